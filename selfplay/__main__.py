@@ -15,6 +15,8 @@ COMMANDS = {
     "solve": "find the exact value of a position",
     "verify": "check a player against perfect play",
     "bench": "measure the speed of the search on this machine",
+    "tree": "draw how minimax, alpha-beta or SSS* searches a small tree",
+    "matrix": "solve a game in which the players choose at once",
 }
 
 

@@ -1,0 +1,145 @@
+"""A searched tree as text or SVG. A large one is drawn down to the last level that fits."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html import escape
+
+from search.trees.algorithms import Visit, principal_variation
+from search.trees.tree import Tree
+
+MAX_DRAWN = 600  # nodes
+ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
+
+_LEVEL_HEIGHT, _MARGIN, _LETTER_WIDTH, _MAX_LABEL = 104, 56, 6.5, 16
+_INK, _FAINT, _BEST, _MAX_FILL, _MIN_FILL = "#2b2724", "#a9a399", "#c8442f", "#fbe3c0", "#d6e4f7"
+
+
+@dataclass
+class Sketch:
+    """What is drawn of one node."""
+
+    move: str
+    label: str
+    level: int
+    value: str  # empty if it is pruned
+    is_leaf: bool
+    window: str = ""
+    is_best: bool = False  # on the principal variation
+    hidden: int = 0  # leaves below it that are not drawn
+    children: list["Sketch"] = field(default_factory=list)
+
+    @property
+    def mover(self) -> str:
+        return "MIN" if self.level % 2 else "MAX"
+
+
+def sketch(tree: Tree, root: Visit) -> Sketch:
+    best, last_level = {id(root), *(id(visit) for _, visit in principal_variation(root))}, _last_level(root)
+
+    def of(visit: Visit, move: str, level: int) -> Sketch:
+        node = visit.node
+        window = f"{ALPHA}={tree.write(visit.window[0])} {BETA}={tree.write(visit.window[1])}" if visit.window else ""
+        drawn = Sketch(move, node.label, level, _bounds(tree, visit), not node.children, window, id(visit) in best)
+        if level == last_level:
+            drawn.hidden = node.leaves if node.children else 0
+            return drawn
+        for name, child, seen in itertools.zip_longest(node.moves, node.children, visit.children):
+            pruned = Sketch(
+                name, child.label, level + 1, "", not child.children, hidden=child.leaves if child.children else 0
+            )
+            drawn.children.append(of(seen, name, level + 1) if seen else pruned)
+        return drawn
+
+    return of(root, "", 0)
+
+
+def _last_level(root: Visit) -> int:
+    level, visits, count = 0, [root], 1
+    while visits and (count := count + sum(len(visit.node.children) for visit in visits)) <= MAX_DRAWN:
+        level, visits = level + 1, [child for visit in visits for child in visit.children]
+    return level
+
+
+def _bounds(tree: Tree, visit: Visit) -> str:
+    if visit.lower == visit.upper:
+        return tree.write(visit.lower)
+    bounds = (("\N{GREATER-THAN OR EQUAL TO}", visit.lower), ("\N{LESS-THAN OR EQUAL TO}", visit.upper))
+    return " ".join(sign + tree.write(bound) for sign, bound in bounds if abs(bound) <= tree.win)
+
+
+def as_text(root: Sketch) -> str:
+    """A star marks the principal variation."""
+
+    def lines(node: Sketch, branch: str, indent: str) -> Iterator[str]:
+        parts = [node.move and f"{node.move}:", node.label and f"({node.label})", "" if node.is_leaf else node.mover]
+        parts += [node.value or "pruned", node.window and f" {node.window}", "*" * node.is_best]
+        yield branch + " ".join(filter(None, [*parts, f"... {node.hidden:,} leaves" if node.hidden else ""]))
+        for child in node.children:
+            fork, below = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
+            yield from lines(child, indent + fork, indent + below)
+
+    return "\n".join(lines(root, "", ""))
+
+
+def as_svg(root: Sketch) -> str:
+    edges: list[str] = []
+    nodes: list[str] = []
+    levels: set[int] = set()
+
+    def place(node: Sketch, left: float) -> tuple[float, float]:
+        """Draws it from `left` on. Returns its middle and its right end."""
+        levels.add(node.level)
+        texts = (node.window, node.move, _short(node.label), node.value)
+        width, right, middles = max(44, _LETTER_WIDTH * max(map(len, texts)) + 14), left, list[float]()
+        for child in node.children:
+            middle, right = place(child, right if middles or len(node.children) > 1 else right + max(width - 44, 0) / 2)
+            middles.append(middle)
+        x = (middles[0] + middles[-1]) / 2 if middles else left + width / 2
+        edges.extend(_edge(x, middle, child) for middle, child in zip(middles, node.children, strict=True))
+        nodes.append(_node(node, x))
+        return x, max(right, x + width / 2)
+
+    width, height = place(root, _MARGIN)[1] + 10, _y(max(levels)) + _MARGIN
+    names = (_text(24, _y(level) + 4, "MIN" if level % 2 else "MAX", _FAINT) for level in range(max(levels) or 1))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}" '
+        f'font-family="sans-serif" font-size="11" text-anchor="middle"><rect width="100%" height="100%" fill="#fff"/>'
+        f"{''.join([*edges, *nodes, *names])}</svg>\n"
+    )
+
+
+def _y(level: int) -> int:
+    return 30 + level * _LEVEL_HEIGHT
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= _MAX_LABEL else ""
+
+
+def _text(x: float, y: float, text: str, colour: str, size: int = 11) -> str:
+    halo = 'stroke="#fff" stroke-width="3" paint-order="stroke"' if size == 11 else ""
+    return (
+        f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" font-size="{size}" {halo}>{escape(text)}</text>' if text else ""
+    )
+
+
+def _edge(parent_x: float, x: float, child: Sketch) -> str:
+    colour = _BEST if child.is_best else _INK if child.value else _FAINT
+    pen = f'stroke="{colour}" stroke-width="{3 if child.is_best else 1}"' + ' stroke-dasharray="4 3"' * (
+        not child.value
+    )
+    y = _y(child.level)
+    return f'<path d="M{parent_x:.0f} {y - _LEVEL_HEIGHT} L{x:.0f} {y - 36} V{y}" fill="none" {pen}/>'
+
+
+def _node(node: Sketch, x: float) -> str:
+    """MAX moves at a square, and MIN at a round one."""
+    y, half, ink = _y(node.level), max(15, 4.5 * len(node.value) + 4), _INK if node.value else _FAINT
+    fill = "#fff" if node.is_leaf or not node.value else _MIN_FILL if node.level % 2 else _MAX_FILL
+    box = f'x="{x - half:.0f}" y="{y - 14}" width="{2 * half:.0f}" height="28"'
+    shape = f'<rect {box} rx="{14 if node.level % 2 and not node.is_leaf else 2}" fill="{fill}" stroke="{ink}"/>'
+    notes = filter(None, (_short(node.label), node.window, f"{node.hidden:,} leaves" if node.hidden else ""))
+    texts = [_text(x, y - 20, node.move, ink), _text(x, y + 5, node.value or "\N{MULTIPLICATION SIGN}", ink, 13)]
+    texts += [_text(x, y + 27 + 13 * row, note, ink) for row, note in enumerate(notes)]
+    return f"<g><title>{escape(node.label or node.value or 'pruned')}</title>{shape}{''.join(texts)}</g>"
