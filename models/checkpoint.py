@@ -12,7 +12,7 @@ from models.model import Model
 from models.registry import CHECKPOINT, model_class
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.game import Game
-from search.games import load_game
+from search.games import stored_game
 
 MAX_WEIGHT = 1e12  # beyond this, sums of products could overflow float32
 
@@ -26,7 +26,8 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         model = self.model
-        header = {"game": model.game.name, "model": model.name, "architecture": model.architecture}
+        header: dict[str, Any] = {"game": model.game.name, "model": model.name, "architecture": model.architecture}
+        header |= {} if model.game.digest is None else {"game_digest": model.game.digest}
         tensors = {name: tensor.numpy(force=True) for name, tensor in model.state_dict().items()}
         CHECKPOINT.write(path, tensors, {**header, "origin": dict(self.origin)})
 
@@ -40,7 +41,10 @@ class Checkpoint:
         if game is not None and header["game"] != game.name:
             raise CheckpointError(f"{path} is a checkpoint for {quoted(header['game'])}, not for {game.name}")
         try:
-            model = _build(game or load_game(header["game"]), header["model"], header["architecture"])
+            stored = stored_game(header["game"], header.get("game_digest"), "it")
+            if game not in (None, stored):
+                raise SelfplayError(f"it was made with another version of the file that defines {stored.name}")
+            model = _build(stored, header["model"], header["architecture"])
             _fill(model, tensors)
         except SelfplayError as error:
             raise CheckpointError(f"{path} cannot be used: {error}") from error

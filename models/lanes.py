@@ -5,7 +5,7 @@ Numba's own loops would keep such a sum in memory. The order of additions is fix
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -24,16 +24,16 @@ _TANH_ABOVE, _TANH_BELOW = (1, 990, 135_135, 4_729_725, 34_459_425), (45, 13_860
 _TANH_SATURATES = 6.3
 
 
-class _Lanes(types.Type):
+class Lanes(types.Type):
     """An array of vectors, because LLVM takes a vector apart lane by lane unless its width is a power of two."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(name=f"Lanes{width}")
+    def __init__(self, width: int, element: Any = _FLOAT) -> None:
+        super().__init__(name=f"Lanes({width} x {element})")
         part = math.gcd(width, LANES)
-        self.parts = ir.ArrayType(ir.VectorType(_FLOAT, part), width // part)
+        self.parts = ir.ArrayType(ir.VectorType(element, part), width // part)
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, kind.parts)
@@ -42,7 +42,7 @@ class _LanesModel(models.PrimitiveModel):
 @functools.cache
 def row_loader(width: int) -> Kernel:
     """A compiled function `load(table, row)` for tables of this width."""
-    lanes = _Lanes(width)
+    lanes = Lanes(width)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.gep(args[0], [builder.mul(args[1], args[1].type(width))])
@@ -69,9 +69,7 @@ def add_scaled(_: Any, sums: Any, values: Any, factor: Any) -> Any:
     """`sums + values * factor`."""
 
     def emit(builder: Any, sums: Any, values: Any, factor: Any) -> Any:
-        in_first_lane = builder.insert_element(sums.type(None), factor, _INDEX(0))
-        everywhere = builder.shuffle_vector(in_first_lane, in_first_lane, _indices([0] * sums.type.count))
-        return _multiply_add(builder, values, everywhere, sums)
+        return _multiply_add(builder, values, every_lane(builder, sums, factor), sums)
 
     return sums(sums, sums, types.float32), _part_by_part(emit)
 
@@ -124,14 +122,26 @@ def dot(_: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         ((first,), (second,)) = (cgutils.unpack_tuple(builder, lanes) for lanes in args)
-        terms, width = builder.fmul(first, second), first.type.count
-        while width > 1:  # fold the upper half onto the lower
-            width //= 2
-            halves = (_indices(list(range(start, start + width))) for start in (0, width))
-            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, half) for half in halves))
-        return builder.extract_element(terms, _INDEX(0))
+        return folded(builder, builder.fmul(first, second), builder.fadd)
 
     return types.float32(left, left), emit
+
+
+def folded(builder: Any, terms: Any, add_vectors: Callable[..., Any]) -> Any:
+    """Code for the sum of a vector's lanes: the upper half is added to the lower until one is left."""
+    while (width := terms.type.count // 2) > 0:
+        halves = (lane_indices(range(start, start + width)) for start in (0, width))
+        terms = add_vectors(*(builder.shuffle_vector(terms, terms, half) for half in halves))
+    return builder.extract_element(terms, _INDEX(0))
+
+
+def every_lane(builder: Any, like: Any, number: Any) -> Any:
+    in_first_lane = builder.insert_element(like.type(None), number, _INDEX(0))
+    return builder.shuffle_vector(in_first_lane, in_first_lane, lane_indices([0] * like.type.count))
+
+
+def lane_indices(lanes: Sequence[int]) -> Any:
+    return ir.VectorType(_INDEX, len(lanes))(list(lanes))
 
 
 def _part_by_part(emit_part: Callable[..., Any]) -> Callable[..., Any]:
@@ -149,10 +159,6 @@ def _part_by_part(emit_part: Callable[..., Any]) -> Callable[..., Any]:
 
 def _all(like: Any, value: float) -> Any:
     return like.type([float(value)] * like.type.count)
-
-
-def _indices(lanes: list[int]) -> Any:
-    return ir.VectorType(_INDEX, len(lanes))(lanes)
 
 
 def _clamp(builder: Any, values: Any, low: float, high: float) -> Any:

@@ -108,7 +108,9 @@ class MLP(Model):
         if self.second is not None:
             second = [*self.second.blocks(), self.bias.new_zeros(-self.hidden % LANES * LANES)]
         weights = torch.cat([*first, *second, self.linear, self.bias]).numpy(force=True)
-        return Evaluator(_two_layers if second else _one_layer, weights, (self.game.feature_count, len(first)))
+        return Evaluator(
+            _two_layers if second else _one_layer, weights, (self.game.feature_count, len(first)), margin=1.0
+        )
 
 
 @compiled

@@ -18,6 +18,7 @@ class Model(torch.nn.Module, ABC):
 
     name: ClassVar[str]
     options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords, which it keeps as attributes
+    twin_tolerance: ClassVar[float] = 0  # how far a twin with rounded weights may be out, as a share of the spread
 
     def __init__(self, game: Game) -> None:
         super().__init__()
@@ -36,6 +37,10 @@ class Model(torch.nn.Module, ABC):
     @abstractmethod
     def twin(self) -> Evaluator:
         """The same function for the compiled search, with a copy of the weights as they are now."""
+
+    def score_features(self, features: np.ndarray) -> torch.Tensor:
+        """`forward` for rows of 0 and 1, as training has them. A model may know a quicker way."""
+        return self(torch.from_numpy(features).to(next(self.parameters()).device, torch.float32))
 
     @property
     def architecture(self) -> dict[str, int]:

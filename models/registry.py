@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MODELS = {
     "mlp": "models.mlp:MLP",
+    "nnue": "models.nnue:NNUE",
     "ntuple": "models.ntuple:NTuple",
     "fogel1999": "models.fogel:Fogel1999",
     "blondie24": "models.fogel:Blondie24",
@@ -19,6 +20,7 @@ MODELS = {
 CHECKPOINT = TensorFormat("checkpoint", version=1)
 DEFAULT_HIDDEN, MAX_HIDDEN = 128, 4_096
 MAX_SECOND_HIDDEN = 64
+MAX_NNUE_HIDDEN = 1_024
 MAX_ROTE_BITS = 22
 
 

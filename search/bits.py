@@ -51,6 +51,11 @@ def reverse_bits(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def reverse_bytes(_: Any, word: Any) -> Any:
+    return _UNARY, lambda context, builder, signature, args: builder.bswap(args[0])
+
+
+@intrinsic
 def shift_down(_: Any, word: Any, places: Any) -> Any:
     """`word >> places`, filling with zeros where `>>` would copy the sign."""
     return _BINARY, lambda context, builder, signature, args: builder.lshr(*args)

@@ -17,7 +17,7 @@ from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET, 
 _SPARE_ROOM = 8  # times the stated bound, so that a game that breaks it is reported and does not corrupt memory
 
 
-def check_game(game: Game, games: int = 50, seed: int = 0) -> list[str]:
+def find_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
     """What is wrong with the game, one sentence for each kind of fault; empty if nothing is."""
     faults: dict[str, str] = {}
     for fault in _check_description(game):
@@ -31,7 +31,7 @@ def check_game(game: Game, games: int = 50, seed: int = 0) -> list[str]:
     for fault, position in () if faults else _check_symmetries(game, seen):
         faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     for position in () if faults else rng.sample(list(seen.values()), min(len(seen), games)):  # these are slow
-        for fault in _check_diagram(position):
+        for fault in _check_what_people_see(position):
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     return list(faults.values())
 
@@ -86,6 +86,8 @@ def _check_position(position: Position) -> Iterator[str]:
         yield "read_position refuses what write_position wrote"
     if np.unpackbits(game.feature_bits(states).view(np.uint8), bitorder="little")[game.feature_count :].any():
         yield "features set a bit beyond pieces times squares"
+    if game.is_partisan and position.features().sum(0).max() > 1:
+        yield "features put two pieces on one square, which needs is_partisan = False"
     for name, terms in game.hand_weighted.items():
         if abs(terms.evaluator()(position)) >= MAX_EVALUATION:
             yield f"{name} is not a number, or too large"
@@ -100,7 +102,7 @@ def _check_moves(position: Position) -> Iterator[str]:
     room = game.room_for_children(_SPARE_ROOM).reshape(-1, STATE + game.state_words)
     count = walks.successors(game.rules, np.array(position.state, np.int64), room)
     if not 1 <= count <= game.max_moves:
-        yield "an unfinished position must have from 1 to max_moves moves (a pass is a move)"
+        yield "an unfinished position must have from 1 to max_moves moves: end the game in status, or add a pass"
         return
     children = room[:count]
     if len(set(children[:, MOVE])) != count or len(position.moves()) != count:
@@ -111,12 +113,12 @@ def _check_moves(position: Position) -> Iterator[str]:
         yield "a move is not flagged IRREVERSIBLE, but can_repeat is not set"
     if position.status == QUIET and position.noisy_moves():
         yield "a QUIET position has a NOISY move, which quiescence would never try"
-    if any(game.match_move(move, position.moves()) != [move] for move in position.moves()):
-        yield "match_move does not find a move by its own name"
 
 
-def _check_diagram(position: Position) -> Iterator[str]:
+def _check_what_people_see(position: Position) -> Iterator[str]:
     game = position.game
+    if any(game.meanings(position.state, position.side, move, position.moves()) != [move] for move in position.moves()):
+        yield "match_move does not find a move by its own name"
     cells = [cell.name for cell in game.diagram(position.state, position.side).cells]
     gestures = [each for move in position.moves() for each in game.gestures(position.state, position.side, move)]
     if len(set(cells)) != len(cells) or not set(cells).issuperset(name for each in gestures for name in each):
@@ -135,7 +137,7 @@ def _check_symmetries(game: Game, seen: dict[bytes, Position]) -> Iterator[tuple
 
 
 def _features(position: Position) -> np.ndarray:
-    return position.game.features(np.array([position.state], np.int64))[0]
+    return position.features().ravel()
 
 
 def _successors(position: Position, symmetry: np.ndarray | slice) -> Counter[tuple[bytes, int]]:

@@ -1,11 +1,16 @@
 """A position as people see it, for whatever draws it: SVG, the browser or the terminal."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Look = Literal["checkered", "felt", "frame", "paper", "tokens"]
+Look = Literal["checkered", "chessboard", "felt", "frame", "paper", "tokens"]
 Gesture = tuple[str, ...]  # the cells that are touched, in order, to make a move
+
+FIGURES = {
+    name: unicodedata.lookup(f"black chess {name}") for name in ("pawn", "knight", "bishop", "rook", "queen", "king")
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Cell:
     is_crowned: bool = False
     label: str = ""  # shown in the cell
     group: str = ""  # touching any cell of a group means the one that can be played
+    figure: str = ""  # one of `FIGURES`, drawn in place of a disc
 
 
 @dataclass(frozen=True)

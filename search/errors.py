@@ -28,6 +28,10 @@ class CheckpointError(SelfplayError):
     """A saved file that cannot be used."""
 
 
+class FormatVersionError(CheckpointError):
+    """A sound file from a later release."""
+
+
 class ForfeitError(SelfplayError):
     """A player that cannot go on. In a match it loses the game, and the match goes on."""
 

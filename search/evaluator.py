@@ -2,17 +2,21 @@
 
     evaluate(rules, state, dimensions, weights) -> float32
 
-`dimensions` holds whole numbers, such as a layer's width. Zero is the value of a draw.
+`dimensions` holds whole numbers, such as a layer's width. Each search has its own copy of them for each side, in which
+a kernel may keep notes that save it work. Zero is the value of a draw.
 """
 
-from collections.abc import Mapping
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
 from numba import types
 
+from search.bits import WORD_BITS
 from search.compiler import Kernel, address_of, compiled, entry_point
 from search.errors import check_range, unknown
 from search.pointers import (
@@ -26,9 +30,9 @@ from search.pointers import (
     caller,
     pointer,
     reals_at,
-    words_at,
+    scratch,
 )
-from search.rules import RULES_TYPE
+from search.rules import RULES_TYPE, write_features
 
 if TYPE_CHECKING:
     from search.position import Position
@@ -38,7 +42,10 @@ MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none passes fo
 MAX_HAND_WEIGHT = 500
 
 EVALUATE = types.float32(RULES_TYPE, WORDS, WORDS, REALS)
-EVALUATOR = np.dtype([("kernel", np.int64), ("dimensions", np.int64), ("weights", np.int64, (2,))], align=True)
+EVALUATOR = np.dtype(
+    [("kernel", np.int64), ("dimensions", np.int64), ("dimension_count", np.int64), ("weights", np.int64, (2,))],
+    align=True,
+)
 
 _call_evaluate = caller(EVALUATE)
 
@@ -48,7 +55,10 @@ class Evaluator:
 
     `reply_weights` are read in place of `weights` where the searcher's opponent is to move. They let a model judge
     every leaf from the searcher's side of the board. `is_slow` says that its answers are worth remembering.
+    `margin` is a lead that is seldom lost again, such as a man in checkers; a selective search prunes by it.
     """
+
+    is_compiled = True
 
     def __init__(
         self,
@@ -57,8 +67,9 @@ class Evaluator:
         dimensions: npt.ArrayLike = (),
         reply_weights: npt.ArrayLike | None = None,
         is_slow: bool = False,
+        margin: float = math.inf,
     ) -> None:
-        self.is_slow = is_slow
+        self.is_slow, self.margin = is_slow, margin
         self.kernel = kernel
         self.weights = aligned_copy(np.asarray(weights, np.float32))
         self.reply_weights = (
@@ -66,19 +77,37 @@ class Evaluator:
         )
         self.dimensions = np.array(dimensions, np.int64)
 
-    def addresses(self) -> tuple[int, int, tuple[int, int]]:
+    def addresses(self) -> tuple[int, int, int, tuple[int, int]]:
         """The fields of an `EVALUATOR` record, good for as long as this object lives."""
         weights = address(self.weights), address(self.reply_weights)
-        return address_of(self.kernel, EVALUATE), address(self.dimensions), weights
+        return self._kernel_address(), address(self.dimensions), len(self.dimensions), weights
+
+    def for_search(self, side: int, abandon: Callable[[BaseException], None]) -> "Evaluator":
+        """What one search for this side calls. It may `abandon` the search, with the cause."""
+        return self
 
     def values(self, rules: np.ndarray, states: np.ndarray, ply: int = 0) -> np.ndarray:
         values = np.empty(len(states))
-        _evaluate_all(np.array([self.addresses()], EVALUATOR), rules, np.ascontiguousarray(states), ply, values)
+        record, notes = np.array([self.addresses()], EVALUATOR), self.dimensions.copy()
+        _evaluate_all(record, rules, np.ascontiguousarray(states), notes, ply, values)
         return values
 
     def __call__(self, position: "Position", ply: int = 0) -> float:
         """The value for the side to move, so many plies below the root of a search."""
         return float(self.values(position.game.rules, np.array([position.state]), ply)[0])
+
+    def _kernel_address(self) -> int:
+        return address_of(self.kernel, EVALUATE)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its kernel travels by name, so that another process takes it from its own cache."""
+        kernel = f"{self.kernel.__module__}:{self.kernel.__name__}"
+        replies = None if self.reply_weights is self.weights else self.reply_weights
+        return _arrived, (kernel, self.weights, self.dimensions, replies, self.is_slow, self.margin)
+
+
+def _arrived(kernel: str, *numbers: Any) -> Evaluator:
+    return Evaluator(pkgutil.resolve_name(kernel), *numbers)
 
 
 @dataclass(frozen=True)
@@ -110,13 +139,27 @@ def always_even(rules: Record, state: Words, dimensions: Words, weights: Reals) 
 
 
 @compiled
-def evaluate(evaluator: Record, rules: Record, state: Words, ply: int) -> float:
-    arguments = (rules, state, words_at(evaluator.dimensions), reals_at(evaluator.weights[ply & 1]))
+def piece_count(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+    """The mover's pieces less the opponent's, in any game: the first half of the features are the mover's."""
+    bits, lead = scratch(), 0
+    write_features(rules, state, bits)
+    for feature in range(rules.feature_count):
+        if bits[feature // WORD_BITS] >> feature % WORD_BITS & 1:
+            lead += 1 if 2 * feature < rules.feature_count else -1
+    return weights[0] * lead
+
+
+@compiled
+def evaluate(evaluator: Record, rules: Record, state: Words, notes: Words, ply: int) -> float:
+    """`notes` began as a copy of the evaluator's dimensions."""
+    arguments = (rules, state, notes, reals_at(evaluator.weights[ply & 1]))
     value = float(_call_evaluate(evaluator.kernel, arguments))
     return min(value, MAX_EVALUATION) if value > -MAX_EVALUATION else -MAX_EVALUATION  # NaN is clipped too
 
 
 @entry_point
-def _evaluate_all(evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, ply: int, values: np.ndarray) -> None:
+def _evaluate_all(
+    evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, notes: np.ndarray, ply: int, values: np.ndarray
+) -> None:
     for row in range(len(states)):
-        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), ply)
+        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), pointer(notes), ply)

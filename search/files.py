@@ -3,10 +3,13 @@
 import codecs
 import io
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+import filelock
 
 from search.errors import SelfplayError
 
@@ -36,6 +39,37 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def write_all(descriptor: int, content: bytes) -> None:
+    """Past any buffer. A nearly full disk takes part of it, and refuses the rest."""
+    while content:
+        content = content[os.write(descriptor, content) :]
+
+
+def keep_copy(path: Path, copy: Path) -> None:
+    """A second name for the file's present content, which lasts when `write_atomically` replaces it."""
+    with failing_to("write", copy), _draft_of(copy) as draft:
+        try:
+            draft.hardlink_to(path)
+        except OSError:  # some file systems have no links
+            shutil.copyfile(path, draft)
+        draft.replace(copy)
+
+
+@contextmanager
+def locked(path: Path, if_taken: str) -> Iterator[None]:
+    """The system drops the lock when its process ends, however that happens."""
+    lock = filelock.FileLock(path)
+    with failing_to("write in", path.parent):
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise SelfplayError(if_taken) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def check_writable(path: Path) -> None:

@@ -1,24 +1,27 @@
 """The game socket: a subclass names its kernels and bounds, and reads and writes the game's notation."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from search import walks
+from search import games, walks
 from search.bits import WORD_BITS
 from search.compiler import Kernel, address_of, compiled
 from search.diagram import Cell, Diagram, Gesture
 from search.endgames import EndgameTables
 from search.errors import NotationError, SelfplayError, check_range
-from search.evaluator import MAX_EVALUATION, HandWeighted
+from search.evaluator import MAX_EVALUATION, HandWeighted, piece_count
 from search.pointers import SCRATCH_WORDS, Words, address
 from search.position import Position, State
 from search.rules import EXPAND, FEATURES, MARGIN, MAX_IDLE_PLIES, RULES, STATE, STATUS
+from search.user_files import Source
 
 MAX_NOTATION_LENGTH = 1_000
 MAX_MOVES = 4_096
@@ -47,6 +50,7 @@ class Game(ABC):
     name: str
     sides: tuple[str, str]  # the first mover first
     start_text: str
+    source: Source | None = None  # of a user's own game
 
     kernels: Kernels
     sizes: Sequence[int] = ()  # passed to every kernel
@@ -57,6 +61,7 @@ class Game(ABC):
     max_plies: int  # in one game
     is_small = False  # whether the solver can play it from the start, within seconds
     can_repeat = False  # whether any move is reversible
+    moves_outlast_game = False  # whether a drawn position can have legal moves, as with two bare kings in chess
     max_idle_plies = MAX_IDLE_PLIES  # this many reversible moves in a row draw
 
     # Feature `p * len(squares) + s` says that piece kind p stands on square s, as the mover sees the board.
@@ -67,13 +72,16 @@ class Game(ABC):
     turned_squares: Sequence[int] | None = None  # each square as the other side sees it, if the board turns
     patterns: Sequence[Sequence[int]] = ()  # groups of squares for the `ntuple` model; symmetries add their images
 
-    hand_weighted: Mapping[str, HandWeighted]  # `material` and `heuristic`
-    opening_plies: int  # how far from the start the openings of a match lie, at least
+    hand_weighted: Mapping[str, HandWeighted] = MappingProxyType(
+        dict.fromkeys(("material", "heuristic"), HandWeighted(piece_count, {"piece": 1.0}))
+    )
+    opening_plies = 2  # how far from the start the openings of a match lie, at least
     training_defaults: Mapping[str, Any] = MappingProxyType({})  # settings that suit this game better than the usual
     # An opening is roughly balanced if a short search with `heuristic` scores it within this; None takes them all.
     balance_margin: float | None = MAX_EVALUATION
 
     position_tag = "Position"  # the tag that holds a record's set-up
+    record_suffix = ".pdn"
 
     @abstractmethod
     def read_position(self, text: str) -> tuple[State, int]:
@@ -85,9 +93,21 @@ class Game(ABC):
     @abstractmethod
     def write_move(self, move: int, side: int) -> str: ...
 
-    @abstractmethod
     def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
-        """The legal moves that `text` can mean. Raises `NotationError` if it is no move at all."""
+        """The legal moves that `text` can mean. It may raise `NotationError` if that is no move at all."""
+        return [move for move in legal if move.lower() == text.strip().lower()]
+
+    def meanings(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
+        """`match_move`, for a notation that cannot be read without the board."""
+        return self.match_move(text, legal)
+
+    def write_in_full(self, position: Position) -> str:
+        """`write_position`, for a notation that also says something of the way there."""
+        return self.write_position(position.state, position.side)
+
+    def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
+        """A game's moves as its records write them."""
+        return list(moves)
 
     def spell_line(self, moves: Sequence[int], side: int) -> list[str]:
         """Moves as compiled code identifies them, in the game's notation. `side` makes the first."""
@@ -99,16 +119,17 @@ class Game(ABC):
         return lru_cache(_REMEMBERED_MOVES)(self.write_move)
 
     def draw(self, state: State, side: int) -> str:
-        """The board as text. This one suits games with one kind of piece and a board that does not turn."""
-        rows, columns = np.array(self.squares).T
-        cells = np.full((rows.max() + 1, columns.max() + 1), ".")
-        for mover, stands in enumerate(self.features(np.array([state], np.int64)).reshape(2, -1) == 1):
-            cells[rows[stands], columns[stands]] = self.sides[(side + mover) % 2][0]
-        return "\n".join(" ".join(row) for row in cells)
+        """The board as text. This one suits a board that does not turn, and shows only whose each piece is."""
+        diagram = Game.diagram(self, state, side)
+        marks = np.full((diagram.rows, diagram.columns), ".")
+        for cell in diagram.cells:
+            marks[cell.row, cell.column] = "." if cell.owner is None else self.sides[cell.owner][0]
+        return "\n".join(" ".join(row) for row in marks)
 
     def diagram(self, state: State, side: int) -> Diagram:
         """The board for pictures. This one suits the same games as `draw` does, and names its cells by number."""
-        own, other = self.features(np.array([state], np.int64)).reshape(2, -1)
+        features = self.features(np.array([state], np.int64)).reshape(-1, len(self.squares))
+        own, other = (half.sum(0) for half in np.array_split(features, 2))
         rows, columns = (np.max(self.squares, axis=0) + 1).tolist()
         cells = [
             Cell(str(index), row, column, side if own[index] else 1 - side if other[index] else None, label=str(index))
@@ -142,6 +163,14 @@ class Game(ABC):
         if self.endgames is None:
             raise SelfplayError(f"{self.name} has no endgame tables")
         return self.endgames
+
+    @cached_property
+    def digest(self) -> str | None:
+        """Of the file that defines a user's game. A built-in game has none, nor has one typed at a prompt."""
+        if self.source is not None or games.is_built_in(self.name):
+            return None if self.source is None else self.source.digest
+        path = Path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "")
+        return Source.read(path).digest if path.is_file() else None
 
     @property
     def has_margin(self) -> bool:
@@ -177,14 +206,21 @@ class Game(ABC):
             address_of(self.kernels.features, FEATURES),
             address_of(self.kernels.margin, MARGIN),
         )
-        bounds = (self.state_words, self.feature_words, self.max_moves, self.max_plies, self.max_idle_plies)
-        return np.array([addresses + bounds], RULES)
+        bounds = (
+            self.state_words,
+            self.feature_count,
+            self.feature_words,
+            self.max_moves,
+            self.max_plies,
+            self.max_idle_plies,
+        )
+        return np.array([(*addresses, *bounds, self.moves_outlast_game)], RULES)
 
     def room_for_children(self, positions: int = 1) -> np.ndarray:
         return np.empty((positions, self.max_moves, STATE + self.state_words), np.int64)
 
     def children(self, state: State) -> np.ndarray:
-        """One row for each successor: move, flags, hint and state. A finished game has none."""
+        """One row for each successor: move, flags, hint and state. A finished game has none, as a rule."""
         children = self.room_for_children()[0]
         return children[: walks.successors(self.rules, np.array(state, np.int64), children)]
 
@@ -248,14 +284,12 @@ class Game(ABC):
         levels = self.room_for_children(depth)
         return int(walks.perft(self.rules, np.array(state, np.int64), levels, np.zeros(depth, np.int64)))
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Addresses mean nothing in a copy or in another process.
-        return {
-            name: value for name, value in vars(self).items() if name not in ("rules", "_sizes", "endgames", "spell")
-        }
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in another process, so a game travels by its name or its source."""
+        return (games.game_named, (self.name,)) if self.source is None else (games.game_from, (self.source,))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and self.name == other.name
+        return isinstance(other, Game) and (self.name, self.digest) == (other.name, other.digest)
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -1,6 +1,6 @@
 """How far a search goes, and which refinements it uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from search.errors import check_range
 
@@ -55,3 +55,7 @@ class Refinements:
     quick_wins: bool = True  # prefer a quick win and a slow loss
     extend_forced: bool = False  # a side's only move costs no depth
     extend_to_even: bool = False  # end lines on the searcher's turn, and two plies later if it must then capture
+    selective: bool | None = None  # search unlikely lines less deep; unless told, only under a limit on nodes or time
+
+    def under(self, limits: Limits) -> "Refinements":
+        return replace(self, selective=not limits.by_depth_alone) if self.selective is None else self

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from search.evaluator import WIN
 from search.position import Position
-from search.rules import FORCED
+from search.rules import FLAGS, FORCED, HINT, MOVE, NOISY, WIDE_QUIESCENCE
 
 Evaluate = Callable[[Position, int], float]  # for the side to move, so many plies below the root
 
@@ -42,4 +42,10 @@ def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int) -> tu
         return 0.0, []  # whoever could come back here once can do so again, and draw
     if depth > 0 or position.status == FORCED:
         return -math.inf, position.moves()
-    return evaluate(position, ply), position.noisy_moves()
+    noisy = position.noisy_moves()
+    return evaluate(position, ply), noisy if depth > -WIDE_QUIESCENCE or not noisy else [_likeliest_noisy(position)]
+
+
+def _likeliest_noisy(position: Position) -> str:
+    noisy = (child for child in position.game.children(position.state).tolist() if child[FLAGS] & NOISY)
+    return position.game.spell(max(noisy, key=lambda child: child[HINT])[MOVE], position.side)

@@ -1,6 +1,6 @@
 """What comes back from a batch of games."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -17,8 +17,11 @@ class Played:
     moves: np.ndarray  # as the game identifies them
     scores: np.ndarray  # what the mover's search made of the state
     by_chance: np.ndarray  # whether a random move was played in place of the best
+    noisy: np.ndarray  # whether the move is one that quiescence follows
 
-    forfeits: Mapping[int, str] = field(default_factory=dict)  # why the side to move lost, by the game's row
+    forfeits: Mapping[int, str] = field(
+        default_factory=dict, kw_only=True
+    )  # why the side to move lost, by the game's row
 
     @staticmethod
     def join(parts: Sequence["Played"]) -> "Played":
@@ -31,6 +34,15 @@ class Played:
             first + row: why for first, part in zip(firsts, parts, strict=True) for row, why in part.forfeits.items()
         }
         return Played(**columns, forfeits=forfeits)
+
+    def pairs(self) -> Iterator["Played"]:
+        """The games two at a time."""
+        ends = [0, *np.cumsum(self.lengths).tolist()]
+        for first in range(0, len(self.lengths), 2):
+            games, plies = slice(first, first + 2), slice(ends[first], ends[first + 2])
+            by_ply = (column[plies] for column in (self.states, self.moves, self.scores, self.by_chance, self.noisy))
+            forfeits = {row - first: why for row, why in self.forfeits.items() if first <= row < first + 2}
+            yield Played(self.outcomes[games], self.lengths[games], *by_ply, forfeits=forfeits)
 
     @property
     def first_plies(self) -> np.ndarray:

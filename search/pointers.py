@@ -84,6 +84,18 @@ reals_at = _viewer(REALS)
 bytes_at = _viewer(types.CPointer(types.uint8))
 
 
+def _caster(kind: Any) -> Kernel:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(kind))
+
+    return intrinsic(lambda _, start: (kind(start), emit))
+
+
+# The same memory, read as another type.
+as_words = _caster(WORDS)
+as_shorts = _caster(types.CPointer(types.int16))
+
+
 def record_viewer(dtype: np.dtype) -> Kernel:
     """A compiled function from an address to the record of this dtype that lies there."""
     return _viewer(numba.from_dtype(dtype))

@@ -26,6 +26,7 @@ class Position:
     side: int  # to move: 0 for whoever moves first in a game, else 1
     history: tuple[State, ...] = ()  # the earlier states since the last irreversible move
     moves_so_far: str | None = field(default=None, compare=False)  # in games that write a position as its moves
+    ply: int | None = field(default=None, compare=False)  # since the start, in games whose positions count them
 
     def __post_init__(self) -> None:
         if len(self.state) != self.game.state_words or len(self.history) > self.game.max_idle_plies:
@@ -51,7 +52,7 @@ class Position:
         return None
 
     def moves(self) -> list[str]:
-        """The legal moves; none once the game is over."""
+        """The legal moves; none once the game is over, unless the game's `moves_outlast_game`."""
         return list(self._children)
 
     def noisy_moves(self) -> list[str]:
@@ -63,11 +64,27 @@ class Position:
         child = self._child(move)
         history = () if child[FLAGS] & IRREVERSIBLE else (*self.history, self.state)
         so_far = None if self.moves_so_far is None else self.moves_so_far + self.game.write_move(child[MOVE], self.side)
-        return Position(self.game, tuple(child[STATE:]), 1 - self.side, history, so_far)
+        ply = None if self.ply is None else self.ply + 1
+        return Position(self.game, tuple(child[STATE:]), 1 - self.side, history, so_far, ply)
 
     def played_on(self) -> "Position":
         """The same board with the draw rules started afresh, if they have ended the game."""
         return self if self.outcome is None else replace(self, history=())
+
+    def reversible_line(self) -> tuple["Position", list[str]]:
+        """The earliest known position since the last irreversible move, and the moves from it to this one."""
+        position, moves = self, list[str]()
+        while position.history and any(position.history[-1]):  # an empty board stands in for one that is not known
+            ply = position.ply and position.ply - 1
+            earlier = Position(self.game, position.history[-1], 1 - position.side, position.history[:-1], ply=ply)
+            children = self.game.children(earlier.state).tolist()
+            move = next(child[MOVE] for child in children if tuple(child[STATE:]) == position.state)
+            position, moves = earlier, [self.game.spell(move, earlier.side), *moves]
+        return position, moves
+
+    def features(self) -> np.ndarray:
+        """As the mover sees the board: a row for each of the game's `pieces`, with a 1 for each square that has one."""
+        return self.game.features(np.array([self.state], np.int64)).reshape(len(self.game.pieces), -1).astype(np.int64)
 
     def diagram(self) -> str:
         """The board as text."""
@@ -78,7 +95,7 @@ class Position:
         return self._child(move)[MOVE]
 
     def _child(self, move: str) -> list[int]:
-        meant = [move] if move in self._children else self.game.match_move(str(move), self.moves())
+        meant = [move] if move in self._children else self.game.meanings(self.state, self.side, str(move), self.moves())
         if len(meant) > 1:
             raise AmbiguousMoveError(f"{quoted(move)} is ambiguous in {self}: write {' or '.join(meant)}")
         if not meant:
@@ -88,12 +105,12 @@ class Position:
 
     @cached_property
     def _children(self) -> dict[str, list[int]]:
-        rows = self.game.children(self.state).tolist() if self.outcome is None else []
+        rows = self.game.children(self.state).tolist() if self.outcome is None or self.status < QUIET else []
         named = {self.game.spell(child[MOVE], self.side): child for child in rows}
         return {name: named[name] for name in sorted(named, key=_numbers_by_value)}
 
     def __str__(self) -> str:
-        return self.game.write_position(self.state, self.side) if self.moves_so_far is None else self.moves_so_far
+        return self.game.write_in_full(self) if self.moves_so_far is None else self.moves_so_far
 
     def _repr_svg_(self) -> str:
         """A notebook shows this."""

@@ -30,6 +30,10 @@ NOISY = 2  # quiescence tries it from a tense position
 # A child's words: the move's identity, its flags, an ordering hint (higher is tried sooner), then the state.
 MOVE, FLAGS, HINT, STATE = range(4)
 
+# So many plies into quiescence, a tense position tries only the first of its noisy moves with the highest hint.
+# Otherwise an untrained network, which may never care to stand pat, would follow every order of every capture.
+WIDE_QUIESCENCE = 2
+
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
 
@@ -39,7 +43,15 @@ FEATURES = types.void(WORDS, WORDS, WORDS)
 
 # A game as compiled code sees it: five addresses, then its bounds.
 _FIELDS = ("sizes", "status", "expand", "features", "margin")
-_BOUNDS = ("state_words", "feature_words", "max_moves", "max_plies", "max_idle_plies")
+_BOUNDS = (
+    "state_words",
+    "feature_count",
+    "feature_words",
+    "max_moves",
+    "max_plies",
+    "max_idle_plies",
+    "moves_outlast_game",
+)
 RULES = np.dtype([(name, np.int64) for name in _FIELDS + _BOUNDS], align=True)
 RULES_TYPE = numba.from_dtype(RULES)
 

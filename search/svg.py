@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
-from search.diagram import Cell, Diagram
+from search.diagram import FIGURES, Cell, Diagram
 
 CELL = 100  # the picture's units
 WIDTH = 360  # pixels, where nothing says otherwise
@@ -23,16 +23,24 @@ class _Colours:
 _BLACK, _WHITE = ("#2b2724", "#0f0d0c"), ("#f7f1e4", "#b5a98e")
 _COLOURS = {
     "checkered": _Colours("#4a3324", "#ecd9b4", "#a47550", "#f3e4c6", (_BLACK, _WHITE)),
+    "chessboard": _Colours(
+        "#4a3324", "#ecd9b4", "#b58863", "#f3e4c6", (("#ffffff", "#1c1917"), ("#2b2724", "#000000"))
+    ),
     "felt": _Colours("#173d2b", "#173d2b", "#2f8557", "#cfe6d8", (_BLACK, _WHITE)),
     "frame": _Colours("#1f4fa8", "#1f4fa8", "#1f4fa8", "#dbe6fb", (("#e0483e", "#a92b24"), ("#f6c93e", "#c2961a"))),
     "paper": _Colours("#f6f1e6", "#3d3a34", "#f6f1e6", "#8d8676", (("#c8442f", ""), ("#2461b3", ""))),
     "tokens": _Colours("#f6f1e6", "#f6f1e6", "#f6f1e6", "#6d6759", (("#d29a3a", "#94681c"),) * 2),
 }
+_NO_EMOJI = "\N{VARIATION SELECTOR-15}"
 _CROWN = "M-19 12 L-23 -11 L-10 -1 L0 -17 L10 -1 L23 -11 L19 12 Z"
 
 
 def piece_colours(diagram: Diagram) -> list[str]:
     return [face for face, _ in _COLOURS[diagram.look].pieces]
+
+
+def is_light(cell: Cell, look: str) -> bool:
+    return look == "chessboard" and (cell.row + cell.column) % 2 == 0
 
 
 def draw_svg(diagram: Diagram) -> str:
@@ -72,12 +80,17 @@ def _cell(cell: Cell, look: str, colours: _Colours) -> str:
     hole = '<circle r="40" fill="#eef2f9"/>' if look == "frame" else ""
     size = 9 if look == "paper" else 16
     label = f'<text x="-46" y="{size - 49}" font-size="{size}" fill="{colours.ink}">{escape(cell.label)}</text>'
-    ground = f'<rect {square} fill="{colours.cell}"/><rect class="tint" {square} fill="none"/>'
+    fill = colours.ground if is_light(cell, look) else colours.cell
+    ground = f'<rect {square} fill="{fill}"/><rect class="tint" {square} fill="none"/>'
     return f"{_placed(cell, 'cell')}{ground}{hole}{label if cell.label else ''}</g>"
 
 
 def _piece(cell: Cell, look: str, face: str, edge: str) -> str:
-    if look == "paper":
+    if cell.figure:
+        pen = f'fill="{face}" stroke="{edge}" stroke-width="4" stroke-linejoin="round" paint-order="stroke"'
+        shape = f'<text y="33" font-size="92" text-anchor="middle" data-figure="{cell.figure}" {pen}>'
+        shape += f"{FIGURES[cell.figure]}{_NO_EMOJI}</text>"
+    elif look == "paper":
         pen = f'fill="none" stroke="{face}" stroke-width="9" stroke-linecap="round"'
         shape = f'<circle r="26" {pen}/>' if cell.owner else f'<path d="M-24 -24 L24 24 M24 -24 L-24 24" {pen}/>'
     else:

@@ -1,6 +1,7 @@
 """Safetensors files with a JSON header that says what they are. Opening one runs no code."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from search.errors import CheckpointError, quoted
+from search.errors import CheckpointError, FormatVersionError, quoted
 from search.files import write_atomically
 
 METADATA_KEY = "selfplay"  # one key, because safetensors writes several in no fixed order
@@ -21,21 +22,34 @@ _LENGTH_BYTES = 8  # a safetensors file opens with the length of its JSON header
 _ZIP, _PICKLE = b"PK\x03\x04", b"\x80"
 
 
+def _checksum(tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> int:
+    crc = zlib.crc32(json.dumps([header, sorted(tensors)]).encode())
+    for name in sorted(tensors):
+        crc = zlib.crc32(tensors[name].data, crc)
+    return crc
+
+
 @dataclass(frozen=True)
 class TensorFormat:
     kind: str
     version: int
+    is_summed: bool = False  # whether the header gets a checksum, so that even one wrong bit is noticed
 
     def write(self, path: Path, tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
         self._check_finite(tensors, f"refusing to write {path}")
-        metadata = {METADATA_KEY: json.dumps({"kind": self.kind, "format_version": self.version, **header})}
         arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+        header = {"kind": self.kind, "format_version": self.version, **header}
+        metadata = {
+            METADATA_KEY: json.dumps(header | {"checksum": _checksum(arrays, header)} if self.is_summed else header)
+        }
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
     def read(self, path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The tensors, all finite, and the header."""
         with self._opened(path) as (file, header):
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if "checksum" in header and header.pop("checksum") != _checksum(tensors, header):
+            raise CheckpointError(f"{path} is damaged: its checksum is wrong")
         self._check_finite(tensors, f"{path} cannot be used")
         return tensors, header
 
@@ -81,7 +95,7 @@ class TensorFormat:
         if kind != self.kind:
             raise CheckpointError(f"{path} holds a {quoted(kind)}, not a {self.kind}")
         if version != self.version:
-            raise CheckpointError(
+            raise FormatVersionError(
                 f"{path} has format version {quoted(version)}, and this release reads {self.version}; upgrade selfplay"
             )
         return header

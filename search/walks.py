@@ -33,7 +33,7 @@ def margin(rules: np.ndarray, state: np.ndarray) -> int:
 
 @entry_point
 def successors(rules: np.ndarray, state: np.ndarray, children: np.ndarray) -> int:
-    if is_over(status_of(rules[0], pointer(state))):
+    if is_over(status_of(rules[0], pointer(state))) and not rules[0].moves_outlast_game:
         return 0
     return expand(rules[0], pointer(state), pointer(children))
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from search.exact.solver import Solution, solve_position
     from search.game import Game
     from search.games import load_game
+    from search.games.own import check_game
     from search.position import Position
     from selfplay.analysis.position import rank_moves
     from selfplay.matches.match import play_match
@@ -47,6 +48,7 @@ __all__ = [
     "TournamentResult",
     "TrainingResult",
     "Verification",
+    "check_game",
     "load_game",
     "load_model",
     "load_player",
@@ -67,6 +69,7 @@ _HOMES = {
     "search.exact.solver": ("Solution", "solve_position"),
     "search.game": ("Game",),
     "search.games": ("load_game",),
+    "search.games.own": ("check_game",),
     "search.position": ("Position",),
     "selfplay.analysis.position": ("rank_moves",),
     "selfplay.matches.match": ("play_match",),

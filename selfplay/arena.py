@@ -59,9 +59,13 @@ class Flags:
     csv: Annotated[Path | None, cli.optional("FILE", "Save the ratings and the cross-table.", "none")] = None
     figure: Annotated[Path | None, cli.optional("FILE", "Draw them, as .png, .svg or .pdf.", "none")] = None
     record: Annotated[Path | None, cli.optional("FILE", "Save the games; checkers as PDN.", "none")] = None
+    journal: Annotated[
+        Path | None, cli.optional("FILE", "Note each pair here; the same command goes on from it.", "none")
+    ] = None
     overwrite: cli.Overwrite = False
     seed: Annotated[int, cli.flag("N", "Picks the openings and breaks ties.")] = 0
     workers: cli.WorkerCount = None
+    cluster: cli.ClusterAddress = None
     json: cli.Json = False
 
 
@@ -71,7 +75,9 @@ def arena(flags: Flags) -> int:
 
     options = {name: value for name, value in asdict(flags).items() if value is not None and value is not False}
     options = {name: value for name, value in options.items() if name not in ("players", "json")}
-    cli.check_distinct(openings=flags.openings, record=flags.record, csv=flags.csv, figure=flags.figure)
+    cli.check_distinct(
+        openings=flags.openings, record=flags.record, journal=flags.journal, csv=flags.csv, figure=flags.figure
+    )
     entrants = list_entrants(flags.players, flags.checkpoints)
     result: MatchResult | TournamentResult
     if len(entrants) == 2 and options.keys().isdisjoint(_FOR_TOURNAMENTS):
@@ -88,7 +94,7 @@ def arena(flags: Flags) -> int:
         more = "" if flags.openings or flags.unbalanced else " There may be more with --unbalanced."
         cli.say(f"The distinct openings ran out after {result.games:,} games.{more}")
     if result.interrupted:
-        cli.say(f"Interrupted after {result.games:,} games.")
+        cli.say(f"Interrupted after {result.games:,} games.{' The same command goes on.' if flags.journal else ''}")
     if flags.json:
         cli.print_json(result.report())
     else:

@@ -40,8 +40,9 @@ def optional(metavar: str, meaning: str, default: object) -> Any:
     return tyro.conf.arg(metavar=metavar, help=meaning, help_behavior_hint=f"(default: {default})")
 
 
+GAME_HELP = f"{', '.join(GAMES)}, or your own game.py"
 PLAYER_HELP = (
-    "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect or engine:COMMAND. "
+    "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect, engine:COMMAND or evaluator.py. "
     "A suffix sets its own limit or weights: material@depth=6,king=1.3"
 )
 Depth = Annotated[int | None, optional("N", "Plies searched before quiescence.", DEFAULT_DEPTH)]
@@ -50,7 +51,8 @@ Milliseconds = Annotated[float | None, optional("X", "Milliseconds for each move
 PositionText = Annotated[str | None, optional("P", "In the game's own notation.", "the start")]
 Seconds = Annotated[float, flag("X", "The solver gives up on a position, or a count, after this long.")]
 Memory = Annotated[int, flag("MB", "The most that the solver may use, endgame tables aside.")]
-GameName = Annotated[str | None, optional("NAME", ", ".join(GAMES), f"a checkpoint's own, else {DEFAULT_GAME}")]
+GameName = Annotated[str | None, optional("NAME", GAME_HELP, f"a checkpoint's own, else {DEFAULT_GAME}")]
+ClusterAddress = Annotated[str | None, optional("ADDRESS", "A Dask scheduler whose workers play the games.", "none")]
 WorkerCount = Annotated[int | None, optional("N", "Threads that play games; they change no result.", "all cores")]
 
 

@@ -15,7 +15,7 @@ from selfplay.ranges import MAX_SEED
 
 @dataclass(frozen=True)
 class Flags:
-    """Serve a player to another program, by the Hub protocol. Its own limit holds until the program sets a level."""
+    """Serve a player to another program, by Hub in checkers and UCI in chess. Its own limit holds unless told."""
 
     player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)] = "pretrained"
     game: cli.GameName = None
@@ -24,16 +24,13 @@ class Flags:
 
 def engine(flags: Flags) -> None:
     from selfplay.player_specs import load_player
-    from selfplay.protocols import check_has_protocol, hub
-    from selfplay.protocols.hub_server import HubServer
+    from selfplay.protocols import MAX_LINE, protocol_of
 
     check_range("seed", flags.seed, 0, MAX_SEED)
     with closing(load_player(flags.player, flags.game, seed=flags.seed)) as player:
-        check_has_protocol(player.game)
-        lines = (
-            line.decode("utf-8-sig", "replace") for line in iter(lambda: sys.stdin.buffer.readline(hub.MAX_LINE), b"")
-        )
-        HubServer(player, lambda line: print(line, flush=True), flags.seed).serve(lines)
+        _, server, _ = protocol_of(player.game)
+        lines = (line.decode("utf-8-sig", "replace") for line in iter(lambda: sys.stdin.buffer.readline(MAX_LINE), b""))
+        server(player, lambda line: print(line, flush=True), flags.seed).serve(lines)
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -15,6 +15,8 @@ from search.files import user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.limits import Limits, Refinements
+from search.user_files import is_python_file
+from selfplay.own_evaluators import Evaluate, defined_in, evaluator_of
 from selfplay.players import PerfectPlayer, Player, SearchPlayer
 from selfplay.protocols.outside_engine import OutsideEngine
 from selfplay.training.run_folder import BEST
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from search.exact.solver import Solver
 
 Spec = str | os.PathLike[str]
+Entrant = Spec | Player | Evaluate  # whatever can be seated
 
 _FOR_EVERY_GAME = ("random", "pretrained", "perfect")
 BUILT_IN = ("material", "heuristic", "table", *_FOR_EVERY_GAME)
@@ -37,9 +40,17 @@ _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, 
 _PACKAGE = Path(__file__).parent
 
 
-def load_player(spec: Spec, game: Game | str | None = None, *, seed: int = 0) -> Player:
-    """The player that `spec` names. The game defaults to a checkpoint's own, else checkers."""
-    return build_player(spec, game_of([spec], game), Limits(), seed)
+def load_player(
+    spec: Spec | Evaluate,
+    game: Game | Spec | None = None,
+    *,
+    depth: int | None = None,
+    nodes: int | None = None,
+    ms: float | None = None,
+    seed: int = 0,
+) -> Player:
+    """The player that `spec` names, or a search with that evaluator. The game is a checkpoint's own, else checkers."""
+    return build_player(spec, game_of([spec], game), Limits(depth, nodes, ms), seed)
 
 
 def load_model(spec: Spec, game: Game | str | None = None) -> "Model":
@@ -63,38 +74,46 @@ def has_own_limit(spec: Spec) -> bool:
     return any(option.partition("=")[0].strip().lower() in _LIMITS for option in split_spec(spec)[1].split(","))
 
 
-def game_of(players: Sequence[Spec | Player], game: Game | str | None) -> Game:
+def game_of(players: Sequence[Entrant], game: Game | Spec | None) -> Game:
     """The game that was named; else that of the first player who has one of its own; else checkers."""
     if game is not None:
         return load_game(game)
     for player in players:
-        if isinstance(player, Player):
-            return player.game
-        if (name := split_spec(player)[0]) not in BUILT_IN and not name.startswith(ENGINE):
-            return load_model(_existing(name)).game
+        if isinstance(own := getattr(player, "game", None), Game):
+            return own
+        if isinstance(player, str | os.PathLike):
+            name = split_spec(player)[0]
+            if name not in BUILT_IN and not name.startswith(ENGINE) and not is_python_file(name):
+                return load_model(_existing(name)).game
     return load_game(DEFAULT_GAME)
 
 
-def build_player(spec: Spec | Player, game: Game, limits: Limits, seed: int = 0) -> Player:
+def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Player:
     """`limits` hold unless the spec sets a limit of its own."""
     if isinstance(spec, Player):  # it has its limits already
         spec.check_plays(game)
         return spec
+    if callable(spec):
+        return SearchPlayer(
+            getattr(spec, "__name__", type(spec).__name__), game, Searcher(evaluator_of(spec, game), limits), seed
+        )
     label, (name, options) = os.fspath(spec), split_spec(spec)
     if name.startswith(ENGINE):
         values = _read_options(options, _ENGINE_OPTIONS)
         limits = Limits(**_pick(values, _LIMITS)) if _pick(values, _LIMITS) else limits
         return OutsideEngine(label, game, name.removeprefix(ENGINE), limits, values.get("timeout"))
-    checkpoint = None
+    checkpoint, evaluator = None, None
     if name in BUILT_IN and name not in (*_FOR_EVERY_GAME, *game.hand_weighted):
         raise SelfplayError(f"{game.name} has no player {name}; its hand-set ones are {', '.join(game.hand_weighted)}")
-    if name == "pretrained" or name not in BUILT_IN:
+    if is_python_file(name):
+        evaluator = evaluator_of(defined_in(user_path(name)), game)
+    elif name == "pretrained" or name not in BUILT_IN:
         checkpoint = _load_checkpoint(name if name in BUILT_IN else _existing(name), game)
+        evaluator = checkpoint.model.twin()
     try:
         if name == "perfect":
             return PerfectPlayer(label, _solver(game, options), seed)
-        model = checkpoint.model if checkpoint else None
-        return SearchPlayer(label, game, _searcher(name, model, options, game, limits), seed, checkpoint)
+        return SearchPlayer(label, game, _searcher(name, evaluator, options, game, limits), seed, checkpoint)
     except SelfplayError as error:
         if not options:
             raise
@@ -108,14 +127,14 @@ def _solver(game: Game, options: str) -> "Solver":
     return Solver(game, Budget(**_pick(values, _BUDGET)), values.get("endgames", 0))
 
 
-def _searcher(name: str, model: "Model | None", options: str, game: Game, limits: Limits) -> Searcher:
+def _searcher(name: str, evaluator: Evaluator | None, options: str, game: Game, limits: Limits) -> Searcher:
     weights = tuple(game.hand_weighted[name].weights) if name in game.hand_weighted else ()
     values = _read_options(options, (*_LIMITS, *weights, "noise", "endgames", *_REFINEMENTS))
     if own_limits := _pick(values, _LIMITS):
         limits = Limits(**own_limits)
     if name == "random":
         return Searcher(Evaluator(always_even), Limits(nodes=1), noise=1.0)
-    evaluator = game.hand_weighted[name].evaluator(**_pick(values, weights)) if model is None else model.twin()
+    evaluator = evaluator or game.hand_weighted[name].evaluator(**_pick(values, weights))
     if values.get("endgames"):
         game.require_endgames().load(values["endgames"])
     return Searcher(

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from search.engine.searcher import Searcher, Thought
+from search.engine.searcher import Memory, Searcher, Thought
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import load_game
@@ -75,9 +75,16 @@ class SearchPlayer(Player):
         self.searcher = searcher
         self.model = checkpoint.model if checkpoint else None  # whose twin the searcher has
         self.origin = checkpoint.origin if checkpoint else {}
+        self._memory: Memory | None = None  # see `for_one_game`
 
     def choose(self, position: Position, seed: int) -> Thought:
-        return self.searcher.think(position, seed)
+        return self.searcher.think(position, seed, self._memory)
+
+    def for_one_game(self) -> AbstractContextManager["SearchPlayer"]:
+        """Each search builds on those before it."""
+        player = copy.copy(self)
+        player._memory = self.searcher.new_memory(self.game)
+        return nullcontext(player)
 
     def within(self, limits: Limits) -> "SearchPlayer":
         limited = copy.copy(self)
@@ -87,7 +94,12 @@ class SearchPlayer(Player):
         return limited
 
     def at_most(self, ms: float) -> "SearchPlayer":
-        return self.within(self.searcher.limits.at_most(ms))
+        searcher, hurried = self.searcher, self.within(self.searcher.limits.at_most(ms))
+        selective = searcher.refinements.under(searcher.limits).selective  # a plain depth stays plain
+        hurried.searcher = replace(
+            hurried.searcher, refinements=replace(hurried.searcher.refinements, selective=selective)
+        )
+        return hurried
 
 
 class PerfectPlayer(Player):

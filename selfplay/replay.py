@@ -10,7 +10,7 @@ import tyro
 from tqdm import tqdm
 
 from search.errors import check_range
-from search.games import DEFAULT_GAME, GAMES, load_game
+from search.games import DEFAULT_GAME, load_game
 from selfplay import cli
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Flags:
     """Check every move in a file of game records, and name each bad game."""
 
     file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "PDN, or the records that the arena writes.")]
-    game: Annotated[str | None, cli.optional("NAME", ", ".join(GAMES), f"a record's own, else {DEFAULT_GAME}")] = None
+    game: Annotated[str | None, cli.optional("NAME", cli.GAME_HELP, f"a record's own, else {DEFAULT_GAME}")] = None
     record: Annotated[Path | None, cli.optional("FILE", "Write the sound games here, in standard form.", "none")] = None
     overwrite: cli.Overwrite = False
     endgames: Annotated[int, cli.flag("N", "Check the results of games that end with up to this many pieces.")] = 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from models.registry import CHECKPOINT
 from search.errors import SelfplayError, quoted
 from search.game import Game
-from search.games import GAMES, is_game, load_game
+from search.games import GAMES, game_named, stored_game
 from search.limits import Limits
 from selfplay.player_specs import build_player, pretrained_file
 from selfplay.players import Player, SearchPlayer
@@ -46,8 +46,9 @@ class Roster:
         paths = (path for depth in range(FOLDER_DEPTH) for path in self._folder.glob("*/" * depth + "*.safetensors"))
         for path in sorted(itertools.islice(paths, MAX_CHECKPOINTS)):
             with contextlib.suppress(SelfplayError, OSError):
-                game = CHECKPOINT.read_header(path).get("game")
-                if isinstance(game, str) and is_game(game) and path.resolve() != pretrained_file(game):
+                header = CHECKPOINT.read_header(path)
+                game = stored_game(str(header.get("game")), header.get("game_digest"), path).name
+                if path.resolve() != pretrained_file(game):
                     name = path.relative_to(self._folder).with_suffix("").as_posix()
                     found.setdefault(game, []).append(Entry(name, str(path), path.stat().st_mtime))
         self._checkpoints = found
@@ -85,7 +86,7 @@ class Roster:
         return opponent.within(ADVICE_LIMITS)
 
     def _entries(self, name: str) -> dict[str, Entry]:
-        game = load_game(name)
+        game = game_named(name)
         built_in = ["pretrained"] * (pretrained_file(name) is not None) + [
             *reversed(list(game.hand_weighted)),
             "random",
@@ -96,4 +97,4 @@ class Roster:
         }
 
     def _build(self, game: str, entry: Entry) -> Player:
-        return build_player(Path(entry.spec) if entry.changed else entry.spec, load_game(game), Limits(), self._seed)
+        return build_player(Path(entry.spec) if entry.changed else entry.spec, game_named(game), Limits(), self._seed)

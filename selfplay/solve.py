@@ -9,7 +9,7 @@ from typing import Annotated
 import tyro
 
 from search.exact.budget import Budget
-from search.games import DEFAULT_GAME, GAMES, load_game
+from search.games import DEFAULT_GAME, load_game
 from selfplay import cli
 
 
@@ -17,7 +17,7 @@ from selfplay import cli
 class Flags:
     """Find the exact value of a position, its best moves and its best line."""
 
-    game: Annotated[tyro.conf.Positional[str], cli.flag("GAME", ", ".join(GAMES))] = DEFAULT_GAME
+    game: Annotated[tyro.conf.Positional[str], cli.flag("GAME", cli.GAME_HELP)] = DEFAULT_GAME
     position: cli.PositionText = None
     count: Annotated[bool, tyro.conf.arg(help="Also count the positions that can be reached from it.")] = False
     seconds: cli.Seconds = Budget.seconds

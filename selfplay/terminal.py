@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 from rich.console import Console
 from rich.text import Text
 
-from search.diagram import Cell, Diagram
+from search.diagram import FIGURES, Cell, Diagram
 from search.errors import NotationError, SelfplayError
 from search.evaluator import write_score
 from search.position import Position
-from search.svg import piece_colours
+from search.svg import is_light, piece_colours
 from selfplay.players import Player
 from selfplay.records.record import Record, result_in, write_ending
 
@@ -17,8 +17,15 @@ HELP = "Type a move, or: moves, hint, undo, quit."
 
 Ask = Callable[[str], str]
 
-_GROUNDS = {"checkered": "#a47550", "felt": "#2f8557", "frame": "#1f4fa8", "paper": "#f6f1e6", "tokens": "#f6f1e6"}
-_LIGHT_SQUARE, _CHANGED = "#ecd9b4", "#b5a642"
+_GROUNDS = {
+    "checkered": "#a47550",
+    "chessboard": "#b58863",
+    "felt": "#2f8557",
+    "frame": "#1f4fa8",
+    "paper": "#f6f1e6",
+    "tokens": "#f6f1e6",
+}
+_LIGHT_SQUARE, _CHANGED = "#d2b48c", "#b5a642"
 _CELL_WIDTH = 4
 
 
@@ -73,7 +80,8 @@ def _take_turns(
 def _answer(position: Position, adviser: Player, console: Console, ask: Ask, can_undo: bool) -> str:
     """A legal move in full, undo or quit."""
     while True:
-        word = ask(f"{position.game.sides[position.side]}> " if position.outcome is None else "> ").strip().lower()
+        typed = ask(f"{position.game.sides[position.side]}> " if position.outcome is None else "> ").strip()
+        word = typed.lower()
         legal = f"the legal moves are {', '.join(position.moves())}" if position.moves() else "the game is over"
         if word in ("quit", "q", "exit"):
             return "quit"
@@ -88,7 +96,7 @@ def _answer(position: Position, adviser: Player, console: Console, ask: Ask, can
             elif word in ("", "moves", "help", "?"):
                 console.print(f"{HELP} Here {legal}.")
             else:
-                return position.game.spell(position.move_code(word), position.side)
+                return position.game.spell(position.move_code(typed), position.side)
         except SelfplayError as error:
             console.print(f"{error}; {legal}" if isinstance(error, NotationError) else str(error))
 
@@ -111,8 +119,9 @@ def _board(positions: list[Position], side: int, is_coloured: bool) -> Text:
 def _cell(cell: Cell | None, diagram: Diagram, changed: Collection[Cell]) -> Text:
     if cell is None:
         return Text(" " * _CELL_WIDTH, f"on {_LIGHT_SQUARE if diagram.look == 'checkered' else _GROUNDS[diagram.look]}")
-    text = Text(f"{cell.label:>2}", f"#3b3026 on {_CHANGED if cell in changed else _GROUNDS[diagram.look]}")
+    ground = _LIGHT_SQUARE if is_light(cell, diagram.look) else _GROUNDS[diagram.look]
+    text = Text(f"{cell.label:>2}", f"#3b3026 on {_CHANGED if cell in changed else ground}")
     if cell.owner is None:
         return text.append("  " if cell.label else "\N{MIDDLE DOT} ", "#dddddd")
     piece = "XO"[cell.owner] if diagram.look == "paper" else "K" if cell.is_crowned else "\N{BLACK CIRCLE}"
-    return text.append(f"{piece} ", f"bold {piece_colours(diagram)[cell.owner]}")
+    return text.append(f"{FIGURES.get(cell.figure, piece)} ", f"bold {piece_colours(diagram)[cell.owner]}")

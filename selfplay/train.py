@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
-from search.games import DEFAULT_GAME, GAMES
+from search.games import DEFAULT_GAME
 from selfplay import cli
 from selfplay.learners import LEARNERS
 
@@ -25,13 +25,14 @@ _HOW_TO_READ = (
 class RunFlags:
     """Teach a player a game from nothing but its own wins and losses. The defaults shown are those for checkers."""
 
-    game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", ", ".join(GAMES), DEFAULT_GAME)] = None
+    game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", cli.GAME_HELP, DEFAULT_GAME)] = None
     out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-METHOD")] = None
     resume: Annotated[bool, tyro.conf.arg(help="Go on with the run in --out, or else with the latest.")] = False
     config: Annotated[Path | None, cli.optional("FILE", "Settings in TOML; flags override them.", "none")] = None
     minutes: Annotated[float | None, cli.optional("X", "Stop after the generation that passes this.", "none")] = None
     workers: cli.WorkerCount = None
     device: Annotated[str, cli.flag("NAME", "Where torch takes the gradient steps.")] = "cpu"
+    cluster: cli.ClusterAddress = None
     json: cli.Json = False
 
 

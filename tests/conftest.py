@@ -1,3 +1,4 @@
+import itertools
 import os
 import random
 import signal
@@ -32,6 +33,18 @@ def tictactoe():
 def game(request):
     """Every registered game in turn."""
     return load_game(request.param)
+
+
+@pytest.fixture(scope="session")
+def sample(game, random_positions):
+    """Positions of that game, each with a depth, that plain Python can search in a moment."""
+
+    def make(count, depths):
+        if game.name == "chess":
+            count, depths = count // 6 + 1, [min(depth, 2) for depth in depths]
+        return zip(random_positions(game, count), itertools.cycle(depths))
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ import selfplay
 
 def test_the_python_examples_in_the_docs_run(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(root / "examples")
     pages = [root / "README.md", *sorted((root / "docs").glob("*.md"))]
     examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
     assert len(examples) >= 2

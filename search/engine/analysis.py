@@ -6,7 +6,7 @@ import numpy as np
 
 from search.engine import root
 from search.engine.records import UNLIMITED
-from search.engine.searcher import Searcher, Thought
+from search.engine.searcher import Memory, Searcher, Thought
 from search.evaluator import WIN
 from search.position import Position
 from search.threads import interruptibly
@@ -18,13 +18,20 @@ class Analysis:
     Setting `stop[0]` from another thread ends it early.
     """
 
-    def __init__(self, searcher: Searcher, position: Position, seed: int = 0, stop: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        searcher: Searcher,
+        position: Position,
+        seed: int = 0,
+        stop: np.ndarray | None = None,
+        earlier: Memory | None = None,
+    ) -> None:
         self._position, self._seed, self._stop = position, seed, stop
-        self._memory = searcher.remembering(position)
-        self._search = self._memory.searches[0]
+        self.memory = searcher.remembering(position, earlier)
+        self._search = self.memory.searches[0]
         self._state = np.array(position.state, np.int64)
         self._deepest = int(self._search["style"]["depth"])
-        root.begin(self._memory.searches, self._state, len(position.history), seed)
+        root.begin(self.memory.searches, self._state, len(position.history), seed)
 
     def deepening(self) -> Iterator[Thought]:
         """One for each finished depth. If a limit cuts a depth short, a last one has the best move by then."""
@@ -37,9 +44,7 @@ class Analysis:
 
     def ranking(self) -> list[Thought]:
         """Every move with its own exact score, the best first, from the last depth at which all were searched."""
-        if self._stop is None:  # one thread for all the calls, and not one for each
-            return interruptibly(lambda _: self._ranking())
-        return self._ranking()
+        return interruptibly(lambda _: self._ranking())  # one thread for all the calls, and not one for each
 
     def _ranking(self) -> list[Thought]:
         style, ranked = self._search["style"], []
@@ -59,8 +64,9 @@ class Analysis:
 
     def _run(self, step: Callable[..., None], *arguments: int) -> None:
         def run_watching(stop: np.ndarray) -> None:
-            self._memory.watch(stop)
-            step(self._memory.searches, self._state, *arguments)
+            self.memory.watch(stop)
+            step(self.memory.searches, self._state, *arguments)
+            self.memory.check()
 
         if self._stop is None:
             interruptibly(run_watching)

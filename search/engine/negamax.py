@@ -7,10 +7,19 @@ from numba import types
 from search.compiler import compiled, loops_are_short, recursive
 from search.endgames import NOT_KNOWN, probe
 from search.engine.clock import nanoseconds
-from search.engine.ordering import NO_CHILD, note_refutation, rank_children, take_next
+from search.engine.ordering import NO_CHILD, keep_noisy, note_result, rank_children, take_next
 from search.engine.records import MAX_PLY, SEARCH_TYPE
+from search.engine.selective import (
+    SCOUT_WINDOW,
+    STANDING_DEPTH,
+    STANDING_LEAD,
+    TRIAL_LEAD,
+    TRIAL_SHARE,
+    is_scout,
+    reduction,
+)
 from search.engine.table import further, settles, slot_for, store, stored_value
-from search.evaluator import WIN, evaluate
+from search.evaluator import MAX_EVALUATION, WIN, evaluate
 from search.pointers import INT, WORDS, Record, Words, advance, read_shared, words_at
 from search.rules import (
     FLAGS,
@@ -20,6 +29,7 @@ from search.rules import (
     NOISY,
     QUIET,
     STATE,
+    WIDE_QUIESCENCE,
     child_at,
     expand,
     is_over,
@@ -84,14 +94,15 @@ def _is_extended(status: int, depth: int, ply: int) -> bool:
 
 
 @compiled
-def _evaluation(search: Record, state: Words, ply: int) -> float:
+def evaluation(search: Record, state: Words, ply: int) -> float:
     """A slow evaluator's answers are kept in the table, under keys of their own."""
+    notes = words_at(search.notes_at[ply & 1])
     if not search.style.is_slow:
-        return evaluate(search.style.evaluator, search.rules, state, ply)
+        return evaluate(search.style.evaluator, search.rules, state, notes, ply)
     key = key_of(search.rules, state) ^ (ply & 1) ^ _EVALUATION_KEY
     entry = slot_for(search, key)
     if entry.key != key:
-        entry.key, entry.value = key, evaluate(search.style.evaluator, search.rules, state, ply)
+        entry.key, entry.value = key, evaluate(search.style.evaluator, search.rules, state, notes, ply)
     return float(entry.value)
 
 
@@ -124,9 +135,9 @@ def negamax(
     best = -math.inf
     if depth <= 0 and not (style.extend_to_even and _is_extended(status, depth, ply)):
         if status == QUIET or not style.quiescence or ply >= MAX_PLY:
-            return _evaluation(search, state, ply)
+            return evaluation(search, state, ply)
         if status != FORCED:
-            best = _evaluation(search, state, ply)
+            best = evaluation(search, state, ply)
             if best >= beta:
                 return best
     noisy_only = best > -math.inf
@@ -134,17 +145,30 @@ def negamax(
     # 4. Ask the table, except next to the horizon, where a quick evaluator costs less than a read from memory.
     search.path[search.root + ply] = key_of(rules, state)
     key = search.path[search.root + ply] ^ (ply & 1)  # a value may depend on which side is the searcher's
-    use_table, best_child = style.table and (depth > 1 or style.is_slow), NO_CHILD
+    use_table, best_child = style.table and (depth + style.selective > 1 or style.is_slow), NO_CHILD
     entry = slot_for(search, key)
     if use_table and entry.key == key:
         if settles(search, entry, depth, ply, idle, alpha, beta):
             return stored_value(search, entry, ply)
         best_child = entry.child
 
-    # 5. Try the moves, likeliest first, until one is too good for the opponent to allow.
+    # 5. A selective search trusts a clear lead.
+    scouting = style.selective and is_scout(alpha, beta)
+    if scouting and depth > 0 and status != FORCED and abs(beta) + style.margin < MAX_EVALUATION:
+        standing = evaluation(search, state, ply)
+        lead = style.margin * depth * (STANDING_LEAD if depth <= STANDING_DEPTH else TRIAL_LEAD)
+        if depth > STANDING_DEPTH and standing >= beta:
+            bar = beta + lead
+            standing = negamax(search, state, children, int(depth * TRIAL_SHARE), ply, idle, bar - SCOUT_WINDOW, bar)
+        if standing >= beta + lead or search.stopped:
+            return standing if standing > MAX_EVALUATION else standing - lead
+
+    # 6. Try the moves, likeliest first, until one is too good for the opponent to allow.
     count = expand(rules, state, children)
+    if noisy_only:
+        count = keep_noisy(rules, children, count, depth <= -WIDE_QUIESCENCE)
     grandchildren = child_at(children, count, rules.state_words)
-    is_free = style.extend_forced and count == 1 and 0 < depth < MAX_PLY - ply
+    is_free = (style.extend_forced or style.selective) and count == 1 and 0 < depth < MAX_PLY - ply
     child_depth = depth if is_free else depth - 1
     ordered = style.ordering and count > 1
     if ordered:
@@ -152,22 +176,27 @@ def negamax(
     for turn in range(count):
         index = take_next(rules, children, count) if ordered else turn
         child = child_at(children, index, rules.state_words)
-        if noisy_only and not child[FLAGS] & NOISY:
-            continue
-        floor, child_idle = max(alpha, best), idle_after(child, idle)
-        value = -negamax(search, advance(child, STATE), grandchildren, child_depth, ply + 1, child_idle, -beta, -floor)
+        following, floor, child_idle = advance(child, STATE), max(alpha, best), idle_after(child, idle)
+        value = math.inf
+        if style.selective and turn > 0 and depth > 0:  # first ask only whether it might be better
+            cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(turn, depth, scouting)
+            if cut or not scouting:
+                less_deep, ceiling = max(child_depth - cut, 0), floor + SCOUT_WINDOW
+                value = -negamax(search, following, grandchildren, less_deep, ply + 1, child_idle, -ceiling, -floor)
+        if value > floor:
+            value = -negamax(search, following, grandchildren, child_depth, ply + 1, child_idle, -beta, -floor)
         if search.stopped:
             return 0.0
+        if not child[FLAGS] & NOISY:
+            note_result(search, child[MOVE], ply, value >= beta)
         if value > best:
             best, best_child = value, index
             if value >= beta:
-                if depth > 0 or status == QUIET:  # not for the captures of quiescence
-                    note_refutation(search, child[MOVE], max(depth, 1), ply)
                 break
             if value > alpha:
                 extend_line(search, ply, child[MOVE])
 
-    # 6. Tell the table.
+    # 7. Tell the table.
     if use_table:
         store(search, key, best_child, best, depth, ply, idle, alpha, beta)
     return best

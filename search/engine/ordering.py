@@ -4,13 +4,13 @@ from search.bits import WORD_BITS, scattered, shift_down
 from search.compiler import compiled, loops_are_short
 from search.engine.records import HISTORY_BITS
 from search.pointers import Record, Words
-from search.rules import HINT, MOVE, child_at
+from search.rules import FLAGS, HINT, MOVE, NOISY, STATE, child_at, copy_words
 
 NO_CHILD = -1
 FIRST, TRIED = 2**62, -(2**62)  # ranks
 
 _HINT_SHIFT = 32
-_MAX_HISTORY = 2**30
+_ALWAYS, _HISTORY_PACE = 2**14, 5  # each result moves the average a 32nd of the way
 
 
 @compiled
@@ -21,6 +21,19 @@ def rank_children(search: Record, children: Words, count: int, ply: int, favouri
         child = child_at(children, index, search.rules.state_words)
         refutations = search.history[ply & 1, _history_slot(child[MOVE])]
         child[HINT] = FIRST if index == favourite else (child[HINT] << _HINT_SHIFT) + refutations
+
+
+@compiled
+def keep_noisy(rules: Record, children: Words, count: int, only_one: bool) -> int:
+    """Move the noisy children, or just the first with the highest hint, to the front. Returns how many."""
+    loops_are_short()
+    kept, words = 0, rules.state_words
+    for index in range(count):
+        child = child_at(children, index, words)
+        if child[FLAGS] & NOISY and not (only_one and kept and child[HINT] <= children[HINT]):
+            kept = 1 if only_one else kept + 1
+            copy_words(child, child_at(children, kept - 1, words), STATE + words)
+    return kept
 
 
 @compiled
@@ -37,9 +50,10 @@ def take_next(rules: Record, children: Words, count: int) -> int:
 
 
 @compiled
-def note_refutation(search: Record, move: int, depth: int, ply: int) -> None:
-    slot = _history_slot(move)
-    search.history[ply & 1, slot] = min(search.history[ply & 1, slot] + depth * depth, _MAX_HISTORY)
+def note_result(search: Record, move: int, ply: int, refuted: bool) -> None:
+    """A move's history is a running average of how often it refuted the line."""
+    history, slot = search.history[ply & 1], _history_slot(move)
+    history[slot] += (_ALWAYS * refuted - history[slot]) >> _HISTORY_PACE
 
 
 @compiled

@@ -7,7 +7,7 @@ from search.compiler import compiled, entry_point
 from search.engine.negamax import idle_after, repetitions
 from search.engine.root import choose_move, forget, root_child
 from search.pointers import advance, pointer, read_shared, words_at
-from search.rules import DRAWN, MOVE, REPETITIONS_TO_DRAW, STATE, copy_words, is_over, key_of, status_of
+from search.rules import DRAWN, FLAGS, MOVE, NOISY, REPETITIONS_TO_DRAW, STATE, copy_words, is_over, key_of, status_of
 
 
 @entry_point
@@ -58,6 +58,7 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
         choose_move(searches, seat, states[ply], idle, move_seed(seed, ply))
         child = root_child(search, search.child)
         plies[ply].move, plies[ply].score, plies[ply].by_chance = child[MOVE], search.score, search.by_chance
+        plies[ply].noisy = child[FLAGS] & NOISY != 0
         copy_words(advance(child, STATE), pointer(states[ply + 1]), rules.state_words)
         idle = idle_after(child, idle)
     return DRAWN, ply

@@ -24,6 +24,7 @@ STYLE = np.dtype(
         ("nanoseconds", np.int64),
         ("table_entries", np.int64),
         ("noise", np.float64),
+        ("margin", np.float64),
         ("is_slow", np.bool_),  # whether to keep every evaluation in the table
         ("by_depth_alone", np.bool_),
         *((refinement.name, np.bool_) for refinement in fields(Refinements)),
@@ -37,7 +38,7 @@ ENTRY = np.dtype(
 )
 
 # One ply of a played game.
-PLY = np.dtype([("move", np.int64), ("score", np.float32), ("by_chance", np.bool_)], align=True)
+PLY = np.dtype([("move", np.int64), ("score", np.float32), ("by_chance", np.bool_), ("noisy", np.bool_)], align=True)
 
 SEARCH = np.dtype(
     [
@@ -45,6 +46,7 @@ SEARCH = np.dtype(
         ("style", STYLE),
         ("table_at", np.int64),
         ("stack_at", np.int64),  # room for one position's children at each ply
+        ("notes_at", np.int64, (2,)),  # the evaluator's, for each side
         ("stop_at", np.int64),  # a word that another thread sets to end the search
         ("clock_at", np.int64),
         # The budget.

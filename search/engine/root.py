@@ -7,10 +7,11 @@ import numpy as np
 from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
-from search.engine.negamax import extend_line, idle_after, negamax
+from search.engine.negamax import evaluation, extend_line, idle_after, negamax
 from search.engine.ordering import clear_history, rank_children, take_next
+from search.engine.selective import SCOUT_WINDOW
 from search.engine.table import clear_table
-from search.evaluator import WIN, evaluate
+from search.evaluator import WIN
 from search.pointers import Record, Words, advance, pointer, words_at
 from search.rules import MOVE, STATE, child_at, copy_words, expand, key_of
 
@@ -21,8 +22,12 @@ _NOISE_STREAM = -1  # no move has this identity
 @entry_point
 def forget(searches: np.ndarray, seat: int) -> None:
     """Clear what earlier searches left behind."""
-    clear_table(searches[seat])
-    clear_history(searches[seat])
+    search = searches[seat]
+    clear_table(search)
+    clear_history(search)
+    evaluator = search.style.evaluator
+    for side in range(2):
+        copy_words(words_at(evaluator.dimensions), words_at(search.notes_at[side]), evaluator.dimension_count)
 
 
 @entry_point
@@ -76,14 +81,14 @@ def search_one(searches: np.ndarray, position: np.ndarray, depth: int, index: in
 
 
 @entry_point
-def find_leaves(searches: np.ndarray, states: np.ndarray, depth: int, plies: np.ndarray) -> None:
-    """Replace each state with the one whose value a search backs up to it, and say how many plies away that is."""
+def find_leaves(searches: np.ndarray, states: np.ndarray, plies: np.ndarray) -> None:
+    """Replace each state with the one whose value quiescence backs up to it, and say how many plies away that is."""
     search = searches[0]
     rules, children = search.rules, words_at(search.stack_at)
     for row in range(len(states)):
         state = pointer(states[row])
         search.nodes, search.next_check, search.root = 0, 0, 0
-        negamax(search, state, children, depth, 0, 0, -math.inf, math.inf)
+        negamax(search, state, children, 0, 0, 0, -math.inf, math.inf)
         if search.stopped:
             return
         plies[row] = search.line_ends[0]
@@ -104,7 +109,7 @@ def _begin(search: Record, state: Words, idle: int, seed: int) -> int:
     search.nodes, search.next_check, search.stopped = 1, 0, False
     search.deadline = nanoseconds(search.clock_at) + search.style.nanoseconds
     search.root, search.path[idle] = idle, key_of(search.rules, state)
-    search.depth, search.score = 0, evaluate(search.style.evaluator, search.rules, state, 0)
+    search.depth, search.score = 0, evaluation(search, state, 0)
     return _choose_by_lot(search, state, seed)
 
 
@@ -140,7 +145,11 @@ def _search_to(search: Record, state: Words, depth: int, seed: int) -> None:
         child = root_child(search, index)
         wins_ties = _lot(search, index, seed) > _lot(search, search.child, seed)
         floor, idle = best - _TIE_WINDOW * wins_ties, idle_after(child, search.root)
-        value = -negamax(search, advance(child, STATE), grandchildren, depth - 1, 1, idle, -math.inf, -floor)
+        value, following = math.inf, advance(child, STATE)
+        if search.style.selective and turn > 0:
+            value = -negamax(search, following, grandchildren, depth - 1, 1, idle, -floor - SCOUT_WINDOW, -floor)
+        if value > floor:
+            value = -negamax(search, following, grandchildren, depth - 1, 1, idle, -math.inf, -floor)
         if search.stopped:
             return
         if value > best or (value == best and wins_ties):

@@ -14,7 +14,7 @@ from search.evaluator import Evaluator
 from search.game import Game
 from search.limits import Limits, Refinements
 from search.played import Played
-from search.pointers import address
+from search.pointers import address, aligned_copy
 from search.position import Position
 from search.threads import check_not_stopped, interruptibly
 
@@ -55,36 +55,48 @@ class Searcher:
         if not (self.refinements.deepening or self.limits.by_depth_alone):
             raise SelfplayError("a limit on nodes or time needs deepening: leave it on, or give a depth alone")
 
-    def think(self, position: Position, seed: int = 0) -> Thought:
-        """Search an unfinished position with a clear memory. The seed breaks ties."""
+    def think(self, position: Position, seed: int = 0, earlier: "Memory | None" = None) -> Thought:
+        """Search an unfinished position. The seed breaks ties."""
         assert position.outcome is None
-        state, memory = np.array(position.state, np.int64), self.remembering(position)
+        state, memory = np.array(position.state, np.int64), self.remembering(position, earlier)
 
         def search_until(stop: np.ndarray) -> None:
             memory.watch(stop)
             root.choose_move(memory.searches, 0, state, len(position.history), seed)
 
         interruptibly(search_until)
+        memory.check()
         search = memory.searches[0]
         thought = Thought.found_by(search, position, int(search["depth"]))
         # The search's score is not that of a random move.
         return replace(thought, score=self.evaluator(position), depth=0) if search["by_chance"] else thought
 
-    def remembering(self, position: Position) -> "Memory":
-        """A clear memory for one search, which knows only the positions that could be repeated."""
-        game = position.game
-        memory = Memory(game, 1, self._table_entries())
-        memory.searches["style"] = self._style(game)
+    def new_memory(self, game: Game) -> "Memory":
+        memory = Memory(game, self._style(game)[None])
+        root.forget(memory.searches, 0)
+        return memory
+
+    def remembering(self, position: Position, earlier: "Memory | None" = None) -> "Memory":
+        """A memory that knows the positions that could be repeated.
+
+        It is the `earlier` one, of this evaluator's searches in the same game, if that has room and will be of use.
+        """
+        game, style, memory = position.game, self._style(position.game), earlier
+        if memory is None or style["by_depth_alone"] or style["table_entries"] > memory.table_entries:
+            memory = self.new_memory(game)
+        memory.evaluator = self.evaluator.for_search(position.side, memory.abandon)
+        style["evaluator"], style["table_entries"] = memory.evaluator.addresses(), memory.table_entries
+        memory.searches["style"] = style
         root.recall(memory.searches, np.array(position.history, np.int64).reshape(-1, game.state_words))
         return memory
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each state's captures lead under best play, and 1 if the same side is to move there, else -1."""
-        leaves, plies, memory = states.copy(), np.zeros(len(states), np.int64), self.remembering(game.start())
+        leaves, plies, memory = states.copy(), np.zeros(len(states), np.int64), self.new_memory(game)
 
         def search_until(stop: np.ndarray) -> None:
             memory.watch(stop)
-            root.find_leaves(memory.searches, leaves, 0, plies)
+            root.find_leaves(memory.searches, leaves, plies)
 
         interruptibly(search_until)
         return leaves, 1 - 2 * (plies % 2)
@@ -105,7 +117,15 @@ class Searcher:
         limits = self.limits
         budget = (min(limits.deepest, game.max_plies), limits.nodes or UNLIMITED, int((limits.ms or 0) * 1e6))
         is_slow = self.evaluator.is_slow and self.refinements.table
-        manner = (self._table_entries(), self.noise, is_slow, limits.by_depth_alone, *astuple(self.refinements))
+        refinements = astuple(self.refinements.under(limits))
+        manner = (
+            self._table_entries(),
+            self.noise,
+            self.evaluator.margin,
+            is_slow,
+            limits.by_depth_alone,
+            *refinements,
+        )
         tables = game.require_endgames().addresses(self.endgames) if self.endgames else NO_TABLES
         return np.array((self.evaluator.addresses(), tables, *budget, *manner), STYLE)
 
@@ -119,11 +139,11 @@ class Lineup:
         self._styles = np.array([searcher._style(game) for searcher in searchers])
 
     def play(
-        self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int, stop: np.ndarray
+        self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int | None, stop: np.ndarray
     ) -> Played:
         """Game g starts from the state `openings[g]`, and searcher `seats[g, 0]` moves first. `max_plies` draw it."""
-        game, parts, done = self._game, [], 0
-        memory = Memory(game, 2, int(self._styles["table_entries"][seats].max()))
+        game, parts, done, max_plies = self._game, [], 0, max_plies or self._game.max_plies
+        memory = Memory(game, self._styles[np.unique(seats)], 2)
         memory.watch(stop)
         memory.searches["rules"]["max_plies"] = max_plies
         room = max_plies + _PLIES_PER_CALL
@@ -134,8 +154,8 @@ class Lineup:
             count = playout.play_out(memory.searches, self._styles, *games, outcomes, lengths, states, plies)
             check_not_stopped()
             used = lengths[:count].sum()
-            moves, scores, by_chance = (plies[name][:used].copy() for name in ("move", "score", "by_chance"))
-            parts.append(Played(outcomes[:count], lengths[:count], states[:used].copy(), moves, scores, by_chance))
+            columns = (plies[name][:used].copy() for name in ("move", "score", "by_chance", "noisy"))
+            parts.append(Played(outcomes[:count], lengths[:count], states[:used].copy(), *columns))
             done += count
         return Played.join(parts)
 
@@ -143,14 +163,31 @@ class Lineup:
 class Memory:
     """Search records, with the buffers that they point into."""
 
-    def __init__(self, game: Game, count: int, table_entries: int) -> None:
-        self._tables = np.zeros((count, table_entries), ENTRY)
+    def __init__(self, game: Game, styles: np.ndarray, count: int = 1) -> None:
+        """There is room for any of the styles. Each search starts with the first, and must `forget` before its use."""
+        self.table_entries = int(styles["table_entries"].max())
+        self._tables = np.empty((count, self.table_entries), ENTRY)
+        notes = np.empty(styles["evaluator"]["dimension_count"].max(), np.int64)
+        self._notes = [[aligned_copy(notes) for _ in range(2)] for _ in range(count)]
         self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]
         self.searches = np.zeros(count, SEARCH)
-        self.searches["rules"] = game.rules
+        self.searches["rules"], self.searches["style"] = game.rules, styles[0]
+        self.searches["notes_at"] = [[address(notes) for notes in sides] for sides in self._notes]
         self.searches["table_at"] = [address(table) for table in self._tables]
         self.searches["stack_at"] = [address(stack) for stack in self._stacks]
         self.searches["clock_at"] = CLOCK
+        self.evaluator: Evaluator | None = None  # kept alive here, if it was made for this search
+        self._failure: BaseException | None = None
+
+    def abandon(self, cause: BaseException) -> None:
+        """End the search from within it. `check` then raises the cause."""
+        self._failure = self._failure or cause
+        self.searches["style"]["nodes"] = self.searches["next_check"] = 0
+
+    def check(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
 
     def watch(self, stop: np.ndarray) -> None:
         """Name the flag that ends a search, as must be done before one is run."""

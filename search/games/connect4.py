@@ -28,22 +28,21 @@ from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 STANDARD = (7, 6)
 MIN_SIDE, MAX_WIDTH = 3, 9  # a column is one digit
 
-TRAINING_DEFAULTS: dict[str, float] = {
-    "generations": 70,
-    "anneal": 70,
-    "population": 4,
+TRAINING_DEFAULTS: dict[str, float | str] = {
+    "generations": 150,
+    "anneal": 150,
     "hidden": 256,
-    "second_hidden": 64,
     "opening_plies": 7,
     "mutation": 0.0005,
     "learning_rate": 0.004,
+}
+MAX_SMALL_CELLS = 20  # up to here all positions can be listed, and near-perfect play learned
+SMALL_BOARD_DEFAULTS: dict[str, float | str] = {
+    "model": "mlp",
+    "second_hidden": 64,
     "batch_size": 512,
     "epochs": 2,
     "averaging": 0.0,
-    "title_games": 120,
-}
-MAX_SMALL_CELLS = 20  # up to here all positions can be listed, and near-perfect play learned
-SMALL_BOARD_DEFAULTS = {
     "generations": 110,
     "anneal": 110,
     "depth": 3,

@@ -36,7 +36,7 @@ OWN, OTHER = range(2)
 STATE_WORDS = 2
 WIDTH, BOARD, CORNERS, EDGES = range(4)  # the sizes; the last three are sets of squares
 
-TRAINING_DEFAULTS: dict[int, dict[str, float]] = {
+TRAINING_DEFAULTS: dict[int, dict[str, object]] = {
     4: {
         **LEARN_WHOLE,
         "hidden": 256,

@@ -6,6 +6,7 @@ from types import MappingProxyType
 # the search over a result that random moves had a hand in.
 LEARN_WHOLE = MappingProxyType(
     {
+        "model": "mlp",
         "generations": 20,
         "anneal": 20,
         "population": 4,

@@ -6,7 +6,7 @@ from typing import Any
 
 from models.registry import model_class
 from search.errors import SelfplayError, quoted, unknown
-from search.games import load_game
+from search.games import game_named
 from selfplay.learners.book import Book
 from selfplay.learners.evolve import Evolve
 from selfplay.learners.fogel import Fogel
@@ -33,7 +33,7 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         raise unknown("method", str(method), LEARNERS)
     if not isinstance(game_name, str):
         raise SelfplayError(f"game must be a name, not {quoted(game_name)}")
-    game = load_game(game_name)
+    game = game_named(game_name)
     if game.start().outcome is not None:
         raise SelfplayError(f"there is nothing to learn: {game.name} is over before the first move")
     kind = LEARNERS[method].settings_class

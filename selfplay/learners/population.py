@@ -53,7 +53,7 @@ class Population(Learner[PopulationSettings]):
         # 1. A round robin. Each opening is played with both colours.
         pairings = np.array(list(itertools.combinations(range(settings.population), 2)))
         pairings = np.tile(pairings, (math.ceil(settings.generation_games / (2 * len(pairings))), 1))
-        fitness, played = workshop.play(weights, pairings, settings.depth, rng, noise=settings.noise)
+        fitness, played = workshop.play(weights, pairings, settings.depth_in(generation), rng, noise=settings.noise)
 
         # 2. Selection. Children stand first in the population, so they win ties.
         ranking = (

@@ -36,11 +36,12 @@ class TemporalDifference(Learner[TdSettings]):
         settings, workshop, network, state = self.settings, self.workshop, state["weights"][None], dict(state)
 
         # 1. Self-play.
+        depth = settings.depth_in(generation)
         against_parasites = int(settings.parasite_share * settings.generation_games)
         seats = np.zeros((settings.generation_games - against_parasites, 2), int)
-        played = workshop.play_once(network, seats, settings.depth, rng, noise=settings.noise)
+        played = workshop.play_once(network, seats, depth, rng, noise=settings.noise)
         if against_parasites:
-            more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, rng)
+            more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, depth, rng)
             played = Played.join([played, more])
 
         # 2. Each quiet position moves towards its return.
@@ -55,7 +56,7 @@ class TemporalDifference(Learner[TdSettings]):
         )
 
     def _play_parasites(
-        self, network: np.ndarray, parents: np.ndarray, count: int, rng: np.random.Generator
+        self, network: np.ndarray, parents: np.ndarray, count: int, depth: int, rng: np.random.Generator
     ) -> tuple[Played, np.ndarray]:
         """The games, and the parasites that did best in them.
 
@@ -65,7 +66,7 @@ class TemporalDifference(Learner[TdSettings]):
         children = (parents + self.workshop.model().mutations(len(parents), rng)) * np.float32(0.5**0.5)
         players, rivals = np.vstack([network, parents, children]), 1 + np.arange(count) % PARASITES
         seats = rivals[:, None] * (rng.integers(2, size=(count, 1)) == [0, 1])
-        played = self.workshop.play_once(players, seats, self.settings.depth, rng, noise=self.settings.noise)
+        played = self.workshop.play_once(players, seats, depth, rng, noise=self.settings.noise)
         points = np.bincount(rivals - 1, np.where(seats[:, 0] > 0, played.outcomes, -played.outcomes), PARASITES)
 
         # A parasite's scores mean nothing, so those of the next ply stand in for them.

@@ -10,12 +10,13 @@ import numpy as np
 
 from search.engine.playout import move_seed
 from search.engine.searcher import Lineup
-from search.errors import ForfeitError
+from search.errors import ForfeitError, SelfplayError
 from search.game import Game
 from search.played import Played
 from search.position import Position, State
 from search.rules import DRAWN, LOST
 from search.threads import Workers, check_not_stopped
+from selfplay.matches.cluster import Cluster
 from selfplay.players import SEED_BITS, Player, SearchPlayer
 
 if TYPE_CHECKING:
@@ -79,15 +80,26 @@ class Fixtures:
     def __getitem__(self, rows: slice) -> "Fixtures":
         return Fixtures(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
 
+    def play(self, lineup: Lineup, stop: np.ndarray) -> Played:
+        """On a thread here, or on a cluster's worker."""
+        return lineup.play(self.seats, self.states, self.seeds, self.max_plies, stop)
+
 
 def play_batch(
     game: Game, players: Sequence[Player], fixtures: Fixtures, workers: Workers, pairs_a_job: int = MAX_PAIRS_A_JOB
 ) -> Iterator[Played]:
     """Yield the games in order, some whole pairs at a time. The number of workers does not change them."""
+    searchers = [
+        each.searcher for each in players if isinstance(each, SearchPlayer) and each.searcher.evaluator.is_compiled
+    ]
+    is_compiled = len(searchers) == len(players)
+    if isinstance(workers, Cluster):
+        if not is_compiled:
+            raise SelfplayError("engines, perfect and evaluators in Python play on this machine only: drop --cluster")
+        return workers.play(game, searchers, fixtures)
     play: Callable[[Fixtures], Played] = functools.partial(_play_in_python, game, players)
-    if all(isinstance(player, SearchPlayer) for player in players):
-        lineup = Lineup(game, [player.searcher for player in players if isinstance(player, SearchPlayer)])
-        play = functools.partial(_play_compiled, game, lineup, workers.stop)
+    if is_compiled:
+        play = functools.partial(Fixtures.play, lineup=Lineup(game, searchers), stop=workers.stop)
     cuts = _cut_into_jobs((len(fixtures) + 1) // 2, workers.count, pairs_a_job)
     return workers.map(play, (fixtures[2 * start : 2 * end] for start, end in itertools.pairwise(cuts)))
 
@@ -106,10 +118,6 @@ def _cut_into_jobs(pairs: int, workers: int, most: int) -> list[int]:
     return cuts
 
 
-def _play_compiled(game: Game, lineup: Lineup, stop: np.ndarray, fixtures: Fixtures) -> Played:
-    return lineup.play(fixtures.seats, fixtures.states, fixtures.seeds, fixtures.max_plies or game.max_plies, stop)
-
-
 def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -> Played:
     """For players of any kind. It is also the plain twin of `search.engine.playout`."""
     games = []
@@ -122,7 +130,7 @@ def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -
 
 def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int | None) -> Played:
     states: list[State] = []
-    moves, scores, forfeits = [], [], {}
+    moves, scores, noisy, forfeits = [], [], [], {}
     while position.outcome is None and (ply := len(states)) != max_plies:
         check_not_stopped()
         try:
@@ -133,8 +141,9 @@ def _play_move_by_move(players: tuple[Player, Player], position: Position, seed:
         states.append(position.state)
         moves.append(position.move_code(thought.move))
         scores.append(thought.score)
+        noisy.append(position.game.spell(moves[-1], position.side) in position.noisy_moves())
         position = position.play(thought.move)
     outcome = (LOST if forfeits else position.outcome or DRAWN) * (-1) ** len(moves)
     rows = np.array(states, np.int64).reshape(-1, position.game.state_words)
     plies = rows, np.array(moves, np.int64), np.array(scores, np.float32), np.zeros(len(moves), bool)
-    return Played(np.array([outcome]), np.array([len(moves)]), *plies, forfeits)
+    return Played(np.array([outcome]), np.array([len(moves)]), *plies, np.array(noisy, bool), forfeits=forfeits)

@@ -1,6 +1,7 @@
 """What matches and tournaments share: their conditions, and playing until the end, a verdict or Ctrl-C."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,12 +13,14 @@ from search.errors import SelfplayError, check_range
 from search.files import user_path
 from search.game import Game
 from search.limits import Limits
-from search.threads import Workers, interrupts_held, open_workers
+from search.threads import Workers, interrupts_held
+from selfplay.matches.cluster import open_executor
+from selfplay.matches.journal import open_journal
 from selfplay.matches.openings import Opening, generate_openings, read_openings
 from selfplay.matches.pairs import Pairing, play_pairs
 from selfplay.matches.result import Scoresheet
-from selfplay.player_specs import Spec, build_player, game_of
-from selfplay.players import Player
+from selfplay.player_specs import Entrant, build_player, game_of
+from selfplay.players import Player, SearchPlayer
 from selfplay.ranges import MAX_GAMES, MAX_SEED
 from selfplay.records.grammar import MAX_PLIES
 from selfplay.records.writer import record_file
@@ -36,9 +39,11 @@ class Conditions:
     opening_plies: int | None = None
     unbalanced: bool = False
     record: str | os.PathLike[str] | None = None
+    journal: str | os.PathLike[str] | None = None
     overwrite: bool = False
     seed: int = 0
     workers: int | None = None
+    cluster: str | None = None
     progress: bool = False
 
     def __post_init__(self) -> None:
@@ -55,7 +60,7 @@ class Conditions:
                 )
 
     @contextmanager
-    def seat(self, specs: Sequence[Spec | Player]) -> Iterator[list[Player]]:
+    def seat(self, specs: Sequence[Entrant]) -> Iterator[list[Player]]:
         """Players that are loaded here are closed afterwards."""
         limits, game = Limits(self.depth, self.nodes, self.ms), game_of(specs, self.game)
         with ExitStack() as loaded:
@@ -86,15 +91,20 @@ def hold_event(
     game = players[0].game
     event = Event({(one, other): Scoresheet(game.name, (names[one], names[other])) for one, other in pairings})
     opening_rng, game_rng = np.random.default_rng(conditions.seed).spawn(2)
-    with open_workers(conditions.workers) as workers:
+    with open_executor(conditions.workers, conditions.cluster) as workers:
         openings, wanted = _openings(game, conditions, default_games, opening_rng, workers)
         shown = None if conditions.progress else True
+        path = None if conditions.journal is None else user_path(conditions.journal)
         with (
-            record_file(conditions.record, conditions.overwrite, conditions.openings) as add_record,
+            open_journal(path, _terms(players, pairings, conditions, openings, wanted)) as journal,
+            # A record that was begun with the journal is written again from it.
+            record_file(
+                conditions.record, conditions.overwrite or bool(journal and journal.is_resumed), conditions.openings
+            ) as add_record,
             tqdm(total=2 * wanted * len(pairings), unit="game", disable=shown, leave=False) as bar,
         ):
             try:
-                for number, pair in enumerate(play_pairs(players, pairings, openings, game_rng, workers)):
+                for number, pair in enumerate(play_pairs(players, pairings, openings, game_rng, workers, journal)):
                     with interrupts_held():  # so that the record and the count hold the same games
                         if add_record is not None:
                             for record in pair.records(names, 2 * number + 1):
@@ -110,6 +120,28 @@ def hold_event(
                 return event
     event.openings_ran_out = len(event.sheets[pairings[-1]].points) < wanted
     return event
+
+
+def _terms(
+    players: Sequence[Player],
+    pairings: Sequence[Pairing],
+    conditions: Conditions,
+    openings: Iterable[Opening],
+    wanted: int,
+) -> dict[str, object]:
+    """What a journal must share with the event that goes on from it. A file may have changed under the same name."""
+    weights = (each.searcher.evaluator.weights if isinstance(each, SearchPlayer) else np.zeros(0) for each in players)
+    listed = None if conditions.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
+    flags = {name: getattr(conditions, name) for name in ("depth", "nodes", "ms", "unbalanced", "seed")}
+    return flags | {
+        "game": [players[0].game.name, players[0].game.digest],
+        "players": [player.name for player in players],
+        "weights of checksum": [zlib.crc32(each.data) for each in weights],
+        "pairings": len(pairings),
+        "games": 2 * wanted,
+        "openings of checksum": listed,
+        "record": conditions.record and os.fspath(conditions.record),
+    }
 
 
 def _openings(

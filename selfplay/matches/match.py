@@ -7,12 +7,11 @@ from search.errors import SelfplayError
 from selfplay.matches.event import Conditions, hold_event
 from selfplay.matches.result import MatchResult, Scoresheet
 from selfplay.matches.sprt import Sprt
-from selfplay.player_specs import Spec
-from selfplay.players import Player
+from selfplay.player_specs import Entrant
 from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 
 
-def play_match(first: Spec | Player, second: Spec | Player, *, sprt: bool = False, **options: Any) -> MatchResult:
+def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options: Any) -> MatchResult:
     """The options are the flags of `selfplay arena`. After Ctrl-C it returns the games so far, as `interrupted`."""
     given = {each.name: value for each in fields(Sprt) if (value := options.pop(each.name, None)) is not None}
     if given and not sprt:

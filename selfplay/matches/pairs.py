@@ -10,6 +10,7 @@ from search.evaluator import write_score
 from search.played import Played
 from search.threads import Workers
 from selfplay.matches.batch import Fixtures, Starts, play_batch
+from selfplay.matches.journal import Journal
 from selfplay.matches.openings import Opening
 from selfplay.players import Player
 from selfplay.records.record import Record
@@ -56,11 +57,18 @@ def play_pairs(
     openings: Iterable[Opening],
     rng: np.random.Generator,
     workers: Workers,
+    journal: Journal | None = None,
 ) -> Iterator[Pair]:
     """Every pairing plays an opening before the next is begun, so stopping early favours nobody."""
     schedule = ((pairing, opening) for opening in openings for pairing in pairings)
+    earlier = journal.earlier() if journal else iter(())
     while batch := list(itertools.islice(schedule, _PAIRS_A_BATCH)):
         seats, starts = zip(*batch, strict=True)
-        fixtures = Fixtures.paired(np.array(seats), Starts.of(starts), rng)
-        games = play_batch(players[0].game, players, fixtures, workers, pairs_a_job=1)
-        yield from (Pair(*planned, played) for planned, played in zip(batch, games, strict=True))
+        fixtures, planned = Fixtures.paired(np.array(seats), Starts.of(starts), rng), iter(batch)
+        known = list(itertools.islice(earlier, len(batch)))
+        yield from (Pair(*next(planned), played) for played in known)
+        for games in play_batch(players[0].game, players, fixtures[2 * len(known) :], workers, pairs_a_job=1):
+            for played in games.pairs():
+                if journal:
+                    journal.add(played)
+                yield Pair(*next(planned), played)

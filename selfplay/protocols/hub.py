@@ -13,9 +13,6 @@ from search.errors import IllegalMoveError, NotationError, quoted
 from search.evaluator import MAX_EVALUATION, WIN
 from search.game import Game
 from search.position import Position
-from search.rules import MOVE, STATE
-
-MAX_LINE = 100_000  # characters
 
 _SIDES = "WB"
 _WON, _PER_PLY = 100.0, 0.01  # a win in n plies scores 100 - n / 100
@@ -56,17 +53,10 @@ def read_position(game: Game, text: str, moves: str) -> Position:
 
 def write_position(position: Position) -> dict[str, str]:
     """The arguments of `pos`: the position after the last irreversible move, and the moves since."""
-    game, states = position.game, (*position.history, position.state)
-    side = (position.side + len(position.history)) % 2
-    cells = reversed(game.diagram(states[0], side).cells)
+    start, moves = position.reversible_line()
+    cells = reversed(position.game.diagram(start.state, start.side).cells)
     letters = ("e" if c.owner is None else _SIDES[c.owner] if c.is_crowned else _SIDES[c.owner].lower() for c in cells)
-    codes = [
-        next(child[MOVE] for child in game.children(before).tolist() if tuple(child[STATE:]) == after)
-        for before, after in itertools.pairwise(states)
-    ]
-    return {"pos": _SIDES[side] + "".join(letters)} | (
-        {"moves": " ".join(game.spell_line(codes, side))} if codes else {}
-    )
+    return {"pos": _SIDES[start.side] + "".join(letters)} | ({"moves": " ".join(moves)} if moves else {})
 
 
 def read_move(position: Position, text: str) -> str:

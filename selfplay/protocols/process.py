@@ -13,7 +13,7 @@ from typing import IO
 
 from search.errors import ForfeitError, quoted
 from search.threads import check_not_stopped
-from selfplay.protocols.hub import MAX_LINE
+from selfplay.protocols import MAX_LINE
 
 _WAITING_LINES = 1_000
 _POLL_SECONDS = 0.05  # how soon a wait notices Ctrl-C

@@ -72,7 +72,9 @@ def written_games(text: TextIO) -> Iterator[WrittenGame]:
                 game = WrittenGame()
             is_first = False
             game.line, game.past_tags = game.line or line, True
-            if kind == "result":
+            if token["result"] == "0-0" and game.moves and game.moves[0][0].isalpha():  # castling, typed with zeros
+                _add_move(token, line, game)
+            elif kind == "result":
                 game.closing_result = token["result"]
                 yield game
                 game = WrittenGame()
@@ -109,7 +111,7 @@ def _add_move(token: re.Match[str], line: int, game: WrittenGame) -> None:
     elif len(token["word"] or "") == MAX_TOKEN:
         game.fail(line, f"{quoted(token['word'])} is longer than {MAX_TOKEN:,} characters")
     elif not game.fault:
-        game.moves.append(token["path"] or token["word"].rstrip("!?"))
+        game.moves.append(token["path"] or token["result"] or token["word"].rstrip("!?"))
         game.move_lines.append(line)
         if token["glued"]:
             game.add_comment(token["glued"])

@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 from search.errors import AmbiguousMoveError, NotationError, SelfplayError
 from search.files import failing_to, open_text, user_path
 from search.game import Game
-from search.games import DEFAULT_GAME, is_game, load_game
+from search.games import DEFAULT_GAME, game_named, is_game, load_game
 from search.position import Position, State
 from search.rules import MOVE, STATE
 from selfplay.records.grammar import WrittenGame, written_games
@@ -66,10 +66,14 @@ def read_records(path: str | os.PathLike[str], game: Game | str | None = None) -
 
 
 def game_in(path: str | os.PathLike[str]) -> Game | None:
-    """The game that a file's first record names, if it names one."""
+    """The game that a file's first record names, if it names one, or else that the file's own name implies."""
     with open_text(user_path(path)) as text, failing_to("read", user_path(path)):
         variant = next(written_games(text), WrittenGame()).tags.get("Variant", "")
-    return load_game(variant) if is_game(variant) else None
+    return game_named(variant) if is_game(variant) else _implied_by(path)
+
+
+def _implied_by(path: str | os.PathLike[str]) -> Game | None:
+    return load_game("chess") if os.fspath(path).lower().endswith(".pgn") else None
 
 
 def check_file(path: str | os.PathLike[str], game: Game | str | None = None) -> Iterator[SoundGame | Problem]:
@@ -80,23 +84,23 @@ def check_file(path: str | os.PathLike[str], game: Game | str | None = None) -> 
 def check_games(
     text: TextIO, game: Game | str | None = None, name: str = "the text", plies: int | None = None
 ) -> Iterator[SoundGame | Problem]:
-    """One entry for each game. Unless `game` is given, each record names its own, or is checkers.
+    """One entry for each game. Unless `game` is given, each record names its own, or is checkers; in a `.pgn`, chess.
 
     Moves after the first `plies` are not looked at.
     """
-    wanted, number = None if game is None else load_game(game), 0
+    wanted, implied, number = None if game is None else load_game(game), _implied_by(name), 0
     for number, written in enumerate(written_games(text), start=1):
         written.moves = written.moves[:plies]
-        yield _check(written, number, wanted)
+        yield _check(written, number, wanted, implied)
     if not number:
         raise NotationError(f'{name} holds no games: a record has tags like [Event "name"], moves, or both')
 
 
-def _check(written: WrittenGame, number: int, wanted: Game | None) -> SoundGame | Problem:
+def _check(written: WrittenGame, number: int, wanted: Game | None, implied: Game | None) -> SoundGame | Problem:
     if written.fault:
         return Problem(number, *written.fault)
     try:
-        start = _start(written, wanted)
+        start = _start(written, wanted, implied)
         chain = _follow(start, written.moves)
     except SelfplayError as error:
         return Problem(number, written.line, str(error))
@@ -108,9 +112,9 @@ def _check(written: WrittenGame, number: int, wanted: Game | None) -> SoundGame 
     return SoundGame(number, written.line, record, [link.state for link in chain])
 
 
-def _start(written: WrittenGame, wanted: Game | None) -> Position:
+def _start(written: WrittenGame, wanted: Game | None, implied: Game | None) -> Position:
     variant = written.tags.get("Variant", "")
-    game = load_game(variant) if is_game(variant) else wanted or load_game(DEFAULT_GAME)
+    game = game_named(variant) if is_game(variant) else wanted or implied or load_game(DEFAULT_GAME)
     if wanted is not None and game != wanted:
         raise NotationError(f"this is a game of {game.name}, not of {wanted.name}")
     game.check_record(written.tags, written.moves)
@@ -152,7 +156,10 @@ def _meanings(game: Game, reading: _Reading, side: int, text: str) -> list[_Read
     if text in children:
         return [_Reading(tuple(children[text][STATE:]), text, reading)]
     # Two ways round a king's loop are one reading, since they lead to one position.
-    meant = {tuple(children[move][STATE:]): move for move in reversed(game.match_move(text, list(children)))}
+    meant = {
+        tuple(children[move][STATE:]): move
+        for move in reversed(game.meanings(reading.state, side, text, list(children)))
+    }
     return [_Reading(state, move, reading) for state, move in meant.items()]
 
 

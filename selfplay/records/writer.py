@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from search.errors import SelfplayError
-from search.files import failing_to, user_path
+from search.files import failing_to, user_path, write_all
 from selfplay.records.record import RESULT_TEXTS, Record
 from selfplay.records.tokens import MAX_TOKEN
 
@@ -20,7 +20,7 @@ _NO_BRACES = str.maketrans("{}", "()")  # a comment has no way to escape them
 def write_record(record: Record) -> str:
     """The game's text, with a blank line after it."""
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
-    is_setup = (start.state, start.side) != (game.start().state, 0)
+    is_setup = start.side != 0 or str(start) != str(game.start())
     given = {name: value for name, value in record.tags.items() if name.lower() != "setup"}
     tags = {**given, "Result": result, **game.record_tags}
     tags.pop(game.position_tag, None)
@@ -56,22 +56,23 @@ def record_file(
         with failing_to("write", target):
             if is_fresh and target.is_file():
                 file.truncate(0)
-            is_fresh, content = False, write_record(record).encode()
-            while content:  # a nearly full disk takes part of it, and refuses the rest
-                content = content[file.write(content) :]
+            is_fresh = False
+            write_all(file.fileno(), write_record(record).encode())
 
     with file:
         yield add
 
 
 def _movetext(record: Record) -> Iterator[str]:
-    """Whoever moves first in the record has the numbers, as books of problems do."""
-    for ply in range(len(record.moves) + 1):
-        if comment := record.comments.get(ply):
+    """Unless the position counts its plies, whoever moves first in the record has the numbers, as in problem books."""
+    start = record.start
+    moves = start.game.record_moves(start, record.moves)
+    for index in range(len(moves) + 1):
+        if comment := record.comments.get(index):
             yield f"{{{_plain(comment).translate(_NO_BRACES)}}}"
-        if ply < len(record.moves):
-            move = record.moves[ply] + record.marks.get(ply, "")
-            yield move if ply % 2 else f"{ply // 2 + 1}. {move}"
+        if index < len(moves):
+            move, (turn, is_reply) = moves[index] + record.marks.get(index, ""), divmod((start.ply or 0) + index, 2)
+            yield move if is_reply and index else f"{turn + 1}{'...' if is_reply else '.'} {move}"
 
 
 def _wrapped(words: list[str]) -> str:

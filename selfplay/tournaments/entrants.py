@@ -12,18 +12,22 @@ import numpy as np
 
 from search.errors import SelfplayError, check_range, quoted
 from search.files import user_path
-from selfplay.player_specs import ENGINE, Spec, split_spec
+from selfplay.player_specs import ENGINE, Entrant, split_spec
 from selfplay.players import Player
 from selfplay.ranges import DEFAULT_CHECKPOINTS, MAX_PLAYERS
-from selfplay.training.run_folder import STATE, RunFolder
+from selfplay.training.run_folder import EARLIER_STATE, STATE, RunFolder
 
 
-def list_entrants(specs: Sequence[Spec | Player], checkpoints: int | None = None) -> list[Spec | Player]:
+def list_entrants(specs: Sequence[Entrant], checkpoints: int | None = None) -> list[Entrant]:
     """A run's folder is its best, unless it is the only player or `checkpoints` says how many to take from each."""
     if checkpoints is not None:
         check_range("checkpoints", checkpoints, 2, MAX_PLAYERS)
     entrants = [found for spec in specs for found in _matching(spec)]
-    entrants = [each for each in entrants if isinstance(each, Player) or Path(split_spec(each)[0]).name != STATE]
+    entrants = [
+        each
+        for each in entrants
+        if not isinstance(each, str | os.PathLike) or Path(split_spec(each)[0]).name not in (STATE, EARLIER_STATE)
+    ]
     if checkpoints is not None or len(entrants) == 1:
         entrants = [found for spec in entrants for found in _thinned(spec, checkpoints or DEFAULT_CHECKPOINTS)]
     if len(entrants) < 2:
@@ -50,7 +54,7 @@ def short_names(players: Sequence[Player]) -> list[str]:
     return short
 
 
-def _matching(spec: Spec | Player) -> list[Spec | Player]:
+def _matching(spec: Entrant) -> list[Entrant]:
     """For patterns that no shell has expanded, such as those with a suffix."""
     if not isinstance(spec, str) or spec.startswith(ENGINE):
         return [spec]
@@ -63,9 +67,9 @@ def _matching(spec: Spec | Player) -> list[Spec | Player]:
     return [_with_options(path, options) for path in sorted(paths, key=lambda path: (len(path), path))]
 
 
-def _thinned(spec: Spec | Player, count: int) -> list[Spec | Player]:
+def _thinned(spec: Entrant, count: int) -> list[Entrant]:
     """The checkpoints nearest to evenly spaced generations, the first and the last among them."""
-    if isinstance(spec, Player):
+    if not isinstance(spec, str | os.PathLike):
         return [spec]
     name, options = split_spec(spec)
     saved = RunFolder(user_path(name)).checkpoints() if os.path.isdir(user_path(name)) else {}  # noqa: PTH112

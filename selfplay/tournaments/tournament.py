@@ -12,7 +12,7 @@ import numpy as np
 from search.errors import unknown
 from selfplay.matches.event import Conditions, Event, hold_event
 from selfplay.matches.result import Forfeit, MatchResult
-from selfplay.player_specs import Spec, split_spec
+from selfplay.player_specs import Entrant, Spec, split_spec
 from selfplay.players import Player
 from selfplay.ranges import DEFAULT_MATCH_GAMES
 from selfplay.tournaments import metagame
@@ -64,7 +64,7 @@ class TournamentResult:
 
 
 def play_tournament(
-    players: Sequence[Spec | Player] | Spec,
+    players: Sequence[Entrant] | Spec,
     *,
     gauntlet: bool = False,
     anchor: Spec | None = None,

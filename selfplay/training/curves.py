@@ -2,27 +2,45 @@
 
 import io
 import math
+import os
+import re
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import summary
 
+from search.files import failing_to, write_all
 from selfplay.training.settings import Settings
 from selfplay.training.yardsticks import Measurement
 
+_EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
+
 
 class Curves:
+    """Events wait in memory until `flush`. Torch's own writer uses a thread, from which a full disk cannot be told."""
+
     def __init__(self, folder: Path, first_generation: int) -> None:
+        # TensorBoard reads the files in the order of their names, which must hold even if the clock was put back.
+        stamps = (int(found[1]) + 1 for path in folder.iterdir() if (found := _EVENTS.match(path.name)))
+        self._path = folder / f"events.out.tfevents.{max([int(time.time()), *stamps])}.selfplay"
+        self._waiting = io.BytesIO()
+        self._add(0, file_version="brain.Event:2")
         # Hides what an unfinished generation logged. TensorBoard ignores the first such mark, so fresh runs make one.
-        self._writer = SummaryWriter(str(folder), purge_step=first_generation)
+        self._add(first_generation, session_log=SessionLog(status=SessionLog.START))
+        self.flush()
 
     def describe(self, settings: Settings, yardsticks: Iterable[str]) -> None:
         """The settings as a table, and the charts that draw each score and Elo inside its interval."""
         rows = [f"| {f.name} | {getattr(settings, f.name)} | {f.metadata['meaning']} |" for f in fields(settings)]
-        self._writer.add_text("settings", "\n".join(["| setting | value | meaning |", "|---|---|---|", *rows]), 0)
+        table = "\n".join(["| setting | value | meaning |", "|---|---|---|", *rows])
+        self._add(0, summary=summary.text("settings", table))
         layout = {
             f"{title} with its 95% interval": {
                 f"against {name}": ["Margin", [_tag(measure, name, bound) for bound in ("", "low", "high")]]
@@ -30,7 +48,7 @@ class Curves:
             }
             for measure, title in (("score", "Score"), ("elo", "Elo"))
         }
-        self._writer.add_custom_scalars(layout)
+        self._add(0, summary=summary.custom_scalars(layout))
 
     def add_measurement(self, generation: int, measurement: Measurement) -> None:
         self.add_scalars(generation, measurement.exact)
@@ -45,18 +63,20 @@ class Curves:
 
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
         for tag, value in values.items():
-            self._writer.add_scalar(tag, value, generation)
+            self._add(generation, summary=summary.scalar(tag, value))
 
     def add_picture(self, generation: int, tag: str, png: bytes) -> None:
-        self._writer.add_image(
-            tag, np.asarray(Image.open(io.BytesIO(png)).convert("RGB")), generation, dataformats="HWC"
-        )
+        pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+        self._add(generation, summary=summary.image(tag, pixels, dataformats="HWC"))
 
     def flush(self) -> None:
-        self._writer.flush()
+        events, self._waiting = self._waiting.getvalue(), io.BytesIO()
+        with failing_to("write", self._path), self._path.open("ab", buffering=0) as file:
+            write_all(file.fileno(), events)
+            os.fsync(file.fileno())
 
-    def close(self) -> None:
-        self._writer.close()
+    def _add(self, step: int, **content: Any) -> None:
+        RecordWriter(self._waiting).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
 
 
 def _tag(measure: str, yardstick: str, bound: str) -> str:

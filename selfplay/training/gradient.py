@@ -13,6 +13,8 @@ from models.model import Model
 from search.errors import SelfplayError, quoted
 from search.threads import check_not_stopped
 
+WARM_UP = 8  # steps: a fresh Adam's first ones move every weight by the full rate, however little it matters
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -34,7 +36,7 @@ def fit(model: Model, lesson: Lesson, rate: float, batch_size: int, epochs: int,
         features = game.unpack_features(lesson.features[rows])
         if len(symmetries) > 1:
             features = features.take(rng.choice(symmetries), axis=1)
-        scores = model(torch.from_numpy(features).to(device, torch.float32))
+        scores = model.score_features(features)
         return binary_cross_entropy_with_logits(2 * scores, torch.from_numpy(points[rows]).to(device))
 
     if not len(points):
@@ -50,8 +52,9 @@ def descend(
     torch.set_num_threads(1)  # a new thread's first matrix product would not yet heed `one_torch_thread`
     optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
     total, seen = torch.zeros((), device=next(model.parameters()).device), 0
-    for rows in row_batches:
+    for step, rows in enumerate(row_batches, start=1):
         check_not_stopped()
+        optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP, 1)
         loss = loss_on(rows)
         optimiser.zero_grad()
         loss.backward()

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from tqdm import tqdm
 from search.errors import CheckpointError, SelfplayError, check_range, quoted
 from search.files import user_path
 from search.game import Game
-from search.games import load_game
-from search.threads import open_workers
+from search.games import game_named, load_game
+from search.threads import interrupts_held
 from selfplay.learners import settings_from
+from selfplay.matches.cluster import open_executor
 from selfplay.matches.result import MatchResult
 from selfplay.training.curves import Curves
 from selfplay.training.gradient import find_device, one_torch_thread
@@ -43,7 +44,7 @@ class TrainingResult:
 
 
 def run_training(
-    game: Game | str | None = None,
+    game: Game | str | os.PathLike[str] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
@@ -51,6 +52,7 @@ def run_training(
     minutes: float | None = None,
     workers: int | None = None,
     device: str = "cpu",
+    cluster: str | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> TrainingResult:
@@ -59,14 +61,16 @@ def run_training(
         check_range("minutes", minutes, 0, MAX_MINUTES, whole=False)
     given = read_settings(user_path(config)) if config is not None else {}
     given |= {name: value for name, value in settings.items() if value is not None}
+    if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
+        game, out = None, game
     if game is not None:
-        given["game"] = game if isinstance(game, str) else game.name
+        given["game"] = load_game(game).name
     path = None if out is None else user_path(out)
     torch_device = find_device(device)
 
-    with open_workers(workers) as pool, one_torch_thread(), ExitStack() as held:
+    with open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
         if resume:
-            name = load_game(str(given.get("game", Settings.game))).name
+            name = game_named(str(given.get("game", Settings.game))).name
             folder = RunFolder.find(path, name, given.get("method"))
             held.enter_context(folder.locked())
             state, saved = folder.load()
@@ -97,19 +101,20 @@ def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunF
 
 
 def _train(run: Run, folder: RunFolder, state: RunState, last: float, seconds: float, progress: bool) -> TrainingResult:
-    run.save(state, folder)
-    folder.save_settings(run.settings)
+    with interrupts_held():
+        run.save(state, folder)
+        folder.save_settings(run.settings)
     deadline, interrupted = time.monotonic() + seconds, False
     try:
-        with (
-            closing(Curves(folder.path, state.generation + 1 if state.generation else 0)) as curves,
-            _progress_bar(state.generation, last, progress) as bar,
-        ):
+        curves = Curves(folder.path, state.generation + 1 if state.generation else 0)
+        with _progress_bar(state.generation, last, progress) as bar:
             if state.generation == 0:
                 curves.describe(run.settings, run.measure(state).matches)
                 curves.add_measurement(0, run.measure(state))
+                curves.flush()
             while state.generation < last and time.monotonic() < deadline:
                 state = run.advance(state, curves)
+                folder.keep_state()
                 run.save(state, folder)
                 latest = run.latest_matches.get(HEADLINE)
                 score = [f"{latest.score:.2f} against {HEADLINE}"] if latest else []

@@ -2,25 +2,26 @@
 
 import time
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import torch
 
-from models.checkpoint import Checkpoint
+from models.checkpoint import MAX_WEIGHT, Checkpoint
 from search.errors import SelfplayError
 from search.tensor_files import MAX_FILE_BYTES
 from search.threads import Workers
 from selfplay.learners import LEARNERS
+from selfplay.learners.learner import Step
 from selfplay.matches.result import MatchResult
 from selfplay.training import title
 from selfplay.training.curves import Curves
 from selfplay.training.piece_values import draw_piece_values
-from selfplay.training.run_folder import RunFolder, RunState
+from selfplay.training.run_folder import RunFolder, RunState, is_kept
 from selfplay.training.settings import Settings
 from selfplay.training.workshop import Tally, Workshop, new_model
 from selfplay.training.yardsticks import Measurement, Yardsticks
 
-KEEP_EVERY = 10  # generations; the first ten are all kept, since so much changes in them
 PICTURE_EVERY = 20  # measurements, and at the first generation
 PICTURE_GAMES, PICTURE_POSITIONS = 100, 5_000
 
@@ -34,6 +35,16 @@ def _check_size(settings: Settings) -> None:
     if size > MAX_FILE_BYTES:
         raise SelfplayError(
             f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
+        )
+
+
+def _check_sound(step: Step, generation: int) -> None:
+    numbers: dict[str, Any] = {**step.curves, **step.state}
+    spoilt = [name for name, values in numbers.items() if not np.isfinite(values).all()]
+    if spoilt or not np.abs(step.contender).max() <= MAX_WEIGHT:
+        raise SelfplayError(
+            f"learning diverged in generation {generation}: {', '.join(spoilt) or 'a weight'} became NaN or too large. "
+            f"The run is saved at generation {generation - 1}; start another with a lower --learning-rate or --mutation"
         )
 
 
@@ -68,6 +79,7 @@ class Run:
         began, generation = time.perf_counter(), state.generation + 1
         self._workshop.tally = Tally()
         step = self._learner.step(state.learner, generation, self._rng(generation, LEARNER_STREAM))
+        _check_sound(step, generation)
         tally, self._workshop.tally = self._workshop.tally, Tally()
         self.games_per_second = tally.games / (time.perf_counter() - began)
 
@@ -108,13 +120,15 @@ class Run:
         settings = {name: value for name, value in asdict(self.settings).items() if name != "generations"}
         checkpoint = Checkpoint(self._workshop.model(state.champions[-1]), {**origin, "settings": settings})
         checkpoint.save(folder.best)
-        if state.generation < KEEP_EVERY or state.generation % KEEP_EVERY == 0:
+        if is_kept(state.generation, state.generation):
             checkpoint.save(folder.generation(state.generation))
+            folder.thin(state.generation)
 
     def _compile(self) -> None:
         """One pair of games touches every kernel, so that no clock counts the compiler's time."""
         rng = np.random.default_rng(0)
         _, played = self._workshop.play(self._workshop.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
+        self._workshop.model().score_features(self._workshop.game.features(played.states[:1])).sum().backward()
         self._workshop.lesson(played, 1.0)
         self._workshop.output_size(self._workshop.random_weights(rng), played)
 

@@ -1,6 +1,7 @@
 """A run's folder: where it is, who may write to it, and the files that it holds."""
 
 import itertools
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -9,21 +10,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import tomli_w
 
 from models.registry import CHECKPOINT
-from search.errors import CheckpointError, SelfplayError, quoted
-from search.files import read_text, remove_drafts, write_atomically
+from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted
+from search.files import failing_to, keep_copy, locked, read_text, remove_drafts, write_atomically
+from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
 from selfplay.training.settings import Settings
 
 RUNS = Path("checkpoints")
 BEST, SETTINGS, STATE, LOCK = "best.safetensors", "settings.toml", "state.safetensors", ".lock"
-RUN_STATE = TensorFormat("run state", version=1)
+EARLIER_STATE = "state-before.safetensors"
+RUN_STATE = TensorFormat("run state", version=1, is_summed=True)
+KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
 MAX_SETTINGS_CHARACTERS = 100_000
 
+_log = logging.getLogger("selfplay")
 _LEARNER_PREFIX = "learner."
 _COUNTERS = {"generation": int, "games": int, "seconds": float, "crowned": int}
 
@@ -64,28 +68,23 @@ class RunFolder:
             states = [state for state in RUNS.glob(f"*/{STATE}") if name.fullmatch(state.parent.name)]
             unused = RUNS / f"{game}-{method or Settings.method}" / STATE
             path = max(states, key=lambda state: state.stat().st_mtime_ns, default=unused).parent
-        if not (path / STATE).exists():
+        if not RunFolder(path).holds_run:
             raise SelfplayError(f"there is no run to resume in {path}: name its folder with --out, or drop --resume")
         return RunFolder(path)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system drops the lock when its process ends, however that happens."""
-        lock = filelock.FileLock(self.path / LOCK)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise SelfplayError(f"another process is training in {self.path}; stop it, or use another --out") from None
-        except OSError as error:
-            raise SelfplayError(f"cannot write in {self.path}: {error.strerror}") from error
-        try:
-            remove_drafts(self.path)
+        with locked(self.path / LOCK, f"another process is training in {self.path}; stop it, or use another --out"):
+            with failing_to("write in", self.path):
+                remove_drafts(self.path)
             yield
-        finally:
-            lock.release()
+
+    @property
+    def holds_run(self) -> bool:
+        return (self.path / STATE).exists() or (self.path / EARLIER_STATE).exists()
 
     def check_unused(self) -> None:
-        if (self.path / STATE).exists():
+        if self.holds_run:
             raise SelfplayError(f"{self.path} already holds a run: add --resume to go on, or choose another --out")
         for taken in (self.best, self.path / SETTINGS, *self.path.glob("gen-*.safetensors")):
             if taken.exists():
@@ -104,6 +103,21 @@ class RunFolder:
                 saved.setdefault(origin["generation"], self.best)
         return saved
 
+    def thin(self, latest: int) -> None:
+        with failing_to("write in", self.path):
+            for generation, path in self.checkpoints().items():
+                if (
+                    generation < latest
+                    and path != self.best
+                    and not is_kept(generation, latest)
+                    and generation % KEEP_EVERY == 0
+                ):
+                    path.unlink()
+
+    def keep_state(self) -> None:
+        """Call it before a later generation is saved, so that there is one to fall back on."""
+        keep_copy(self.path / STATE, self.path / EARLIER_STATE)
+
     def save_settings(self, settings: Settings) -> None:
         write_atomically(self.path / SETTINGS, tomli_w.dumps(asdict(settings)).encode())
 
@@ -111,22 +125,43 @@ class RunFolder:
         """The state carries its own copy of the settings, so that the two can never disagree."""
         tensors = {_LEARNER_PREFIX + name: tensor for name, tensor in state.learner.items()}
         header = {name: getattr(state, name) for name in _COUNTERS}
+        header["game_digest"] = game_named(settings.game).digest
         RUN_STATE.write(
             self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": asdict(settings)}
         )
 
     def load(self) -> tuple[RunState, dict[str, Any]]:
-        """The state, and the settings that it was made with."""
-        tensors, header = RUN_STATE.read(self.path / STATE)
+        """The newest state that is sound, and the settings that it was made with."""
+        try:
+            return self._load(self.path / STATE)
+        except FormatVersionError:
+            raise
+        except CheckpointError as damage:
+            try:
+                state, settings = self._load(self.path / EARLIER_STATE)
+            except CheckpointError:
+                raise damage from None
+            _log.warning("%s. Going back to the state of generation %s.", str(damage).split(";")[0], state.generation)
+            return state, settings
+
+    def _load(self, path: Path) -> tuple[RunState, dict[str, Any]]:
+        tensors, header = RUN_STATE.read(path)
         for name, kind in {**_COUNTERS, "settings": dict}.items():
             if not isinstance(header.get(name), kind):
-                raise CheckpointError(f"{self.path / STATE} is damaged: {name} is {quoted(header.get(name))}")
+                raise CheckpointError(f"{path} is damaged: {name} is {quoted(header.get(name))}")
         if "champions" not in tensors:
-            raise CheckpointError(f"{self.path / STATE} is damaged: it holds no champion")
+            raise CheckpointError(f"{path} is damaged: it holds no champion")
+        stored_game(str(header["settings"].get("game")), header.get("game_digest"), f"the run in {self.path}")
         champions = tensors.pop("champions")
         learner = {name.removeprefix(_LEARNER_PREFIX): tensor for name, tensor in tensors.items()}
         counters = {name: header[name] for name in _COUNTERS}
         return RunState(**counters, champions=champions, learner=learner), header["settings"]
+
+
+def is_kept(generation: int, latest: int) -> bool:
+    """Whether a generation has a checkpoint: the last few tenth ones, and 0 to 9, 10, 20... 100, 200... for good."""
+    is_recent = generation % KEEP_EVERY == 0 and generation > latest - KEEP_EVERY * RECENT_KEPT
+    return is_recent or len(str(generation).rstrip("0")) <= 1
 
 
 def read_settings(path: Path) -> dict[str, Any]:

@@ -35,8 +35,8 @@ class Settings:
     game: str = setting(DEFAULT_GAME, "The game to learn.")
     method: str = setting("population", "How to learn it.")
     model: str = setting("mlp", "What is trained.", choices=MODELS)
-    hidden: int = setting(DEFAULT_HIDDEN, "Hidden units of mlp.", 1, MAX_HIDDEN)
-    second_hidden: int = setting(0, "Units in a second hidden layer; 0 for none.", 0, MAX_SECOND_HIDDEN)
+    hidden: int = setting(DEFAULT_HIDDEN, "Hidden units of mlp or nnue.", 1, MAX_HIDDEN)
+    second_hidden: int = setting(0, "Units in a second hidden layer of mlp; 0 for none.", 0, MAX_SECOND_HIDDEN)
     generations: int = setting(100, "Stop after this many generations in all.", 0, MAX_GENERATIONS)
     seed: int = setting(0, "The same seed gives the same weights.", 0, MAX_SEED)
     depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
@@ -87,17 +87,22 @@ class GradientSettings(Settings):
 class ReturnSettings(GradientSettings):
     """For the methods that learn from the returns of their own games."""
 
+    model: str = Settings.but("model", "nnue")
     generation_games: int = setting(2_520, "Games a generation, rounded up to suit the pairings.", 2, MAX_GAMES)
     trace_decay: float = setting(0.8, "The lambda of the returns: 1 learns from results, 0 from the next search.")
     noise: float = setting(0.03, "The chance of a random move in training games.")
+    shallow_generations: int = setting(0, "The first so many generations play at depth 1.", 0, MAX_GENERATIONS)
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     averaging: float = averaging_setting()
 
     takes_from_game: ClassVar[tuple[str, ...]] = (
-        *("hidden", "second_hidden", "generations", "depth", "opening_plies", "variety", "match_depth"),
+        *("model", "hidden", "second_hidden", "generations", "depth", "opening_plies", "variety", "match_depth"),
         *("title_games", "yardstick_games", "verify_positions", "learning_rate", "anneal", "batch_size"),
-        *("generation_games", "trace_decay", "noise", "epochs"),
+        *("generation_games", "trace_decay", "noise", "epochs", "shallow_generations"),
     )
+
+    def depth_in(self, generation: int) -> int:
+        return 1 if generation <= self.shallow_generations else self.depth
 
 
 def pace(generation: int, anneal: int) -> float:

@@ -12,7 +12,7 @@ import torch
 from models.model import Model
 from models.registry import model_class
 from search.engine.searcher import Searcher
-from search.games import load_game
+from search.games import game_named
 from search.limits import Limits
 from search.played import Played
 from search.rules import FORCED
@@ -38,14 +38,14 @@ class Tally:
 def new_model(settings: Settings) -> Model:
     kind = model_class(settings.model)
     return kind(
-        load_game(settings.game),
+        game_named(settings.game),
         **{option: getattr(settings, option) for option in kind.options if hasattr(settings, option)},
     )
 
 
 class Workshop:
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
-        self.game = load_game(settings.game)
+        self.game = game_named(settings.game)
         self.tally = Tally()
         self._settings = settings
         self._workers = workers
@@ -114,11 +114,11 @@ class Workshop:
         return float(np.abs(np.tanh(self._mould.load_vector(weights).twin().values(self.game.rules, sample))).mean())
 
     def lesson(self, played: Played, trace_decay: float) -> Lesson:
-        """The mean λ-return of each position where a search would ask the network.
+        """The mean λ-return of each position where a search would rest on the network's word.
 
         Each counts once, however often it was met; otherwise the openings would drown out the rare ones.
         """
-        asked = self.game.statuses(played.states) != FORCED
+        asked = (self.game.statuses(played.states) != FORCED) & ~played.noisy
         states, returns = played.states[asked], lambda_returns(played, trace_decay)[asked]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
         targets = np.bincount(which, returns) / np.bincount(which)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search.games import load_game
+from search.games import game_named
 from search.limits import Limits
-from search.threads import Workers
+from search.threads import Workers, open_workers
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import MatchResult, contest
 from selfplay.player_specs import build_player
@@ -26,7 +26,7 @@ class Measurement:
 
 class Yardsticks:
     def __init__(self, settings: Settings, workers: Workers) -> None:
-        self._game, self._limits, self._workers = load_game(settings.game), Limits(settings.match_depth), workers
+        self._game, self._limits, self._workers = game_named(settings.game), Limits(settings.match_depth), workers
         names = ("random", *self._game.hand_weighted) if settings.yardstick_games else ()
         self._opponents = [build_player(name, self._game, self._limits) for name in names]
         count, rng = max(settings.yardstick_games // 2, 1), np.random.default_rng(_SEED)
@@ -47,6 +47,7 @@ class Yardsticks:
     def _exact_curves(self, player: Player, group: str) -> dict[str, float]:
         if self._exam is None:
             return {}
-        grade = self._exam.grade(player, self._workers)
+        with open_workers(self._workers.count) as here:  # the solver does not travel to a cluster
+            grade = self._exam.grade(player, here)
         figures = {name: getattr(grade, name) for name in ("optimal_share", "separation", "losses_to_perfect")}
         return {f"{group}/{name}": value for name, value in figures.items() if value is not None}

@@ -10,7 +10,7 @@ from flask import Flask, Response, request
 
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.files import as_text
-from search.games import load_game
+from search.games import game_named
 from search.limits import Limits
 from search.position import Position
 from search.threads import available_cores
@@ -125,7 +125,7 @@ def _record(body: dict[str, Any], roster: Roster) -> Record:
     """The request's game, with its moves checked and written in full."""
     if (name := field(body, "game", str)) not in roster.games():
         raise unknown("game", name, roster.games())
-    game, written, moves = load_game(name), field(body, "moves", list, []), []
+    game, written, moves = game_named(name), field(body, "moves", list, []), []
     if len(written) > MAX_PLIES or not all(isinstance(move, str) for move in written):
         raise SelfplayError(f"moves must be a list of at most {MAX_PLIES:,} moves, each as text")
     start = position = game.parse(field(body, "start", str, "").strip() or game.start_text)

@@ -38,6 +38,7 @@ def position_view(record: Record, bottom: int) -> dict[str, Any]:
         "sides": game.sides,
         "colours": piece_colours(diagram),
         "turns": diagram.bottom_side is not None,
+        "recordSuffix": game.record_suffix,
         "side": position.side,
         "result": result_in(position),
         "ending": None if position.outcome is None else write_ending(position),

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from models.mlp import MLP
+from models.nnue import NNUE
 from models.registry import MODELS, model_class
 from search.engine.searcher import Searcher
 from search.games import GAMES, load_game
@@ -16,7 +17,7 @@ FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
     params=[
         (name, game)
         for name in MODELS
-        for game in (GAMES if name == "mlp" else FOUR_GAMES)
+        for game in (GAMES if name in ("mlp", "nnue") else FOUR_GAMES)
         if model_class(name).suits(load_game(game))
     ],
     ids="-".join,
@@ -29,7 +30,8 @@ def assert_twins_agree(model, positions):
     twin = model.twin()
     expected = model(model.inputs(positions)).detach().numpy()
     assert expected.std() > 0
-    np.testing.assert_allclose([twin(position) for position in positions], expected, rtol=1e-4, atol=1e-4)
+    tolerance = max(1e-4, model.twin_tolerance * expected.std())
+    np.testing.assert_allclose([twin(position) for position in positions], expected, rtol=1e-4, atol=tolerance)
 
 
 @pytest.mark.parametrize("spread", [0.05, 1.0])
@@ -44,6 +46,35 @@ def test_the_mlps_twin_agrees_at_any_width(checkers, random_positions, hidden, s
     model = MLP(checkers, hidden, second_hidden)
     model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector())))
     assert_twins_agree(model, random_positions(checkers, 100))
+
+
+@pytest.mark.parametrize("hidden", [1, 65, 1024])
+def test_nnues_score_does_not_depend_on_the_positions_before(checkers, random_positions, hidden):
+    model, positions = NNUE(checkers, hidden).randomise(np.random.default_rng(0)), random_positions(checkers, 100)
+    in_a_row = model.twin().values(checkers.rules, np.array([position.state for position in positions]))
+    assert in_a_row.tolist() == list(map(model.twin(), positions))
+
+
+@pytest.mark.parametrize("name", ["checkers", "grundy-30", "chess"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(random_positions, name, sign):
+    model = NNUE(load_game(name), 1024)
+    model.load_vector(np.full_like(model.vector(), 5 * sign))
+    positions = random_positions(model.game, 20)
+    expected = model(model.inputs(positions)).tolist()
+    assert list(map(model.twin(), positions)) == pytest.approx(np.clip(expected, -9000, 9000), rel=1e-3)
+
+
+def test_nnues_sparse_gradients_are_torchs(game, random_positions):
+    model = NNUE(game, 24)
+    model.load_vector(np.random.default_rng(0).normal(0, 0.2, len(model.vector())))
+    features = model.inputs(random_positions(game, 50))
+    plain, sparse = (
+        torch.autograd.grad(scores.square().sum(), list(model.parameters()))
+        for scores in (model(features), model.score_features(features.numpy().astype(np.uint8)))
+    )
+    torch.testing.assert_close(sparse, plain, rtol=1e-4, atol=1e-4)
+    assert all(slopes.any() for slopes in plain)
 
 
 def test_random_weights_come_from_the_generator_alone(model):

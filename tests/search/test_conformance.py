@@ -3,14 +3,14 @@ import pickle
 
 import pytest
 
-from search.conformance import check_game
 from search.errors import SelfplayError
 from search.games import load_game
 from search.games.tictactoe import TicTacToe
+from selfplay import check_game
 
 
 def test_every_game_conforms(game):
-    assert check_game(game) == []
+    assert check_game(game, games=4 if game.name == "chess" else 30) == []
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,6 @@ def test_an_unknown_game_gets_a_guess():
 def test_a_copy_of_a_position_carries_no_addresses(game):
     position = game.start()
     for twin in (copy.deepcopy(position), pickle.loads(pickle.dumps(position))):
-        assert "rules" not in vars(twin.game)
+        assert twin.game is game
         assert twin == position
         assert twin.play(twin.moves()[0]).moves() == position.play(position.moves()[0]).moves()

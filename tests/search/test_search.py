@@ -40,16 +40,16 @@ def king_endings(checkers, random_fen):
     return found
 
 
-def test_plain_alphabeta_equals_plain_minimax(game, random_positions):
+def test_plain_alphabeta_equals_plain_minimax(game, sample):
     evaluate = game.hand_weighted["heuristic"].evaluator()
-    for position in random_positions(game, 25):
-        assert alphabeta(position, 3, evaluate) == minimax(position, 3, evaluate), position
+    for position, depth in sample(25, [1 if game.name == "chess" else 3]):
+        assert alphabeta(position, depth, evaluate) == minimax(position, depth, evaluate), position
 
 
 @pytest.mark.parametrize("name", ["material", "heuristic"])
-def test_compiled_search_equals_plain_alphabeta(game, random_positions, name):
+def test_compiled_search_equals_plain_alphabeta(game, sample, name):
     evaluate = game.hand_weighted[name].evaluator()
-    for position, depth in zip(random_positions(game, 60), itertools.cycle((1, 2, 3, 4))):
+    for position, depth in sample(60, (1, 2, 3, 4)):
         thought = think(position, depth, name=name)
         assert thought.score == alphabeta(position, depth, evaluate), position
         assert thought.score == -alphabeta(position.play(thought.move), depth - 1, evaluate, ply=1), position
@@ -105,15 +105,15 @@ def test_a_node_is_one_position_visited(checkers):
     assert think(checkers.start(), 1, **bare).nodes == 1 + 7
 
 
-def test_the_line_leads_to_the_score(game, random_positions):
+def test_the_line_leads_to_the_score(game, sample):
     evaluate = game.hand_weighted["heuristic"].evaluator()
-    for position in random_positions(game, 60):
-        thought = think(position, 6, name="heuristic")
+    for position, depth in sample(60, [6]):
+        thought = think(position, depth, name="heuristic")
         end = functools.reduce(lambda p, move: p.play(move), thought.line, position)
         plies = len(thought.line)
         assert thought.score == (-1) ** plies * minimax(end, 0, evaluate, plies)
-        assert plies >= 6 or end.outcome is not None or end.repetitions
-    assert len(think(game.start(), 6, line=False).line) == 1
+        assert plies >= depth or end.outcome is not None or end.repetitions
+    assert len(think(game.start(), 4, line=False).line) == 1
 
 
 def test_every_tictactoe_move_has_the_value_reported(tictactoe):

@@ -10,13 +10,11 @@ from selfplay.analysis.position import deepening
 from selfplay.terminal import play_in_terminal
 
 
-def test_each_moves_score_is_that_of_plain_alphabeta(game, random_positions):
-    player = selfplay.load_player("heuristic@depth=3", game)
-    for position in random_positions(game, 5):
-        ranking = selfplay.rank_moves(player, position)
-        expected = {
-            move: -alphabeta(position.play(move), 2, player.searcher.evaluator, ply=1) for move in position.moves()
-        }
+def test_each_moves_score_is_that_of_plain_alphabeta(game, sample):
+    for position, depth in sample(5, [3]):
+        player = selfplay.load_player("heuristic", game, depth=depth)
+        ranking, evaluate = selfplay.rank_moves(player, position), player.searcher.evaluator
+        expected = {move: -alphabeta(position.play(move), depth - 1, evaluate, ply=1) for move in position.moves()}
         assert {thought.move: thought.score for thought in ranking} == expected
         assert [thought.score for thought in ranking] == sorted(expected.values(), reverse=True)
 

@@ -162,8 +162,8 @@ def is_running(pid):
     [
         ("print('done move=1-32', flush=True)", "'1-32' is illegal"),
         ("print('done', flush=True)", "'' is illegal"),
-        ("time.sleep(600)", "did not move within its timeout of 0.3 s"),
-        ("while True: print('info ' + 'x' * 200000)", "did not move"),
+        ("time.sleep(600)", "did not say done within its timeout of 0.3 s"),
+        ("while True: print('info ' + 'x' * 200000)", "did not say done"),
         ("print('out of cheese', flush=True); os._exit(3)", "status 3, after saying 'out of cheese'"),
     ],
 )

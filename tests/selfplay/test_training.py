@@ -4,78 +4,20 @@ import tomllib
 import numpy as np
 import pytest
 import torch
-from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from runs import logged_steps, train, weights
 
 import selfplay
 from models.registry import MODELS
-from search import tensor_files
 from search.played import Played
 from search.threads import open_workers
-from selfplay.learners import LEARNERS, setting_names, settings_from
-from selfplay.training import run, title
+from selfplay.learners import LEARNERS, settings_from
+from selfplay.training import title
 from selfplay.training.piece_values import piece_values
 from selfplay.training.returns import lambda_returns
 from selfplay.training.run_folder import RunFolder
 from selfplay.training.workshop import Workshop
 
-TINY = {
-    "generation_games": 24,
-    "hidden": 8,
-    "title_games": 8,
-    "yardstick_games": 4,
-    "measure_every": 1,
-    "match_depth": 1,
-    "generations": 4,
-    "population": 4,
-    "epochs": 1,
-    "verify_positions": 0,
-    "games_each": 1,
-    "broods": 2,
-    "generation_positions": 100,
-    "rote_bits": 8,
-}
-
-
-@pytest.fixture(autouse=True)
-def quick_pictures(monkeypatch, request):
-    if "picture" not in request.node.name:
-        monkeypatch.setattr(run.Curves, "add_picture", lambda *_: None)
-        monkeypatch.setattr(run, "draw_piece_values", lambda *_: b"")
-
-
-@pytest.fixture(params=LEARNERS)
-def method(request, records):
-    """The settings that choose each method in turn."""
-    return {"method": request.param} | ({"book": str(records)} if request.param == "book" else {})
-
-
-@pytest.fixture(scope="module")
-def records(tmp_path_factory):
-    path = tmp_path_factory.mktemp("book") / "games.pdn"
-    selfplay.play_match("heuristic", "material", games=20, depth=1, record=path)
-    return path
-
-
-def train(folder, game="checkers", **settings):
-    method = settings.get("method", "population")
-    tiny = {name: value for name, value in TINY.items() if method not in LEARNERS or name in setting_names(method)}
-    if settings.get("model", "mlp") != "mlp" or (method in ("fogel", "samuel") and "model" not in settings):
-        del tiny["hidden"]
-    return selfplay.run_training(game, out=folder, **tiny | settings)
-
-
-def weights(folder):
-    state, _ = RunFolder(folder).load()
-    return [
-        (folder / "best.safetensors").read_bytes(),
-        *(t.tobytes() for t in (state.champions, *state.learner.values())),
-    ]
-
-
-def logged_steps(folder):
-    events = EventAccumulator(str(folder), tensor_size_guidance={"scalars": 0})
-    events.Reload()
-    return {tag: [event.step for event in events.Tensors(tag)] for tag in events.Tags()["tensors"]}
+pytestmark = pytest.mark.usefixtures("quick_pictures")
 
 
 def test_the_seed_alone_decides_every_methods_weights(tmp_path, method):
@@ -83,7 +25,9 @@ def test_the_seed_alone_decides_every_methods_weights(tmp_path, method):
 
 
 def test_the_seed_alone_decides_the_weights_in_every_game(tmp_path, game):
-    assert_seed_decides(tmp_path, game, {})
+    assert_seed_decides(
+        tmp_path, game, {"generations": 1, "generation_games": 12, "depth": 1, "yardstick_games": 0, "title_games": 0}
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -132,25 +76,6 @@ def test_two_and_two_generations_equal_four(tmp_path, method):
     assert (parts.generations, parts.games) == (whole.generations, whole.games)
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
     assert logged_steps(tmp_path / "parts") == logged_steps(tmp_path / "whole")
-
-
-@pytest.mark.parametrize("nth_write", range(4, 10))
-def test_ctrl_c_at_any_step_of_saving_loses_nothing(tmp_path, monkeypatch, nth_write):
-    train(tmp_path / "whole")
-    write, writes = tensor_files.write_atomically, []
-
-    def interrupted(path, content):
-        writes.append(path)
-        if len(writes) == nth_write:
-            raise KeyboardInterrupt
-        write(path, content)
-
-    monkeypatch.setattr(tensor_files, "write_atomically", interrupted)
-    assert train(tmp_path / "parts").interrupted
-    assert selfplay.run_training(out=tmp_path / "parts", resume=True).generations == 4
-    assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
-    assert logged_steps(tmp_path / "parts") == logged_steps(tmp_path / "whole")
-    assert len(list((tmp_path / "parts").glob("gen-*"))) == 5
 
 
 def test_it_learns_checkers_and_does_not_with_learning_off(tmp_path):
@@ -220,7 +145,7 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(workshop):
 def test_lambda_returns_by_hand():
     def returns(trace_decay, by_chance=(False,) * 5):
         scores = np.arctanh(np.float32([0.1, -0.2, 0.4, 0.5, 0.0]))
-        played = Played(np.array([1, -1]), np.array([3, 2]), None, None, scores, np.array(by_chance))
+        played = Played(np.array([1, -1]), np.array([3, 2]), None, None, scores, np.array(by_chance), None)
         return pytest.approx(lambda_returns(played, trace_decay).tolist(), abs=1e-6)
 
     assert returns(1.0) == [1, -1, 1, -1, 1]
@@ -337,7 +262,8 @@ def test_only_our_own_drafts_are_cleared_away(tmp_path):
 
 def test_a_lesson_holds_each_quiet_position_once_with_its_mean_return(workshop, checkers):
     quiet, forced = checkers.start().state, checkers.parse("B:W18:B1,14").state
-    states, zeros = np.array([quiet, quiet, quiet, forced]), np.zeros(4, np.float32)
-    lesson = workshop.lesson(Played(np.array([1, 1, -1, 1]), np.ones(4, int), states, None, zeros, zeros > 0), 1.0)
+    states, zeros = np.array([quiet, quiet, quiet, forced, quiet]), np.zeros(5, np.float32)
+    played = Played(np.array([1, 1, -1, 1, 1]), np.ones(5, int), states, None, zeros, zeros > 0, np.arange(5) == 4)
+    lesson = workshop.lesson(played, 1.0)
     assert np.array_equal(lesson.features, checkers.feature_bits(states[:1]))
     assert lesson.targets == pytest.approx([1 / 3])

@@ -151,7 +151,7 @@ async function save() {
   const tags = { Event: "selfplay play", ...Object.fromEntries(view.sides.map((side, index) => [side, names()[index]])), ...game.tags };
   const { text } = await ask("download", { ...question(game.moves.length), tags, comments: game.comments, result: game.result });
   const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-  element("a", { href, download: `${game.game}.pdn` }).click();
+  element("a", { href, download: game.game + view.recordSuffix }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
 

@@ -37,7 +37,8 @@ export class Board {
       const piece = this.pieces.get(name);
       const owner = piece ? view.sides[Number(piece.classList.contains("side1"))] : "empty";
       cell.setAttribute("role", "button");
-      cell.setAttribute("aria-label", `${name}, ${owner}${piece?.querySelector(".crown") ? " king" : ""}`);
+      const kind = piece?.querySelector(".crown") ? "king" : piece?.querySelector("text")?.dataset.figure;
+      cell.setAttribute("aria-label", `${name}, ${owner}${kind ? ` ${kind}` : ""}`);
     }
     this.putCursor(this.cells.get(focused) ?? this.cells.get(this.gestures[0]?.path[0]) ?? [...this.cells.values()][0], focused);
     this.mark();

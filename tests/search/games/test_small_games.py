@@ -4,13 +4,13 @@ import numpy as np
 import pyspiel
 import pytest
 
-from search.conformance import check_game
 from search.errors import IllegalMoveError, NotationError, SelfplayError
 from search.exact.budget import Budget
 from search.exact.reachable import reachable
 from search.games import load_game
 from search.games.grundy import grundy_values
 from search.rules import STATE
+from selfplay import check_game
 
 
 @pytest.mark.parametrize(

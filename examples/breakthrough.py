@@ -1,0 +1,42 @@
+"""Breakthrough, Dan Troyka's race, on five rows of four.
+
+A piece steps one row forward, straight or aslant, and captures only aslant. Whoever reaches the far row wins, and
+whoever has no piece left loses.
+
+    selfplay train examples/breakthrough.py
+"""
+
+from selfplay.kit import CELLS, COLUMNS, EMPTY, LOST, OTHER, OWN, QUIET, GridGame, Words, add_move, compiled
+
+
+@compiled
+def status(sizes: Words, board: Words) -> int:
+    """The side to move sits at the bottom, so the opponent's goal is the last row."""
+    for cell in range(sizes[CELLS] - sizes[COLUMNS], sizes[CELLS]):
+        if board[cell] == OTHER:
+            return LOST
+    for cell in range(sizes[COLUMNS], sizes[CELLS]):
+        if board[cell] == OWN:
+            return QUIET  # the game goes on: the foremost piece can always step aslant
+    return LOST
+
+
+@compiled
+def moves(sizes: Words, board: Words, children: Words) -> int:
+    width, count = sizes[COLUMNS], 0
+    for origin in range(width, sizes[CELLS]):
+        for sideways in (-1, 0, 1):
+            if board[origin] == OWN and 0 <= origin % width + sideways < width:
+                target = origin - width + sideways
+                if board[target] == EMPTY or (sideways and board[target] == OTHER):
+                    add_move(sizes, board, children, count, origin, target)
+                    count += 1
+    return count
+
+
+class Breakthrough(GridGame):
+    name = "breakthrough"
+    start_text = "OOOO/OOOO/..../XXXX/XXXX X"
+    turns_round = True
+    status = status
+    moves = moves

@@ -1,0 +1,74 @@
+"""Rows of int16 in vector registers, for networks with whole-number weights. Their sums are exact on any processor."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from models.lanes import LANES, Lanes, every_lane, folded, lane_indices
+from search.pointers import INT
+
+PRODUCT_SHIFT = 16  # `weighted_products` drops so many bits of each first product
+
+_SHORT, _LONG = ir.IntType(16), ir.IntType(32)
+_SHORTS, _ROW = types.CPointer(types.int16), Lanes(LANES, _SHORT)
+
+
+@intrinsic
+def load(_: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.bitcast(args[0], _ROW.parts.as_pointer()), align=2)
+
+    return _ROW(_SHORTS), emit
+
+
+@intrinsic
+def store(_: Any, start: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(_vector(builder, args[1]), builder.bitcast(args[0], _ROW.parts.element.as_pointer()), align=2)
+        return context.get_dummy_value()
+
+    return types.void(_SHORTS, _ROW), emit
+
+
+@intrinsic
+def add_signed(_: Any, sums: Any, row: Any, sign: Any) -> Any:
+    """`sums + row * sign`. It wraps round, so only the final sum need fit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums, row = _vector(builder, args[0]), _vector(builder, args[1])
+        signed = builder.mul(row, every_lane(builder, row, builder.trunc(args[2], _SHORT)))
+        return cgutils.pack_array(builder, [builder.add(sums, signed)])
+
+    return _ROW(_ROW, _ROW, INT), emit
+
+
+@intrinsic
+def weighted_products(_: Any, left: Any, right: Any, weights: Any, one: Any, gain: Any) -> Any:
+    """The sum of `(left * gain * weights >> PRODUCT_SHIFT) * right`, with left and right kept between 0 and `one`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right, weights = (_vector(builder, row) for row in args[:3])
+        one, gain = (every_lane(builder, left, builder.trunc(number, _SHORT)) for number in args[3:])
+        wide = ir.VectorType(_LONG, LANES)
+
+        def clipped(values: Any) -> Any:
+            raised = builder.select(builder.icmp_signed(">", values, values.type(None)), values, values.type(None))
+            return builder.select(builder.icmp_signed("<", raised, one), raised, one)
+
+        def product(first: Any, second: Any) -> Any:
+            return builder.mul(builder.sext(first, wide), builder.sext(second, wide))
+
+        # Written in the shapes that x86 has single instructions for: pmulhw, then pmaddwd.
+        high = builder.lshr(product(builder.mul(clipped(left), gain), weights), wide([PRODUCT_SHIFT] * LANES))
+        terms = product(builder.trunc(high, left.type), clipped(right))
+        even, odd = (builder.shuffle_vector(terms, terms, lane_indices(range(first, LANES, 2))) for first in (0, 1))
+        return builder.sext(folded(builder, builder.add(even, odd), builder.add), ir.IntType(64))
+
+    return INT(_ROW, _ROW, _ROW, INT, INT), emit
+
+
+def _vector(builder: Any, row: Any) -> Any:
+    return builder.extract_value(row, 0)

@@ -1,0 +1,104 @@
+"""The `nnue` model as the search calls it: int16 weights, and sums that are updated in place of made afresh.
+
+The kernel keeps the features and the sums of the last position that it saw. The next is seldom more than a move or
+two away, so only a few rows come or go. Whole numbers add up exactly, so a score does not depend on what came before.
+"""
+
+import numpy as np
+
+from models.integer_lanes import PRODUCT_SHIFT, add_signed, load, store, weighted_products
+from models.lanes import LANES
+from search.bits import WORD_BITS, count_bits, lowest_bit, without_lowest
+from search.compiler import compiled, loops_are_short
+from search.evaluator import Evaluator
+from search.game import Game
+from search.pointers import CACHE_LINE, Reals, Record, Words, advance, as_shorts, as_words, scratch
+from search.rules import write_features
+
+PHASES = 16
+
+_MAX_SHORT, _MAX_LONG = 2**15 - 1, 2**31 - 1
+_LINEAR_ONE = 2**20
+_MAX_LINEAR = 2**20  # so that the sum of any number of them fits a word
+_FACTOR_BITS = 14  # a first factor is scaled up to this, so that the high half of its product keeps its precision
+_LINE_WORDS, _WORD_SHORTS = CACHE_LINE // 8, 4
+
+# The notes: a header of one cache line, the sums, the features that they stand for, and room for a list of changes.
+_UNITS, _ONE, _GAIN, _LINEAR_SUM, _LINEAR_AT, _OUTPUT_AT, _PHASE_AT, _PHASE_STEP = range(_LINE_WORDS)
+_SUMS = _LINE_WORDS
+_PHASE_BITS = 32  # `_PHASE_STEP` is the phases to a piece, as a binary fraction
+
+
+def integer_twin(
+    game: Game, linear: np.ndarray, weight: np.ndarray, bias: np.ndarray, output: np.ndarray, phase_bias: np.ndarray
+) -> Evaluator:
+    """Its weights are the features' rows, each phase's output row, the linear path, and each phase's bias and scale."""
+    hidden, units = output.shape[1], output.shape[1] + -output.shape[1] % LANES
+
+    def padded(rows: np.ndarray) -> np.ndarray:
+        return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).round().astype(np.int16).ravel()
+
+    one = _largest_one(game, weight, bias)
+    gain = 2**_FACTOR_BITS // one
+    worth = gain * one * one / 2**PRODUCT_SHIFT  # of a unit that is fully on, for a weight of 1
+    sizes = np.abs(output.astype(float)) + 1e-9
+    scales = np.minimum(_MAX_SHORT / sizes.max(1), _MAX_LONG / (2 * worth * sizes.sum(1)))
+    parts = (
+        padded(weight * one),
+        padded(output * scales[:, None]),
+        (linear.astype(float).clip(-_MAX_LINEAR, _MAX_LINEAR) * _LINEAR_ONE).round().astype(np.int64),
+        np.stack([phase_bias, 1 / (worth * scales)], axis=1).astype(np.float32).ravel(),
+    )
+    output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:-1]])
+    phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
+    header = (units, one, gain, 0, linear_at, output_at, phase_at, phase_step)
+    room = np.zeros(game.feature_words + game.feature_count, np.int64)
+    notes = np.concatenate([header, padded(bias * one).view(np.int64), room])
+    return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), notes, margin=1.0)
+
+
+def _largest_one(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
+    """The whole number that stands for 1: as large as it can be while no position's sums overflow."""
+    by_square = weight.reshape(len(game.pieces) if game.is_partisan else 1, -1, len(bias))  # one piece to a square
+    highest, lowest = by_square.max(0).clip(min=0).sum(0) + bias, by_square.min(0).clip(max=0).sum(0) + bias
+    rounding = by_square.shape[1]
+    return int(np.clip((_MAX_SHORT - rounding) / max(highest.max(), -lowest.min(), 1e-9), 1, 2**12))
+
+
+@compiled
+def _evaluate(rules: Record, state: Words, notes: Words, weights: Reals) -> float:
+    loops_are_short()
+    units, bits = notes[_UNITS], scratch()
+    known = advance(notes, _SUMS + 2 * units // _WORD_SHORTS)
+    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, notes[_LINEAR_AT]))
+    write_features(rules, state, bits)
+
+    # 1. List the features that came or went: twice the start of each one's row, and one more if it came.
+    count, pieces, linear_sum = 0, 0, notes[_LINEAR_SUM]
+    for word in range(rules.feature_words):
+        changed, known[word] = bits[word] ^ known[word], bits[word]
+        pieces += count_bits(bits[word])
+        while changed:
+            bit = lowest_bit(changed)
+            changed = without_lowest(changed)
+            feature, came = word * WORD_BITS + bit, bits[word] >> bit & 1
+            changes[count] = (feature * 2 * units) << 1 | came
+            linear_sum += linear[feature] * (2 * came - 1)
+            count += 1
+    notes[_LINEAR_SUM] = linear_sum
+
+    # 2. Update the sums and score them, as many units at a time as the registers hold.
+    phase = min(pieces * notes[_PHASE_STEP] >> _PHASE_BITS, PHASES - 1)
+    sums, rows, total = as_shorts(advance(notes, _SUMS)), as_shorts(weights), 0
+    output = advance(as_shorts(advance(weights, notes[_OUTPUT_AT])), phase * units)
+    for start in range(0, units, LANES):
+        first, second = load(advance(sums, start)), load(advance(sums, units + start))
+        for index in range(count):
+            row, sign = advance(rows, (changes[index] >> 1) + start), 2 * (changes[index] & 1) - 1
+            first, second = add_signed(first, load(row), sign), add_signed(second, load(advance(row, units)), sign)
+        store(advance(sums, start), first)
+        store(advance(sums, units + start), second)
+        total += weighted_products(first, second, load(advance(output, start)), notes[_ONE], notes[_GAIN])
+
+    bias_and_scale = advance(weights, notes[_PHASE_AT] + 2 * phase)
+    return bias_and_scale[0] + bias_and_scale[1] * total + linear_sum * (1 / _LINEAR_ONE)

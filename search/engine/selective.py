@@ -1,0 +1,28 @@
+"""Where a selective search looks less deep. Each number here won a sequential test in checkers.
+
+A lead is measured in the evaluator's `margin`, and one without a margin is never pruned by its leads.
+"""
+
+from search.compiler import compiled
+
+SCOUT_WINDOW = 1e-6  # so narrow that a search only says on which side of it the value lies
+
+# Near the horizon, a position that stands this far above beta for each ply left is not searched at all.
+STANDING_DEPTH, STANDING_LEAD = 2, 0.07
+# Further up it is not searched in full if a much shallower search clears beta by this much for each ply (ProbCut).
+TRIAL_SHARE, TRIAL_LEAD = 0.4, 0.02
+
+_LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves tried before
+
+
+@compiled
+def is_scout(alpha: float, beta: float) -> bool:
+    return beta - alpha < 2 * SCOUT_WINDOW
+
+
+@compiled
+def reduction(turn: int, depth: int, scouting: bool) -> int:
+    """Plies to take off the search of a late move. If it turns out well it is searched again."""
+    if depth < 2:
+        return 0
+    return (turn >= _LATE) + (turn >= _VERY_LATE) if scouting else int(turn >= _LATE_IN_BEST_LINE)

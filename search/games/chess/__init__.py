@@ -1,0 +1,112 @@
+"""Chess. Positions are FEN, and moves are written as in UCI (`e2e4`); SAN (`Nf3`) is read too.
+
+A game is drawn by stalemate, by too little material to mate, when a position stands for the third time, and after
+fifty moves each without a capture or a pawn's move. Nobody has to claim the draw. `board.py` draws the squares.
+"""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from search.diagram import Cell, Diagram, Gesture
+from search.errors import NotationError, quoted
+from search.game import Game, Kernels
+from search.games.chess import board, fen, moves, notation, terms
+from search.position import Position, State
+from search.rules import FORCED, LOST
+
+_NAMES = ("pawn", "knight", "bishop", "rook", "queen", "king")
+_MAX_IRREVERSIBLE_MOVES = 16 * 6 + 30  # each pawn steps six times, and all but the kings are captured
+_OUR_VARIANTS = ("", "?", "chess", "standard", "normal", "classical", "from position")
+
+
+class Chess(Game):
+    name = "chess"
+    sides = ("White", "Black")
+    start_text = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
+
+    kernels = Kernels(moves.status, moves.expand, moves.features)
+    state_words = board.STATE_WORDS
+    max_moves = board.MAX_MOVES
+    can_repeat = moves_outlast_game = True
+    max_idle_plies = 100
+    max_plies = (_MAX_IRREVERSIBLE_MOVES + 1) * max_idle_plies
+
+    pieces = tuple(f"{owner} {name}" for owner in ("own", "opposing") for name in _NAMES)
+    squares = tuple((board.FILES - 1 - square // board.FILES, square % board.FILES) for square in range(board.SQUARES))
+    turned_squares = tuple(square ^ board.OTHER_SIDE for square in range(board.SQUARES))
+
+    hand_weighted = terms.HAND_WEIGHTED
+    opening_plies = 4
+    balance_margin = 0.9  # pawns
+    training_defaults = MappingProxyType(
+        {
+            "hidden": 64,
+            "generations": 200,
+            "anneal": 200,
+            "shallow_generations": 80,  # an untrained network's quiescence is slow
+            "generation_games": 200,
+            "learning_rate": 0.003,
+            "batch_size": 512,
+            "noise": 0.02,
+            "mutation": 0.0005,
+            "match_depth": 1,
+            "yardstick_games": 10,
+        }
+    )
+
+    position_tag = "FEN"
+    record_suffix = ".pgn"
+
+    write_move = staticmethod(notation.write_move)
+
+    def parse(self, text: str) -> Position:
+        """The positions that the halfmove clock counts are not known, so empty boards stand in for them."""
+        position, (*_, idle, ply) = super().parse(text), fen.read_fen(text)
+        history = ((0,) * self.state_words,) * min(idle, self.max_idle_plies)
+        return Position(self, position.state, position.side, history, ply=ply)
+
+    def read_position(self, text: str) -> tuple[State, int]:
+        return fen.read_fen(text)[:2]
+
+    def write_position(self, state: State, side: int) -> str:
+        return fen.write_fen(state, side, 0, 0)
+
+    def write_in_full(self, position: Position) -> str:
+        return fen.write_fen(position.state, position.side, len(position.history), position.ply or 0)
+
+    def meanings(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
+        return notation.match_move(fen.board_of(state, side), text, legal)
+
+    def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
+        written, position = [], start
+        for move in moves:
+            position = position.played_on()
+            san = notation.write_san(fen.board_of(position.state, position.side), move, position.moves())
+            position = position.play(move)
+            written.append(san + {LOST: "#", FORCED: "+"}.get(position.status, ""))
+        return written
+
+    def check_record(self, tags: Mapping[str, str], moves: Sequence[str]) -> None:
+        if tags.get("Variant", "").strip().lower() not in _OUR_VARIANTS:
+            raise NotationError(f"this is the variant {quoted(tags['Variant'])}; only standard chess is played")
+        if tags.get("GameType", "0") != "0":
+            raise NotationError("this is a game of draughts, not of chess")
+
+    def diagram(self, state: State, side: int) -> Diagram:
+        letters, cells = fen.board_of(state, side), []
+        for square, (name, (row, column)) in enumerate(zip(fen.SQUARE_NAMES, self.squares, strict=True)):
+            if letter := letters.get(square):
+                cells.append(
+                    Cell(name, row, column, int(letter.islower()), figure=_NAMES[fen.LETTERS.index(letter.lower())])
+                )
+            else:
+                cells.append(Cell(name, row, column))
+        return Diagram("chessboard", board.FILES, board.FILES, cells, "87654321", "abcdefgh", board.WHITE)
+
+    def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
+        """A pawn that is moved to the last rank becomes a queen; the other promotions get buttons."""
+        return [(move[:2], move[2:4])] if move[4:] in ("", "q") else []
+
+    def draw(self, state: State, side: int) -> str:
+        ranks = zip("87654321", fen.ranks_of(fen.board_of(state, side)), strict=True)
+        return "\n".join([*(f"{number} {' '.join(rank)}" for number, rank in ranks), "  a b c d e f g h"])

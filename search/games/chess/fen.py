@@ -1,0 +1,132 @@
+"""Chess positions as FEN. A board is a dictionary from squares, a1 being 0, to letters: capitals for White."""
+
+import re
+
+import numpy as np
+
+from search.compiler import entry_point
+from search.errors import NotationError, quoted
+from search.games.chess import moves
+from search.games.chess.board import (
+    BLACK,
+    DIAGONAL,
+    FILES,
+    KINGS,
+    KNIGHTS,
+    OTHER,
+    OTHER_SIDE,
+    OWN,
+    PAWNS,
+    RIGHTS,
+    SQUARES,
+    STATE_WORDS,
+    STRAIGHT,
+    WHITE,
+)
+from search.pointers import pointer
+from search.position import State
+
+LETTERS = "pnbrqk"  # in the order of the kinds
+SQUARE_NAMES = [file + rank for rank in "12345678" for file in "abcdefgh"]
+
+Board = dict[int, str]
+
+_SIDE_LETTERS = "wb"
+_KIND_WORDS = {PAWNS: "p", KNIGHTS: "n", DIAGONAL: "bq", STRAIGHT: "rq", KINGS: "k"}
+_CASTLING = {"K": (7, 4), "Q": (0, 4), "k": (63, 60), "q": (56, 60)}  # the rook's square and the king's
+_AT_THE_START = {"n": 2, "b": 2, "r": 2, "q": 1}
+_FEN = re.compile(
+    r"(?P<board>[^\s;]+)\s+(?P<side>[wb])(?:\s+(?P<castling>[KQ]+|-)(?:\s+(?P<skipped>[a-h][36]|-)"
+    r"(?:\s+(?P<idle>[0-9]{1,6})(?:\s+(?P<number>[0-9]{1,6}))?|\s+[a-z]\w*\s.*)?)?)?\s*(?:;.*)?",  # EPD adds operations
+    re.IGNORECASE,
+)
+
+
+def read_fen(text: str) -> tuple[State, int, int, int]:
+    """The state, the side to move, the plies without progress, and the plies so far."""
+    try:
+        if not (fields := _FEN.fullmatch(text.strip())):
+            raise NotationError("write the board, w or b, the castling rights and the en passant square, as in FEN")
+        board, side = _read_board(fields["board"]), _SIDE_LETTERS.index(fields["side"].lower())
+        state = _state_of(board, side, _castling_rooks(board, fields["castling"] or ""))
+        if _is_in_check(_state_of(board, 1 - side, [])):
+            raise NotationError("the side that has just moved is in check")
+        if fields["skipped"] not in (None, "-"):
+            _offer_in_passing(state, _skipped_square(board, side, fields["skipped"].lower()))
+    except NotationError as error:
+        raise NotationError(f"{quoted(text)} is not a chess position: {error}") from None
+    return tuple(state.tolist()), side, int(fields["idle"] or 0), 2 * max(int(fields["number"] or 1) - 1, 0) + side
+
+
+def write_fen(state: State, side: int, idle: int, ply: int) -> str:
+    board, rights = board_of(state, side), _squares_of(state[RIGHTS], side)
+    placing = re.sub(r"\.+", lambda gap: str(len(gap[0])), "/".join(ranks_of(board)))
+    castling = "".join(letter for letter, (rook, _) in _CASTLING.items() if rook in rights)
+    skipped = "".join(SQUARE_NAMES[square] for square in rights if square not in board)
+    return f"{placing} {_SIDE_LETTERS[side]} {castling or '-'} {skipped or '-'} {idle} {ply // 2 + 1}"
+
+
+def board_of(state: State, side: int) -> Board:
+    board: Board = {}
+    for word, letters in _KIND_WORDS.items():
+        board |= {square: "q" if square in board else letters[0] for square in _squares_of(state[word], side)}
+    white = _squares_of(state[OWN if side == WHITE else OTHER], side)
+    return board | {square: board[square].upper() for square in white}
+
+
+def ranks_of(board: Board) -> list[str]:
+    """From the eighth down, with a dot for an empty square."""
+    return ["".join(board.get(rank * FILES + file, ".") for file in range(FILES)) for rank in reversed(range(FILES))]
+
+
+def _squares_of(bits: int, side: int) -> list[int]:
+    return [bit ^ OTHER_SIDE * side for bit in range(SQUARES) if bits >> bit & 1]
+
+
+def _read_board(placing: str) -> Board:
+    ranks = re.sub("[1-8]", lambda gap: "." * int(gap[0]), placing).split("/")
+    if len(ranks) != FILES or not all(re.fullmatch("[pnbrqkPNBRQK.]{8}", rank) for rank in ranks):
+        raise NotationError("the board needs eight ranks of eight squares, with the letters PNBRQK and pnbrqk")
+    if "p" in (ranks[0] + ranks[-1]).lower():
+        raise NotationError("a pawn stands on the first or the last rank")
+    for name, case in (("White", str.upper), ("Black", str.lower)):
+        if placing.count(case("k")) != 1:
+            raise NotationError(f"{name} needs exactly one king")
+        promoted = sum(max(placing.count(case(letter)) - count, 0) for letter, count in _AT_THE_START.items())
+        if placing.count(case("p")) + promoted > FILES:  # this is what bounds the number of moves
+            raise NotationError(f"{name} has more pieces than eight pawns could have become")
+    return {square: letter for square, letter in enumerate("".join(reversed(ranks))) if letter != "."}
+
+
+def _castling_rooks(board: Board, castling: str) -> list[int]:
+    for letter in castling.strip("-"):
+        if "".join(board.get(square, "") for square in _CASTLING[letter]) != ("RK" if letter.isupper() else "rk"):
+            raise NotationError(f"the castling right {letter} needs its king and its rook at home")
+    return [rook for letter, (rook, _) in _CASTLING.items() if letter in castling]
+
+
+def _skipped_square(board: Board, side: int, name: str) -> int:
+    """As the mover sees it."""
+    square, ahead = SQUARE_NAMES.index(name), -FILES if side == BLACK else FILES
+    if name[1] != "63"[side] or board.get(square - ahead) != "pP"[side] or {square, square + ahead} & board.keys():
+        raise NotationError(f"no pawn has just passed over {name}")
+    return square ^ OTHER_SIDE * side
+
+
+def _state_of(board: Board, side: int, rooks: list[int]) -> np.ndarray:
+    state = np.zeros(STATE_WORDS, np.uint64)
+    for square, letter in board.items():
+        words = [word for word, letters in _KIND_WORDS.items() if letter.lower() in letters]
+        words += [OWN if letter.isupper() == (side == WHITE) else OTHER, *([RIGHTS] if square in rooks else [])]
+        state[words] |= np.uint64(1 << (square ^ OTHER_SIDE * side))
+    return state.view(np.int64)
+
+
+@entry_point
+def _is_in_check(state: np.ndarray) -> bool:
+    return moves.is_in_check(pointer(state))
+
+
+@entry_point
+def _offer_in_passing(state: np.ndarray, square: int) -> None:
+    moves.offer_in_passing(pointer(state), square)

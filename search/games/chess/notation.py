@@ -1,0 +1,53 @@
+"""Chess moves as engines write them (UCI: `g1f3`, `e7e8q`), and as people and PGN do (SAN: `Nf3`, `e8=Q`)."""
+
+import re
+from collections.abc import Sequence
+
+from search.errors import NotationError, quoted
+from search.games.chess.board import OTHER_SIDE, PROMOTION_SHIFT, SQUARE_MASK, TARGET_SHIFT
+from search.games.chess.fen import LETTERS, SQUARE_NAMES, Board
+
+_CASTLINGS = {"g": "O-O", "c": "O-O-O"}  # by the king's file afterwards
+_MOVE = re.compile(
+    r"(?P<piece>[PNBRQKnrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?[-x:]?(?P<target>[a-h][1-8])=?(?P<promotion>[NBRQnbrq])?"
+)
+
+
+def write_move(move: int, side: int) -> str:
+    origin, target = (SQUARE_NAMES[(move >> shift & SQUARE_MASK) ^ OTHER_SIDE * side] for shift in (0, TARGET_SHIFT))
+    return origin + target + (LETTERS[move >> PROMOTION_SHIFT] if move >> PROMOTION_SHIFT else "")
+
+
+def match_move(board: Board, text: str, legal: Sequence[str]) -> list[str]:
+    """The legal moves that UCI or SAN can mean."""
+    bare = text.strip().removesuffix("e.p.").rstrip("+#!? ")
+    if (castling := bare.upper().replace("0", "O")) in _CASTLINGS.values():
+        return [move for move in legal if _castling(board, move) == castling]
+    if not (parts := _MOVE.fullmatch(bare) or _MOVE.fullmatch(bare.lower())):
+        raise NotationError(f"{quoted(text)} is not a chess move: write one like e2e4, Nf3 or O-O")
+    piece = parts["piece"] or (None if parts["file"] and parts["rank"] else "P")
+    wanted = (piece and piece.upper(), parts["file"], parts["rank"], parts["target"], parts["promotion"])
+
+    def fits(move: str) -> bool:
+        found = (_piece(board, move), move[0], move[1], move[2:4], move[4:])
+        return all(part is None or part.lower() == its.lower() for part, its in zip(wanted, found, strict=True))
+
+    return [move for move in legal if fits(move)]
+
+
+def write_san(board: Board, move: str, legal: Sequence[str]) -> str:
+    """Without the sign for check."""
+    piece, target = _piece(board, move), move[2:4]
+    if piece == "P":
+        return (f"{move[0]}x" if move[0] != target[0] else "") + target + (f"={move[4].upper()}" if move[4:] else "")
+    rivals = [other[:2] for other in legal if other != move and other[2:4] == target and _piece(board, other) == piece]
+    origin = next(part for part in ("", move[0], move[1], move[:2]) if not any(part in rival for rival in rivals))
+    return _castling(board, move) or piece + origin + "x" * (SQUARE_NAMES.index(target) in board) + target
+
+
+def _piece(board: Board, move: str) -> str:
+    return board[SQUARE_NAMES.index(move[:2])].upper()
+
+
+def _castling(board: Board, move: str) -> str | None:
+    return _CASTLINGS.get(move[2]) if move[0] == "e" and _piece(board, move) == "K" else None

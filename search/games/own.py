@@ -1,0 +1,67 @@
+"""A user's own game: finding it in a Python file, and checking it before the search relies on it."""
+
+import functools
+import os
+import re
+
+from numba.core.errors import NumbaError
+
+from search.conformance import find_faults
+from search.errors import SelfplayError
+from search.files import user_path
+from search.game import Game
+from search.games import is_built_in, load_game
+from search.user_files import Source, is_python_file
+
+GAMES_ON_LOADING = 5  # random ones, played before every use
+
+_REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves", "max_plies", "pieces", "squares")
+
+
+def check_game(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
+    """Play so many random games, and say what is wrong: one sentence for each kind of fault, or none."""
+    if isinstance(game, Game) or not is_python_file(os.fspath(game)):
+        return find_faults(load_game(game), games, seed)
+    try:
+        return _faults_of(_defined_in(Source.read(user_path(game))), games, seed)
+    except SelfplayError as error:
+        return [str(error)]
+
+
+@functools.cache
+def checked_game(source: Source) -> Game:
+    game = _defined_in(source)
+    if faults := _faults_of(game, GAMES_ON_LOADING, 0):
+        raise SelfplayError("\n".join(faults))
+    return game
+
+
+def _defined_in(source: Source) -> Game:
+    module = source.run()
+    classes = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
+    kinds = [each for each in classes if issubclass(each, Game) and not classes.intersection(each.__subclasses__())]
+    if len(kinds) != 1:
+        raise SelfplayError(f"{source.path} must define one subclass of GridGame or Game, not {len(kinds)}")
+    try:
+        game = kinds[0]()
+    except Exception as error:
+        raise SelfplayError(source.explain(error)) from error
+    if missing := [name for name in _REQUIRED if not hasattr(game, name)]:
+        raise SelfplayError(f"{kinds[0].__name__} must also set {', '.join(missing)}")
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
+        raise SelfplayError(f"{kinds[0].__name__} needs a name of small letters and digits that no built-in game has")
+    game.source = source
+    return game
+
+
+def _faults_of(game: Game, games: int, seed: int) -> list[str]:
+    assert game.source is not None
+    try:
+        return find_faults(game, games, seed)
+    except NumbaError as error:
+        cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        lines = [line.strip() for line in cause.splitlines() if line.strip() and not line.startswith("Failed in")]
+        place = re.search(r'File "([^"]+)", (line \d+)', cause)
+        return [f"{game.name}: Numba cannot compile {place[2] if place else 'a kernel'}: {lines[0]}"]
+    except Exception as error:
+        return [game.source.explain(error)]

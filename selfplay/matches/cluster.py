@@ -1,0 +1,180 @@
+"""Playing batches of games on a Dask cluster. The players travel once for a batch, and each job names them."""
+
+import functools
+import hashlib
+import logging
+import pickle
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numba
+import numpy as np
+
+from search.engine.searcher import Lineup, Searcher
+from search.errors import SelfplayError, quoted
+from search.game import Game
+from search.played import Played
+from search.threads import Workers, open_workers
+from selfplay.release import release
+
+if TYPE_CHECKING:
+    from selfplay.matches.batch import Fixtures
+
+CONNECT_SECONDS = 5
+EMPTY_SECONDS = 30  # that a cluster may go without workers
+JOB_SECONDS = 0.25  # of play; Dask spends some milliseconds on each job, and a lost worker's job is played again
+SHORTEST_JOB_SECONDS = 0.03
+
+_JOBS_A_THREAD = 3  # in flight
+_POLL_SECONDS = 0.5
+_MAX_DEATHS = 3  # times that Dask may give up on one job, each after several of its workers died
+_PACKAGES = Path(__file__).parents[2]
+
+_log = logging.getLogger("selfplay")
+_lineups: dict[str, tuple[str, Lineup]] = {}  # on a worker: each client's latest players, with their digest
+_KEPT_LINEUPS = 8
+
+
+class Cluster(Workers):
+    """Games go to the cluster. Other work, such as learning, stays on this machine's threads."""
+
+    def __init__(self, threads: int, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise SelfplayError('--cluster needs Dask: pip install ".[cluster]" in a clone') from None
+        super().__init__(threads)
+        self._dask, self._address = distributed, address
+        self._pair_seconds: dict[object, float] = {}  # as last measured, by the players' limits
+        try:
+            self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise SelfplayError(f"no Dask scheduler answers at {quoted(address)}: {error}") from None
+        try:
+            with self._explained():
+                self._await_workers()
+                self._client.run(_check_version, _version())
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        super().close()
+        with suppress(Exception):  # the scheduler may be gone
+            self._client.sync(
+                self._client.scheduler.set_metadata, keys=[self._client.id], value=None, callback_timeout=1
+            )
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: "Fixtures") -> Iterator[Played]:
+        """The games in order, whole pairs at a time. Dask plays a lost job again, and each is gathered once."""
+        players = pickle.dumps((game, searchers))
+        order = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
+        kind, sent = frozenset(searcher.limits for searcher in searchers), 0
+        flying: deque[tuple[Fixtures, Any]] = deque()
+        with self._explained():
+            self._client.set_metadata([self._client.id], (order[-1], players))
+            threads = self._await_workers()
+            while flying or sent < len(fixtures):
+                while sent < len(fixtures) and len(flying) < _JOBS_A_THREAD * threads:
+                    job = fixtures[sent : sent + 2 * self._pairs_a_job(kind, (len(fixtures) - sent) // 2, threads)]
+                    flying.append((job, self._client.submit(_play, *order, job, pure=False)))
+                    sent += len(job)
+                job, future = flying.popleft()
+                played, seconds = self._result(future, order, job)
+                self._pair_seconds[kind] = 2 * seconds / len(job)
+                yield played
+
+    def _pairs_a_job(self, kind: object, pairs_left: int, threads: int) -> int:
+        """Jobs shrink towards the end of a batch, so that all workers finish together."""
+        seconds = self._pair_seconds.get(kind, JOB_SECONDS)
+        return max(int(np.clip(pairs_left / (2 * threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1)
+
+    def _result(self, future: Any, order: tuple[str, ...], job: "Fixtures") -> tuple[Played, float]:
+        deaths = 0
+        while True:
+            try:
+                return future.result(_POLL_SECONDS)
+            except TimeoutError:
+                self._await_workers()
+            except self._dask.KilledWorker:
+                if (deaths := deaths + 1) == _MAX_DEATHS:
+                    raise
+                future = self._client.submit(_play, *order, job, pure=False)
+
+    def _await_workers(self) -> int:
+        """Returns how many threads they have."""
+        deadline, has_said = time.monotonic() + EMPTY_SECONDS, False
+        while not (threads := sum(self._client.nthreads(callback_timeout=2 * CONNECT_SECONDS).values())):
+            start = f"start one with: dask worker {self._address}"
+            if time.monotonic() > deadline:
+                raise SelfplayError(f"the cluster has had no workers for {EMPTY_SECONDS} s; {start}")
+            if not has_said:
+                _log.warning("The cluster has no workers. Waiting %s s; %s", EMPTY_SECONDS, start)
+            has_said = True
+            time.sleep(_POLL_SECONDS)
+        return threads
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except SelfplayError:
+            raise
+        except ImportError as error:
+            raise SelfplayError(f"a worker lacks this version of selfplay ({error}): install it there") from error
+        except Exception as error:  # Dask has many ways to say that a scheduler is gone
+            raise SelfplayError(f"the cluster at {self._address} failed: {type(error).__name__}: {error}") from error
+
+
+def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
+    """Threads, or the cluster at this address if there is one."""
+    if cluster is None:
+        return open_workers(threads)
+    with open_workers(threads) as checked:
+        return closing(Cluster(checked.count, cluster))
+
+
+@functools.cache
+def _version() -> str:
+    """The release, and a digest of all that decides a game."""
+    digest = hashlib.sha256()
+    for source in sorted(
+        path for package in ("search", "models", "selfplay") for path in (_PACKAGES / package).rglob("*.py")
+    ):
+        digest.update(source.read_text("utf-8").encode())
+    return f"{release()}+{digest.hexdigest()[:8]} with Numba {numba.__version__}"
+
+
+def _check_version(wanted: str) -> None:
+    from distributed import get_worker
+
+    if _version() != wanted:
+        name = "a worker"
+        with suppress(ValueError):
+            name = f"the worker {get_worker().address}"
+        raise SelfplayError(f"{name} has selfplay {_version()}, not {wanted}: stop it, or install the same version")
+
+
+def _play(version: str, client: str, digest: str, fixtures: "Fixtures") -> tuple[Played, float] | None:
+    """A job, on a worker. Returns its games and their seconds; or None, if the client has gone on to another batch."""
+    from distributed import get_client
+
+    _check_version(version)  # it may have joined since the start
+    if (known := _lineups.get(client)) is None or known[0] != digest:
+        latest, players = get_client().get_metadata([client], None) or (None, b"")
+        if latest != digest:
+            return None
+        game, searchers = pickle.loads(players)
+        for pieces in {searcher.endgames for searcher in searchers} - {0}:
+            game.require_endgames().load(pieces)
+        if len(_lineups) >= _KEPT_LINEUPS:
+            _lineups.clear()
+        known = _lineups[client] = digest, Lineup(game, searchers)
+    began = time.perf_counter()
+    return fixtures.play(known[1], np.zeros(1, np.int64)), time.perf_counter() - began

@@ -1,0 +1,92 @@
+"""A file of the pairs played so far, from which a match or a tournament goes on. Each line is a JSON object."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from search.errors import CheckpointError, SelfplayError, quoted
+from search.files import failing_to, locked, write_all
+from search.played import Played
+
+KIND, FORMAT_VERSION = "arena journal", 1
+MAX_LINE = 10_000_000  # bytes
+
+_COLUMNS = {"outcomes": np.int64, "lengths": np.int64, "moves": np.int64, "scores": np.float32}
+
+
+class Journal:
+    def __init__(self, path: Path, file: BinaryIO, terms: Mapping[str, Any]) -> None:
+        """`terms` are all that decides the games. They must be those that the file began with."""
+        self._path, self._file = path, file
+        self._header = {"kind": KIND, "format_version": FORMAT_VERSION, **json.loads(json.dumps(terms))}
+        first = file.readline(MAX_LINE)
+        self.is_resumed = os.fstat(file.fileno()).st_size > len(first)
+        if first:
+            self._check(first)
+        else:
+            self._write(self._header)
+
+    def earlier(self) -> Iterator[Played]:
+        """Without their states. A line that is torn or damaged is cut off with all after it, and played again."""
+        with failing_to("read", self._path):
+            while (entry := _entry_in(line := self._file.readline(MAX_LINE))) is not None:
+                columns = {name: np.array(entry[name], kind) for name, kind in _COLUMNS.items()}
+                unknown = dict.fromkeys(("states", "by_chance", "noisy"), np.zeros(0))
+                yield Played(**columns, **unknown, forfeits=dict(entry["forfeits"]))
+            self._file.seek(-len(line), os.SEEK_CUR)
+            self._file.truncate()
+
+    def add(self, played: Played) -> None:
+        entry = {name: getattr(played, name).tolist() for name in _COLUMNS} | {
+            "forfeits": list(played.forfeits.items())
+        }
+        self._write({"pair": entry, "crc32": _checksum(entry)})
+
+    def _write(self, entry: Mapping[str, Any]) -> None:
+        with failing_to("write", self._path):
+            write_all(self._file.fileno(), f"{json.dumps(entry, separators=(',', ':'))}\n".encode())
+
+    def _check(self, line: bytes) -> None:
+        try:
+            saved = json.loads(line)
+            if saved["kind"] != KIND:
+                raise ValueError
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise CheckpointError(f"{self._path} is not an {KIND}: name another file") from None
+        for name, value in self._header.items():
+            if saved.get(name) != value:
+                raise SelfplayError(
+                    f"{self._path} was begun with {name} {quoted(saved.get(name))}, not {quoted(value)}: "
+                    "repeat the first command, or name another journal"
+                )
+
+
+@contextmanager
+def open_journal(path: Path | None, terms: Mapping[str, Any]) -> Iterator[Journal | None]:
+    if path is None:
+        yield None
+        return
+    with locked(path.with_name(f".{path.name}.lock"), f"another process is writing {path}"):
+        with failing_to("write", path):
+            file = path.open("a+b")
+        with file:
+            file.seek(0)
+            yield Journal(path, file, terms)
+
+
+def _checksum(entry: object) -> int:
+    return zlib.crc32(json.dumps(entry).encode())
+
+
+def _entry_in(line: bytes) -> dict[str, Any] | None:
+    try:
+        written = json.loads(line)
+        return written["pair"] if line.endswith(b"\n") and written["crc32"] == _checksum(written["pair"]) else None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None

@@ -1,0 +1,35 @@
+"""A user's evaluator: a function of a position, a `torch.nn.Module` of its features, or a file that defines either."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from search.errors import SelfplayError
+from search.evaluator import Evaluator
+from search.game import Game
+from search.position import Position
+from search.python_evaluator import PythonEvaluator
+from search.user_files import Source
+
+Evaluate = Callable[..., Any]
+
+
+def defined_in(path: Path) -> Evaluate:
+    if not callable(evaluate := getattr(Source.read(path).run(), "evaluate", None)):
+        raise SelfplayError(f"{path} must define evaluate, a function or a torch module; a game's file goes to --game")
+    return evaluate
+
+
+def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
+    torch = sys.modules.get("torch")  # whoever has a module has imported it
+    if torch is None or not isinstance(evaluate, torch.nn.Module):
+        return PythonEvaluator(game, evaluate)
+    like = next(evaluate.parameters(), torch.empty(0))
+
+    def of_features(position: Position) -> Any:
+        with torch.no_grad():
+            scores = evaluate(torch.from_numpy(position.features()).to(like).view(1, -1))
+        return scores.item() if isinstance(scores, torch.Tensor) and scores.numel() == 1 else scores
+
+    return PythonEvaluator(game, of_features)

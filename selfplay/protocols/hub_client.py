@@ -1,0 +1,34 @@
+"""Asking a Hub engine for checkers moves."""
+
+from search.engine.searcher import Thought
+from search.limits import Limits
+from search.position import Position
+from selfplay.protocols import hub
+from selfplay.protocols.client import Client, read_whole, search_bounds
+
+
+class HubClient(Client):
+    def greet(self, seconds: float) -> None:
+        self.process.send("hub")
+        variants: list[str] = []
+        for command, arguments in map(hub.parse_line, self._lines_until("wait", seconds)):
+            if command == "param" and arguments.get("name") == "variant":
+                variants = arguments.get("values", "").split()
+        self.process.send(*(["set-param name=variant value=english"] if "english" in variants else []), "init")
+        self._wait_for("ready", seconds)
+
+    def begin_game(self, seconds: float) -> None:
+        self.process.send("new-game")
+
+    def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
+        level = {**search_bounds(limits), **({"move-time": f"{limits.ms / 1000:f}"} if limits.ms else {})}
+        levels = (hub.write_line("level", {name: value}) for name, value in level.items())
+        self.process.send(hub.write_line("pos", hub.write_position(position)), *levels, "go think")
+        said = dict.fromkeys(("score", "depth", "nodes"), "")
+        for command, arguments in map(hub.parse_line, self._lines_until("done", seconds)):
+            if command == "info":
+                said |= {name: arguments[name] for name in arguments.keys() & said.keys()}
+        move = hub.read_move(position, arguments.get("move", ""))
+        return Thought(
+            move, hub.read_score(said["score"]), [move], read_whole(said["depth"]), read_whole(said["nodes"])
+        )

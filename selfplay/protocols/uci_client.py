@@ -1,0 +1,48 @@
+"""Asking a UCI engine for chess moves."""
+
+import itertools
+import math
+
+from search.engine.searcher import Thought
+from search.errors import IllegalMoveError, quoted
+from search.evaluator import MAX_EVALUATION, WIN
+from search.limits import Limits
+from search.position import Position
+from selfplay.protocols.client import Client, read_whole, search_bounds
+
+_LONGEST_MATE = 400  # moves
+
+
+class UciClient(Client):
+    def greet(self, seconds: float) -> None:
+        self.process.send("uci")
+        self._wait_for("uciok", seconds)
+
+    def begin_game(self, seconds: float) -> None:
+        self.process.send("ucinewgame", "isready")
+        self._wait_for("readyok", seconds)
+
+    def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
+        start, moves = position.reversible_line()
+        bounds = search_bounds(limits) | ({"movetime": math.ceil(limits.ms)} if limits.ms else {})
+        self.process.send(
+            " ".join([f"position fen {start}", *(["moves", *moves] if moves else [])]),
+            " ".join(["go", *(f"{name} {value}" for name, value in bounds.items())]),
+        )
+        score, counts = 0.0, {"depth": 0, "nodes": 0}
+        for words in map(str.split, self._lines_until("bestmove", seconds)):
+            for name, text in itertools.pairwise(words) if words[:1] == ["info"] and "string" not in words else ():
+                if name in counts:
+                    counts[name] = read_whole(text)
+                elif name in ("cp", "mate"):
+                    score = _read_score(name, read_whole(text))
+        if (move := "".join(words[1:2])) not in position.moves():
+            raise IllegalMoveError(f"{quoted(move)} is illegal in {position}")
+        return Thought(move, score, [move], **counts)
+
+
+def _read_score(kind: str, number: int) -> float:
+    if kind == "cp":
+        return max(-MAX_EVALUATION, min(number / 100, MAX_EVALUATION))
+    plies = 2 * min(abs(number), _LONGEST_MATE)
+    return WIN - (plies - 1) if number > 0 else plies - WIN

@@ -1,0 +1,70 @@
+"""A chess player that answers UCI commands."""
+
+import itertools
+
+from search.engine.searcher import Thought
+from search.errors import NotationError, SelfplayError
+from search.evaluator import MAX_EVALUATION, WIN
+from search.limits import Limits
+from search.position import Position
+from selfplay.protocols.server import ENDLESS, Server, limits_of, read_number
+from selfplay.release import release
+
+
+class UciServer(Server):
+    def _obey(self, line: str) -> None:
+        command, *words = line.split() or [""]
+        match command:
+            case "uci":
+                for answer in (f"id name selfplay {release()}", "id author the selfplay project", "uciok"):
+                    self._say(answer)
+            case "isready":
+                self._warm_up()
+                self._say("readyok")
+            case "ucinewgame":
+                self._new_game()
+            case "position":
+                self._position = None  # so that a bad one is not answered with a move for the last
+                self._position = self._read_position(words)
+            case "go":
+                ponder, infinite = "ponder" in words, "infinite" in words
+                limits = ENDLESS if infinite else self._read_limits(words)
+                self._go(limits, ponder=ponder, analyse=limits is None or limits.ms is None, wait=ponder or infinite)
+            case "stop":
+                self._hurry()
+            case "ponderhit":
+                self._start_clock()
+
+    def _read_position(self, words: list[str]) -> Position:
+        game, setup = self._player.game, list(itertools.takewhile(lambda word: word != "moves", words))
+        if setup[:1] not in (["startpos"], ["fen"]):
+            raise NotationError("write position startpos, or position fen and a FEN")
+        position = game.start() if setup[0] == "startpos" else game.parse(" ".join(setup[1:]))
+        for move in words[len(setup) + 1 :]:
+            position = position.played_on().play(move)  # the client is the judge of draws
+        return position.played_on()
+
+    def _read_limits(self, words: list[str]) -> Limits | None:
+        """A limit that cannot be read is reported and left out, since the client is waiting for a move."""
+        own = "wb"[self._position.side if self._position else 0]
+        in_ms = {"movetime": "move-time", f"{own}time": "time", f"{own}inc": "inc"}
+        names, level = {"depth": "depth", "nodes": "nodes", "movestogo": "moves", "mate": "depth"} | in_ms, {}
+        for word, text in itertools.pairwise(words):
+            try:
+                if word in names:
+                    level[names[word]] = read_number(word, text) * (0.001 if word in in_ms else 1 + (word == "mate"))
+            except SelfplayError as error:
+                self._complain(str(error))
+        return limits_of(level)
+
+    def _complain(self, cause: str) -> None:
+        self._say(f"info string error: {' '.join(cause.split())}")
+
+    def _report(self, thought: Thought, seconds: float) -> None:
+        score, line = thought.score, " ".join(thought.line or [thought.move])
+        moves_to_mate = (round(WIN - abs(score)) + 1) // 2 * (1 if score > 0 else -1)
+        worth = f"cp {round(100 * score)}" if abs(score) <= MAX_EVALUATION else f"mate {moves_to_mate}"
+        self._say(f"info depth {thought.depth} score {worth} nodes {thought.nodes} time {seconds * 1000:.0f} pv {line}")
+
+    def _answer(self, line: list[str]) -> None:
+        self._say(f"bestmove {' ponder '.join(line[:2]) or '0000'}")

@@ -1,0 +1,46 @@
+"""Very short training runs, and what they leave behind."""
+
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+import selfplay
+from selfplay.learners import LEARNERS, setting_names
+from selfplay.training.run_folder import RunFolder
+
+TINY = {
+    "generation_games": 24,
+    "hidden": 8,
+    "title_games": 8,
+    "yardstick_games": 4,
+    "measure_every": 1,
+    "match_depth": 1,
+    "generations": 4,
+    "population": 4,
+    "epochs": 1,
+    "verify_positions": 0,
+    "games_each": 1,
+    "broods": 2,
+    "generation_positions": 100,
+    "rote_bits": 8,
+}
+
+
+def train(folder, game="checkers", **settings):
+    method = settings.get("method", "population")
+    tiny = {name: value for name, value in TINY.items() if method not in LEARNERS or name in setting_names(method)}
+    if settings.get("model", "mlp") != "mlp" or (method in ("fogel", "samuel") and "model" not in settings):
+        del tiny["hidden"]
+    return selfplay.run_training(game, out=folder, **tiny | settings)
+
+
+def weights(folder):
+    state, _ = RunFolder(folder).load()
+    return [
+        (folder / "best.safetensors").read_bytes(),
+        *(t.tobytes() for t in (state.champions, *state.learner.values())),
+    ]
+
+
+def logged_steps(folder):
+    events = EventAccumulator(str(folder), tensor_size_guidance={"scalars": 0})
+    events.Reload()
+    return {tag: [event.step for event in events.Tensors(tag)] for tag in events.Tags()["tensors"]}

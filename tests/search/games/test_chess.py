@@ -1,0 +1,158 @@
+import io
+import random
+
+import chess
+import chess.pgn
+import pytest
+
+import selfplay
+from search.errors import AmbiguousMoveError, IllegalMoveError, NotationError
+
+KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
+
+
+@pytest.fixture(scope="module")
+def game():
+    return selfplay.load_game("chess")
+
+
+@pytest.mark.parametrize("depth", [4, pytest.param(5, marks=pytest.mark.slow)])
+def test_perft_matches_the_published_counts(game, data, depth):
+    lines = data("chess/perft.epd").read_text().splitlines()
+    assert len(lines) > 100
+    for line in filter(str.strip, lines):
+        counts = {int(name[1:]): int(count) for name, count in map(str.split, line.split(";")[1:])}
+        for ply in counts.keys() & range(depth + 1):
+            assert game.perft(game.parse(line).state, ply) == counts[ply], line
+
+
+def test_perft_of_two_famous_positions(game):
+    assert game.perft(game.start().state, 4) == 197_281
+    assert game.perft(game.parse(KIWIPETE).state, 3) == 97_862
+
+
+@pytest.mark.parametrize("fen", [chess.STARTING_FEN, KIWIPETE, "4k3/pppp4/8/4P1pP/1p6/8/P1P3PP/R3K3 b Q - 7 31"])
+def test_random_games_and_their_records_agree_with_python_chess(game, fen, tmp_path):
+    rng = random.Random(0)
+    for _ in range(3):
+        board, position = chess.Board(fen), game.parse(fen)
+        while position.outcome is None:
+            assert str(position) == board.fen()
+            assert sorted(position.moves()) == sorted(move.uci() for move in board.legal_moves)
+            assert not (board.is_game_over() or board.is_repetition() or board.is_fifty_moves())
+            move = chess.Move.from_uci(rng.choice(position.moves()))
+            position = position.play(board.san(move))
+            board.push(move)
+        assert position.outcome == -board.is_checkmate()
+        assert board.is_game_over() or board.is_repetition() or board.is_fifty_moves()
+
+        moves = [move.uci() for move in board.move_stack]
+        text = selfplay.write_record(selfplay.Record(game.parse(fen), moves, 0))
+        assert " ".join(text.split()).endswith(f"{chess.Board(fen).variation_san(board.move_stack)} 1/2-1/2")
+        theirs = chess.pgn.read_game(io.StringIO(text))
+        assert (theirs.errors, theirs.end().board().fen()) == ([], board.fen())
+        (tmp_path / "game.pgn").write_text(str(chess.pgn.Game.from_board(board)))
+        assert [record.moves for record in selfplay.read_records(tmp_path / "game.pgn")] == [moves]
+
+
+def test_every_mate_in_two_is_found(game, data):
+    player = selfplay.load_player("material@depth=3", game)
+    for fen in filter(str.strip, data("chess/mate2.fen").read_text().splitlines()):
+        thought, board = player.think(game.parse(fen)), chess.Board(fen)
+        for move in thought.line:
+            board.push_uci(move)
+        assert board.is_checkmate(), fen
+        assert thought.score >= 10_000 - 3
+
+
+@pytest.mark.parametrize(
+    ("fen", "outcome"),
+    [
+        ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", 0),
+        ("7k/6Q1/6K1/8/8/8/8/8 b - - 100 90", -1),
+        ("7k/8/6K1/8/8/8/R7/8 b - - 100 90", 0),
+        ("7k/8/6K1/8/8/8/R7/8 b - - 99 90", None),
+        ("7k/8/6K1/8/8/8/N7/8 b - - 0 1", 0),
+        ("7k/8/6K1/8/8/1b6/B7/8 b - - 0 1", 0),
+        ("7k/8/6K1/8/8/b7/B7/8 b - - 0 1", None),
+        ("7k/8/6K1/8/8/n7/N7/8 b - - 0 1", None),
+    ],
+)
+def test_endings(game, fen, outcome):
+    assert game.parse(fen).outcome == outcome
+
+
+def test_a_capture_in_passing_that_would_expose_the_king_is_not_on_offer(game):
+    position = game.parse("8/2p5/8/KP5r/8/8/8/7k b - - 0 1").play("c7c5")
+    assert "b5c6" not in position.moves()
+    assert position.state == game.parse("8/8/8/KPp4r/8/8/8/7k w - c6 0 2").state
+    assert " - - " in str(position)
+
+
+@pytest.mark.parametrize(
+    ("fen", "cause"),
+    [
+        ("junk", "FEN"),
+        ("8/8/8/8/8/8/8/4K3 w - -", "Black needs exactly one king"),
+        ("4k3/8/8/8/8/8/4K3 w - -", "eight ranks"),
+        ("4k2P/8/8/8/8/8/8/4K3 w - -", "last rank"),
+        ("4k3/8/8/8/8/8/8/4K3 w K -", "castling right K"),
+        ("4k3/8/8/8/8/8/8/4K3 w - e6", "passed over e6"),
+        ("4k3/4R3/8/8/8/8/8/4K3 w - -", "just moved is in check"),
+        ("k7/pp6/8/8/8/8/1QQQQQQQ/1QQQK3 w - -", "more pieces"),
+    ],
+)
+def test_impossible_positions_are_refused_with_the_cause(game, fen, cause):
+    with pytest.raises(NotationError, match=cause):
+        game.parse(fen)
+
+
+def test_moves_as_people_type_them(game):
+    position = game.parse("r3k3/1P6/8/8/8/2p5/1P1B4/RN2K2R w KQq - 0 1")
+    meant = {
+        "0-0": "e1g1",
+        "o-o": "e1g1",
+        "bxc3": "b2c3",
+        "Bxc3": "d2c3",
+        "nc3": "b1c3",
+        "b8=N": "b7b8n",
+        "H1-H8": "h1h8",
+    }
+    assert {text: game.spell(position.move_code(text), 0) for text in meant} == meant
+    for text, error in (("b8", AmbiguousMoveError), ("O-O-O", IllegalMoveError), ("castle", NotationError)):
+        with pytest.raises(error):
+            position.play(text)
+
+
+def test_a_pgn_with_variations_and_zeros_for_castling_is_read(tmp_path):
+    (tmp_path / "a.pgn").write_text(
+        '[Event "x"]\n\n1.e4 e5 2.Nf3 $1 (2.f4 exf4) 2...Nc6 3.Bc4!? Bc5 4.0-0 {safe} Nf6 *\n'
+    )
+    (record,) = selfplay.read_records(tmp_path / "a.pgn")
+    assert record.moves[-2:] == ["e1g1", "g8f6"]
+
+
+def test_material_has_the_textbook_values_and_quiescence_may_stand_pat(game):
+    material = game.hand_weighted["material"].evaluator()
+    assert [material(game.parse(f"4k3/p7/8/8/8/8/P6{piece}/4K3 w - -")) for piece in "PNBRQ"] == [1, 3, 3, 5, 9]
+    # After any move White could take a guarded pawn with the queen, and need not.
+    assert (
+        selfplay.load_player("material@depth=1", game).think(game.parse("6k1/2p5/3p4/8/8/8/3Q4/4K3 b - -")).score == -7
+    )
+
+
+@pytest.mark.parametrize(
+    ("term", "placing", "count"),
+    [
+        ("mobility", "4k3/8/8/8/8/8/P7/N3K3", 2),
+        ("centre", "4k3/8/8/8/3NP3/8/8/4K3", 2),
+        ("king_shelter", "q3k3/8/8/8/8/8/5PPP/6K1", 3),
+        ("king_attack", "7k/8/8/8/8/8/8/K5R1", 2),
+        ("open_file", "4k3/p7/8/8/8/8/2P5/RRR1K3", 3),
+        ("bishop_pair", "4k3/8/8/8/8/8/8/2B1KB2", 1),
+    ],
+)
+def test_each_term_of_the_heuristic_counts_what_it_says(game, term, placing, count):
+    heuristic = game.hand_weighted["heuristic"]
+    evaluator = heuristic.evaluator(**dict.fromkeys(heuristic.weights, 0) | {term: 1})
+    assert [evaluator(game.parse(f"{placing} {side}")) for side in "wb"] == [count, -count]

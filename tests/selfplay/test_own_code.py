@@ -1,0 +1,144 @@
+import io
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from runs import train
+
+import selfplay
+from models.checkpoint import Checkpoint
+from models.registry import CHECKPOINT
+from search import games
+from search.minimax import alphabeta
+
+
+@pytest.fixture
+def example(root, monkeypatch):
+    monkeypatch.setattr(games, "_users_games", {})
+    return root / "examples/breakthrough.py"
+
+
+def edited(example, folder, old, new):
+    assert old in example.read_text()
+    (folder / "edited.py").write_text(example.read_text().replace(old, new))
+    return folder / "edited.py"
+
+
+def test_the_example_game_is_short_and_conforms(example):
+    assert len(example.read_text().splitlines()) < 100
+    assert selfplay.check_game(example, games=10) == []
+    position = selfplay.load_game(example).start().play("a2a3").play("b4a3")
+    assert str(position) == "OOOO/O.OO/O.../.XXX/XXXX X"
+    assert position.moves() == ["a1a2", "b1a2", "b2a3", "b2b3", "b2c3", "c2b3", "c2c3", "c2d3", "d2c3", "d2d3"]
+
+
+def test_it_is_learned_solved_played_and_recorded(command, example, quick_pictures, monkeypatch):
+    def score(name, **settings):
+        best = train(
+            name, example, method="td", generation_games=500, hidden=32, generations=8, depth=1, **settings
+        ).best
+        match = command(
+            "arena", str(best), "random", "--game", str(example), "--depth", "1", "--record", f"{name}.txt", "--json"
+        )
+        return json.loads(match[1])
+
+    assert score("on", batch_size=128)["score_low"] > 0.9 > score("off", learning_rate=0)["score_high"]
+    assert json.loads(command("replay", "on.txt", "--game", str(example), "--json")[1])["problems"] == []
+    solved = json.loads(command("solve", str(example), "--position", "..../X.../..../...O/.... O", "--json")[1])
+    assert (solved["value"], solved["best_moves"]) == ("win", ["d2c1", "d2d1"])
+    monkeypatch.setattr("sys.stdin", io.StringIO("a2a3\nquit\n"))
+    assert "on plays" in command("play", "on", "--game", str(example), "--terminal")[1]
+
+
+def test_a_checkpoint_or_a_run_asks_for_the_file_and_refuses_another(example, tmp_path, quick_pictures):
+    run = train(tmp_path / "run", example, generations=0).folder
+    games._users_games.clear()
+    other = edited(example, tmp_path, "(-1, 0, 1)", "(1, 0, -1)")
+    for opening in (
+        lambda game: selfplay.load_model(run, game),
+        lambda game: selfplay.run_training(game, out=run, resume=True),
+    ):
+        games._users_games.clear()
+        with pytest.raises(selfplay.SelfplayError, match="name that file"):
+            opening(None)
+        with pytest.raises(selfplay.SelfplayError, match="another version of the file"):
+            opening(other)
+        (tmp_path / "moved.py").write_text(example.read_text(), "utf-8-sig", newline="\r\n")
+        opening(tmp_path / "moved.py")
+
+
+def test_a_name_in_a_file_never_runs_code(command, tmp_path):
+    (tmp_path / "chess-x.py").write_text("open('ran', 'w')")
+    Checkpoint(selfplay.load_model("pretrained"), {}).save(tmp_path / "net.safetensors")
+    tensors, header = CHECKPOINT.read(tmp_path / "net.safetensors")
+    CHECKPOINT.write(tmp_path / "net.safetensors", tensors, header | {"game": "chess-x.py"})
+    (tmp_path / "settings.toml").write_text('game = "chess-x.py"')
+    (tmp_path / "games.pdn").write_text('[Variant "chess-x.py"]\n*')
+    for args in (
+        ("arena", "net.safetensors", "random"),
+        ("train", "--config", "settings.toml"),
+        ("replay", "games.pdn"),
+    ):
+        assert "only if you name it" in "".join(command(*args)[1:])
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("    return LOST\n\n", "    return QUIET\n\n", "from 1 to max_moves moves"),
+        ("(-1, 0, 1)", "(-1, 0, 1, 1)", "the same identity"),
+        ("width, count = ", "widht, count = ", "Numba cannot compile"),
+        ("turns_round = True", "turns_round = Ture", "edited.py, line"),
+        ("    moves = moves\n", "", "must also set moves"),
+        ('"breakthrough"', '"chess"', "no built-in game has"),
+        ("(GridGame)", "", "one subclass"),
+        ("def moves", "def moves(", "SyntaxError"),
+    ],
+)
+def test_each_mistake_in_a_game_is_explained(example, tmp_path, old, new, cause):
+    broken = edited(example, tmp_path, old, new)
+    if "QUIET" in new:  # a side is seldom wiped out, so begin near that
+        broken.write_text(broken.read_text().replace("OOOO/OOOO/..../XXXX/XXXX", "..../.O../..../XXXX/XXXX"))
+    assert cause in selfplay.check_game(broken)[0]
+    with pytest.raises(selfplay.SelfplayError, match=cause):
+        selfplay.load_game(broken)
+
+
+def test_a_python_function_gives_minimaxs_value_and_sees_whose_turn_it_is(checkers, random_positions):
+    def black_likes_commas(position):
+        return str(position).rpartition(":")[2].count(",") * (-1) ** position.side
+
+    player = selfplay.load_player(black_likes_commas, depth=3)
+    for position in random_positions(checkers, 10):
+        assert player.think(position).score == alphabeta(position, 3, lambda leaf, _: black_likes_commas(leaf))
+
+
+def test_any_torch_module_is_an_evaluator(checkers, random_positions):
+    module = torch.nn.Linear(128, 1, bias=False).double()
+    module.weight.data = torch.tensor(np.repeat([1, 1.5, -1, -1.5], 32)[None])
+    for position in random_positions(checkers, 5):
+        assert (
+            selfplay.load_player(module).think(position).score == selfplay.load_player("material").think(position).score
+        )
+
+
+def test_an_evaluators_exceptions_reach_the_caller(checkers):
+    def broken(position):
+        return 1 / (len(position.moves()) - 8)
+
+    with pytest.raises(ZeroDivisionError):
+        selfplay.load_player(broken, depth=60).think(checkers.start())
+    with pytest.raises(ZeroDivisionError):
+        selfplay.rank_moves(selfplay.load_player(broken), checkers.start())
+    with pytest.raises(ZeroDivisionError):
+        selfplay.play_match(broken, "material")
+    with pytest.raises(selfplay.SelfplayError, match="must return a number, and gave None"):
+        selfplay.play_match(lambda position: None, "material")
+
+
+def test_the_example_evaluator_beats_random(command, root, tmp_path):
+    shutil.copy(root / "examples/runaway.py", tmp_path)
+    assert json.loads(command("arena", "runaway.py@depth=2", "random", "--games", "10", "--json")[1])["score"] > 0.8

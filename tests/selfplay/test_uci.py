@@ -1,0 +1,76 @@
+import shlex
+import shutil
+import sys
+import time
+
+import chess
+import chess.engine
+import pytest
+
+import selfplay
+from selfplay.protocols.uci_server import UciServer
+
+OURS = [sys.executable, "-m", "selfplay.engine", "heuristic", "--game", "chess"]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with chess.engine.SimpleEngine.popen_uci(OURS, timeout=120) as engine:
+        engine.ping()
+        yield engine
+
+
+@pytest.mark.parametrize(
+    "limit", [{"depth": 2}, {"nodes": 500}, {"time": 0.002}, {"white_clock": 0.1, "black_clock": 0.1}], ids=str
+)
+def test_python_chess_plays_against_the_engine(client, limit):
+    board = chess.Board()
+    while not board.is_game_over() and board.ply() < 40:
+        played = client.play(board, chess.engine.Limit(**limit), info=chess.engine.INFO_ALL)
+        assert played.info["depth"] <= limit.get("depth", 64)
+        assert played.info["nodes"] <= limit.get("nodes", 10**7)
+        board.push(played.move)
+
+
+def test_mates_are_counted_in_moves(client):
+    board = chess.Board("7k/8/5K2/8/8/8/8/R7 w - - 0 1")
+    found = client.analyse(board, chess.engine.Limit(depth=4))
+    board.push(found["pv"][0])
+    assert found["score"].relative == chess.engine.Mate(2)
+    assert client.analyse(board, chess.engine.Limit(depth=4))["score"].relative == chess.engine.Mate(-1)
+
+
+def test_an_endless_search_answers_only_when_stopped_and_mistakes_get_a_null_move():
+    heard = []
+
+    def said():
+        yield from ("position fen 7k/8/6K1/8/8/8/8/R7 w - - 0 1", "go infinite")
+        while not heard:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        heard.append("stop")
+        yield from ("stop", "nonsense", "position startpos moves e2e5", "go depth 1")
+
+    UciServer(selfplay.load_player("material", "chess"), heard.append).serve(said())
+    assert heard[heard.index("stop") + 1] == "bestmove a1a8"
+    assert "'e2e5' is illegal" in heard[-3]
+    assert heard[-1] == "bestmove 0000"
+
+
+def test_an_engine_is_told_the_clock_and_the_moves_that_could_repeat():
+    start, moves = selfplay.load_game("chess").parse("7k/8/8/8/8/8/8/K5R1 w - - 7 30"), ["g1g2", "h8h7", "g2g1"]
+    position = selfplay.Record(start, moves).positions()[-1]
+    assert (str(position.reversible_line()[0]), position.reversible_line()[1]) == (str(start), moves)
+
+
+@pytest.mark.slow
+def test_our_engine_can_be_seated():
+    match = selfplay.play_match(f"engine:{shlex.join(OURS)}", "random", game="chess", games=2, depth=3, workers=1)
+    assert (match.wins, list(match.forfeits)) == (2, [])
+
+
+def test_stockfish_beats_material():
+    if not (stockfish := shutil.which("stockfish") or shutil.which("/usr/games/stockfish")):
+        pytest.skip("needs Stockfish")
+    match = selfplay.play_match(f"engine:{stockfish}@depth=6", "material", game="chess", games=2, depth=2, workers=1)
+    assert (match.wins, list(match.forfeits)) == (2, [])
