@@ -13,7 +13,8 @@ import selfplay
 from search.threads import Workers
 from selfplay import speed
 from selfplay.learners import settings_from
-from selfplay.matches.cluster import JOB_SECONDS, open_executor
+from selfplay.matches.batch import open_executor
+from selfplay.matches.cluster import JOB_SECONDS
 from selfplay.training.workshop import Workshop
 
 ROUNDS = 5

@@ -6,7 +6,7 @@ whoever has no piece left loses.
     selfplay train examples/breakthrough.py
 """
 
-from selfplay.kit import CELLS, COLUMNS, EMPTY, LOST, OTHER, OWN, QUIET, GridGame, Words, add_move, compiled
+from selfplay.kit import CELLS, COLUMNS, EMPTY, LOST, OTHER, OWN, QUIET, WON, GridGame, Words, add_move, compiled
 
 
 @compiled
@@ -15,9 +15,9 @@ def status(sizes: Words, board: Words) -> int:
     for cell in range(sizes[CELLS] - sizes[COLUMNS], sizes[CELLS]):
         if board[cell] == OTHER:
             return LOST
-    for cell in range(sizes[COLUMNS], sizes[CELLS]):
-        if board[cell] == OWN:
-            return QUIET  # the game goes on: the foremost piece can always step aslant
+    for cell in range(sizes[CELLS]):
+        if board[cell] == OWN:  # the foremost piece can always step aslant, so the game goes on
+            return WON if cell < sizes[COLUMNS] else QUIET
     return LOST
 
 

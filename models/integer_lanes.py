@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from models.lanes import LANES, Lanes, every_lane, folded, lane_indices
-from search.pointers import INT
+from search.pointers import INT, load_as, store_at
 
 PRODUCT_SHIFT = 16  # `weighted_products` drops so many bits of each first product
 
@@ -19,7 +19,7 @@ _SHORTS, _ROW = types.CPointer(types.int16), Lanes(LANES, _SHORT)
 @intrinsic
 def load(_: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(builder.bitcast(args[0], _ROW.parts.as_pointer()), align=2)
+        return load_as(builder, args[0], _ROW.parts, align=2)
 
     return _ROW(_SHORTS), emit
 
@@ -27,7 +27,7 @@ def load(_: Any, start: Any) -> Any:
 @intrinsic
 def store(_: Any, start: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(_vector(builder, args[1]), builder.bitcast(args[0], _ROW.parts.element.as_pointer()), align=2)
+        store_at(builder, args[0], _vector(builder, args[1]), align=2)
         return context.get_dummy_value()
 
     return types.void(_SHORTS, _ROW), emit

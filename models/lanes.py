@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from search.compiler import Kernel
-from search.pointers import INT, REALS
+from search.pointers import INT, REALS, load_as, spilled
 
 LANES = 64  # the usual width
 
@@ -46,7 +46,7 @@ def row_loader(width: int) -> Kernel:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.gep(args[0], [builder.mul(args[1], args[1].type(width))])
-        return builder.load(builder.bitcast(start, lanes.parts.as_pointer()), align=4)
+        return load_as(builder, start, lanes.parts, align=4)
 
     return intrinsic(lambda _, table, row: (lanes(REALS, INT), emit))
 
@@ -100,7 +100,7 @@ def in_memory(_: Any, values: Any) -> Any:
     """A pointer to a copy of the lanes, so that they can be read one by one."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(cgutils.alloca_once_value(builder, args[0]), _FLOAT.as_pointer())
+        return spilled(builder, args[0], _FLOAT)
 
     return REALS(values), emit
 

@@ -11,12 +11,14 @@ import torch
 
 from models.model import Model
 from models.nnue_twin import PHASES, integer_twin
-from models.registry import DEFAULT_HIDDEN, MAX_NNUE_HIDDEN
+from models.registry import DEFAULT_HIDDEN
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import compiled, entry_point
 from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
+
+MAX_UNITS = 1_024
 
 
 class NNUE(Model):
@@ -26,7 +28,7 @@ class NNUE(Model):
 
     def __init__(self, game: Game, hidden: int = DEFAULT_HIDDEN) -> None:
         super().__init__(game)
-        check_range("the hidden units of nnue", hidden, 1, MAX_NNUE_HIDDEN)
+        check_range("the hidden units of nnue", hidden, 1, MAX_UNITS)
         self.hidden = hidden
         self.linear = torch.nn.Parameter(torch.zeros(game.feature_count))
         self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, 2 * hidden))  # all first factors, then seconds

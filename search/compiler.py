@@ -18,6 +18,8 @@ import platformdirs
 from numba.core import event
 from numba.extending import intrinsic
 
+from search.errors import SelfplayError
+
 Kernel = Any  # a Numba dispatcher; compiled code passes it pointers and records that mypy cannot follow
 
 _SEARCH_PACKAGE = Path(__file__).parent
@@ -53,6 +55,8 @@ def loops_are_short(_: Any) -> Any:
 
 def address_of(kernel: Kernel, signature: Any) -> int:
     """Where a `compiled` function can be called, so that its callers need not be compiled again for it."""
+    if not hasattr(kernel, "py_func"):
+        raise SelfplayError(f"put @compiled above {getattr(kernel, '__name__', kernel)}")
     return int(_callback(kernel, signature).address)
 
 

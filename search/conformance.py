@@ -7,14 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from search import walks
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION
-from search.game import Game
+from search.game import SPARE_ROOM, Game
 from search.position import Position
-from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET, STATE
-
-_SPARE_ROOM = 8  # times the stated bound, so that a game that breaks it is reported and does not corrupt memory
+from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
 
 
 def find_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
@@ -60,7 +57,7 @@ def _check_random_game(game: Game, rng: random.Random, seen: dict[bytes, Positio
     for _ in range(game.max_plies + 1):
         faults = list(_check_position(position))
         if (position.state, position.side) in left_behind:
-            faults.append("a position came back after a move flagged IRREVERSIBLE")
+            faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
         if faults or position.outcome is not None:
             return
@@ -78,6 +75,9 @@ def _check_position(position: Position) -> Iterator[str]:
     if not LOST <= position.status <= FORCED:
         yield "status returned none of the six statuses"
         return
+    if position.outcome is None and (faults := list(_check_moves(position))):
+        yield from faults
+        return
     try:
         text = game.write_position(position.state, position.side)
         if game.parse(text).state != position.state or str(game.parse(text)) != text:
@@ -93,18 +93,14 @@ def _check_position(position: Position) -> Iterator[str]:
             yield f"{name} is not a number, or too large"
     if game.has_margin and position.status < QUIET and np.sign(game.margin(position.state)) != position.status:
         yield "the sign of the margin is not the outcome"
-    if position.outcome is None:
-        yield from _check_moves(position)
 
 
 def _check_moves(position: Position) -> Iterator[str]:
     game = position.game
-    room = game.room_for_children(_SPARE_ROOM).reshape(-1, STATE + game.state_words)
-    count = walks.successors(game.rules, np.array(position.state, np.int64), room)
+    count = len(children := game.children(position.state, SPARE_ROOM))
     if not 1 <= count <= game.max_moves:
         yield "an unfinished position must have from 1 to max_moves moves: end the game in status, or add a pass"
         return
-    children = room[:count]
     if len(set(children[:, MOVE])) != count or len(position.moves()) != count:
         yield "two moves have the same identity or the same name"
     if np.any(children[:, FLAGS] & ~(IRREVERSIBLE | NOISY)):

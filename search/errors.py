@@ -1,6 +1,7 @@
 """The errors that a user's input can cause. Each message names the cause and, where there is one, the mend."""
 
 import difflib
+import logging
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import cast
@@ -34,6 +35,11 @@ class FormatVersionError(CheckpointError):
 
 class ForfeitError(SelfplayError):
     """A player that cannot go on. In a match it loses the game, and the match goes on."""
+
+
+def warn(message: str) -> None:
+    """For trouble that was got round. It shows on standard error, unless the logger `selfplay` is told otherwise."""
+    logging.getLogger("selfplay").warning("%s", message)
 
 
 def quoted(value: object) -> str:

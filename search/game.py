@@ -16,7 +16,7 @@ from search.bits import WORD_BITS
 from search.compiler import Kernel, address_of, compiled
 from search.diagram import Cell, Diagram, Gesture
 from search.endgames import EndgameTables
-from search.errors import NotationError, SelfplayError, check_range
+from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import MAX_EVALUATION, HandWeighted, piece_count
 from search.pointers import SCRATCH_WORDS, Words, address
 from search.position import Position, State
@@ -25,6 +25,7 @@ from search.user_files import Source
 
 MAX_NOTATION_LENGTH = 1_000
 MAX_MOVES = 4_096
+SPARE_ROOM = 8  # times `max_moves`, for a game that is not yet known to keep to it
 
 _REMEMBERED_MOVES = 1 << 16
 
@@ -182,7 +183,10 @@ class Game(ABC):
     def parse(self, text: str) -> Position:
         if len(text) > MAX_NOTATION_LENGTH:
             raise NotationError(f"a position has at most {MAX_NOTATION_LENGTH:,} characters, not {len(text):,}")
-        return Position(self, *self.read_position(text))
+        position = Position(self, *self.read_position(text))
+        if position.outcome is None and not len(self.children(position.state, SPARE_ROOM)):
+            raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
+        return position
 
     @property
     def feature_count(self) -> int:
@@ -219,9 +223,9 @@ class Game(ABC):
     def room_for_children(self, positions: int = 1) -> np.ndarray:
         return np.empty((positions, self.max_moves, STATE + self.state_words), np.int64)
 
-    def children(self, state: State) -> np.ndarray:
+    def children(self, state: State, room: int = 1) -> np.ndarray:
         """One row for each successor: move, flags, hint and state. A finished game has none, as a rule."""
-        children = self.room_for_children()[0]
+        children = self.room_for_children(room).reshape(-1, STATE + self.state_words)
         return children[: walks.successors(self.rules, np.array(state, np.int64), children)]
 
     def all_children(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

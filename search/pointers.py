@@ -3,6 +3,8 @@
 A pointer is indexed like an array. Whoever hands out an address keeps the array behind it alive.
 """
 
+import ctypes
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -94,6 +96,37 @@ def _caster(kind: Any) -> Kernel:
 # The same memory, read as another type.
 as_words = _caster(WORDS)
 as_shorts = _caster(types.CPointer(types.int16))
+
+
+def load_as(builder: Any, start: Any, kind: Any, align: int) -> Any:
+    """For intrinsics: code that reads a value of this LLVM type from where `start` points."""
+    return builder.load(builder.bitcast(start, kind.as_pointer()), align=align)
+
+
+def store_at(builder: Any, start: Any, value: Any, align: int) -> None:
+    builder.store(value, builder.bitcast(start, value.type.as_pointer()), align=align)
+
+
+def spilled(builder: Any, value: Any, element: Any) -> Any:
+    """For intrinsics: a pointer to the elements of a copy of the value, on the stack."""
+    return builder.bitcast(cgutils.alloca_once_value(builder, value), element.as_pointer())
+
+
+def c_address(function: Any) -> int:
+    """Of a ctypes function; 0 for None."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
+    """A Python function that compiled code can call, for as long as the result is kept."""
+    kinds: dict[Any, Any] = {
+        WORDS: ctypes.POINTER(ctypes.c_int64),
+        REALS: ctypes.POINTER(ctypes.c_float),
+        types.float32: ctypes.c_float,
+    }
+    return ctypes.CFUNCTYPE(*(kinds.get(kind, ctypes.c_void_p) for kind in (signature.return_type, *signature.args)))(
+        function
+    )
 
 
 def record_viewer(dtype: np.dtype) -> Kernel:

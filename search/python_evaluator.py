@@ -1,6 +1,5 @@
 """Any Python function of a position as an evaluator. The compiled search calls back for each leaf, which is slow."""
 
-import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,19 +7,18 @@ from typing import Any
 import numpy as np
 
 from search.errors import SelfplayError, quoted
-from search.evaluator import MAX_EVALUATION, Evaluator
+from search.evaluator import EVALUATE, MAX_EVALUATION, Evaluator
 from search.game import Game
+from search.pointers import c_address, c_callback
 from search.position import Position
-
-_WORDS, _REALS = ctypes.POINTER(ctypes.c_int64), ctypes.POINTER(ctypes.c_float)
-_KERNEL = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_void_p, _WORDS, _WORDS, _REALS)
 
 
 class PythonEvaluator(Evaluator):
     is_compiled = False
 
-    def __init__(self, game: Game, function: Callable[[Position], Any]) -> None:
-        super().__init__(None, weights=[0], reply_weights=[1], is_slow=True)  # the weight tells whose turn it is
+    def __init__(self, game: Game, function: Callable[[Position], Any], digest: str = "") -> None:
+        # The weight tells whose turn it is, and the digest of its source tells one evaluator from another.
+        super().__init__(None, [0], list(digest.encode()), reply_weights=[1], is_slow=True)
         self._game, self._function = game, function
 
     def __call__(self, position: Position, ply: int = 0) -> float:
@@ -32,9 +30,6 @@ class PythonEvaluator(Evaluator):
             pass
         raise SelfplayError(f"the evaluator must return a number, and gave {quoted(answer)} for {position}")
 
-    def values(self, rules: np.ndarray, states: np.ndarray, ply: int = 0) -> np.ndarray:
-        return np.array([self(Position(self._game, tuple(state), 0)) for state in states.tolist()])
-
     def for_search(self, side: int, abandon: Callable[[BaseException], None]) -> Evaluator:
         def call_back(rules: int, state: Any, notes: Any, weights: Any) -> float:
             try:
@@ -44,8 +39,8 @@ class PythonEvaluator(Evaluator):
                 return 0.0
 
         bound = PythonEvaluator(self._game, self._function)
-        bound.kernel = _KERNEL(call_back)
+        bound.dimensions, bound.kernel = self.dimensions, c_callback(EVALUATE, call_back)
         return bound
 
     def _kernel_address(self) -> int:
-        return ctypes.cast(self.kernel, ctypes.c_void_p).value or 0  # each search gets its own, from `for_search`
+        return c_address(self.kernel)  # each search gets its own, from `for_search`

@@ -28,8 +28,8 @@ class Source:
         return hashlib.sha256(self.text.strip().encode()).hexdigest()
 
     def run(self) -> ModuleType:
-        """Once for each text. It is this very text that runs, so it cannot differ from what was hashed."""
-        name = f"selfplay_user_{self.digest[:16]}"
+        """Once for each path and text. It is this very text that runs, so it cannot differ from what was hashed."""
+        name = f"selfplay_user_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.path

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from selfplay.records.writer import write_record
     from selfplay.tournaments.tournament import TournamentResult, play_tournament
     from selfplay.training.loop import TrainingResult, run_training
-    from selfplay.verification.report import Verification, verify_player
+    from selfplay.verification.report import VerificationResult, verify_player
 
 __all__ = [
     "AmbiguousMoveError",
@@ -47,7 +47,7 @@ __all__ = [
     "Thought",
     "TournamentResult",
     "TrainingResult",
-    "Verification",
+    "VerificationResult",
     "check_game",
     "load_game",
     "load_model",
@@ -81,7 +81,7 @@ _HOMES = {
     "selfplay.records.writer": ("write_record",),
     "selfplay.tournaments.tournament": ("TournamentResult", "play_tournament"),
     "selfplay.training.loop": ("TrainingResult", "run_training"),
-    "selfplay.verification.report": ("Verification", "verify_player"),
+    "selfplay.verification.report": ("VerificationResult", "verify_player"),
 }
 
 

@@ -97,7 +97,7 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
     from selfplay.records.reader import Problem, check_file
     from selfplay.records.writer import record_file
 
-    copy = user_path(flags.record or f"{file.stem}-annotated{file.suffix or '.pdn'}")
+    copy = user_path(flags.record or f"{file.stem}-annotated{file.suffix or player.game.record_suffix}")
     if copy.is_dir():
         raise SelfplayError(f"cannot write {copy}: it is a folder")
     figure = user_path(flags.figure or copy.with_suffix(".png"))
@@ -106,7 +106,7 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
         raise SelfplayError(f"{figure} already exists: name another --figure, or add --overwrite")
     check_figure_path(figure)
     drawn: list[Review] = []
-    games, problems = [], []
+    reviews, problems = [], []
     with record_file(copy, flags.overwrite, file) as keep, open_workers(flags.workers) as workers:
         assert keep is not None
         for number, entry in enumerate(check_file(file, player.game), start=1):
@@ -121,7 +121,7 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
             drawn += [review][: MAX_DRAWN_GAMES - len(drawn)]
             mistakes = [move for move in review.moves if move.mark]
             if flags.json:
-                games.append(
+                reviews.append(
                     {
                         "number": number,
                         "scores": [move.score for move in review.moves],
@@ -138,7 +138,7 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
         raise SelfplayError(f"{file} has no sound game{'' if flags.number is None else f' number {flags.number}'}")
     draw_reviews(drawn, figure)
     cli.say(f"Wrote {copy} and {figure}")
-    return {"games": games, "problems": list(map(asdict, problems)), "record": str(copy), "figure": str(figure)}
+    return {"reviews": reviews, "problems": list(map(asdict, problems)), "record": str(copy), "figure": str(figure)}
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -44,7 +44,7 @@ class Flags:
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
     openings: Annotated[Path | None, cli.optional("FILE", "One position to a line, or PDN.", "generated")] = None
-    opening_plies: Annotated[int | None, cli.optional("N", "Plies to take from each game in --openings.", "all")] = None
+    cut_openings: Annotated[int | None, cli.optional("N", "Plies to take from each game in --openings.", "all")] = None
     unbalanced: Annotated[bool, tyro.conf.arg(help="Keep generated openings that favour one side.")] = False
     sprt: Annotated[bool, tyro.conf.arg(help="Stop once it is known whether --elo0 or --elo1 fits better.")] = False
     elo0: Annotated[float | None, cli.optional("X", "The first player's lead under H0.", Sprt.elo0)] = None

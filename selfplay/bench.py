@@ -16,7 +16,7 @@ MAX_ROUNDS = 1_000
 class Flags:
     """Measure the speed of the search on this machine, which should be otherwise idle."""
 
-    game: cli.GameName = None
+    game: Annotated[str, cli.flag("NAME", cli.GAME_HELP)] = DEFAULT_GAME
     rounds: Annotated[int, cli.flag("N", "Repeats of each measurement; the best counts.")] = 5
     workers: cli.WorkerCount = None
     json: cli.Json = False
@@ -27,7 +27,7 @@ def bench(flags: Flags) -> None:
     from search.threads import open_workers
     from selfplay import speed
 
-    game = load_game(flags.game or DEFAULT_GAME)
+    game = load_game(flags.game)
     network = speed.default_network(game)
     with open_workers(1) as one, open_workers(flags.workers) as many:
         workloads = {
@@ -43,7 +43,7 @@ def bench(flags: Flags) -> None:
         cli.print_json({"game": game.name, "signature": signature, "workers": many.count, **rates})
         return
     material, heuristic, nodes, alone, together = rates.values()
-    print(f"{game.name}: search to depth {speed.DEPTH} on one core, then games of the network against itself")
+    print(f"{game.name}: search to depth {speed.depth_for(game)} on one core, then games of the network against itself")
     print(f"  material    {material / 1e6:7.1f} M nodes/s")
     print(f"  heuristic   {heuristic / 1e6:7.1f} M nodes/s   {heuristic / material:.2f} of material")
     print(f"  network     {nodes / 1e6:7.1f} M nodes/s   {nodes / material:.2f} of material")

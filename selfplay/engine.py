@@ -19,6 +19,9 @@ class Flags:
 
     player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)] = "pretrained"
     game: cli.GameName = None
+    depth: cli.Depth = None
+    nodes: cli.Nodes = None
+    ms: cli.Milliseconds = None
     seed: Annotated[int, cli.flag("N", "Breaks ties.")] = 0
 
 
@@ -27,7 +30,9 @@ def engine(flags: Flags) -> None:
     from selfplay.protocols import MAX_LINE, protocol_of
 
     check_range("seed", flags.seed, 0, MAX_SEED)
-    with closing(load_player(flags.player, flags.game, seed=flags.seed)) as player:
+    with closing(
+        load_player(flags.player, flags.game, depth=flags.depth, nodes=flags.nodes, ms=flags.ms, seed=flags.seed)
+    ) as player:
         _, server, _ = protocol_of(player.game)
         lines = (line.decode("utf-8-sig", "replace") for line in iter(lambda: sys.stdin.buffer.readline(MAX_LINE), b""))
         server(player, lambda line: print(line, flush=True), flags.seed).serve(lines)

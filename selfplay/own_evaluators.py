@@ -15,16 +15,30 @@ from search.user_files import Source
 Evaluate = Callable[..., Any]
 
 
-def defined_in(path: Path) -> Evaluate:
-    if not callable(evaluate := getattr(Source.read(path).run(), "evaluate", None)):
+def evaluator_in(path: Path, game: Game) -> Evaluator:
+    """Its exceptions are told by their line in the file."""
+    source = Source.read(path)
+    if not callable(evaluate := getattr(source.run(), "evaluate", None)):
         raise SelfplayError(f"{path} must define evaluate, a function or a torch module; a game's file goes to --game")
-    return evaluate
+    of_position = _of_position(evaluate)
+
+    def explained(position: Position) -> Any:
+        try:
+            return of_position(position)
+        except Exception as error:
+            raise SelfplayError(f"{source.explain(error)}, for {position}") from error
+
+    return PythonEvaluator(game, explained, source.digest)
 
 
 def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
+    return PythonEvaluator(game, _of_position(evaluate))
+
+
+def _of_position(evaluate: Evaluate) -> Evaluate:
     torch = sys.modules.get("torch")  # whoever has a module has imported it
     if torch is None or not isinstance(evaluate, torch.nn.Module):
-        return PythonEvaluator(game, evaluate)
+        return evaluate
     like = next(evaluate.parameters(), torch.empty(0))
 
     def of_features(position: Position) -> Any:
@@ -32,4 +46,4 @@ def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
             scores = evaluate(torch.from_numpy(position.features()).to(like).view(1, -1))
         return scores.item() if isinstance(scores, torch.Tensor) and scores.numel() == 1 else scores
 
-    return PythonEvaluator(game, of_features)
+    return of_features

@@ -16,7 +16,7 @@ from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.limits import Limits, Refinements
 from search.user_files import is_python_file
-from selfplay.own_evaluators import Evaluate, defined_in, evaluator_of
+from selfplay.own_evaluators import Evaluate, evaluator_in, evaluator_of
 from selfplay.players import PerfectPlayer, Player, SearchPlayer
 from selfplay.protocols.outside_engine import OutsideEngine
 from selfplay.training.run_folder import BEST
@@ -106,7 +106,7 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
     if name in BUILT_IN and name not in (*_FOR_EVERY_GAME, *game.hand_weighted):
         raise SelfplayError(f"{game.name} has no player {name}; its hand-set ones are {', '.join(game.hand_weighted)}")
     if is_python_file(name):
-        evaluator = evaluator_of(defined_in(user_path(name)), game)
+        evaluator = evaluator_in(user_path(name), game)
     elif name == "pretrained" or name not in BUILT_IN:
         checkpoint = _load_checkpoint(name if name in BUILT_IN else _existing(name), game)
         evaluator = checkpoint.model.twin()
@@ -172,7 +172,8 @@ def pretrained_file(game: str) -> Path | None:
 
 def _pretrained(game: Game) -> Path:
     if (path := pretrained_file(game.name)) is None:
-        raise SelfplayError(f"there is no pretrained player for {game.name}; make one with: selfplay train {game.name}")
+        named = game.name if game.source is None else game.source.path
+        raise SelfplayError(f"there is no pretrained player for {game.name}; make one with: selfplay train {named}")
     return path
 
 

@@ -5,22 +5,27 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from models.mlp import MLP
 from search.engine.searcher import Searcher
 from search.evaluator import Evaluator
 from search.game import Game
-from search.limits import DEFAULT_DEPTH, Limits
+from search.limits import Limits
 from search.position import Position
 from search.threads import Workers
+from selfplay.learners import default_model
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import contest
 from selfplay.players import SearchPlayer
 
 DEPTH = 12
+WIDE_DEPTH, WIDE_MOVES = 4, 16  # for a game that starts with so many moves or more
 PLIES_FROM_START = (0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44)
 GAMES = 400
 
 Workload = Callable[[], int]  # does the work, and says how much that was
+
+
+def depth_for(game: Game) -> int:
+    return WIDE_DEPTH if len(game.start().moves()) >= WIDE_MOVES else DEPTH
 
 
 def positions(game: Game) -> list[Position]:
@@ -37,18 +42,18 @@ def positions(game: Game) -> list[Position]:
 
 def default_network(game: Game) -> Evaluator:
     """Its speed depends on its shape, not on what it has learned."""
-    return MLP(game).randomise(np.random.default_rng(0)).twin()
+    return default_model(game).randomise(np.random.default_rng(0)).twin()
 
 
 def searching(game: Game, evaluator: Evaluator) -> Workload:
     """Counts nodes, on one core."""
-    searcher, suite = Searcher(evaluator, Limits(DEPTH)), positions(game)
+    searcher, suite = Searcher(evaluator, Limits(depth_for(game))), positions(game)
     return lambda: sum(searcher.think(position).nodes for position in suite)
 
 
 def playing(game: Game, evaluator: Evaluator, workers: Workers) -> Workload:
-    """Counts games at the default depth."""
-    network = SearchPlayer("network", game, Searcher(evaluator, Limits(DEFAULT_DEPTH)))
+    """Counts games at a third of that depth."""
+    network = SearchPlayer("network", game, Searcher(evaluator, Limits(depth_for(game) // 3)))
     openings = list(generate_openings(game, GAMES // 2, np.random.default_rng(0), workers))
     return lambda: contest(network, network, openings, workers).games
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import tyro
 
 from search.games import DEFAULT_GAME
+from search.user_files import is_python_file
 from selfplay import cli
 from selfplay.learners import LEARNERS
 
@@ -72,17 +73,13 @@ def train(flags: RunFlags) -> int:
     arguments = {name: value for name, value in asdict(flags).items() if name != "json"}
     result = run_training(**arguments, progress=True)
     if flags.json:
-        counts = {name: getattr(result, name) for name in ("game", "generations", "games", "seconds", "interrupted")}
-        scores = {name: match.report() for name, match in result.yardsticks.items()}
-        cli.print_json(
-            {"best": str(result.best), "folder": str(result.folder), **counts, "yardsticks": scores, **result.findings}
-        )
+        cli.print_json(result.report())
     else:
-        print(_summary(result))
+        print(_summary(result, flags.game if is_python_file(flags.game or "") else None))
     return cli.INTERRUPTED if result.interrupted else 0
 
 
-def _summary(result: "TrainingResult") -> str:
+def _summary(result: "TrainingResult", game_file: str | None) -> str:
     from selfplay.player_specs import load_model
     from selfplay.tables import table_text
     from selfplay.training.run_folder import RunFolder
@@ -108,15 +105,17 @@ def _summary(result: "TrainingResult") -> str:
         lines += ["", table_text(("term", "in men", "counts"), rows, text_columns=(0, 2)), _HOW_TO_READ]
     folder, first = cli.shell_word(result.folder), cli.shell_word(RunFolder(result.folder).generation(0))
     more = "" if result.interrupted else f" --generations {max(2 * result.generations, 1)}"
-    program = cli.own_program("selfplay")
+    source = cli.shell_word(Path(game_file)) if game_file else ""
+    program, game = cli.own_program("selfplay"), source and f" --game {source}"
     return "\n".join(
         [
             *lines,
             "",
             f"See the curves:      {cli.own_program('tensorboard')} --logdir {cli.shell_word(result.folder.parent)}",
-            f"Test the champion:   {program} arena {folder} heuristic",
-            f"Meet its ancestor:   {program} arena {folder} {first}",
-            f"Train on:            {program} train --resume --out {folder}{more}",
+            f"Play it:             {program} play {folder}{game}",
+            f"Test the champion:   {program} arena {folder} heuristic{game}",
+            f"Meet its ancestor:   {program} arena {folder} {first}{game}",
+            f"Train on:            {program} train {source}{source and ' '}--resume --out {folder}{more}",
         ]
     )
 

@@ -17,7 +17,7 @@ from search.trees.pictures import as_svg, as_text, sketch
 from search.trees.tree import MAX_CHARACTERS, MAX_DEPTH, Tree, grow_tree, read_tree
 from selfplay import cli
 
-_OTHER_NAMES = {"ao": "sss", "aostar": "sss", "sssstar": "sss", "bestfirst": "sss"}
+_OTHER_NAMES = {"ao": "sss", "bestfirst": "sss"}
 _MAX_STRATEGY_LINES = 100
 
 
@@ -55,7 +55,7 @@ def tree(flags: Flags) -> None:
         write_atomically(out, (as_svg(drawn) if out.suffix.lower() == ".svg" else f"{as_text(drawn)}\n").encode())
     if flags.json:
         counts = {"leaves_visited": root.leaves_visited, "leaves": found.root.leaves}
-        cli.print_json({"algorithm": algorithm, "value": root.lower, **counts, "principal_variation": line, **plan})
+        cli.print_json({"algorithm": algorithm, "value": root.lower, **counts, "line": line, **plan})
         return
     print(f"The drawing is in {out}" if out else f"{as_text(drawn)}\n")
     print(f"Value for MAX, who moves first: {found.write(root.lower)}")

@@ -14,7 +14,7 @@ from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_VERIFIED_POSITIONS
 
 if TYPE_CHECKING:
     from selfplay.verification.exam import Grade
-    from selfplay.verification.report import Verification
+    from selfplay.verification.report import VerificationResult
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,11 @@ class Flags:
     player: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="PLAYER", help=cli.PLAYER_HELP)]
     game: cli.GameName = None
     depth: cli.Depth = None
+    nodes: cli.Nodes = None
+    ms: cli.Milliseconds = None
     positions: Annotated[int, cli.flag("N", "Sample this many, if there are more.")] = DEFAULT_VERIFIED_POSITIONS
     games: Annotated[int, cli.flag("N", "Games against perfect.")] = DEFAULT_MATCH_GAMES
-    pieces: Annotated[int | None, cli.optional("N", "In checkers, positions with up to this many pieces.", 4)] = None
+    endgames: Annotated[int | None, cli.optional("N", "In checkers, positions with up to this many pieces.", 4)] = None
     seconds: cli.Seconds = Budget.seconds
     memory: cli.Memory = Budget.memory
     seed: Annotated[int, cli.flag("N", "Picks the sample and breaks ties.")] = 0
@@ -39,23 +41,14 @@ def verify(flags: Flags) -> None:
 
     result = verify_player(**{name: value for name, value in asdict(flags).items() if name != "json"}, progress=True)
     if flags.json:
-        names = ("game", "player", "positions", "drawn_from", "critical_positions", "games")
-        baselines = {"untrained": _figures(result.untrained), "material": _figures(result.material)}
-        about = {name: getattr(result, name) for name in names} | {"search": str(result.limits)}
-        cli.print_json(about | _figures(result.grade) | baselines)
+        cli.print_json(result.report())
     else:
         _print_table(result)
         _print_blunders(result.grade)
 
 
-def _figures(grade: "Grade") -> dict[str, Any]:
-    return vars(grade) | {"blunders": [vars(each) | {"position": str(each.position)} for each in grade.blunders]}
-
-
-def _print_table(result: "Verification") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+def _print_table(result: "VerificationResult") -> None:
+    from selfplay.tables import table_text
 
     drawn = f"all {result.positions:,} positions"
     if result.positions < result.drawn_from:
@@ -64,10 +57,10 @@ def _print_table(result: "Verification") -> None:
     print(f"In {result.critical_positions:,} of them some move would lower the exact value.")
 
     grades = (result.grade, result.untrained, result.material)
-    table = Table("", *(Column(name, justify="right") for name in ("player", "untrained", "material")), box=box.SIMPLE)
+    rows = []
 
     def add(label: str, values: list[Any], shape: str) -> None:
-        table.add_row(label, *("-" if value is None else format(value, shape) for value in values))
+        rows.append([label, *("-" if value is None else format(value, shape) for value in values)])
 
     add("moves that keep the value", [grade.optimal_share for grade in grades], ".4f")
     add("errors", [grade.errors for grade in grades], ",")
@@ -75,7 +68,7 @@ def _print_table(result: "Verification") -> None:
     for value in result.material.mean_evaluation:
         add(f"  mean evaluation of a {value}", [grade.mean_evaluation.get(value) for grade in grades], "+.2f")
     add(f"losses to perfect in {result.games} games", [grade.losses_to_perfect for grade in grades], ",")
-    Console().print(table)
+    print(f"\n{table_text(('', 'player', 'untrained', 'material'), rows, text_columns=(0,))}\n")
 
 
 def _print_blunders(grade: "Grade") -> None:

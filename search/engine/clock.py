@@ -6,7 +6,7 @@ import sys
 from numba import types
 
 from search.compiler import compiled
-from search.pointers import INT, WORDS, caller, scratch
+from search.pointers import INT, WORDS, c_address, caller, scratch
 
 if sys.version_info >= (3, 13):
     _FUNCTION = ctypes.pythonapi.PyTime_PerfCounterRaw
@@ -28,4 +28,4 @@ else:
 
 
 # Passed in as data: cached code cannot hold an address.
-CLOCK = ctypes.cast(_FUNCTION, ctypes.c_void_p).value
+CLOCK = c_address(_FUNCTION)

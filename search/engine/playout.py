@@ -5,6 +5,7 @@ import numpy as np
 from search.bits import mix, shift_down
 from search.compiler import compiled, entry_point
 from search.engine.negamax import idle_after, repetitions
+from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, forget, root_child
 from search.pointers import advance, pointer, read_shared, words_at
 from search.rules import DRAWN, FLAGS, MOVE, NOISY, REPETITIONS_TO_DRAW, STATE, copy_words, is_over, key_of, status_of
@@ -56,6 +57,8 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
             break
         searches[1 - seat].path[idle] = key
         choose_move(searches, seat, states[ply], idle, move_seed(seed, ply))
+        if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not spoil memory
+            break
         child = root_child(search, search.child)
         plies[ply].move, plies[ply].score, plies[ply].by_chance = child[MOVE], search.score, search.by_chance
         plies[ply].noisy = child[FLAGS] & NOISY != 0

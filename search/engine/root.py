@@ -8,7 +8,7 @@ from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
 from search.engine.negamax import evaluation, extend_line, idle_after, negamax
-from search.engine.ordering import clear_history, rank_children, take_next
+from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_next
 from search.engine.selective import SCOUT_WINDOW
 from search.engine.table import clear_table
 from search.evaluator import WIN
@@ -43,6 +43,9 @@ def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, idle: int
     """Search an unfinished position whose `idle` predecessors are on the path. The answer is left in the record."""
     search, state = searches[seat], pointer(position)
     style, count = search.style, _begin(search, state, idle, seed)
+    if not count:
+        search.child = NO_CHILD
+        return
     stride = 1 + style.extend_to_even  # an odd depth would then search much the same tree as the next
     first = 1 + (style.depth - 1) % stride if style.deepening else style.depth
     for depth in range(first, style.depth + 1, stride):

@@ -115,16 +115,18 @@ class Searcher:
 
     def _style(self, game: Game) -> np.ndarray:
         limits = self.limits
-        budget = (min(limits.deepest, game.max_plies), limits.nodes or UNLIMITED, int((limits.ms or 0) * 1e6))
+        refinements = self.refinements.under(limits)
+        depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
+        budget = (depth, limits.nodes or UNLIMITED, int((limits.ms or 0) * 1e6))
         is_slow = self.evaluator.is_slow and self.refinements.table
-        refinements = astuple(self.refinements.under(limits))
+        switches = astuple(refinements)
         manner = (
             self._table_entries(),
             self.noise,
             self.evaluator.margin,
             is_slow,
             limits.by_depth_alone,
-            *refinements,
+            *switches,
         )
         tables = game.require_endgames().addresses(self.endgames) if self.endgames else NO_TABLES
         return np.array((self.evaluator.addresses(), tables, *budget, *manner), STYLE)
@@ -134,7 +136,7 @@ class Lineup:
     """Searchers made ready to play each other. Any number of threads may use one lineup at once."""
 
     def __init__(self, game: Game, searchers: Sequence[Searcher]) -> None:
-        self._game = game
+        self._game, self._rules = game, game.rules  # made now, before threads could race to
         self._searchers = tuple(searchers)  # the styles point into them
         self._styles = np.array([searcher._style(game) for searcher in searchers])
 

@@ -36,6 +36,7 @@ GAMES = (
     "chess",
 )
 DEFAULT_GAME = "checkers"
+GAMES_BY_SUFFIX = {".pgn": "chess"}  # for a file of records that do not name their game
 
 _NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?")
 _users_games: dict[str, "Game"] = {}  # that have been loaded in this process
@@ -82,7 +83,7 @@ def stored_game(name: str, digest: object, holder: object) -> "Game":
     if digest is not None and name not in _users_games:
         raise SelfplayError(
             f"{holder} is for {quoted(name)}, a game from a Python file, which is never run unasked: "
-            "name that file as the game"
+            "name that file with --game, or after train"
         )
     if (game := game_named(name)).digest != digest:
         raise SelfplayError(f"{holder} was made with another version of the file that defines {name}: name that one")

@@ -20,10 +20,10 @@ _REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves
 
 def check_game(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
     """Play so many random games, and say what is wrong: one sentence for each kind of fault, or none."""
-    if isinstance(game, Game) or not is_python_file(os.fspath(game)):
-        return find_faults(load_game(game), games, seed)
     try:
-        return _faults_of(_defined_in(Source.read(user_path(game))), games, seed)
+        if not isinstance(game, Game) and is_python_file(os.fspath(game)):
+            game = _defined_in(Source.read(user_path(game)))
+        return _faults_of(game if isinstance(game, Game) else load_game(game), games, seed)
     except SelfplayError as error:
         return [str(error)]
 
@@ -55,7 +55,6 @@ def _defined_in(source: Source) -> Game:
 
 
 def _faults_of(game: Game, games: int, seed: int) -> list[str]:
-    assert game.source is not None
     try:
         return find_faults(game, games, seed)
     except NumbaError as error:
@@ -64,4 +63,8 @@ def _faults_of(game: Game, games: int, seed: int) -> list[str]:
         place = re.search(r'File "([^"]+)", (line \d+)', cause)
         return [f"{game.name}: Numba cannot compile {place[2] if place else 'a kernel'}: {lines[0]}"]
     except Exception as error:
-        return [game.source.explain(error)]
+        return [
+            game.source.explain(error)
+            if game.source and not isinstance(error, SelfplayError)
+            else f"{game.name}: {error}"
+        ]

@@ -128,6 +128,8 @@ def _read_csv(text: str) -> NormalForm:
             place = f"row {row + 1 + has_column_names}, column {column + 1 + has_row_names}"
             cell = quoted(body[row][column + has_row_names])
             raise NotationError(f"{place} holds {cell}: every cell needs two payoffs, like 3,4, or every cell one")
+    if has_column_names and not all(rows[0][1:]):
+        raise NotationError('a column has no name; a cell with a comma in it needs quotes, as in "3,4"')
     payoffs = np.moveaxis(np.array(cells), 2, 0)
     row_names = [row[0] for row in body] if has_row_names else _numbered(shape[0])
     column_names = rows[0][has_row_names:] if has_column_names else _numbered(shape[1])
@@ -138,10 +140,9 @@ def _cells(text: str) -> list[list[str]]:
     """Without empty rows and columns, and with decimal commas made points."""
     told = re.match(r"sep=(.)\n", text)
     text = text[told.end() :] if told else text
-    unquoted = re.sub(r'"[^"]*"', "", text)
-    delimiter = (
-        told[1] if told else next((sign for sign in "\t;" if sign in unquoted.strip().split("\n")[0].strip(" \t")), ",")
-    )
+    delimiter = told[1] if told else _delimiter(re.sub(r'"[^"]*"', "", text).strip().split("\n")[0].strip(" \t"))
+    if delimiter == "," and '"' not in text:
+        text = re.sub(r"\([^()\n]{1,200}\)", r'"\g<0>"', text)  # typed by hand, as in (3, 4),(0, 0)
     rows = [
         [cell.strip(_BLANKS) for cell in row]
         for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -157,6 +158,13 @@ def _cells(text: str) -> list[list[str]]:
     if delimiter != "," and any("," not in cell or len(_payoffs_in(cell)) > 2 for cell in numeric):
         return [[re.sub(r"(?<=\d),(?=\d)", ".", cell) for cell in row] for row in rows]
     return rows
+
+
+def _delimiter(first_line: str) -> str:
+    """In `3;4,0;0` the semicolons are within the cells."""
+    cells = first_line.split(",")
+    are_pairs = len(cells) > 1 and all(cell.count(";") == 1 for cell in cells)
+    return "\t" if "\t" in first_line else ";" if ";" in first_line and not are_pairs else ","
 
 
 def _payoffs_in(cell: str) -> list[Fraction]:

@@ -1,5 +1,6 @@
 """A game gone over move by move: where it was thrown away, and what was better."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -57,10 +58,10 @@ class Review:
 
 
 def review_game(player: Player, number: int, record: Record, workers: Workers) -> Review:
-    positions = record.positions()[:-1]
+    positions = list(itertools.takewhile(lambda position: position.outcome is None, record.positions()[:-1]))
     rankings = workers.map(lambda position: rank_moves(player, position), positions)
     moves = []
-    for ply, (position, move, ranking) in enumerate(zip(positions, record.moves, rankings, strict=True), start=1):
+    for ply, (position, move, ranking) in enumerate(zip(positions, record.moves, rankings, strict=False), start=1):
         best, played = ranking[0], next(thought for thought in ranking if thought.move == move)
         lost = expected_points(best.score) - expected_points(played.score)
         mark = next((mark for mark, least in MARKS.items() if lost >= least), "")

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from models.registry import model_class
 from search.errors import SelfplayError, quoted, unknown
-from search.games import game_named
+from search.games import game_named, load_game
 from selfplay.learners.book import Book
 from selfplay.learners.evolve import Evolve
 from selfplay.learners.fogel import Fogel
@@ -15,6 +15,10 @@ from selfplay.learners.population import Population
 from selfplay.learners.samuel import Samuel
 from selfplay.learners.td import TemporalDifference
 from selfplay.training.settings import Settings
+
+if TYPE_CHECKING:
+    from models.model import Model
+    from search.game import Game
 
 LEARNERS: dict[str, type[Learner[Any]]] = {
     "population": Population,
@@ -44,10 +48,16 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
     suggested = {key: value for key, value in game.training_defaults.items() if key in kind.takes_from_game}
     settings = kind(**{**suggested, **given, "game": game.name, "method": method})
     usual = {each.name: suggested.get(each.name, each.default) for each in fields(kind)}
+    is_whole = {"game", "model", "hidden", "second_hidden", "seed"} <= given.keys()  # as a run saves them
     for key in ("hidden", "second_hidden"):
-        if getattr(settings, key) != usual[key] and key not in model_class(settings.model).options:
+        if not is_whole and getattr(settings, key) != usual[key] and key not in model_class(settings.model).options:
             raise SelfplayError(f"the model {settings.model} has no {key} to set: leave that out")
     return settings
+
+
+def default_model(game: "Game") -> "Model":
+    """The one that `selfplay train` would train, with its weights all zero."""
+    return settings_from({"game": load_game(game).name}).new_model()
 
 
 def setting_names(method: str) -> list[str]:

@@ -3,8 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from contextlib import closing
 
 import numpy as np
 
@@ -15,74 +14,21 @@ from search.game import Game
 from search.played import Played
 from search.position import Position, State
 from search.rules import DRAWN, LOST
-from search.threads import Workers, check_not_stopped
+from search.threads import Workers, check_not_stopped, open_workers
 from selfplay.matches.cluster import Cluster
-from selfplay.players import SEED_BITS, Player, SearchPlayer
-
-if TYPE_CHECKING:
-    from selfplay.matches.openings import Opening
+from selfplay.matches.fixtures import Fixtures
+from selfplay.players import Player, SearchPlayer
 
 MAX_PAIRS_A_JOB = 64
 _JOBS_A_WORKER = 4  # in what is left of a batch: jobs shrink towards its end, so that all workers finish together
 
 
-@dataclass(frozen=True)
-class Starts:
-    """Positions without their history, one to a row."""
-
-    states: np.ndarray
-    sides: np.ndarray  # to move
-
-    @staticmethod
-    def of(positions: "Sequence[Position | Opening]") -> "Starts":
-        return Starts(np.array([p.state for p in positions], np.int64), np.array([p.side for p in positions]))
-
-    def position(self, game: Game, row: int) -> Position:
-        return Position(game, tuple(self.states[row].tolist()), int(self.sides[row]))
-
-    def __getitem__(self, rows: np.ndarray) -> "Starts":
-        return Starts(self.states[rows], self.sides[rows])
-
-    def __len__(self) -> int:
-        return len(self.states)
-
-
-@dataclass(frozen=True)
-class Fixtures:
-    """Games to be played, one to a row."""
-
-    seats: np.ndarray  # the two players' indices, the one who moves first in column 0
-    states: np.ndarray
-    sides: np.ndarray
-    seeds: np.ndarray
-    max_plies: int | None = None  # after which a game is called a draw
-
-    @staticmethod
-    def paired(pairings: np.ndarray, openings: Starts, rng: np.random.Generator) -> "Fixtures":
-        """Row i of `pairings` plays opening i, first as it stands and then the other way round."""
-        seats = np.stack([pairings, pairings[:, ::-1]], axis=1).reshape(-1, 2)
-        seeds = rng.integers(2**SEED_BITS, size=len(openings))
-        states, sides, seeds = (np.repeat(column, 2, axis=0) for column in (openings.states, openings.sides, seeds))
-        return Fixtures(np.ascontiguousarray(seats, np.int64), states, sides, seeds)
-
-    @staticmethod
-    def single(openings: Starts, rng: np.random.Generator, max_plies: int | None = None) -> "Fixtures":
-        """One game from each opening, in which player 0 moves first against player 1."""
-        seats, seeds = (
-            np.tile(np.array([0, 1], np.int64), (len(openings), 1)),
-            rng.integers(2**SEED_BITS, size=len(openings)),
-        )
-        return Fixtures(seats, openings.states, openings.sides, seeds, max_plies)
-
-    def __len__(self) -> int:
-        return len(self.seats)
-
-    def __getitem__(self, rows: slice) -> "Fixtures":
-        return Fixtures(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
-
-    def play(self, lineup: Lineup, stop: np.ndarray) -> Played:
-        """On a thread here, or on a cluster's worker."""
-        return lineup.play(self.seats, self.states, self.seeds, self.max_plies, stop)
+def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
+    """Threads, or the cluster at this address if there is one."""
+    if cluster is None:
+        return open_workers(threads)
+    with open_workers(threads) as checked:
+        return closing(Cluster(checked.count, cluster))
 
 
 def play_batch(

@@ -2,27 +2,25 @@
 
 import functools
 import hashlib
-import logging
 import pickle
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
 
 from search.engine.searcher import Lineup, Searcher
-from search.errors import SelfplayError, quoted
+from search.errors import SelfplayError, quoted, warn
 from search.game import Game
 from search.played import Played
 from search.threads import Workers, open_workers
+from selfplay.matches.fixtures import Fixtures
 from selfplay.release import release
-
-if TYPE_CHECKING:
-    from selfplay.matches.batch import Fixtures
 
 CONNECT_SECONDS = 5
 EMPTY_SECONDS = 30  # that a cluster may go without workers
@@ -34,9 +32,9 @@ _POLL_SECONDS = 0.5
 _MAX_DEATHS = 3  # times that Dask may give up on one job, each after several of its workers died
 _PACKAGES = Path(__file__).parents[2]
 
-_log = logging.getLogger("selfplay")
 _lineups: dict[str, tuple[str, Lineup]] = {}  # on a worker: each client's latest players, with their digest
 _KEPT_LINEUPS = 8
+_fetching = threading.Lock()
 
 
 class Cluster(Workers):
@@ -49,6 +47,7 @@ class Cluster(Workers):
             raise SelfplayError('--cluster needs Dask: pip install ".[cluster]" in a clone') from None
         super().__init__(threads)
         self._dask, self._address = distributed, address
+        self._threads, self._counted_at = 0, 0.0  # of all workers, and when
         self._pair_seconds: dict[object, float] = {}  # as last measured, by the players' limits
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -71,7 +70,7 @@ class Cluster(Workers):
         with suppress(Exception):
             self._client.close(timeout=1)
 
-    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: "Fixtures") -> Iterator[Played]:
+    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: Fixtures) -> Iterator[Played]:
         """The games in order, whole pairs at a time. Dask plays a lost job again, and each is gathered once."""
         players = pickle.dumps((game, searchers))
         order = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
@@ -79,23 +78,27 @@ class Cluster(Workers):
         flying: deque[tuple[Fixtures, Any]] = deque()
         with self._explained():
             self._client.set_metadata([self._client.id], (order[-1], players))
-            threads = self._await_workers()
+            self._await_workers()
             while flying or sent < len(fixtures):
-                while sent < len(fixtures) and len(flying) < _JOBS_A_THREAD * threads:
-                    job = fixtures[sent : sent + 2 * self._pairs_a_job(kind, (len(fixtures) - sent) // 2, threads)]
+                while sent < len(fixtures) and len(flying) < _JOBS_A_THREAD * self._threads:
+                    job = fixtures[sent : sent + 2 * self._pairs_a_job(kind, (len(fixtures) - sent) // 2)]
                     flying.append((job, self._client.submit(_play, *order, job, pure=False)))
                     sent += len(job)
+                if time.monotonic() > self._counted_at + _POLL_SECONDS:
+                    self._await_workers()
                 job, future = flying.popleft()
                 played, seconds = self._result(future, order, job)
                 self._pair_seconds[kind] = 2 * seconds / len(job)
                 yield played
 
-    def _pairs_a_job(self, kind: object, pairs_left: int, threads: int) -> int:
+    def _pairs_a_job(self, kind: object, pairs_left: int) -> int:
         """Jobs shrink towards the end of a batch, so that all workers finish together."""
         seconds = self._pair_seconds.get(kind, JOB_SECONDS)
-        return max(int(np.clip(pairs_left / (2 * threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1)
+        return max(
+            int(np.clip(pairs_left / (2 * self._threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1
+        )
 
-    def _result(self, future: Any, order: tuple[str, ...], job: "Fixtures") -> tuple[Played, float]:
+    def _result(self, future: Any, order: tuple[str, ...], job: Fixtures) -> tuple[Played, float]:
         deaths = 0
         while True:
             try:
@@ -107,18 +110,17 @@ class Cluster(Workers):
                     raise
                 future = self._client.submit(_play, *order, job, pure=False)
 
-    def _await_workers(self) -> int:
-        """Returns how many threads they have."""
+    def _await_workers(self) -> None:
         deadline, has_said = time.monotonic() + EMPTY_SECONDS, False
         while not (threads := sum(self._client.nthreads(callback_timeout=2 * CONNECT_SECONDS).values())):
             start = f"start one with: dask worker {self._address}"
             if time.monotonic() > deadline:
                 raise SelfplayError(f"the cluster has had no workers for {EMPTY_SECONDS} s; {start}")
             if not has_said:
-                _log.warning("The cluster has no workers. Waiting %s s; %s", EMPTY_SECONDS, start)
+                warn(f"The cluster has no workers. Waiting {EMPTY_SECONDS} s; {start}")
             has_said = True
             time.sleep(_POLL_SECONDS)
-        return threads
+        self._threads, self._counted_at = threads, time.monotonic()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -130,14 +132,6 @@ class Cluster(Workers):
             raise SelfplayError(f"a worker lacks this version of selfplay ({error}): install it there") from error
         except Exception as error:  # Dask has many ways to say that a scheduler is gone
             raise SelfplayError(f"the cluster at {self._address} failed: {type(error).__name__}: {error}") from error
-
-
-def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
-    """Threads, or the cluster at this address if there is one."""
-    if cluster is None:
-        return open_workers(threads)
-    with open_workers(threads) as checked:
-        return closing(Cluster(checked.count, cluster))
 
 
 @functools.cache
@@ -161,20 +155,35 @@ def _check_version(wanted: str) -> None:
         raise SelfplayError(f"{name} has selfplay {_version()}, not {wanted}: stop it, or install the same version")
 
 
-def _play(version: str, client: str, digest: str, fixtures: "Fixtures") -> tuple[Played, float] | None:
+def _play(version: str, client: str, digest: str, fixtures: Fixtures) -> tuple[Played, float] | None:
     """A job, on a worker. Returns its games and their seconds; or None, if the client has gone on to another batch."""
+    _check_version(version)  # it may have joined since the start
+    if (lineup := _lineup_of(client, digest)) is None:
+        return None
+    from distributed import get_worker
+
+    worker, began = get_worker(), time.perf_counter()
+    task = worker.state.tasks[worker.get_current_task()]
+    with open_workers(1) as own:  # Dask cannot stop a thread, and a search that nobody waits for may never end
+        games = own.start(lambda: fixtures.play(lineup, own.stop))
+        while task.state != "cancelled":
+            with suppress(TimeoutError):
+                return games.result(_POLL_SECONDS), time.perf_counter() - began
+    return None
+
+
+def _lineup_of(client: str, digest: str) -> Lineup | None:
     from distributed import get_client
 
-    _check_version(version)  # it may have joined since the start
-    if (known := _lineups.get(client)) is None or known[0] != digest:
-        latest, players = get_client().get_metadata([client], None) or (None, b"")
-        if latest != digest:
-            return None
-        game, searchers = pickle.loads(players)
-        for pieces in {searcher.endgames for searcher in searchers} - {0}:
-            game.require_endgames().load(pieces)
-        if len(_lineups) >= _KEPT_LINEUPS:
-            _lineups.clear()
-        known = _lineups[client] = digest, Lineup(game, searchers)
-    began = time.perf_counter()
-    return fixtures.play(known[1], np.zeros(1, np.int64)), time.perf_counter() - began
+    with _fetching:
+        if (known := _lineups.get(client)) is None or known[0] != digest:
+            latest, players = get_client().get_metadata([client], None) or (None, b"")
+            if latest != digest:
+                return None
+            game, searchers = pickle.loads(players)
+            for pieces in {searcher.endgames for searcher in searchers} - {0}:
+                game.require_endgames().load(pieces)
+            if len(_lineups) >= _KEPT_LINEUPS:
+                _lineups.clear()
+            known = _lineups[client] = digest, Lineup(game, searchers)
+        return known[1]

@@ -14,7 +14,7 @@ from search.files import user_path
 from search.game import Game
 from search.limits import Limits
 from search.threads import Workers, interrupts_held
-from selfplay.matches.cluster import open_executor
+from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
 from selfplay.matches.openings import Opening, generate_openings, read_openings
 from selfplay.matches.pairs import Pairing, play_pairs
@@ -36,7 +36,7 @@ class Conditions:
     nodes: int | None = None
     ms: float | None = None
     openings: str | os.PathLike[str] | None = None
-    opening_plies: int | None = None
+    cut_openings: int | None = None
     unbalanced: bool = False
     record: str | os.PathLike[str] | None = None
     journal: str | os.PathLike[str] | None = None
@@ -48,10 +48,10 @@ class Conditions:
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, MAX_SEED)
-        if self.opening_plies is not None:
-            check_range("opening_plies", self.opening_plies, 0, MAX_PLIES)
+        if self.cut_openings is not None:
+            check_range("cut_openings", self.cut_openings, 0, MAX_PLIES)
             if self.openings is None:
-                raise SelfplayError("--opening-plies cuts the games of an --openings file: name one")
+                raise SelfplayError("--cut-openings cuts the games of an --openings file: name one")
         if self.games is not None:
             check_range("games", self.games, 2, MAX_GAMES)
             if self.games % 2:
@@ -130,18 +130,25 @@ def _terms(
     wanted: int,
 ) -> dict[str, object]:
     """What a journal must share with the event that goes on from it. A file may have changed under the same name."""
-    weights = (each.searcher.evaluator.weights if isinstance(each, SearchPlayer) else np.zeros(0) for each in players)
     listed = None if conditions.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
     flags = {name: getattr(conditions, name) for name in ("depth", "nodes", "ms", "unbalanced", "seed")}
     return flags | {
         "game": [players[0].game.name, players[0].game.digest],
         "players": [player.name for player in players],
-        "weights of checksum": [zlib.crc32(each.data) for each in weights],
+        "players of checksum": list(map(_checksum, players)),
         "pairings": len(pairings),
         "games": 2 * wanted,
         "openings of checksum": listed,
         "record": conditions.record and os.fspath(conditions.record),
     }
+
+
+def _checksum(player: Player) -> int:
+    if not isinstance(player, SearchPlayer):
+        return 0
+    searcher, evaluator = player.searcher, player.searcher.evaluator
+    manner = str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()
+    return zlib.crc32(manner + evaluator.weights.tobytes() + evaluator.dimensions.tobytes())
 
 
 def _openings(
@@ -151,7 +158,7 @@ def _openings(
     if conditions.openings is None:
         wanted = (conditions.games or default_games) // 2
         return generate_openings(game, wanted, rng, workers, not conditions.unbalanced), wanted
-    listed = read_openings(game, user_path(conditions.openings), conditions.opening_plies)
+    listed = read_openings(game, user_path(conditions.openings), conditions.cut_openings)
     wanted = len(listed) if conditions.games is None else conditions.games // 2
     # Shuffled, since files are sorted by their first moves, and a match may stop early.
     return [listed[index] for index in rng.permutation(len(listed))[:wanted]], wanted

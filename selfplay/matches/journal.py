@@ -11,8 +11,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from search.errors import CheckpointError, SelfplayError, quoted
-from search.files import failing_to, locked, write_all
+from search.files import check_writable, failing_to, locked, write_all
 from search.played import Played
+from search.position import State
 
 KIND, FORMAT_VERSION = "arena journal", 1
 MAX_LINE = 10_000_000  # bytes
@@ -29,23 +30,30 @@ class Journal:
         self.is_resumed = os.fstat(file.fileno()).st_size > len(first)
         if first:
             self._check(first)
-        else:
+        if not self.is_resumed:
+            file.truncate(0)
             self._write(self._header)
 
-    def earlier(self) -> Iterator[Played]:
-        """Without their states. A line that is torn or damaged is cut off with all after it, and played again."""
-        with failing_to("read", self._path):
-            while (entry := _entry_in(line := self._file.readline(MAX_LINE))) is not None:
-                columns = {name: np.array(entry[name], kind) for name, kind in _COLUMNS.items()}
-                unknown = dict.fromkeys(("states", "by_chance", "noisy"), np.zeros(0))
-                yield Played(**columns, **unknown, forfeits=dict(entry["forfeits"]))
-            self._file.seek(-len(line), os.SEEK_CUR)
-            self._file.truncate()
+    def earlier(self, opening: State) -> Played | None:
+        """The next pair, without its states; None once there are no more.
 
-    def add(self, played: Played) -> None:
-        entry = {name: getattr(played, name).tolist() for name in _COLUMNS} | {
-            "forfeits": list(played.forfeits.items())
-        }
+        A line that is torn or damaged is cut off with all after it, and played again.
+        """
+        with failing_to("read", self._path):
+            if (entry := _entry_in(line := self._file.readline(MAX_LINE))) is None:
+                self._file.seek(-len(line), os.SEEK_CUR)
+                self._file.truncate()
+                return None
+        if entry["opening"] != list(opening):
+            raise SelfplayError(f"{self._path} has other openings than this release generates: name another journal")
+        columns = {name: np.array(entry[name], kind) for name, kind in _COLUMNS.items()}
+        return Played(
+            **columns, **dict.fromkeys(("states", "by_chance", "noisy"), np.zeros(0)), forfeits=dict(entry["forfeits"])
+        )
+
+    def add(self, opening: State, played: Played) -> None:
+        entry = {name: getattr(played, name).tolist() for name in _COLUMNS}
+        entry |= {"opening": opening, "forfeits": list(played.forfeits.items())}
         self._write({"pair": entry, "crc32": _checksum(entry)})
 
     def _write(self, entry: Mapping[str, Any]) -> None:
@@ -60,7 +68,7 @@ class Journal:
         except (ValueError, TypeError, KeyError, RecursionError):
             raise CheckpointError(f"{self._path} is not an {KIND}: name another file") from None
         for name, value in self._header.items():
-            if saved.get(name) != value:
+            if self.is_resumed and saved.get(name) != value:
                 raise SelfplayError(
                     f"{self._path} was begun with {name} {quoted(saved.get(name))}, not {quoted(value)}: "
                     "repeat the first command, or name another journal"
@@ -72,6 +80,7 @@ def open_journal(path: Path | None, terms: Mapping[str, Any]) -> Iterator[Journa
     if path is None:
         yield None
         return
+    check_writable(path)
     with locked(path.with_name(f".{path.name}.lock"), f"another process is writing {path}"):
         with failing_to("write", path):
             file = path.open("a+b")

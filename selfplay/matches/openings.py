@@ -18,19 +18,19 @@ from search.played import Played
 from search.position import Position, State
 from search.rules import MOVE, QUIET, STATE
 from search.threads import Workers
-from selfplay.matches.batch import Fixtures, Starts, play_batch
+from selfplay.matches.batch import play_batch
+from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.players import SearchPlayer
 from selfplay.records.reader import Problem, check_games
 
 MAX_FILE_CHARACTERS = 20_000_000
-MAX_DRAWN_WORDS = 10_000_000
 REFEREE_LIMITS = Limits(depth=8, nodes=4_000)
 
 _REFEREED_PLIES = 2  # a search stops early where there is only one move, so the reply's is asked too
 _REFEREED_AT_ONCE = 256
 _SPARE_OPENINGS = 1_000
 _SIGN_OF_RECORDS = re.compile(
-    r'^[ \t]*(\[FEN[^]\n]*\] *)?(\[(?!FEN)\w+ *"|[0-9]+\.|[0-9]+[-x/][0-9]|\*[ \t]*$)', re.MULTILINE | re.IGNORECASE
+    r'^[ \t]*(\[FEN[^]\n]*\] *)?(\[(?!FEN)\w+ *"|[0-9]+\.|[0-9]+[-x][0-9]|1/2-|\*[ \t]*$)', re.MULTILINE | re.IGNORECASE
 )
 
 
@@ -98,17 +98,6 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
         yield from itertools.compress(batch, leads <= game.balance_margin)
 
 
-def random_starts(game: Game, count: int, max_plies: int, variety: int, rng: np.random.Generator) -> Starts:
-    """Positions up to `max_plies` random moves from the start. None comes twice unless there are too few.
-
-    `variety` times as many are drawn, and each distinct one has the same chance, however seldom random play meets it.
-    """
-    plies = rng.integers(max_plies, size=min(count * variety, MAX_DRAWN_WORDS // game.state_words), endpoint=True)
-    drawn = Starts(*game.random_states(plies, rng))
-    _, distinct = np.unique(game.keys(drawn.states), return_index=True)
-    return drawn[np.resize(rng.permutation(distinct), count)]
-
-
 def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
     """One position to a line, or game records, of which the first `plies` count. In order, and without repeats."""
     text = read_text(path, MAX_FILE_CHARACTERS)
@@ -116,7 +105,7 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
     distinct: dict[tuple[State, int], Opening] = {}
     for line, opening in found:
         if (position := Position(game, opening.state, opening.side)).outcome is not None:
-            mend = "; take only the first moves with --opening-plies" if opening.moves else ""
+            mend = "; take only the first moves with --cut-openings" if opening.moves else ""
             raise SelfplayError(f"{path}, line {line}: the game is already over in {position}{mend}")
         distinct.setdefault((opening.state, opening.side), opening)
     if not distinct:

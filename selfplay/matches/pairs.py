@@ -9,7 +9,8 @@ import numpy as np
 from search.evaluator import write_score
 from search.played import Played
 from search.threads import Workers
-from selfplay.matches.batch import Fixtures, Starts, play_batch
+from selfplay.matches.batch import play_batch
+from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.matches.journal import Journal
 from selfplay.matches.openings import Opening
 from selfplay.players import Player
@@ -61,14 +62,20 @@ def play_pairs(
 ) -> Iterator[Pair]:
     """Every pairing plays an opening before the next is begun, so stopping early favours nobody."""
     schedule = ((pairing, opening) for opening in openings for pairing in pairings)
-    earlier = journal.earlier() if journal else iter(())
+    unread = journal
     while batch := list(itertools.islice(schedule, _PAIRS_A_BATCH)):
         seats, starts = zip(*batch, strict=True)
-        fixtures, planned = Fixtures.paired(np.array(seats), Starts.of(starts), rng), iter(batch)
-        known = list(itertools.islice(earlier, len(batch)))
-        yield from (Pair(*next(planned), played) for played in known)
-        for games in play_batch(players[0].game, players, fixtures[2 * len(known) :], workers, pairs_a_job=1):
-            for played in games.pairs():
-                if journal:
-                    journal.add(played)
-                yield Pair(*next(planned), played)
+        fixtures, done = Fixtures.paired(np.array(seats), Starts.of(starts), rng), 0
+        while unread and done < len(batch):
+            if (known := unread.earlier(starts[done].state)) is None:
+                unread = None
+            else:
+                yield Pair(*batch[done], known)
+                done += 1
+        games = play_batch(players[0].game, players, fixtures[2 * done :], workers, pairs_a_job=1)
+        for (pairing, opening), played in zip(
+            batch[done:], (pair for job in games for pair in job.pairs()), strict=True
+        ):
+            if journal:
+                journal.add(opening.state, played)
+            yield Pair(pairing, opening, played)

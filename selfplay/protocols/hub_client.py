@@ -1,6 +1,7 @@
 """Asking a Hub engine for checkers moves."""
 
 from search.engine.searcher import Thought
+from search.errors import ForfeitError
 from search.limits import Limits
 from search.position import Position
 from selfplay.protocols import hub
@@ -12,6 +13,8 @@ class HubClient(Client):
         self.process.send("hub")
         variants: list[str] = []
         for command, arguments in map(hub.parse_line, self._lines_until("wait", seconds)):
+            if command == "Unknown":  # as Stockfish and its kin answer
+                raise ForfeitError("it does not know the command hub; for a UCI engine, add --game chess")
             if command == "param" and arguments.get("name") == "variant":
                 variants = arguments.get("values", "").split()
         self.process.send(*(["set-param name=variant value=english"] if "english" in variants else []), "init")

@@ -116,7 +116,7 @@ class Server(ABC):
                 self._report(thought, time.perf_counter() - began)
                 if len(position.moves()) == 1 and not is_analysis:
                     break
-        except SelfplayError as error:
+        except Exception as error:  # a user's evaluator may raise anything, and the client is waiting
             self._complain(str(error))
         self._may_answer.wait()
         self._answer(line)

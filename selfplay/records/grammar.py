@@ -16,7 +16,7 @@ MAX_COMMENTED = 2_000_000  # characters kept of one game's comments
 _SPELLING = {name.lower(): name for name in ("FEN", "Position", "GameType", "Variant", "Result")}
 _ONCE_A_GAME = {"FEN", "Position", "Result"}
 _LOOKS_LIKE_A_MOVE = re.compile(r"[0-9]|[a-h][1-8]|[0-9]+\+[0-9]+|pass")
-_REST_OF_A_TITLE = re.compile(r" +(?!pass)[^\W\d]{2}[^*]*")  # as in 1946-1992 Tinsley's games
+_REST_OF_A_TITLE = re.compile(r" +(?!pass|[NBRQK][a-h]?x?[a-h][1-8])[^\W\d]{2}[^*]*")  # as in 1946-1992 Tinsley's games
 _MOVETEXT = ("path", "glued", "word", "number", "result")
 _STRAY = {
     "{": f"a comment is never closed, holds another {{, or is longer than {MAX_TOKEN:,} characters",

@@ -4,12 +4,13 @@ import functools
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from search.errors import AmbiguousMoveError, NotationError, SelfplayError
 from search.files import failing_to, open_text, user_path
 from search.game import Game
-from search.games import DEFAULT_GAME, game_named, is_game, load_game
+from search.games import DEFAULT_GAME, GAMES_BY_SUFFIX, game_named, is_game, load_game
 from search.position import Position, State
 from search.rules import MOVE, STATE
 from selfplay.records.grammar import WrittenGame, written_games
@@ -73,7 +74,8 @@ def game_in(path: str | os.PathLike[str]) -> Game | None:
 
 
 def _implied_by(path: str | os.PathLike[str]) -> Game | None:
-    return load_game("chess") if os.fspath(path).lower().endswith(".pgn") else None
+    name = GAMES_BY_SUFFIX.get(Path(path).suffix.lower())
+    return None if name is None else game_named(name)
 
 
 def check_file(path: str | os.PathLike[str], game: Game | str | None = None) -> Iterator[SoundGame | Problem]:

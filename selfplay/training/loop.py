@@ -15,11 +15,9 @@ from search.errors import CheckpointError, SelfplayError, check_range, quoted
 from search.files import user_path
 from search.game import Game
 from search.games import game_named, load_game
-from search.threads import interrupts_held
 from selfplay.learners import settings_from
-from selfplay.matches.cluster import open_executor
+from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
-from selfplay.training.curves import Curves
 from selfplay.training.gradient import find_device, one_torch_thread
 from selfplay.training.run import Run
 from selfplay.training.run_folder import RunFolder, RunState, read_settings
@@ -41,6 +39,12 @@ class TrainingResult:
     yardsticks: Mapping[str, MatchResult]  # the champion's latest matches for the curves
     findings: Mapping[str, float]  # figures that only this method has
     interrupted: bool
+
+    def report(self) -> dict[str, Any]:
+        """Every figure by name, as `selfplay train --json` prints them."""
+        counts = {name: getattr(self, name) for name in ("game", "generations", "games", "seconds", "interrupted")}
+        scores = {name: match.report() for name, match in self.yardsticks.items()}
+        return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
 
 
 def run_training(
@@ -70,7 +74,7 @@ def run_training(
 
     with open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
         if resume:
-            name = game_named(str(given.get("game", Settings.game))).name
+            name = game_named(str(given["game"])).name if "game" in given else None
             folder = RunFolder.find(path, name, given.get("method"))
             held.enter_context(folder.locked())
             state, saved = folder.load()
@@ -90,32 +94,25 @@ def run_training(
 
 
 def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunFolder) -> Settings:
-    before, now = asdict(settings_from(saved)), settings_from({**saved, **given})
-    for name, value in asdict(now).items():
-        if name in given and name not in MAY_CHANGE and value != before.get(name):
+    before = asdict(settings_from(saved))
+    if "game" in given:
+        given = given | {"game": game_named(str(given["game"])).name}
+    for name in sorted(given.keys() & before.keys() - set(MAY_CHANGE), key=list(before).index):
+        if given[name] != before[name]:
             raise SelfplayError(
-                f"the run in {folder.path} has {name} {quoted(before.get(name))}, not {quoted(value)}: "
+                f"the run in {folder.path} has {name} {quoted(before[name])}, not {quoted(given[name])}: "
                 "leave that setting out, or start a new run"
             )
-    return now
+    return settings_from({**saved, **given})
 
 
 def _train(run: Run, folder: RunFolder, state: RunState, last: float, seconds: float, progress: bool) -> TrainingResult:
-    with interrupts_held():
-        run.save(state, folder)
-        folder.save_settings(run.settings)
-    deadline, interrupted = time.monotonic() + seconds, False
+    interrupted = False
     try:
-        curves = Curves(folder.path, state.generation + 1 if state.generation else 0)
+        curves, deadline = run.begin(state, folder), time.monotonic() + seconds
         with _progress_bar(state.generation, last, progress) as bar:
-            if state.generation == 0:
-                curves.describe(run.settings, run.measure(state).matches)
-                curves.add_measurement(0, run.measure(state))
-                curves.flush()
             while state.generation < last and time.monotonic() < deadline:
-                state = run.advance(state, curves)
-                folder.keep_state()
-                run.save(state, folder)
+                state = run.advance(state, folder, curves)
                 latest = run.latest_matches.get(HEADLINE)
                 score = [f"{latest.score:.2f} against {HEADLINE}"] if latest else []
                 speed = [f"{run.games_per_second:,.0f} games/s"] if run.games_per_second else []

@@ -9,8 +9,9 @@ import torch
 
 from models.checkpoint import MAX_WEIGHT, Checkpoint
 from search.errors import SelfplayError
+from search.games import game_named
 from search.tensor_files import MAX_FILE_BYTES
-from search.threads import Workers
+from search.threads import Workers, interrupts_held
 from selfplay.learners import LEARNERS
 from selfplay.learners.learner import Step
 from selfplay.matches.result import MatchResult
@@ -19,9 +20,10 @@ from selfplay.training.curves import Curves
 from selfplay.training.piece_values import draw_piece_values
 from selfplay.training.run_folder import RunFolder, RunState, is_kept
 from selfplay.training.settings import Settings
-from selfplay.training.workshop import Tally, Workshop, new_model
+from selfplay.training.workshop import Tally, Workshop
 from selfplay.training.yardsticks import Measurement, Yardsticks
 
+MAX_GENERATION_BYTES, USUAL_PLIES = 2**31, 200  # of the positions in its games
 PICTURE_EVERY = 20  # measurements, and at the first generation
 PICTURE_GAMES, PICTURE_POSITIONS = 100, 5_000
 
@@ -30,8 +32,15 @@ LEARNER_STREAM, TITLE_STREAM, PICTURE_STREAM = range(3)
 
 
 def _check_size(settings: Settings) -> None:
-    """Refuse a run whose state could be written but never read back."""
-    size = new_model(settings).vector().nbytes * (settings.members + title.CHAMPIONS_KEPT + 1)
+    """Refuse a run whose state could be written but never read back, or whose games would not fit in memory."""
+    game = game_named(settings.game)
+    game_bytes = min(game.max_plies, USUAL_PLIES) * game.state_words * np.int64().nbytes
+    if (games := getattr(settings, "generation_games", 0)) * game_bytes > MAX_GENERATION_BYTES:
+        raise SelfplayError(
+            f"{games:,} games of {game.name} would not fit in memory: "
+            f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
+        )
+    size = settings.new_model().vector().nbytes * (settings.members + title.CHAMPIONS_KEPT + 1)
     if size > MAX_FILE_BYTES:
         raise SelfplayError(
             f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
@@ -74,13 +83,24 @@ class Run:
         self._learner.check_resumes(state.learner)
         return True
 
-    def advance(self, state: RunState, curves: Curves) -> RunState:
-        """Make the next generation, and log it. That comes before saving, so that a stop in between leaves no gap."""
+    def begin(self, state: RunState, folder: RunFolder) -> Curves:
+        """Make the folder agree with this state, whatever an earlier sitting left half done."""
+        with interrupts_held():
+            self.save(state, folder)
+            folder.save_settings(self.settings)
+        curves = Curves(folder.path, state.generation + 1 if state.generation else 0)
+        if state.generation == 0:
+            curves.describe(self.settings, self.measure(state).matches)
+            curves.add_measurement(0, self.measure(state))
+            curves.flush()
+        return curves
+
+    def advance(self, state: RunState, folder: RunFolder, curves: Curves) -> RunState:
+        """Make the next generation, log it and save it: in that order, so that a stop in between leaves no gap."""
         began, generation = time.perf_counter(), state.generation + 1
-        self._workshop.tally = Tally()
-        step = self._learner.step(state.learner, generation, self._rng(generation, LEARNER_STREAM))
+        with self._workshop.counting() as tally:
+            step = self._learner.step(state.learner, generation, self._rng(generation, LEARNER_STREAM))
         _check_sound(step, generation)
-        tally, self._workshop.tally = self._workshop.tally, Tally()
         self.games_per_second = tally.games / (time.perf_counter() - began)
 
         following = replace(state, generation=generation, games=state.games + tally.games, learner=step.state)
@@ -97,7 +117,10 @@ class Run:
             curves.add_picture(generation, "piece_values", self._picture(following))
         curves.flush()
 
-        return replace(following, seconds=state.seconds + time.perf_counter() - began)
+        following = replace(following, seconds=state.seconds + time.perf_counter() - began)
+        folder.keep_state()
+        self.save(following, folder)
+        return following
 
     def measure(self, state: RunState) -> Measurement:
         if state.crowned not in self._measured:

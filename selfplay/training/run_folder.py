@@ -1,7 +1,6 @@
 """A run's folder: where it is, who may write to it, and the files that it holds."""
 
 import itertools
-import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import numpy as np
 import tomli_w
 
 from models.registry import CHECKPOINT
-from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted
+from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted, warn
 from search.files import failing_to, keep_copy, locked, read_text, remove_drafts, write_atomically
 from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
@@ -27,7 +26,6 @@ RUN_STATE = TensorFormat("run state", version=1, is_summed=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
 MAX_SETTINGS_CHARACTERS = 100_000
 
-_log = logging.getLogger("selfplay")
 _LEARNER_PREFIX = "learner."
 _COUNTERS = {"generation": int, "games": int, "seconds": float, "crowned": int}
 
@@ -61,13 +59,14 @@ class RunFolder:
         return RunFolder(path)
 
     @staticmethod
-    def find(path: Path | None, game: str, method: str | None) -> "RunFolder":
-        """The run to resume. By default, the game's run that was saved last, of this method if one is named."""
+    def find(path: Path | None, game: str | None, method: str | None) -> "RunFolder":
+        """The run to resume. By default the one that was saved last, of this game and method if they are named."""
         if path is None:
-            name = re.compile(rf"{re.escape(game)}-{re.escape(str(method)) if method else '[a-z]+'}(-\d+)?")
-            states = [state for state in RUNS.glob(f"*/{STATE}") if name.fullmatch(state.parent.name)]
-            unused = RUNS / f"{game}-{method or Settings.method}" / STATE
-            path = max(states, key=lambda state: state.stat().st_mtime_ns, default=unused).parent
+            name = re.compile(
+                rf"{re.escape(game) if game else '.+'}-{re.escape(str(method)) if method else '[a-z]+'}(-\d+)?"
+            )
+            states = [state for state in RUNS.glob("*/state*.safetensors") if name.fullmatch(state.parent.name)]
+            path = max(states, key=lambda state: state.stat().st_mtime_ns, default=RUNS / STATE).parent
         if not RunFolder(path).holds_run:
             raise SelfplayError(f"there is no run to resume in {path}: name its folder with --out, or drop --resume")
         return RunFolder(path)
@@ -141,7 +140,7 @@ class RunFolder:
                 state, settings = self._load(self.path / EARLIER_STATE)
             except CheckpointError:
                 raise damage from None
-            _log.warning("%s. Going back to the state of generation %s.", str(damage).split(";")[0], state.generation)
+            warn(f"{str(damage).partition(';')[0]}. Going back to the state of generation {state.generation}.")
             return state, settings
 
     def _load(self, path: Path) -> tuple[RunState, dict[str, Any]]:

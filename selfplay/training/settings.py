@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN, MODELS
+from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN, MODELS, model_class
 from search.errors import SelfplayError, check_range, quoted, unknown
-from search.games import DEFAULT_GAME
+from search.games import DEFAULT_GAME, game_named
 from search.limits import DEFAULT_DEPTH, MAX_DEPTH
 from selfplay.ranges import MAX_GAMES, MAX_SEED
+
+if TYPE_CHECKING:
+    from models.model import Model
 
 MAX_GENERATIONS = 10**9
 MAX_POPULATION = 256
@@ -65,6 +68,13 @@ class Settings:
     def but(cls, name: str, default: Any) -> Any:
         """One of this class's settings with another default, for a subclass."""
         return field(default=default, metadata=cls.__dataclass_fields__[name].metadata)
+
+    def new_model(self) -> "Model":
+        """A model's option is set by the setting of the same name, if there is one."""
+        kind = model_class(self.model)
+        return kind(
+            game_named(self.game), **{name: getattr(self, name) for name in kind.options if hasattr(self, name)}
+        )
 
     @property
     def members(self) -> int:

@@ -3,6 +3,8 @@
 No yardstick, solver or book can be reached from here.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,15 +12,14 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.registry import model_class
 from search.engine.searcher import Searcher
 from search.games import game_named
 from search.limits import Limits
 from search.played import Played
 from search.rules import FORCED
 from search.threads import Workers
-from selfplay.matches.batch import Fixtures, Starts, pair_points, play_batch
-from selfplay.matches.openings import random_starts
+from selfplay.matches.batch import pair_points, play_batch
+from selfplay.matches.fixtures import Fixtures, Starts, random_starts
 from selfplay.players import SearchPlayer
 from selfplay.training import gradient
 from selfplay.training.gradient import Lesson
@@ -35,25 +36,24 @@ class Tally:
     plies: int = 0
 
 
-def new_model(settings: Settings) -> Model:
-    kind = model_class(settings.model)
-    return kind(
-        game_named(settings.game),
-        **{option: getattr(settings, option) for option in kind.options if hasattr(settings, option)},
-    )
-
-
 class Workshop:
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
         self.game = game_named(settings.game)
-        self.tally = Tally()
+        self._tally = Tally()
         self._settings = settings
         self._workers = workers
         self.device = device
-        self._mould = new_model(settings)  # building a model takes longer than a shallow game
+        self._mould = settings.new_model()  # building a model takes longer than a shallow game
+
+    @contextmanager
+    def counting(self) -> Iterator[Tally]:
+        """The games played in this block."""
+        self._tally = Tally()
+        yield self._tally
+        self._tally = Tally()
 
     def model(self, weights: np.ndarray | None = None) -> Model:
-        model = new_model(self._settings)
+        model = self._settings.new_model()
         return model if weights is None else model.load_vector(weights)
 
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
@@ -103,9 +103,9 @@ class Workshop:
     def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, manner: dict[str, Any]) -> Played:
         players = [self.player(weights, depth, **manner) for weights in members]
         played = Played.join(list(play_batch(self.game, players, fixtures, self._workers)))
-        self.tally.games += len(fixtures)
-        self.tally.draws += int(np.sum(played.outcomes == 0))
-        self.tally.plies += len(played.moves)
+        self._tally.games += len(fixtures)
+        self._tally.draws += int(np.sum(played.outcomes == 0))
+        self._tally.plies += len(played.moves)
         return played
 
     def output_size(self, weights: np.ndarray, played: Played) -> float:

@@ -14,7 +14,8 @@ from search.played import Played
 from search.position import Position
 from search.rules import FORCED, MOVE, QUIET, STATE
 from search.threads import Workers
-from selfplay.matches.batch import Fixtures, Starts, play_batch
+from selfplay.matches.batch import play_batch
+from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.players import PerfectPlayer, Player, SearchPlayer
 
 BLUNDERS_SHOWN = 3
@@ -125,7 +126,11 @@ class Exam:
         if not isinstance(player, SearchPlayer):
             return None, {}
         asked = self._game.statuses(self.sample.states) != FORCED  # a search evaluates no others
-        scores = player.searcher.evaluator.values(self._game.rules, self.sample.states[asked])
+        evaluator, rows = player.searcher.evaluator, np.flatnonzero(asked).tolist()
+        if evaluator.is_compiled:
+            scores = evaluator.values(self._game.rules, self.sample.states[asked])
+        else:
+            scores = np.array([evaluator(self.sample.position(self._game, row)) for row in rows])
         values = self._values[asked]
         means = {name: float(scores[values == value].mean()) for value, name in VALUE_NAMES.items() if value in values}
         return separation(scores, values), means

@@ -116,7 +116,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
     @app.post("/api/upload")
     def upload() -> dict[str, Any]:
         text = as_text(io.BufferedReader(io.BytesIO(request.get_data())))
-        return views.upload_view(check_games(text, name="that file"), roster.games())
+        return views.upload_view(check_games(text, name=request.args.get("name", "that file")), roster.games())
 
     return app
 

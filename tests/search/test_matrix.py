@@ -129,6 +129,8 @@ def test_past_the_limit_only_the_enumeration_is_refused(solved):
         "sep=;\n;A;U;;\nA;3,4;0,0;;\nU;0,0;4,3;;\n;;;;\n",
         "me;A;U\nA;3,0 4,0;0 0\nU;0 0;4 3\n",
         "(3, 4)\t(0, 0)\n(0, 0)\t(4, 3)",
+        "(3, 4),(0, 0)\n(0, 0),(4, 3)",
+        "3;4,0;0\n0;0,4;3",
         ",A,U\nA,3;4,0;0\nU,0;0,4;3",
         'NFG 1 R "t" { "a" "b" } { 2 2 } 3 4 0 0 0 0 8/2 3.0',
         'NFG 1 R "a \\"t\\" {" { "a" "b" } { { "A" "U" } { "A" "U" } } "" { { "" 4, 3 } { "x" 3, 4 } } 2 0 0 1',
@@ -143,6 +145,7 @@ def test_files_as_people_save_them(tmp_path, text):
     ("text", "cause"),
     [
         ("", "empty"),
+        (",A,U\nA,3,4,0,0\nU,0,0,4,3", "needs quotes"),
         ("1,2\n3", "row 2, column 2"),
         ("1,2\n3,1e999999", "row 2, column 2"),
         ("1," * 200, "100 strategies"),

@@ -52,7 +52,7 @@ def test_analyze_marks_the_move_that_lost(command, tmp_path):
         '[Variant "tictactoe"]\n[X "$a$"]\n4 {mine} 1 0 8 6 3 2 1-0\n[Variant "tictactoe"]\n4 4 *'
     )
     report = json.loads(command("analyze", "material", "--file", "g.txt", "--json")[1])
-    assert [(each["ply"], each["mark"]) for each in report["games"][0]["mistakes"]] == [(2, "??")]
+    assert [(each["ply"], each["mark"]) for each in report["reviews"][0]["mistakes"]] == [(2, "??")]
     assert report["problems"][0]["game"] == 2
     (copy,) = selfplay.read_records(tmp_path / "g-annotated.txt")
     assert (copy.moves, copy.comments[1], copy.result) == (list("4108632"), "mine | +0.00", 1)

@@ -7,7 +7,8 @@ import selfplay
 from search.engine import searcher
 from search.played import Played
 from search.threads import open_workers
-from selfplay.matches.batch import Fixtures, Starts, play_batch
+from selfplay.matches.batch import play_batch
+from selfplay.matches.fixtures import Fixtures, Starts
 
 
 class InPython(selfplay.Player):

@@ -15,10 +15,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_pictures")]
 MATCH = {"games": 60, "depth": 3}
 
 
-def start_cluster(workers):
+def start_cluster(workers, threads=1):
     return distributed.LocalCluster(
         n_workers=workers,
-        threads_per_worker=1,
+        threads_per_worker=threads,
         host="127.0.0.1",
         dashboard_address=None,
         worker_dashboard_address=None,
@@ -38,9 +38,13 @@ def test_a_run_on_a_cluster_equals_a_local_one(cluster, tmp_path, method):
     assert weights(tmp_path / "here") == weights(tmp_path / "there")
 
 
-def test_a_users_game_travels(cluster, root):
+def test_a_users_game_travels_to_a_worker_of_many_threads_and_ctrl_c_frees_them(root):
     match = {"game": root / "examples/breakthrough.py", **MATCH}
-    there = selfplay.play_match("material", "random", **match, cluster=cluster.scheduler_address)
+    with start_cluster(1, threads=4) as cluster:
+        threading.Timer(5, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            selfplay.play_match("material", "material", depth=60, unbalanced=True, cluster=cluster.scheduler_address)
+        there = selfplay.play_match("material", "random", **match, cluster=cluster.scheduler_address)
     assert there == selfplay.play_match("material", "random", **match)
 
 

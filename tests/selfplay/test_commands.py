@@ -95,7 +95,7 @@ def test_the_bench_signature(command):
         ("solve connect4 --nodes 1000", "budget of 1,000 nodes"),
         ("solve checkers --endgames 6", "from 2 to 5"),
         ("solve tictactoe --endgames 3", "no endgame tables"),
-        ("verify material --game tictactoe --pieces 3", "no endgame tables"),
+        ("verify material --game tictactoe --endgames 3", "no endgame tables"),
         ("arena material", "two players"),
         ("arena material random --games", "--games"),
         ("arena material random --games 7", "even"),

@@ -113,7 +113,7 @@ def test_old_checkpoints_are_thinned(tmp_path):
 
 @pytest.mark.parametrize("players", [["heuristic", "material"], ["heuristic", "material", "random"]], ids=len)
 def test_a_match_or_a_tournament_goes_on_from_its_journal(command, tmp_path, monkeypatch, players):
-    arena = ["arena", *players, "--games", "12", "--depth", "2", "--json", "--record"]
+    arena = ["arena", *players, "--games", "12", "--depth", "2", "--unbalanced", "--json", "--record"]
     whole, add, calls = command(*arena, "whole.pdn")[1], Scoresheet.add, itertools.count()
     arena += ["parts.pdn", "--journal", "journal"]
 
@@ -128,8 +128,9 @@ def test_a_match_or_a_tournament_goes_on_from_its_journal(command, tmp_path, mon
     assert command(*arena)[1] == whole
     assert (tmp_path / "parts.pdn").read_text() == (tmp_path / "whole.pdn").read_text()
 
-    monkeypatch.setattr("selfplay.matches.batch.Fixtures.play", lambda *_, **__: 1 / 0)  # there is nothing left to play
-    monkeypatch.setattr("selfplay.matches.openings._balanced", lambda game, openings, *_: iter(openings))
+    monkeypatch.setattr(
+        "selfplay.matches.fixtures.Fixtures.play", lambda *_, **__: 1 / 0
+    )  # there is nothing left to play
     assert json.loads(command(*arena)[1])["games"] == json.loads(whole)["games"]
     assert "begun with seed 0, not 1" in command(*arena, "--seed", "1")[2]
     assert "not an arena journal" in command(*arena[:-1], "whole.pdn")[2]

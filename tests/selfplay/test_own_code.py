@@ -94,6 +94,7 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
         ("turns_round = True", "turns_round = Ture", "edited.py, line"),
         ("    moves = moves\n", "", "must also set moves"),
         ('"breakthrough"', '"chess"', "no built-in game has"),
+        ("@compiled\ndef moves", "def moves", "put @compiled above moves"),
         ("(GridGame)", "", "one subclass"),
         ("def moves", "def moves(", "SyntaxError"),
     ],

@@ -190,6 +190,8 @@ def test_a_run_is_never_overwritten_or_changed(tmp_path):
         train(tmp_path)
     with pytest.raises(selfplay.SelfplayError, match="has depth 2, not 3"):
         selfplay.run_training(out=tmp_path, resume=True, depth=3)
+    with pytest.raises(selfplay.SelfplayError, match="has method 'population', not 'td'"):
+        selfplay.run_training(out=tmp_path, resume=True, method="td")
     with RunFolder(tmp_path).locked(), pytest.raises(selfplay.SelfplayError, match="another process"):
         selfplay.run_training(out=tmp_path, resume=True, generations=2)
     assert weights(tmp_path) == before
@@ -217,6 +219,7 @@ def test_no_time_means_no_generations(tmp_path):
             {"game": "grundy-300", "hidden": 4096, "population": 32, "generation_games": 1000},
             "lower population or hidden",
         ),
+        ({"game": "grundy-300", "generation_games": 200_000}, "the limit for generation_games is 4,473"),
         ({"method": "magic"}, "unknown method"),
         ({"method": "td", "population": 4}, "a setting of population and evolve and fogel, not of the method td"),
         ({"selection": "reslts"}, "Did you mean results"),

@@ -26,7 +26,8 @@ def match_move(board: Board, text: str, legal: Sequence[str]) -> list[str]:
     if not (parts := _MOVE.fullmatch(bare) or _MOVE.fullmatch(bare.lower())):
         raise NotationError(f"{quoted(text)} is not a chess move: write one like e2e4, Nf3 or O-O")
     piece = parts["piece"] or (None if parts["file"] and parts["rank"] else "P")
-    wanted = (piece and piece.upper(), parts["file"], parts["rank"], parts["target"], parts["promotion"])
+    file = parts["file"] or (parts["target"][0] if piece == "P" and "x" not in bare else None)  # e5 is no capture
+    wanted = (piece and piece.upper(), file, parts["rank"], parts["target"], parts["promotion"])
 
     def fits(move: str) -> bool:
         found = (_piece(board, move), move[0], move[1], move[2:4], move[4:])

@@ -57,7 +57,7 @@ export async function openSetup(current, begin) {
 }
 
 export async function openFile(file, begin) {
-  const { games, problems } = await ask("upload", file);
+  const { games, problems } = await ask(`upload?name=${encodeURIComponent(file.name)}`, file);
   if (games.length === 1 && !problems.length) return begin(games[0]);
   const dialog = $("#pick");
   $("#found").replaceChildren(...games.map((game) => {

@@ -119,7 +119,12 @@ def test_moves_as_people_type_them(game):
         "H1-H8": "h1h8",
     }
     assert {text: game.spell(position.move_code(text), 0) for text in meant} == meant
-    for text, error in (("b8", AmbiguousMoveError), ("O-O-O", IllegalMoveError), ("castle", NotationError)):
+    for text, error in (
+        ("b8", AmbiguousMoveError),
+        ("c3", IllegalMoveError),
+        ("O-O-O", IllegalMoveError),
+        ("castle", NotationError),
+    ):
         with pytest.raises(error):
             position.play(text)
 
@@ -156,3 +161,10 @@ def test_each_term_of_the_heuristic_counts_what_it_says(game, term, placing, cou
     heuristic = game.hand_weighted["heuristic"]
     evaluator = heuristic.evaluator(**dict.fromkeys(heuristic.weights, 0) | {term: 1})
     assert [evaluator(game.parse(f"{placing} {side}")) for side in "wb"] == [count, -count]
+
+
+def test_files_that_look_a_little_like_something_else(game, tmp_path):
+    (tmp_path / "bare.pgn").write_text("1. Nf3 d5 2. g3 1-0")
+    assert [record.moves for record in selfplay.read_records(tmp_path / "bare.pgn")] == [["g1f3", "d7d5", "g2g3"]]
+    (tmp_path / "a.fen").write_text("8/8/4k3/8/8/8/R7/4K3 w - - 0 1\n")
+    assert selfplay.play_match("material", "random", game=game, depth=1, openings=tmp_path / "a.fen").games == 2

@@ -1,7 +1,6 @@
 """The slices on disk and in memory: found, checked, or else built."""
 
 import itertools
-import sys
 import threading
 import zlib
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from search.compiler import entry_point
 from search.endgames import EndgameTables
-from search.errors import CheckpointError, SelfplayError, check_range
+from search.errors import CheckpointError, SelfplayError, check_range, warn
 from search.games.checkers import moves
 from search.games.checkers.board import KINGS, OTHER, OWN, STATE_WORDS
 from search.games.checkers.endgames import index, retrograde
@@ -106,7 +105,7 @@ class CheckersTables(EndgameTables):
             if not is_this_slice or values.dtype != np.uint8 or header.get("crc32") != zlib.crc32(values.data):
                 raise CheckpointError(f"{path} is damaged: it fails its checksum")
         except CheckpointError as error:
-            print(f"{str(error).partition(';')[0]}. Rebuilding it.", file=sys.stderr)
+            warn(f"{str(error).partition(';')[0]}. Rebuilding it.")
             return None
         return values
 
@@ -116,7 +115,7 @@ class CheckersTables(EndgameTables):
             self.folder.mkdir(parents=True, exist_ok=True)
             TABLE.write(self.path(material), {"values": values}, header)
         except (OSError, SelfplayError) as error:
-            tqdm.write(f"A table could not be kept for next time: {error}", file=sys.stderr)
+            warn(f"A table could not be kept for next time: {error}")
 
 
 @entry_point

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+import selfplay
+from models.nnue import NNUE
+from search.engine.searcher import Searcher
+from search.evaluator import MAX_EVALUATION
+from search.limits import Limits
+
+
+def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks(random_positions):
+    game = selfplay.load_game("connect4-4x4")
+    model = NNUE(game, 8)
+    searcher = Searcher(
+        model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector()))).twin(), Limits(nodes=10**6)
+    )
+    for position in random_positions(game, 60):
+        score = searcher.think(position).score
+        assert np.sign(score) * (score == 0 or abs(score) > MAX_EVALUATION) == selfplay.solve_position(position).outcome
+        assert score == 0 or abs(score) > MAX_EVALUATION
+
+
+def test_it_is_on_only_under_a_budget_unless_told(checkers):
+    def nodes(options, hurried=False):
+        player = selfplay.load_player(f"pretrained@depth=9{options}")
+        return (player.at_most(10**6) if hurried else player).think(checkers.start(), 0).nodes
+
+    assert nodes("") == nodes(",selective=off") > 2 * nodes(",selective=on")
+    assert nodes(",nodes=99999999") < nodes(",nodes=99999999,selective=off") / 2
+    assert nodes("", hurried=True) == nodes(",ms=1000000,selective=off")
+
+
+def test_within_a_game_a_search_builds_on_the_last(checkers):
+    player = selfplay.load_player("pretrained@depth=9,nodes=1000000")
+    with player.for_one_game() as seated:
+        first, again = (seated.think(checkers.start(), 0).nodes for _ in range(2))
+    assert again < first / 2
+    assert player.think(checkers.start(), 0).nodes == first
+
+
+@pytest.mark.slow
+def test_it_beats_the_plain_search_at_equal_nodes():
+    assert (
+        selfplay.play_match("pretrained@nodes=2000", "pretrained@nodes=2000,selective=off", games=600).score_low > 0.5
+    )
