@@ -41,6 +41,7 @@ def main() -> None:
             axes.plot(DEPTHS, WIDTH ** (power * np.array(DEPTHS)), ":", color=line.get_color(), label=formula)
             print(f"{name:17}", *(f"{count:8.0f}" for count in counts))
         axes.set_title(f"Alpha-beta on trees of random leaves, with b = {WIDTH} moves at each node")
+        axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.legend()
 
 

@@ -27,7 +27,9 @@ TINY = {
 def train(folder, game="checkers", **settings):
     method = settings.get("method", "population")
     tiny = {name: value for name, value in TINY.items() if method not in LEARNERS or name in setting_names(method)}
-    if settings.get("model", "mlp") != "mlp" or (method in ("fogel", "samuel") and "model" not in settings):
+    if settings.get("model", "mlp") not in ("mlp", "nnue") or (
+        method in ("fogel", "samuel") and "model" not in settings
+    ):
         del tiny["hidden"]
     return selfplay.run_training(game, out=folder, **tiny | settings)
 

@@ -1,9 +1,14 @@
 """The product as a newcomer gets it."""
 
+import io
 import json
+import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +61,45 @@ def test_the_default_run_beats_the_yardsticks_and_its_younger_self(tmp_path):
 def test_the_default_run_learns_a_small_game_whole(tmp_path, name):
     best = selfplay.run_training(name, out=tmp_path).best
     assert selfplay.verify_player(best, depth=1).grade.optimal_share == 1
+
+
+def commands_in_the_docs(root):
+    """In the order of the README and its table of pages."""
+    readme = (root / "README.md").read_text()
+    pages = [
+        readme,
+        *(
+            (root / page).read_text()
+            for page in dict.fromkeys(re.findall(r"^\| \[.*\]\((docs/.*\.md)\)", readme, re.M))
+        ),
+    ]
+    blocks = (block for page in pages for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    lines = (line for block in blocks for line in block.replace("\\\n", " ").splitlines())
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("selfplay ")]
+
+
+@pytest.mark.slow
+def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
+    """Runs are cut to a few games, and the board is set up but not served."""
+    (tmp_path / "examples").symlink_to(root / "examples")
+    selfplay.play_match("heuristic", "material", games=40, depth=1, record=tmp_path / "masters.pdn")
+    shutil.copy(tmp_path / "masters.pdn", tmp_path / "old.pdn")
+    selfplay.run_training("checkers", generations=20, generation_games=12, title_games=0, yardstick_games=0)
+    selfplay.run_training("othello", generations=0, yardstick_games=0)
+    monkeypatch.setattr("selfplay.web.server.serve", lambda *_: None)
+    commands = commands_in_the_docs(root)
+    assert len(commands) > 40
+    for name, *args in commands:
+        if "stockfish" in " ".join(args) and not shutil.which("/usr/games/stockfish"):
+            continue
+        shorter = {
+            "train": ["--generations", "1", "--yardstick-games", "0"] if "--resume" not in args else ["--minutes", "0"],
+            "arena": ["--games", "2"],
+            "verify": ["--positions", "200", "--games", "2", *["--endgames", "3"] * ("--endgames" in args)],
+        }
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"11-15\nquit\n")))
+        monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        if "--record" in args:  # each page stands alone
+            (tmp_path / args[args.index("--record") + 1]).unlink(missing_ok=True)
+        status, _, errors = command(name, *args, *shorter.get(name, []))
+        assert status == 0, (name, args, errors)

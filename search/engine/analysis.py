@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from search.engine import root
-from search.engine.records import UNLIMITED
+from search.engine.records import SEARCH_TYPE, UNLIMITED
 from search.engine.searcher import Memory, Searcher, Thought
 from search.evaluator import WIN
+from search.pointers import INT
 from search.position import Position
 from search.threads import interruptibly
+
+_SEARCHES, _STATE = SEARCH_TYPE[::1], INT[::1]
 
 
 class Analysis:
@@ -31,6 +34,9 @@ class Analysis:
         self._search = self.memory.searches[0]
         self._state = np.array(position.state, np.int64)
         self._deepest = int(self._search["style"]["depth"])
+        if not root.search_all.signatures:  # or else the compiler's time would count
+            for step in (root.search_all, root.search_one):
+                step.compile((_SEARCHES, _STATE, INT, INT))
         root.begin(self.memory.searches, self._state, len(position.history), seed)
 
     def deepening(self) -> Iterator[Thought]:

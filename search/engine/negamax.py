@@ -7,7 +7,7 @@ from numba import types
 from search.compiler import compiled, loops_are_short, recursive
 from search.endgames import NOT_KNOWN, probe
 from search.engine.clock import nanoseconds
-from search.engine.ordering import NO_CHILD, keep_noisy, note_result, rank_children, take_next
+from search.engine.ordering import NO_CHILD, keep_noisy, note_refutation, rank_children, take_next
 from search.engine.records import MAX_PLY, SEARCH_TYPE
 from search.engine.selective import (
     SCOUT_WINDOW,
@@ -84,7 +84,9 @@ def repetitions(search: Record, key: int, index: int, idle: int) -> int:
 def _goes_nowhere(search: Record, state: Words, ply: int, idle: int) -> bool:
     """Whoever could repeat a position once can do so again, so the first repetition counts as the draw."""
     rules = search.rules
-    return idle >= rules.max_idle_plies or repetitions(search, key_of(rules, state), search.root + ply, idle) > 0
+    if idle >= rules.max_idle_plies:
+        return True
+    return idle > 1 and repetitions(search, key_of(rules, state), search.root + ply, idle) > 0
 
 
 @compiled
@@ -187,11 +189,11 @@ def negamax(
             value = -negamax(search, following, grandchildren, child_depth, ply + 1, child_idle, -beta, -floor)
         if search.stopped:
             return 0.0
-        if not child[FLAGS] & NOISY:
-            note_result(search, child[MOVE], ply, value >= beta)
         if value > best:
             best, best_child = value, index
             if value >= beta:
+                if not child[FLAGS] & NOISY:
+                    note_refutation(search, child[MOVE], max(depth, 1), ply)
                 break
             if value > alpha:
                 extend_line(search, ply, child[MOVE])

@@ -10,7 +10,7 @@ NO_CHILD = -1
 FIRST, TRIED = 2**62, -(2**62)  # ranks
 
 _HINT_SHIFT = 32
-_ALWAYS, _HISTORY_PACE = 2**14, 5  # each result moves the average a 32nd of the way
+_MAX_HISTORY = 2**30
 
 
 @compiled
@@ -50,10 +50,9 @@ def take_next(rules: Record, children: Words, count: int) -> int:
 
 
 @compiled
-def note_result(search: Record, move: int, ply: int, refuted: bool) -> None:
-    """A move's history is a running average of how often it refuted the line."""
-    history, slot = search.history[ply & 1], _history_slot(move)
-    history[slot] += (_ALWAYS * refuted - history[slot]) >> _HISTORY_PACE
+def note_refutation(search: Record, move: int, depth: int, ply: int) -> None:
+    slot = _history_slot(move)
+    search.history[ply & 1, slot] = min(search.history[ply & 1, slot] + depth * depth, _MAX_HISTORY)
 
 
 @compiled

@@ -52,12 +52,12 @@ TRAINING_DEFAULTS: dict[int, dict[str, object]] = {
     },
     6: {"generations": 70, "anneal": 70, "population": 4, "generation_games": 6_000},
     8: {
-        "generations": 70,
-        "anneal": 70,
-        "population": 4,
-        "generation_games": 2_400,
-        "title_games": 60,
-        "yardstick_games": 40,
+        "generations": 150,
+        "anneal": 150,
+        "hidden": 256,
+        "generation_games": 2_000,
+        "learning_rate": 0.004,
+        "yardstick_games": 20,
     },
 }
 

@@ -12,6 +12,7 @@ MAX_DRAWN = 600  # nodes
 ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
 
 _LEVEL_HEIGHT, _MARGIN, _LETTER_WIDTH, _MAX_LABEL = 104, 56, 6.5, 16
+_SMALL, _LARGE = 11, 13  # sizes of text
 _INK, _FAINT, _BEST, _MAX_FILL, _MIN_FILL = "#2b2724", "#a9a399", "#c8442f", "#fbe3c0", "#d6e4f7"
 
 
@@ -62,8 +63,8 @@ def _last_level(root: Visit) -> int:
 
 
 def _bounds(tree: Tree, visit: Visit) -> str:
-    if visit.lower == visit.upper:
-        return tree.write(visit.lower)
+    if (lower := max(visit.lower, -tree.win)) == min(visit.upper, tree.win):  # nothing is worse than a loss
+        return tree.write(lower)
     bounds = (("\N{GREATER-THAN OR EQUAL TO}", visit.lower), ("\N{LESS-THAN OR EQUAL TO}", visit.upper))
     return " ".join(sign + tree.write(bound) for sign, bound in bounds if abs(bound) <= tree.win)
 
@@ -117,11 +118,12 @@ def _short(label: str) -> str:
     return label if len(label) <= _MAX_LABEL else ""
 
 
-def _text(x: float, y: float, text: str, colour: str, size: int = 11) -> str:
-    halo = 'stroke="#fff" stroke-width="3" paint-order="stroke"' if size == 11 else ""
-    return (
-        f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" font-size="{size}" {halo}>{escape(text)}</text>' if text else ""
-    )
+def _text(x: float, y: float, text: str, colour: str, size: int = _SMALL) -> str:
+    """Small text gets a white ground, since edges pass behind it."""
+    width = _LETTER_WIDTH * len(text)
+    ground = f'<rect x="{x - width / 2:.0f}" y="{y - 10:.0f}" width="{width:.0f}" height="13" fill="#fff"/>'
+    written = f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" font-size="{size}">{escape(text)}</text>'
+    return (ground if size == _SMALL else "") + written if text else ""
 
 
 def _edge(parent_x: float, x: float, child: Sketch) -> str:
@@ -140,6 +142,6 @@ def _node(node: Sketch, x: float) -> str:
     box = f'x="{x - half:.0f}" y="{y - 14}" width="{2 * half:.0f}" height="28"'
     shape = f'<rect {box} rx="{14 if node.level % 2 and not node.is_leaf else 2}" fill="{fill}" stroke="{ink}"/>'
     notes = filter(None, (_short(node.label), node.window, f"{node.hidden:,} leaves" if node.hidden else ""))
-    texts = [_text(x, y - 20, node.move, ink), _text(x, y + 5, node.value or "\N{MULTIPLICATION SIGN}", ink, 13)]
+    texts = [_text(x, y - 20, node.move, ink), _text(x, y + 5, node.value or "\N{MULTIPLICATION SIGN}", ink, _LARGE)]
     texts += [_text(x, y + 27 + 13 * row, note, ink) for row, note in enumerate(notes)]
     return f"<g><title>{escape(node.label or node.value or 'pruned')}</title>{shape}{''.join(texts)}</g>"

@@ -101,7 +101,8 @@ class ReturnSettings(GradientSettings):
     generation_games: int = setting(2_520, "Games a generation, rounded up to suit the pairings.", 2, MAX_GAMES)
     trace_decay: float = setting(0.8, "The lambda of the returns: 1 learns from results, 0 from the next search.")
     noise: float = setting(0.03, "The chance of a random move in training games.")
-    shallow_generations: int = setting(0, "The first so many generations play at depth 1.", 0, MAX_GENERATIONS)
+    shallow_generations: int = setting(0, "The first so many generations play at shallow_depth.", 0, MAX_GENERATIONS)
+    shallow_depth: int = setting(1, "Search depth in those.", 1, MAX_DEPTH)
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     averaging: float = averaging_setting()
 
@@ -112,7 +113,7 @@ class ReturnSettings(GradientSettings):
     )
 
     def depth_in(self, generation: int) -> int:
-        return 1 if generation <= self.shallow_generations else self.depth
+        return self.shallow_depth if generation <= self.shallow_generations else self.depth
 
 
 def pace(generation: int, anneal: int) -> float:

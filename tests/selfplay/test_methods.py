@@ -211,7 +211,7 @@ def test_a_run_refuses_a_book_that_has_changed(tmp_path):
 def test_without_selection_the_loser_sometimes_survives():
     strong = selfplay.load_model("pretrained").vector()
     state = dict.fromkeys(("weights", "averages"), np.stack([strong, 0 * strong])) | {"mutation": np.ones(2)}
-    with learner_of(population=2, generation_games=10, learning_rate=0, selection="chance") as learner:
+    with learner_of(population=2, generation_games=10, learning_rate=0, selection="chance", hidden=256) as learner:
         survivors = [learner.step(state, 1, np.random.default_rng(seed)).state["weights"][1] for seed in range(8)]
     assert {row.any() for row in survivors} == {True, False}
 
@@ -224,7 +224,7 @@ def test_book_reaches_samuels_coefficient_on_real_games(tmp_path, data):
 
 def test_the_parasites_that_do_best_breed_and_their_scores_are_not_believed():
     strong = selfplay.load_model("pretrained").vector()
-    with learner_of(method="td", parasite_share=0.5, noise=0) as learner:
+    with learner_of(method="td", parasite_share=0.5, noise=0, hidden=256) as learner:
         parents = np.stack([0 * strong, strong, 0 * strong])
         played, survivors = learner._play_parasites(0 * strong[None], parents, 120, np.random.default_rng(0))
     assert np.array_equal(survivors[0], strong)

@@ -108,7 +108,7 @@ def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path):
 @pytest.fixture
 def workshop():
     with open_workers() as workers:
-        yield Workshop(settings_from({}), workers, torch.device("cpu"))
+        yield Workshop(settings_from({"hidden": 256}), workers, torch.device("cpu"))  # the shape of `pretrained`
 
 
 def test_results_pick_the_survivors_and_children_inherit_with_mutation(workshop):
@@ -130,7 +130,8 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(workshop):
     strong, settings = selfplay.load_model("pretrained").vector(), settings_from({"title_games": 40, "match_depth": 2})
     blank, suicidal = 0 * strong, selfplay.load_model("pretrained")
     with torch.no_grad():
-        suicidal.first.output.neg_(), suicidal.linear.neg_()
+        for name in ("linear", "piece_linear", "output", "phase_output"):
+            getattr(suicidal, name).neg_()
     suicidal = suicidal.vector()
 
     def takes(contender, *champions):
