@@ -36,11 +36,11 @@ def main() -> None:
     for seed in flags.seeds:
         folder = flags.out / f"seed-{seed}"
         print(f"seed {seed}: {train(seed, folder)}", flush=True)
-        for rival in ("material", "heuristic", folder / "gen-0020.safetensors"):
+        for rival in ("material", "material@depth=8", "heuristic", folder / "gen-0020.safetensors"):
             match = selfplay.play_match(folder, rival, depth=DEPTH, openings=flags.openings)
             counts = f"+{match.wins} ={match.draws} -{match.losses}"
             interval = f"{match.score_low:.3f}-{match.score_high:.3f}"
-            print(f"  against {Path(rival).stem:10} {match.score:.3f} ({interval}) {counts}", flush=True)
+            print(f"  against {Path(rival).stem:16} {match.score:.3f} ({interval}) {counts}", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from search.engine.clock import nanoseconds
 from search.engine.ordering import NO_CHILD, keep_noisy, note_refutation, rank_children, take_next
 from search.engine.records import MAX_PLY, SEARCH_TYPE
 from search.engine.selective import (
+    HOPELESS_LEAD,
     SCOUT_WINDOW,
     STANDING_DEPTH,
     STANDING_LEAD,
@@ -159,7 +160,9 @@ def negamax(
     if scouting and depth > 0 and status != FORCED and abs(beta) + style.margin < MAX_EVALUATION:
         standing = evaluation(search, state, ply)
         lead = style.margin * depth * (STANDING_LEAD if depth <= STANDING_DEPTH else TRIAL_LEAD)
-        if depth > STANDING_DEPTH and standing >= beta:
+        if depth > STANDING_DEPTH and standing < alpha - style.margin * HOPELESS_LEAD - lead:
+            depth -= 1
+        elif depth > STANDING_DEPTH and standing >= beta:
             bar = beta + lead
             standing = negamax(search, state, children, int(depth * TRIAL_SHARE), ply, idle, bar - SCOUT_WINDOW, bar)
         if standing >= beta + lead or search.stopped:

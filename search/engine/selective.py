@@ -1,4 +1,4 @@
-"""Where a selective search looks less deep. Each number here won a sequential test in checkers.
+"""Where a selective search looks less deep. The numbers were tuned in checkers.
 
 A lead is measured in the evaluator's `margin`, and one without a margin is never pruned by its leads.
 """
@@ -11,6 +11,8 @@ SCOUT_WINDOW = 1e-6  # so narrow that a search only says on which side of it the
 STANDING_DEPTH, STANDING_LEAD = 2, 0.07
 # Further up it is not searched in full if a much shallower search clears beta by this much for each ply (ProbCut).
 TRIAL_SHARE, TRIAL_LEAD = 0.4, 0.02
+# And it gets a ply less if it stands below alpha by this, and by `TRIAL_LEAD` for each ply.
+HOPELESS_LEAD = 0.3
 
 _LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves tried before
 

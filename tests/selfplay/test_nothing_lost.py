@@ -157,18 +157,27 @@ def await_file(path, process):
 @pytest.mark.slow
 def test_killed_at_random_moments_every_method_ends_as_if_undisturbed(tmp_path, method):
     """Nine kills for each of six methods."""
-    rng, folder, kills = random.Random(0), tmp_path / "killed", 0
-    train(folder, **method, generations=0, depth=1, measure_every=2)
-    while kills < 9:
-        before = len(list(folder.glob("events*")))
-        process = launch(folder, "--resume", "--generations", 10_000, "--workers", 1 + kills % 2)
-        while len(list(folder.glob("events*"))) == before:
+    rng, folder = random.Random(0), tmp_path / "killed"
+    train(folder, **method, generations=1, depth=1, measure_every=2)
+
+    def await_save(process, name):
+        """Returns the seconds until the file was replaced."""
+        began, before = time.monotonic(), (folder / name).stat().st_mtime_ns
+        while (folder / name).stat().st_mtime_ns == before:
             assert process.poll() is None, process.communicate()
-            time.sleep(0.005)
-        time.sleep(rng.uniform(0, 0.15) + (kills == 0))
+            time.sleep(0.001)
+        return time.monotonic() - began
+
+    for kill in range(9):
+        process = launch(folder, "--resume", "--generations", 10_000, "--workers", 1 + kill % 2)
+        await_save(process, "state.safetensors")  # as it resumes
+        if kill % 3:
+            await_save(process, "state-before.safetensors")
+            time.sleep(rng.random() * await_save(process, "state-before.safetensors"))
+        else:
+            time.sleep(rng.uniform(0, 0.02))
         process.kill()
         process.communicate()
-        kills += 1
     last = RunFolder(folder).load()[0].generation + 1
     assert last > 3
     selfplay.run_training(folder, resume=True, generations=last)

@@ -1,0 +1,56 @@
+"""Time and memory (Linux) through a run of ten times the default's generations, and how soon SIGTERM ends one."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from selfplay.learners import settings_from
+
+PARTS, STOPS = 5, 3
+
+
+def launch(*flags: object) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "selfplay.train", "checkers", *map(str, flags)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def flatness(folder: Path, flags: list[str]) -> None:
+    resident = []
+    with launch("--out", folder, "--generations", 10 * settings_from({}).generations, *flags) as run:
+        while run.poll() is None:
+            if found := re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text()):
+                resident.append(int(found[1]) // 1024)
+            time.sleep(0.2)
+    events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload().Scalars("games/length")
+    seconds = np.diff([event.wall_time for event in events])
+    print(f"{len(events):,} generations; {len(list(folder.glob('gen-*')))} checkpoints are left")
+    print("ms a generation:", *(f"{1000 * np.median(part):.0f}" for part in np.array_split(seconds, PARTS)))
+    print("peak MB:", *(part.max() for part in np.array_split(resident, PARTS)))
+
+
+def stopping(folder: Path, wait: float) -> float:
+    with launch("--out", folder) as run:
+        while run.poll() is None and not (folder / "settings.toml").exists():
+            time.sleep(0.05)
+        time.sleep(wait)
+        began = time.perf_counter()
+        run.terminate()
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    _, flags = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to the long run.").parse_known_args()
+    with tempfile.TemporaryDirectory() as folder:
+        flatness(Path(folder, "long"), flags)
+        print("seconds to stop:", *(f"{stopping(Path(folder, str(n)), 0.5 + 1.2 * n):.2f}" for n in range(STOPS)))
+
+
+if __name__ == "__main__":
+    main()
