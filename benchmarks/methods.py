@@ -21,10 +21,10 @@ from selfplay.matches.statistics import mean_score, score_interval
 from selfplay.tournaments.figure import draw_cross_table
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    "population": {},
-    "selection off": {"selection": "chance", "title_games": 0},
-    "learning off": {"learning_rate": 0, "mutation": 0.02},
-    "td": {"method": "td"},
+    "population": {"model": "mlp"},
+    "selection off": {"model": "mlp", "selection": "chance", "title_games": 0},
+    "learning off": {"model": "mlp", "learning_rate": 0, "mutation": 0.02},
+    "td": {"model": "mlp", "method": "td"},
     "evolve": {"method": "evolve"},
     "samuel": {"method": "samuel"},
     "fogel": {"method": "fogel"},

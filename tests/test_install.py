@@ -52,6 +52,7 @@ def test_an_install_outside_the_checkout_trains(root, tmp_path, python, source):
 def test_the_default_run_beats_the_yardsticks_and_its_younger_self(tmp_path):
     run = selfplay.run_training("checkers", out=tmp_path, seed=7)
     assert selfplay.play_match(run.best, "material", games=400).score >= 0.92
+    assert selfplay.play_match(run.best, "material@depth=8", games=200).score >= 0.7
     assert selfplay.play_match(run.best, "heuristic", games=400).score >= 0.70
     assert selfplay.play_match(run.best, tmp_path / "gen-0020.safetensors", games=400).elo_low > 0
 

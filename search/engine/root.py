@@ -22,9 +22,15 @@ _NOISE_STREAM = -1  # no move has this identity
 @entry_point
 def forget(searches: np.ndarray, seat: int) -> None:
     """Clear what earlier searches left behind."""
+    clear_table(searches[seat])
+    clear_history(searches[seat])
+    start_notes(searches, seat)
+
+
+@entry_point
+def start_notes(searches: np.ndarray, seat: int) -> None:
+    """All that a new memory needs. Clearing its table too would touch every page, and off the clock."""
     search = searches[seat]
-    clear_table(search)
-    clear_history(search)
     evaluator = search.style.evaluator
     for side in range(2):
         copy_words(words_at(evaluator.dimensions), words_at(search.notes_at[side]), evaluator.dimension_count)

@@ -73,7 +73,7 @@ class Searcher:
 
     def new_memory(self, game: Game) -> "Memory":
         memory = Memory(game, self._style(game)[None])
-        root.forget(memory.searches, 0)
+        root.start_notes(memory.searches, 0)
         return memory
 
     def remembering(self, position: Position, earlier: "Memory | None" = None) -> "Memory":
@@ -166,9 +166,9 @@ class Memory:
     """Search records, with the buffers that they point into."""
 
     def __init__(self, game: Game, styles: np.ndarray, count: int = 1) -> None:
-        """There is room for any of the styles. Each search starts with the first, and must `forget` before its use."""
+        """There is room for any of the styles. Each search starts with the first, and needs `start_notes` before use."""
         self.table_entries = int(styles["table_entries"].max())
-        self._tables = np.empty((count, self.table_entries), ENTRY)
+        self._tables = np.zeros((count, self.table_entries), ENTRY)
         notes = np.empty(styles["evaluator"]["dimension_count"].max(), np.int64)
         self._notes = [[aligned_copy(notes) for _ in range(2)] for _ in range(count)]
         self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]

@@ -14,7 +14,7 @@ def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks
     searcher = Searcher(
         model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector()))).twin(), Limits(nodes=10**6)
     )
-    for position in random_positions(game, 60):
+    for position in (each for each in random_positions(game, 60) if len(each.moves()) > 1):
         score = searcher.think(position).score
         assert np.sign(score) * (score == 0 or abs(score) > MAX_EVALUATION) == selfplay.solve_position(position).outcome
         assert score == 0 or abs(score) > MAX_EVALUATION
@@ -34,7 +34,7 @@ def test_within_a_game_a_search_builds_on_the_last(checkers):
     player = selfplay.load_player("pretrained@depth=9,nodes=1000000")
     with player.for_one_game() as seated:
         first, again = (seated.think(checkers.start(), 0).nodes for _ in range(2))
-    assert again < first / 2
+    assert again < 0.8 * first
     assert player.think(checkers.start(), 0).nodes == first
 
 

@@ -127,6 +127,16 @@ def test_bad_opening_files_are_refused_by_line(checkers, tmp_path, text, cause):
         read_openings(checkers, tmp_path / "o.fen")
 
 
+@pytest.mark.parametrize("name", ["chess", "connect4", "othello"])
+def test_each_shipped_champion_beats_material(name):
+    assert selfplay.play_match("pretrained", "material", game=name, games=20, depth=2).score_low > 0.5
+
+
+def test_the_shipped_champions_are_small_and_that_of_tictactoe_is_perfect(root):
+    assert sum(path.stat().st_size for path in (root / "checkpoints/pretrained").iterdir()) < 5_000_000
+    assert selfplay.verify_player("pretrained", game="tictactoe", depth=1, games=0).optimal_share == 1
+
+
 def test_the_pretrained_champion_beats_the_yardsticks(data):
     for rival, target in (("material", 0.92), ("heuristic", 0.70)):
         result = selfplay.play_match("pretrained", rival, depth=4, openings=data("acf-156.fen"))

@@ -38,11 +38,12 @@ def post(client, route, **body):
 def test_it_offers_the_checkpoints_that_it_finds(client):
     assert client.get("/api/setup").json["games"] == list(GAMES)
     assert post(client, "game", game="tictactoe").json["players"] == [
-        "run/best",
+        "pretrained",
         "heuristic",
         "material",
         "random",
         "perfect",
+        "run/best",
     ]
     assert post(client, "game").json["players"][:2] == ["material@depth=64", "pretrained"]
     assert post(client, "move", game="tictactoe", start="XX.OO....", player="run/best").json == {"move": "2"}

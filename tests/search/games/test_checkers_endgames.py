@@ -120,20 +120,21 @@ def flip_a_byte(path):
         lambda path: shutil.copy(path.with_name("0m1k-1m0k.safetensors"), path),
     ],
 )
-def test_a_damaged_table_is_noticed_and_rebuilt(tmp_path, capsys, damage):
+def test_a_damaged_table_is_noticed_and_rebuilt(tmp_path, caplog, damage):
     CheckersTables(tmp_path).load(2)
     path = tmp_path / "1m0k-0m1k.safetensors"
     whole = path.read_bytes()
     damage(path)
     CheckersTables(tmp_path).load(2)
-    assert f"{path} is" in capsys.readouterr().err
+    assert f"{path} is" in caplog.text
     assert path.read_bytes() == whole
+    caplog.clear()
     CheckersTables(tmp_path).load(2)
-    assert capsys.readouterr().err == ""
+    assert caplog.text == ""
 
 
-def test_format_version_1_opens(root, tmp_path, capsys, checkers):
+def test_format_version_1_opens(root, tmp_path, caplog, checkers):
     tables = CheckersTables(shutil.copytree(root / "tests/fixtures/endgames-v1", tmp_path / "tables"))
     tables.load_for(checkers.parse("B:WK32:BK1").state)
-    assert capsys.readouterr().err == ""
+    assert caplog.text == ""
     assert audit((0, 1, 0, 1), 992, tables.directory, checkers.room_for_children().ravel()) == (992, 0)
