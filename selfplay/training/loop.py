@@ -119,6 +119,8 @@ def _train(run: Run, folder: RunFolder, state: RunState, last: float, seconds: f
                 bar.set_postfix_str(", ".join(speed + score), refresh=False)
                 bar.update()
     except KeyboardInterrupt:
+        if not folder.holds_run:
+            raise
         # It may have come in the middle of saving: the file says how far the run got.
         interrupted, (state, _) = True, folder.load()
         run.save(state, folder)

@@ -226,6 +226,6 @@ def test_the_parasites_that_do_best_breed_and_their_scores_are_not_believed():
     strong = selfplay.load_model("pretrained").vector()
     with learner_of(method="td", parasite_share=0.5, noise=0, hidden=256) as learner:
         parents = np.stack([0 * strong, strong, 0 * strong])
-        played, survivors = learner._play_parasites(0 * strong[None], parents, 120, np.random.default_rng(0))
+        played, survivors = learner._play_parasites(0 * strong[None], parents, 120, 2, np.random.default_rng(0))
     assert np.array_equal(survivors[0], strong)
     assert not played.scores[np.abs(played.scores) < 10].any()  # the blank learner's own are 0, or a forced end
