@@ -114,6 +114,8 @@ def _names(words: Sequence[Any]) -> list[str]:
 
 def _read_csv(text: str) -> NormalForm:
     rows = _cells(text)
+    while len(rows) > 2 and any(rows[-1][1:]) and not any(rows[0][1:]) and not _payoffs_in(rows[0][0]):
+        del rows[0]  # a title
     players = len(rows[0]) // 2
     if players > 1 and len(rows) > 1 and not any(_payoffs_in(row[column]) for row in rows for column in range(players)):
         return _from_outcome_list(rows, players)
@@ -169,6 +171,7 @@ def _delimiter(first_line: str) -> str:
 
 def _payoffs_in(cell: str) -> list[Fraction]:
     """Empty if the cell holds anything else."""
+    cell = re.sub(r"^\(([0-9.]+)\)$", r"-\1", cell)  # as accountants write a loss
     try:
         return [read_number(word) for word in re.split(r"[\s,;|]+", cell.strip("()[]' "))]
     except NotationError:

@@ -42,7 +42,7 @@ def test_the_prisoners_dilemma(solved):
 
 
 def test_matching_pennies(solved):
-    report = solved("1,-1\n-1,1")
+    report = solved("1,(1)\n-1,1")
     assert report["equilibria"] == [{"strategies": [[0.5, 0.5]] * 2, "payoffs": [0, 0]}]
     assert report["safety_values"] == report["bargaining"]["payoffs"] == pytest.approx([0, 0])
 
@@ -126,6 +126,7 @@ def test_past_the_limit_only_the_enumeration_is_refused(solved):
     "text",
     [
         LUNCH,
+        f"Where to eat,,\n\n{LUNCH}",
         "sep=;\n;A;U;;\nA;3,4;0,0;;\nU;0,0;4,3;;\n;;;;\n",
         "me;A;U\nA;3,0 4,0;0 0\nU;0 0;4 3\n",
         "(3, 4)\t(0, 0)\n(0, 0)\t(4, 3)",
