@@ -29,7 +29,9 @@ def tictactoe():
     return load_game("tictactoe")
 
 
-@pytest.fixture(scope="session", params=GAMES)
+@pytest.fixture(
+    scope="session", params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "chess")) for name in GAMES]
+)
 def game(request):
     """Every registered game in turn."""
     return load_game(request.param)

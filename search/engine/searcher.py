@@ -166,7 +166,7 @@ class Memory:
     """Search records, with the buffers that they point into."""
 
     def __init__(self, game: Game, styles: np.ndarray, count: int = 1) -> None:
-        """There is room for any of the styles. Each search starts with the first, and needs `start_notes` before use."""
+        """There is room for any of the styles. Each search starts with the first, and needs `start_notes`."""
         self.table_entries = int(styles["table_entries"].max())
         self._tables = np.zeros((count, self.table_entries), ENTRY)
         notes = np.empty(styles["evaluator"]["dimension_count"].max(), np.int64)

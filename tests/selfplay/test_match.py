@@ -127,6 +127,7 @@ def test_bad_opening_files_are_refused_by_line(checkers, tmp_path, text, cause):
         read_openings(checkers, tmp_path / "o.fen")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chess", "connect4", "othello"])
 def test_each_shipped_champion_beats_material(name):
     assert selfplay.play_match("pretrained", "material", game=name, games=20, depth=2).score_low > 0.5

@@ -85,6 +85,7 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
