@@ -8,7 +8,7 @@ import argparse
 import selfplay
 from search.threads import open_workers
 from selfplay.matches.openings import Opening
-from selfplay.matches.result import contest
+from selfplay.matches.scoresheet import contest
 
 PROTOCOL = "depth=1,noise=0.1,quiescence=off"
 GAMES = 20_000

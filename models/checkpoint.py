@@ -9,14 +9,13 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.registry import CHECKPOINT, model_class
+from models.registry import CHECKPOINT, game_in_header, model_class
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.game import Game
-from search.games import stored_game
 
 MAX_WEIGHT = 1e12  # beyond this, sums of products could overflow float32
 
-_HEADER_TYPES = {"game": str, "model": str, "architecture": dict, "origin": dict}
+_HEADER_TYPES = {"model": str, "architecture": dict, "origin": dict}
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,10 @@ class Checkpoint:
         for key, kind in _HEADER_TYPES.items():
             if not isinstance(header.get(key), kind):
                 raise CheckpointError(f"{path} has a damaged header: its {key} is missing or malformed")
-        if game is not None and header["game"] != game.name:
+        if game is not None and header.get("game", game.name) != game.name:
             raise CheckpointError(f"{path} is a checkpoint for {quoted(header['game'])}, not for {game.name}")
+        stored = game_in_header(path, header)
         try:
-            stored = stored_game(header["game"], header.get("game_digest"), "it")
             if game not in (None, stored):
                 raise SelfplayError(f"it was made with another version of the file that defines {stored.name}")
             model = _build(stored, header["model"], header["architecture"])

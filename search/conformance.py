@@ -79,8 +79,8 @@ def _check_position(position: Position) -> Iterator[str]:
         yield from faults
         return
     try:
-        text = game.write_position(position.state, position.side)
-        if game.parse(text).state != position.state or str(game.parse(text)) != text:
+        again = game.parse(str(position))
+        if again.state != position.state or str(again) != str(position):
             yield "read_position does not undo write_position"
     except SelfplayError:
         yield "read_position refuses what write_position wrote"
@@ -113,7 +113,9 @@ def _check_moves(position: Position) -> Iterator[str]:
 
 def _check_what_people_see(position: Position) -> Iterator[str]:
     game = position.game
-    if any(game.meanings(position.state, position.side, move, position.moves()) != [move] for move in position.moves()):
+    if any(
+        game.match_move(position.state, position.side, move, position.moves()) != [move] for move in position.moves()
+    ):
         yield "match_move does not find a move by its own name"
     cells = [cell.name for cell in game.diagram(position.state, position.side).cells]
     gestures = [each for move in position.moves() for each in game.gestures(position.state, position.side, move)]

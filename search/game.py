@@ -76,7 +76,7 @@ class Game(ABC):
     hand_weighted: Mapping[str, HandWeighted] = MappingProxyType(
         dict.fromkeys(("material", "heuristic"), HandWeighted(piece_count, {"piece": 1.0}))
     )
-    opening_plies = 2  # how far from the start the openings of a match lie, at least
+    match_opening_plies = 2  # how far from the start the openings of a match lie, at least
     training_defaults: Mapping[str, Any] = MappingProxyType({})  # settings that suit this game better than the usual
     # An opening is roughly balanced if a short search with `heuristic` scores it within this; None takes them all.
     balance_margin: float | None = MAX_EVALUATION
@@ -85,26 +85,18 @@ class Game(ABC):
     record_suffix = ".pdn"
 
     @abstractmethod
-    def read_position(self, text: str) -> tuple[State, int]:
-        """The state and the side to move. Raises `NotationError`."""
+    def read_position(self, text: str) -> Position:
+        """Raises `NotationError`."""
 
     @abstractmethod
-    def write_position(self, state: State, side: int) -> str: ...
+    def write_position(self, position: Position) -> str: ...
 
     @abstractmethod
     def write_move(self, move: int, side: int) -> str: ...
 
-    def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         """The legal moves that `text` can mean. It may raise `NotationError` if that is no move at all."""
         return [move for move in legal if move.lower() == text.strip().lower()]
-
-    def meanings(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
-        """`match_move`, for a notation that cannot be read without the board."""
-        return self.match_move(text, legal)
-
-    def write_in_full(self, position: Position) -> str:
-        """`write_position`, for a notation that also says something of the way there."""
-        return self.write_position(position.state, position.side)
 
     def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
         """A game's moves as its records write them."""
@@ -119,7 +111,7 @@ class Game(ABC):
         """`write_move`, remembered."""
         return lru_cache(_REMEMBERED_MOVES)(self.write_move)
 
-    def draw(self, state: State, side: int) -> str:
+    def board_text(self, state: State, side: int) -> str:
         """The board as text. This one suits a board that does not turn, and shows only whose each piece is."""
         diagram = Game.diagram(self, state, side)
         marks = np.full((diagram.rows, diagram.columns), ".")
@@ -128,7 +120,7 @@ class Game(ABC):
         return "\n".join(" ".join(row) for row in marks)
 
     def diagram(self, state: State, side: int) -> Diagram:
-        """The board for pictures. This one suits the same games as `draw` does, and names its cells by number."""
+        """The board for pictures. This one suits the same games as `board_text` does, and names its cells by number."""
         features = self.features(np.array([state], np.int64)).reshape(-1, len(self.squares))
         own, other = (half.sum(0) for half in np.array_split(features, 2))
         rows, columns = (np.max(self.squares, axis=0) + 1).tolist()
@@ -183,7 +175,7 @@ class Game(ABC):
     def parse(self, text: str) -> Position:
         if len(text) > MAX_NOTATION_LENGTH:
             raise NotationError(f"a position has at most {MAX_NOTATION_LENGTH:,} characters, not {len(text):,}")
-        position = Position(self, *self.read_position(text))
+        position = self.read_position(text)
         if position.outcome is None and not len(self.children(position.state, SPARE_ROOM)):
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
         return position

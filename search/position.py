@@ -86,16 +86,17 @@ class Position:
         """As the mover sees the board: a row for each of the game's `pieces`, with a 1 for each square that has one."""
         return self.game.features(np.array([self.state], np.int64)).reshape(len(self.game.pieces), -1).astype(np.int64)
 
-    def diagram(self) -> str:
-        """The board as text."""
-        return self.game.draw(self.state, self.side)
+    def board_text(self) -> str:
+        return self.game.board_text(self.state, self.side)
 
     def move_code(self, move: str) -> int:
         """A legal move as compiled code identifies it."""
         return self._child(move)[MOVE]
 
     def _child(self, move: str) -> list[int]:
-        meant = [move] if move in self._children else self.game.meanings(self.state, self.side, str(move), self.moves())
+        if move in self._children:
+            return self._children[move]
+        meant = self.game.match_move(self.state, self.side, str(move), self.moves())
         if len(meant) > 1:
             raise AmbiguousMoveError(f"{quoted(move)} is ambiguous in {self}: write {' or '.join(meant)}")
         if not meant:
@@ -110,7 +111,7 @@ class Position:
         return {name: named[name] for name in sorted(named, key=_numbers_by_value)}
 
     def __str__(self) -> str:
-        return self.game.write_in_full(self) if self.moves_so_far is None else self.moves_so_far
+        return self.game.write_position(self)
 
     def _repr_svg_(self) -> str:
         """A notebook shows this."""

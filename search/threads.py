@@ -42,10 +42,15 @@ class Workers:
 
 
 def open_workers(count: int | None = None) -> closing[Workers]:
-    """One thread for each core, unless told. However its block is left, the jobs are stopped and waited for."""
-    count = available_cores() if count is None else count
+    """However its block is left, the jobs are stopped and waited for."""
+    return closing(Workers(thread_count(count)))
+
+
+def thread_count(wanted: int | None) -> int:
+    """One for each core, unless told."""
+    count = available_cores() if wanted is None else wanted
     check_range("workers", count, 1, MAX_WORKERS)
-    return closing(Workers(count))
+    return count
 
 
 def interruptibly(work: Callable[[np.ndarray], Result]) -> Result:

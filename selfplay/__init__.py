@@ -22,11 +22,12 @@ if TYPE_CHECKING:
     from selfplay.analysis.position import rank_moves
     from selfplay.matches.match import play_match
     from selfplay.matches.result import MatchResult
-    from selfplay.player_specs import load_model, load_player
-    from selfplay.players import Player
+    from selfplay.players.checkpoints import load_model
+    from selfplay.players.player import Player
+    from selfplay.players.registry import load_player
     from selfplay.records.reader import read_records
     from selfplay.records.record import Record
-    from selfplay.records.writer import write_record
+    from selfplay.records.writer import record_text
     from selfplay.tournaments.tournament import TournamentResult, play_tournament
     from selfplay.training.loop import TrainingResult, run_training
     from selfplay.verification.report import VerificationResult, verify_player
@@ -56,10 +57,10 @@ __all__ = [
     "play_tournament",
     "rank_moves",
     "read_records",
+    "record_text",
     "run_training",
     "solve_position",
     "verify_player",
-    "write_record",
 ]
 
 _HOMES = {
@@ -74,11 +75,12 @@ _HOMES = {
     "selfplay.analysis.position": ("rank_moves",),
     "selfplay.matches.match": ("play_match",),
     "selfplay.matches.result": ("MatchResult",),
-    "selfplay.player_specs": ("load_model", "load_player"),
-    "selfplay.players": ("Player",),
+    "selfplay.players.checkpoints": ("load_model",),
+    "selfplay.players.player": ("Player",),
+    "selfplay.players.registry": ("load_player",),
     "selfplay.records.reader": ("read_records",),
     "selfplay.records.record": ("Record",),
-    "selfplay.records.writer": ("write_record",),
+    "selfplay.records.writer": ("record_text",),
     "selfplay.tournaments.tournament": ("TournamentResult", "play_tournament"),
     "selfplay.training.loop": ("TrainingResult", "run_training"),
     "selfplay.verification.report": ("VerificationResult", "verify_player"),

@@ -18,7 +18,7 @@ from selfplay.figures import check_figure_path
 
 if TYPE_CHECKING:
     from search.engine.searcher import Thought
-    from selfplay.players import Player
+    from selfplay.players.player import Player
 
 DEFAULT_LIMITS = Limits(depth=10, nodes=5_000_000)
 
@@ -45,7 +45,7 @@ class Flags:
 
 
 def analyze(flags: Flags) -> None:
-    from selfplay.player_specs import build_player, game_of
+    from selfplay.players.registry import build_player, game_of
     from selfplay.records.reader import game_in
 
     if flags.file is not None and flags.position is not None:
@@ -72,7 +72,7 @@ def _position(player: "Player", flags: Flags) -> dict[str, Any]:
     position = game.start() if flags.position is None else game.parse(flags.position)
     for thought in deepening(player, position):
         if not depths and not flags.json:
-            print(textwrap.indent(position.diagram(), "    "))
+            print(textwrap.indent(position.board_text(), "    "))
             print(f"\n{game.sides[position.side]} to move; scores are for that side.\n")
             print("depth       score        nodes  line")
         depths.append(thought)

@@ -26,7 +26,7 @@ class Flags:
 
 
 def engine(flags: Flags) -> None:
-    from selfplay.player_specs import load_player
+    from selfplay.players.registry import load_player
     from selfplay.protocols import MAX_LINE, protocol_of
 
     check_range("seed", flags.seed, 0, MAX_SEED)

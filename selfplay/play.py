@@ -44,9 +44,10 @@ class Flags:
 
 
 def play(flags: Flags) -> None:
-    from selfplay.player_specs import build_player, game_of, has_own_limit
+    from selfplay.players.registry import build_player, game_of
+    from selfplay.players.roster import Roster
+    from selfplay.players.specs import has_own_limit
     from selfplay.records.writer import record_file
-    from selfplay.roster import Roster
 
     if flags.record and not flags.terminal:
         raise SelfplayError("--record is for --terminal: the board in the browser has a button for it")

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import tyro
-from tqdm import tqdm
 
 from search.errors import check_range
 from search.games import DEFAULT_GAME, load_game
+from search.progress import progress_bar
 from selfplay import cli
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def replay(flags: Flags) -> int:
         tables = load_game(flags.game or game_in(flags.file) or DEFAULT_GAME).require_endgames()
         check_range("endgames", flags.endgames, 2, tables.max_pieces)
     with record_file(flags.record, flags.overwrite, flags.file) as keep:
-        entries = tqdm(check_file(flags.file, flags.game), unit=" games", delay=1, leave=False, disable=None)
+        entries = progress_bar("Replaying", "games", True, check_file(flags.file, flags.game))
         found = audit(entries, flags.endgames, keep)
     if flags.json:
         cli.print_json(asdict(found))

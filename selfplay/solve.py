@@ -40,7 +40,7 @@ def solve(flags: Flags) -> None:
         figures = {name: value for name, value in asdict(solution).items() if value is not None and name != "outcome"}
         cli.print_json({"game": game.name, "position": str(position), "value": solution.value, **figures, **counted})
         return
-    print(textwrap.indent(position.diagram(), "    "), end="\n\n")
+    print(textwrap.indent(position.board_text(), "    "), end="\n\n")
     print(solution.verdict(position))
     if solution.best_moves:
         print(f"Best moves: {', '.join(solution.best_moves)}")

@@ -13,8 +13,8 @@ from search.position import Position
 from search.threads import Workers
 from selfplay.learners import default_model
 from selfplay.matches.openings import generate_openings
-from selfplay.matches.result import contest
-from selfplay.players import SearchPlayer
+from selfplay.matches.scoresheet import contest
+from selfplay.players.player import SearchPlayer
 
 DEPTH = 12
 WIDE_DEPTH, WIDE_MOVES = 4, 16  # for a game that starts with so many moves or more

@@ -10,7 +10,7 @@ from search.errors import NotationError, SelfplayError
 from search.evaluator import write_score
 from search.position import Position
 from search.svg import is_light, piece_colours
-from selfplay.players import Player
+from selfplay.players.player import Player
 from selfplay.records.record import Record, result_in, write_ending
 
 HELP = "Type a move, or: moves, hint, undo, quit."
@@ -104,7 +104,7 @@ def _answer(position: Position, adviser: Player, console: Console, ask: Ask, can
 def _board(positions: list[Position], side: int, is_coloured: bool) -> Text:
     position, game = positions[-1], positions[-1].game
     if not is_coloured:
-        return Text(f"\n{position.diagram()}\n")
+        return Text(f"\n{position.board_text()}\n")
     diagram, before = (game.diagram(each.state, each.side).seen_by(side) for each in (position, positions[-2:][0]))
     changed = set() if diagram.look == "tokens" else set(diagram.cells) - set(before.cells)
     cells, text = {(cell.row, cell.column): cell for cell in diagram.cells}, Text("\n")

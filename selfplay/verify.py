@@ -76,7 +76,7 @@ def _print_blunders(grade: "Grade") -> None:
         position = blunder.position
         print(f"{position.game.sides[position.side]} to move in {str(position) or 'the start'}")
         print(f"{blunder.move} turns a {blunder.before} into a {blunder.after}; better: {', '.join(blunder.better)}\n")
-        print(textwrap.indent(position.diagram(), "    "), end="\n\n")
+        print(textwrap.indent(position.board_text(), "    "), end="\n\n")
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -1,8 +1,6 @@
-"""How much an exact answer may cost, and a display of what it has cost so far."""
+"""How much an exact answer may cost."""
 
 from dataclasses import dataclass
-
-from tqdm import tqdm
 
 from search.errors import SelfplayError, check_range
 from search.limits import MAX_NODES
@@ -34,8 +32,3 @@ class Budget:
         if nodes >= self.nodes:
             return f"{self.nodes:,} nodes (--nodes)"
         return f"{self.seconds:g} seconds (--seconds)" if seconds >= self.seconds else None
-
-
-def counting_bar(doing: str, unit: str, shown: bool) -> tqdm:
-    """It appears only if the work takes a while, and leaves no trace."""
-    return tqdm(desc=doing, unit=unit, unit_scale=True, delay=0.5, leave=False, disable=not shown)

@@ -7,10 +7,11 @@ import numpy as np
 
 from search.endgames import NO_TABLES
 from search.exact import proof
-from search.exact.budget import MEGABYTE, Budget, OutOfReachError, counting_bar
+from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.game import Game
 from search.pointers import address
 from search.position import State
+from search.progress import progress_bar
 from search.threads import check_not_stopped, open_workers
 
 _QUICK_NODES = 200_000  # a search this short is over before anyone would press Ctrl-C
@@ -58,7 +59,7 @@ class Prover:
 
     def _prove_at_length(self, words: np.ndarray, target: int) -> tuple[int, int, int]:
         """On a thread, while this one watches the clock. Leaving the workers' block stops it."""
-        bar = counting_bar("Solving", " nodes", self._progress)
+        bar = progress_bar("Solving", "nodes", self._progress)
         try:
             with open_workers(1) as workers, bar:
                 self._record["stop_at"] = address(workers.stop)

@@ -5,9 +5,10 @@ import time
 import numpy as np
 
 from search.compiler import compiled, entry_point
-from search.exact.budget import MEGABYTE, Budget, OutOfReachError, counting_bar
+from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.pointers import Record, Words, advance, pointer
 from search.position import Position
+from search.progress import progress_bar
 from search.rules import STATE, child_at, copy_words, expand, is_over, key_of, status_of
 
 _CHUNK = 1 << 16  # positions in one compiled call
@@ -29,7 +30,7 @@ def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[
     children = game.room_for_children()[0]
     done, count = _explore(game.rules, states, sides, slots, children, 0, 0, 0)
     began = time.monotonic()
-    with counting_bar("Counting", " positions", progress) as bar:
+    with progress_bar("Counting", "positions", progress) as bar:
         while done < count:
             limit = budget.spent(count, time.monotonic() - began)
             if limit or count + game.max_moves > room:

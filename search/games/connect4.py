@@ -134,7 +134,7 @@ class ConnectFour(Game):
             "heuristic": HandWeighted(heuristic, {"threat": 1.0, "centre": 0.4}),
         }
     )
-    opening_plies = 2
+    match_opening_plies = 2
 
     def __init__(self, size: Sequence[int] = STANDARD) -> None:
         if len(size) != 2:
@@ -158,23 +158,22 @@ class ConnectFour(Game):
         if self.is_small:
             self.training_defaults |= SMALL_BOARD_DEFAULTS | {"generation_games": 30 * len(cells) ** 2}
 
-    def parse(self, text: str) -> Position:
-        return replace(super().parse(text), moves_so_far=_columns(text))
-
-    def read_position(self, text: str) -> tuple[State, int]:
+    def read_position(self, text: str) -> Position:
         refusal = f"{quoted(text)} is not a position of {self.name}"
         if not re.fullmatch(f"[1-{self.width}]*", columns := _columns(text)):
             raise NotationError(f"{refusal}: write the columns played so far, each from 1 to {self.width}")
-        position = Position(self, (0, 0), 0)
+        position = Position(self, (0, 0), 0, moves_so_far="")
         for number, column in enumerate(columns, start=1):
             if column not in position.moves():
                 cause = f"column {column} is full" if position.outcome is None else "the game is over"
                 raise NotationError(f"{refusal}: at move {number} {cause}")
             position = position.play(column)
-        return position.state, position.side
+        return position
 
-    def write_position(self, state: State, side: int) -> str:
-        """An order of moves that leads here, for a position that does not know its own."""
+    def write_position(self, position: Position) -> str:
+        """For a position that does not know its own moves, any order that leads here."""
+        if position.moves_so_far is not None:
+            return position.moves_so_far
 
         @functools.cache
         def moves_to(own: int, other: int) -> str | None:
@@ -189,18 +188,18 @@ class ConnectFour(Game):
                     return f"{earlier}{column + 1}"
             return None
 
-        return moves_to(*state) or ""
+        return moves_to(*position.state) or ""
 
     def write_move(self, move: int, side: int) -> str:
         return str(move + 1)
 
-    def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         if not re.fullmatch(f"[1-{self.width}]", text.strip()):
             raise NotationError(f"{quoted(text)} is not a move of {self.name}: write a column from 1 to {self.width}")
         return [move for move in legal if move == text.strip()]
 
-    def draw(self, state: State, side: int) -> str:
-        return f"{super().draw(state, side)}\n{' '.join(str(column + 1) for column in range(self.width))}"
+    def board_text(self, state: State, side: int) -> str:
+        return f"{super().board_text(state, side)}\n{' '.join(str(column + 1) for column in range(self.width))}"
 
     def diagram(self, state: State, side: int) -> Diagram:
         plain, names = super().diagram(state, side), [str(column + 1) for column in range(self.width)]

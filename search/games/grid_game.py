@@ -19,7 +19,7 @@ from search.errors import NotationError, SelfplayError, quoted
 from search.game import Game, Kernels
 from search.games.grid import grid_squares
 from search.pointers import Words, advance, caller
-from search.position import State
+from search.position import Position, State
 from search.rules import EXPAND, FLAGS, IRREVERSIBLE, STATE, add_child, child_at, copy_words
 
 EMPTY, OWN, OTHER = 0, 1, -1
@@ -98,7 +98,7 @@ class GridGame(Game):
         moves = address_of(type(self).moves, EXPAND)
         return self.rows, self.columns, self.state_words, self.turns_round, self.can_repeat, moves
 
-    def read_position(self, text: str) -> tuple[State, int]:
+    def read_position(self, text: str) -> Position:
         if not re.fullmatch(rf"([XO.]{{{self.columns}}}/?){{{self.rows}}}\s+[XO]", marks := text.strip().upper()):
             raise NotationError(
                 f"{quoted(text)} is not a position of {self.name}: write {self.rows} rows of {self.columns} marks "
@@ -106,9 +106,10 @@ class GridGame(Game):
             )
         cells = [EMPTY if mark == "." else OWN if mark == marks[-1] else OTHER for mark in re.findall("[XO.]", marks)]
         side = "XO".index(marks[-1])
-        return tuple(cells[:-1][:: self._direction(side)]), side
+        return Position(self, tuple(cells[:-1][:: self._direction(side)]), side)
 
-    def write_position(self, state: State, side: int) -> str:
+    def write_position(self, position: Position) -> str:
+        state, side = position.state, position.side
         letters = {EMPTY: ".", OWN: "XO"[side], OTHER: "OX"[side]}
         marks = "".join(letters[cell] for cell in state[:: self._direction(side)])
         return f"{'/'.join(re.findall('.' * self.columns, marks))} {letters[OWN]}"
@@ -117,8 +118,8 @@ class GridGame(Game):
         names = ["", *self._names[:: self._direction(side)]]
         return "".join(names[place] for place in divmod(move, _PLACES)) or "pass"
 
-    def draw(self, state: State, side: int) -> str:
-        rows = self.write_position(state, side).split()[0].split("/")
+    def board_text(self, state: State, side: int) -> str:
+        rows = str(Position(self, state, side)).split()[0].split("/")
         lines = [f"{self.rows - index:2} {' '.join(row)}" for index, row in enumerate(rows)]
         return "\n".join([*lines, f"   {' '.join(string.ascii_lowercase[: self.columns])}"])
 

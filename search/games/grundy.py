@@ -18,7 +18,7 @@ from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
 from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Words
-from search.position import State
+from search.position import Position, State
 from search.rules import IRREVERSIBLE, LOST, QUIET, WON, add_child, copy_words
 
 MAX_HEAP = 300
@@ -86,7 +86,7 @@ class Grundy(Game):
     # The heaps belong to nobody, so there is nothing to count or to weigh.
     hand_weighted = MappingProxyType(dict.fromkeys(("material", "heuristic"), HandWeighted(always_even, {})))
     is_partisan = False
-    opening_plies = 1
+    match_opening_plies = 1
     balance_margin = None  # there are no draws
 
     def __init__(self, size: Sequence[int] = (DEFAULT_HEAP,)) -> None:
@@ -116,7 +116,7 @@ class Grundy(Game):
             return None
         return WON if functools.reduce(operator.xor, (values[heap] for heap in heaps)) else LOST
 
-    def read_position(self, text: str) -> tuple[State, int]:
+    def read_position(self, text: str) -> Position:
         refusal = f"{quoted(text)} is not a position of {self.name}"
         if not re.fullmatch(r"[0-9]+([,\s]+[0-9]+)*", listed := text.strip().strip("()[],").strip()):
             raise NotationError(f"{refusal}: write the heaps like 4,2,1")
@@ -125,21 +125,22 @@ class Grundy(Game):
             raise NotationError(f"{refusal}: a heap holds at least one token")
         if sum(heaps) > self.state_words:
             raise NotationError(f"{refusal}: it has more than {self.state_words} tokens; use a larger grundy-N")
-        return tuple(heaps.count(heap) for heap in range(1, self.state_words + 1)), (len(heaps) - 1) % 2
+        state = tuple(heaps.count(heap) for heap in range(1, self.state_words + 1))
+        return Position(self, state, (len(heaps) - 1) % 2)
 
-    def write_position(self, state: State, side: int) -> str:
-        return ",".join(map(str, heaps_of(state)))
+    def write_position(self, position: Position) -> str:
+        return ",".join(map(str, heaps_of(position.state)))
 
     def write_move(self, move: int, side: int) -> str:
         return "{}+{}".format(*divmod(move, 1 << PART_BITS))
 
-    def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         if not (parts := re.fullmatch(r"\s*([0-9]{1,3})\s*[+,]\s*([0-9]{1,3})\s*", text)):
             raise NotationError(f"{quoted(text)} is not a move of Grundy's game: write the two new heaps, like 4+3")
         meant = "{}+{}".format(*sorted(map(int, parts.groups()), reverse=True))
         return [move for move in legal if move == meant]
 
-    def draw(self, state: State, side: int) -> str:
+    def board_text(self, state: State, side: int) -> str:
         return "\n".join(f"{heap:3} {'o' * heap}" for heap in heaps_of(state))
 
     def diagram(self, state: State, side: int) -> Diagram:

@@ -22,7 +22,7 @@ from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, pack_two_boards, windows
 from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Reals, Record, Words, words_at
-from search.position import State
+from search.position import Position, State
 from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, QUIET, WON, add_child
 
 WIDTHS = (4, 6, 8)
@@ -199,7 +199,7 @@ class Othello(Game):
     kernels = Kernels(status, expand, features, margin)
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")
-    opening_plies = 2
+    match_opening_plies = 2
 
     def __init__(self, size: Sequence[int] = (8, 8)) -> None:
         if len(size) != 2 or size[0] != size[1] or size[0] not in WIDTHS:
@@ -222,7 +222,7 @@ class Othello(Game):
         self.is_small = width == 4
         self.training_defaults = TRAINING_DEFAULTS[width]
 
-    def read_position(self, text: str) -> tuple[State, int]:
+    def read_position(self, text: str) -> Position:
         marks = re.sub(r"[\s/]", "", text.partition(";")[0]).upper()  # problem files add their answers after a ;
         if not re.fullmatch(rf"[XO.-]{{{len(self.squares)}}}[XO]", marks):
             raise NotationError(
@@ -234,25 +234,24 @@ class Othello(Game):
         def discs(letter: str) -> int:
             return self._where(lambda row, column: marks[row * self.width + column] == letter)
 
-        return (discs(self.sides[side]), discs(self.sides[1 - side])), side
+        return Position(self, (discs(self.sides[side]), discs(self.sides[1 - side])), side)
 
-    def write_position(self, state: State, side: int) -> str:
-        own, other = self.sides[side], self.sides[1 - side]
+    def write_position(self, position: Position) -> str:
+        state, own, other = position.state, self.sides[position.side], self.sides[1 - position.side]
         bits = (row * ROW + column for row, column in self.squares)
-        return (
-            "".join(own if state[OWN] >> b & 1 else other if state[OTHER] >> b & 1 else "-" for b in bits) + f" {own}"
-        )
+        marks = (own if state[OWN] >> bit & 1 else other if state[OTHER] >> bit & 1 else "-" for bit in bits)
+        return f"{''.join(marks)} {own}"
 
     def write_move(self, move: int, side: int) -> str:
         return "pass" if move == PASS else f"{COLUMN_NAMES[move % ROW]}{move // ROW + 1}"
 
-    def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         if not re.fullmatch("[a-h][1-8]|pass", meant := text.strip().lower()):
             raise NotationError(f"{quoted(text)} is not an Othello move: write a square like d3, or pass")
         return [move for move in legal if move == meant]
 
-    def draw(self, state: State, side: int) -> str:
-        rows = (f"{number} {row}" for number, row in enumerate(super().draw(state, side).splitlines(), start=1))
+    def board_text(self, state: State, side: int) -> str:
+        rows = (f"{number} {row}" for number, row in enumerate(super().board_text(state, side).splitlines(), start=1))
         return "\n".join([f"  {' '.join(COLUMN_NAMES[: self.width])}", *rows])
 
     def diagram(self, state: State, side: int) -> Diagram:

@@ -17,7 +17,7 @@ from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, windows
 from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Reals, Record, Words
-from search.position import State
+from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 
 WIDTH, CELLS = 3, 9
@@ -83,11 +83,11 @@ class TicTacToe(Game):
     hand_weighted = MappingProxyType(
         {"material": HandWeighted(always_even, {}), "heuristic": HandWeighted(open_lines, {"one": 1.0, "two": 3.0})}
     )
-    opening_plies = 1
+    match_opening_plies = 1
     is_small = True
     training_defaults = MappingProxyType({**LEARN_WHOLE, "opening_plies": 8})
 
-    def read_position(self, text: str) -> tuple[State, int]:
+    def read_position(self, text: str) -> Position:
         cells = re.sub(r"[\s/|]", "", text).upper()
         refusal = f"{quoted(text)} is not a tic-tac-toe position"
         if not re.fullmatch(r"[XO._-]{9}", cells):
@@ -98,16 +98,16 @@ class TicTacToe(Game):
         marks = [sum(1 << cell for cell in range(CELLS) if cells[cell] == letter) for letter in self.sides]
         if any(marks[side] & line == line for line in LINES):
             raise NotationError(f"{refusal}: play went on after {self.sides[side]} had won")
-        return (marks[side], marks[1 - side]), side
+        return Position(self, (marks[side], marks[1 - side]), side)
 
-    def write_position(self, state: State, side: int) -> str:
-        own, other = self.sides[side], self.sides[1 - side]
+    def write_position(self, position: Position) -> str:
+        state, own, other = position.state, self.sides[position.side], self.sides[1 - position.side]
         return "".join(own if state[OWN] >> c & 1 else other if state[OTHER] >> c & 1 else "." for c in range(CELLS))
 
     def write_move(self, move: int, side: int) -> str:
         return str(move)
 
-    def match_move(self, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         if not re.fullmatch("[0-8]", text.strip()):
             raise NotationError(f"{quoted(text)} is not a tic-tac-toe move: write a cell from 0 to 8, row by row")
         return [move for move in legal if move == text.strip()]

@@ -9,7 +9,7 @@ from search.engine.searcher import Thought
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN
 from search.position import Position
-from selfplay.players import PerfectPlayer, Player, SearchPlayer
+from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
 
 def deepening(player: Player, position: Position) -> Iterator[Thought]:

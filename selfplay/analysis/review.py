@@ -10,7 +10,7 @@ from search.evaluator import write_score
 from search.threads import Workers
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.figures import drawing, label
-from selfplay.players import Player
+from selfplay.players.player import Player
 from selfplay.records.record import Record
 
 MARKS = {"??": 0.25, "?": 0.12, "?!": 0.06}  # and the expected points that a move must lose to earn each

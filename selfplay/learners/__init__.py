@@ -1,6 +1,6 @@
 """The registry of learners. Importing it loads no torch and compiles nothing, because `--help` lists their settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -46,13 +46,14 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
             raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
         raise unknown("setting", key, setting_names(method))
     suggested = {key: value for key, value in game.training_defaults.items() if key in kind.takes_from_game}
-    settings = kind(**{**suggested, **given, "game": game.name, "method": method})
-    usual = {each.name: suggested.get(each.name, each.default) for each in fields(kind)}
-    is_whole = {"game", "model", "hidden", "second_hidden", "seed"} <= given.keys()  # as a run saves them
-    for key in ("hidden", "second_hidden"):
-        if not is_whole and getattr(settings, key) != usual[key] and key not in model_class(settings.model).options:
-            raise SelfplayError(f"the model {settings.model} has no {key} to set: leave that out")
-    return settings
+    return kind(**{**suggested, **given, "game": game.name, "method": method})
+
+
+def check_model_takes(settings: Settings, flags: Iterable[str]) -> None:
+    """A file of settings lists them all, whatever the model; a flag that would do nothing is a mistake."""
+    for name in flags:
+        if name in ("hidden", "second_hidden") and name not in model_class(settings.model).options:
+            raise SelfplayError(f"the model {settings.model} has no {name} to set: leave that out")
 
 
 def default_model(game: "Game") -> "Model":

@@ -37,7 +37,7 @@ class Book(Learner[BookSettings]):
     settings_class = BookSettings
 
     def __init__(self, settings: BookSettings, workshop: "Workshop") -> None:
-        from selfplay.training.book_moves import read_book  # loads torch, so not for --help
+        from selfplay.learners.book_moves import read_book  # loads torch, so not for --help
 
         super().__init__(settings, workshop)
         self._studied, self._held_out, self._bad_games = read_book(

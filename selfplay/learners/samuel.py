@@ -63,7 +63,7 @@ class Samuel(Learner[SamuelSettings]):
         return Step(state, np.append(coefficients, rote), {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        from selfplay.training.delta_rule import follow_deltas  # compiled, so not for --help
+        from selfplay.learners.delta_rule import follow_deltas  # compiled, so not for --help
 
         settings, state = self.settings, {name: tensor.copy() for name, tensor in state.items()}
         alpha, in_use = state["alpha"], state["order"][: settings.active_terms]

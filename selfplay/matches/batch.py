@@ -14,10 +14,10 @@ from search.game import Game
 from search.played import Played
 from search.position import Position, State
 from search.rules import DRAWN, LOST
-from search.threads import Workers, check_not_stopped, open_workers
+from search.threads import Workers, check_not_stopped, open_workers, thread_count
 from selfplay.matches.cluster import Cluster
 from selfplay.matches.fixtures import Fixtures
-from selfplay.players import Player, SearchPlayer
+from selfplay.players.player import Player, SearchPlayer
 
 MAX_PAIRS_A_JOB = 64
 _JOBS_A_WORKER = 4  # in what is left of a batch: jobs shrink towards its end, so that all workers finish together
@@ -27,8 +27,7 @@ def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
     """Threads, or the cluster at this address if there is one."""
     if cluster is None:
         return open_workers(threads)
-    with open_workers(threads) as checked:
-        return closing(Cluster(checked.count, cluster))
+    return closing(Cluster(thread_count(threads), cluster))
 
 
 def play_batch(

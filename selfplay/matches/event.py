@@ -7,20 +7,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from tqdm import tqdm
 
 from search.errors import SelfplayError, check_range
 from search.files import user_path
 from search.game import Game
 from search.limits import Limits
+from search.progress import progress_bar
 from search.threads import Workers, interrupts_held
 from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
 from selfplay.matches.openings import Opening, generate_openings, read_openings
 from selfplay.matches.pairs import Pairing, play_pairs
-from selfplay.matches.result import Scoresheet
-from selfplay.player_specs import Entrant, build_player, game_of
-from selfplay.players import Player, SearchPlayer
+from selfplay.matches.scoresheet import Scoresheet
+from selfplay.players.player import Player, SearchPlayer
+from selfplay.players.registry import Entrant, build_player, game_of
 from selfplay.ranges import MAX_GAMES, MAX_SEED
 from selfplay.records.grammar import MAX_PLIES
 from selfplay.records.writer import record_file
@@ -93,7 +93,6 @@ def hold_event(
     opening_rng, game_rng = np.random.default_rng(conditions.seed).spawn(2)
     with open_executor(conditions.workers, conditions.cluster) as workers:
         openings, wanted = _openings(game, conditions, default_games, opening_rng, workers)
-        shown = None if conditions.progress else True
         path = None if conditions.journal is None else user_path(conditions.journal)
         with (
             open_journal(path, _terms(players, pairings, conditions, openings, wanted)) as journal,
@@ -101,7 +100,7 @@ def hold_event(
             record_file(
                 conditions.record, conditions.overwrite or bool(journal and journal.is_resumed), conditions.openings
             ) as add_record,
-            tqdm(total=2 * wanted * len(pairings), unit="game", disable=shown, leave=False) as bar,
+            progress_bar("Playing", "games", conditions.progress, total=2 * wanted * len(pairings)) as bar,
         ):
             try:
                 for number, pair in enumerate(play_pairs(players, pairings, openings, game_rng, workers, journal)):

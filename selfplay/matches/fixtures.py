@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import numpy.typing as npt
 
 from search.engine.searcher import Lineup
 from search.game import Game
 from search.played import Played
 from search.position import Position
-from selfplay.players import SEED_BITS
+from selfplay.players.player import SEED_BITS
 
 if TYPE_CHECKING:
     from selfplay.matches.openings import Opening
@@ -58,13 +59,12 @@ class Fixtures:
         return Fixtures(np.ascontiguousarray(seats, np.int64), states, sides, seeds)
 
     @staticmethod
-    def single(openings: Starts, rng: np.random.Generator, max_plies: int | None = None) -> "Fixtures":
-        """One game from each opening, in which player 0 moves first against player 1."""
-        seats, seeds = (
-            np.tile(np.array([0, 1], np.int64), (len(openings), 1)),
-            rng.integers(2**SEED_BITS, size=len(openings)),
+    def single(seats: npt.ArrayLike, openings: Starts, rng: np.random.Generator, max_plies: int | None) -> "Fixtures":
+        """One game from each opening. `seats` has a row for each, or one for all."""
+        every = np.broadcast_to(np.asarray(seats, np.int64), (len(openings), 2)).copy()
+        return Fixtures(
+            every, openings.states, openings.sides, rng.integers(2**SEED_BITS, size=len(openings)), max_plies
         )
-        return Fixtures(seats, openings.states, openings.sides, seeds, max_plies)
 
     def __len__(self) -> int:
         return len(self.seats)

@@ -5,9 +5,10 @@ from typing import Any
 
 from search.errors import SelfplayError
 from selfplay.matches.event import Conditions, hold_event
-from selfplay.matches.result import MatchResult, Scoresheet
+from selfplay.matches.result import MatchResult
+from selfplay.matches.scoresheet import Scoresheet
 from selfplay.matches.sprt import Sprt
-from selfplay.player_specs import Entrant
+from selfplay.players.registry import Entrant
 from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 
 

@@ -20,7 +20,7 @@ from search.rules import MOVE, QUIET, STATE
 from search.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
-from selfplay.players import SearchPlayer
+from selfplay.players.player import SearchPlayer
 from selfplay.records.reader import Problem, check_games
 
 MAX_FILE_CHARACTERS = 20_000_000
@@ -59,7 +59,7 @@ def generate_openings(
         raise SelfplayError(f"there is nothing to play: {game.name} is over before the first move")
     level, seen, given = [Opening(start.state, start)], {(start.state, start.side)}, 0
     while level and given < count:
-        is_deep_enough = len(level[0].moves) + 1 >= game.opening_plies
+        is_deep_enough = len(level[0].moves) + 1 >= game.match_opening_plies
         enough = 2 * (count - given) + _SPARE_OPENINGS if is_deep_enough else None  # a level can run to millions
         level = list(itertools.islice(_one_ply_on(game, level, seen, rng), enough))
         level = [level[index] for index in rng.permutation(len(level))]
@@ -92,7 +92,7 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
     referee = SearchPlayer("referee", game, Searcher(game.hand_weighted["heuristic"].evaluator(), REFEREE_LIMITS))
     size = min(wanted, _REFEREED_AT_ONCE)
     for batch in (openings[first : first + size] for first in range(0, len(openings), size)):
-        fixtures = Fixtures.single(Starts.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
+        fixtures = Fixtures.single((0, 1), Starts.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
         played = Played.join(list(play_batch(game, [referee, referee], fixtures, workers)))
         leads = np.maximum.reduceat(np.abs(played.scores), played.first_plies)
         yield from itertools.compress(batch, leads <= game.balance_margin)
@@ -128,4 +128,4 @@ def _from_records(game: Game, text: str, path: Path, plies: int | None) -> Itera
     for entry in check_games(io.StringIO(text), game, str(path), plies):
         if isinstance(entry, Problem):
             raise NotationError(f"{path}, {entry}")
-        yield entry.line, Opening(entry.states[-1], entry.record.start, tuple(entry.record.moves))
+        yield entry.file_line, Opening(entry.states[-1], entry.record.start, tuple(entry.record.moves))

@@ -13,7 +13,7 @@ from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.matches.journal import Journal
 from selfplay.matches.openings import Opening
-from selfplay.players import Player
+from selfplay.players.player import Player
 from selfplay.records.record import Record
 
 _PAIRS_A_BATCH = 512

@@ -67,7 +67,7 @@ def read_move(position: Position, text: str) -> str:
     for move in position.moves():
         if _numbers(move) == [*numbers[:2], *sorted(numbers[2:])]:
             return move
-    if numbers and len(meant := position.game.match_move(text, position.moves())) == 1:
+    if numbers and len(meant := position.game.match_move(position.state, position.side, text, position.moves())) == 1:
         return meant[0]
     raise IllegalMoveError(f"{quoted(text)} is illegal in {position}")
 

@@ -12,7 +12,7 @@ from search.exact.budget import MAX_SECONDS
 from search.game import Game
 from search.limits import Limits
 from search.position import Position
-from selfplay.players import Player
+from selfplay.players.player import Player
 from selfplay.protocols import protocol_of
 from selfplay.protocols.client import Client
 from selfplay.protocols.process import Process

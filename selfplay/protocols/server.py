@@ -14,7 +14,7 @@ from search.engine.searcher import Memory, Thought
 from search.errors import SelfplayError, quoted
 from search.limits import MAX_DEPTH, MAX_MS, MAX_NODES, Limits
 from search.position import Position
-from selfplay.players import Player, SearchPlayer
+from selfplay.players.player import Player, SearchPlayer
 
 MOVES_TO_PLAN_FOR = 30  # where the clock does not say
 CLOCK_SHARE = 0.8  # the most of the remaining time that one move takes

@@ -55,7 +55,7 @@ def _compare_with_tables(entry: SoundGame, pieces: int, found: Audit) -> None:
     if exact != entry.record.result and len(found.disagreements) < MAX_LISTED:
         claimed = RESULT_TEXTS[entry.record.result]
         cause = f"the record says {claimed}, and perfect play from {position} gives {RESULT_TEXTS[exact]}"
-        found.disagreements.append(Problem(entry.number, entry.line, cause))
+        found.disagreements.append(Problem(entry.number, entry.file_line, cause))
 
 
 @functools.cache

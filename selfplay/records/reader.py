@@ -24,7 +24,7 @@ _RESULTS = {"1-0": 1, "2-0": 1, "0-1": -1, "0-2": -1, "1/2-1/2": 0, "½-½": 0, 
 @dataclass(frozen=True)
 class SoundGame:
     number: int  # in its file, from 1
-    line: int
+    file_line: int
     record: Record
     states: Sequence[State]  # at the start, and after each move
 
@@ -37,13 +37,13 @@ class SoundGame:
 
 @dataclass(frozen=True)
 class Problem:
-    game: int  # its number in the file, from 1
-    line: int
+    number: int  # of the game in its file, from 1
+    file_line: int
     cause: str
     ply: int | None = None  # from 1, if a move is at fault
 
     def __str__(self) -> str:
-        return f"game {self.game}, line {self.line}{f', ply {self.ply}' if self.ply else ''}: {self.cause}"
+        return f"game {self.number}, line {self.file_line}{f', ply {self.ply}' if self.ply else ''}: {self.cause}"
 
 
 class _Reading(NamedTuple):
@@ -160,7 +160,7 @@ def _meanings(game: Game, reading: _Reading, side: int, text: str) -> list[_Read
     # Two ways round a king's loop are one reading, since they lead to one position.
     meant = {
         tuple(children[move][STATE:]): move
-        for move in reversed(game.meanings(reading.state, side, text, list(children)))
+        for move in reversed(game.match_move(reading.state, side, text, list(children)))
     }
     return [_Reading(state, move, reading) for state, move in meant.items()]
 

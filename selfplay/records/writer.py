@@ -17,7 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NO_BRACES = str.maketrans("{}", "()")  # a comment has no way to escape them
 
 
-def write_record(record: Record) -> str:
+def record_text(record: Record) -> str:
     """The game's text, with a blank line after it."""
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())
@@ -57,7 +57,7 @@ def record_file(
             if is_fresh and target.is_file():
                 file.truncate(0)
             is_fresh = False
-            write_all(file.fileno(), write_record(record).encode())
+            write_all(file.fileno(), record_text(record).encode())
 
     with file:
         yield add

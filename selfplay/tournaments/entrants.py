@@ -12,8 +12,9 @@ import numpy as np
 
 from search.errors import SelfplayError, check_range, quoted
 from search.files import user_path
-from selfplay.player_specs import ENGINE, Entrant, split_spec
-from selfplay.players import Player
+from selfplay.players.player import Player
+from selfplay.players.registry import Entrant
+from selfplay.players.specs import ENGINE, split_spec
 from selfplay.ranges import DEFAULT_CHECKPOINTS, MAX_PLAYERS
 from selfplay.training.run_folder import EARLIER_STATE, STATE, RunFolder
 

@@ -15,7 +15,7 @@ from search.errors import CheckpointError, SelfplayError, check_range, quoted
 from search.files import user_path
 from search.game import Game
 from search.games import game_named, load_game
-from selfplay.learners import settings_from
+from selfplay.learners import check_model_takes, settings_from
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
 from selfplay.training.gradient import find_device, one_torch_thread
@@ -63,8 +63,8 @@ def run_training(
     """Train a player. The arguments are the flags of `selfplay train`. Ctrl-C ends the run at its last generation."""
     if minutes is not None:
         check_range("minutes", minutes, 0, MAX_MINUTES, whole=False)
-    given = read_settings(user_path(config)) if config is not None else {}
-    given |= {name: value for name, value in settings.items() if value is not None}
+    flags = {name: value for name, value in settings.items() if value is not None}
+    given = ({} if config is None else read_settings(user_path(config))) | flags
     if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
         game, out = None, game
     if game is not None:
@@ -83,7 +83,9 @@ def run_training(
                 raise CheckpointError(f"the run in {folder.path} is damaged: its weights do not fit its settings")
         else:
             # The folder comes last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
-            run = Run(settings_from(given), pool, torch_device)
+            chosen = settings_from(given)
+            check_model_takes(chosen, flags)
+            run = Run(chosen, pool, torch_device)
             state = run.first_state()
             folder = RunFolder.create(path, run.settings.game, run.settings.method)
             held.enter_context(folder.locked())

@@ -17,10 +17,11 @@ from search.errors import CheckpointError, FormatVersionError, SelfplayError, qu
 from search.files import failing_to, keep_copy, locked, read_text, remove_drafts, write_atomically
 from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
+from selfplay.players.checkpoints import BEST
 from selfplay.training.settings import Settings
 
 RUNS = Path("checkpoints")
-BEST, SETTINGS, STATE, LOCK = "best.safetensors", "settings.toml", "state.safetensors", ".lock"
+SETTINGS, STATE, LOCK = "settings.toml", "state.safetensors", ".lock"
 EARLIER_STATE = "state-before.safetensors"
 RUN_STATE = TensorFormat("run state", version=1, is_summed=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`

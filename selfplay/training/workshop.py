@@ -5,7 +5,7 @@ No yardstick, solver or book can be reached from here.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from search.rules import FORCED
 from search.threads import Workers
 from selfplay.matches.batch import pair_points, play_batch
 from selfplay.matches.fixtures import Fixtures, Starts, random_starts
-from selfplay.players import SearchPlayer
+from selfplay.players.player import SearchPlayer
 from selfplay.training import gradient
 from selfplay.training.gradient import Lesson
 from selfplay.training.returns import lambda_returns
@@ -94,7 +94,7 @@ class Workshop:
         **manner: Any,
     ) -> Played:
         """Each row of `seats` plays one game from a random opening, in which its first member moves first."""
-        fixtures = replace(Fixtures.single(self._starts(len(seats), rng), rng, max_plies), seats=seats.astype(np.int64))
+        fixtures = Fixtures.single(seats, self._starts(len(seats), rng), rng, max_plies)
         return self._play(members, fixtures, depth, manner)
 
     def _starts(self, count: int, rng: np.random.Generator) -> Starts:

@@ -8,9 +8,10 @@ from search.games import game_named
 from search.limits import Limits
 from search.threads import Workers, open_workers
 from selfplay.matches.openings import generate_openings
-from selfplay.matches.result import MatchResult, contest
-from selfplay.player_specs import build_player
-from selfplay.players import Player
+from selfplay.matches.result import MatchResult
+from selfplay.matches.scoresheet import contest
+from selfplay.players.player import Player
+from selfplay.players.registry import build_player
 from selfplay.training.settings import Settings
 
 HEADLINE = "material"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from tqdm import tqdm
 
 from search.errors import SelfplayError
 from search.exact.budget import Budget, OutOfReachError
@@ -12,11 +11,12 @@ from search.exact.solver import VALUE_NAMES, Solver
 from search.game import Game
 from search.played import Played
 from search.position import Position
+from search.progress import progress_bar
 from search.rules import FORCED, MOVE, QUIET, STATE
 from search.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
-from selfplay.players import PerfectPlayer, Player, SearchPlayer
+from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
 BLUNDERS_SHOWN = 3
 SOLVER_MEMORY = 64  # megabytes: plenty for a game whose positions can be listed
@@ -60,7 +60,7 @@ class Exam:
         rng = np.random.default_rng(seed)
         self.sample, earliest, self.drawn_from = self._draw(positions, games, pieces, rng, progress)
         self._solver = Solver(game, replace(self._budget, memory=min(self._budget.memory, SOLVER_MEMORY)))
-        rows = tqdm(range(len(self.sample)), "Solving", unit=" positions", delay=0.5, leave=False, disable=not progress)
+        rows = progress_bar("Solving", "positions", progress, range(len(self.sample)))
         self._move_values = [self._value_moves(self.sample.position(game, row)) for row in rows]
         self._values = np.array([max(values.values()) for values in self._move_values])
         self.critical = np.flatnonzero([min(values.values()) for values in self._move_values] < self._values)
@@ -119,7 +119,7 @@ class Exam:
     def _play(
         self, players: list[Player], starts: Starts, workers: Workers, max_plies: int | None = None
     ) -> Played | None:
-        fixtures = Fixtures.single(starts, np.random.default_rng(self._seed), max_plies)
+        fixtures = Fixtures.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
         return Played.join(list(play_batch(self._game, players, fixtures, workers))) if len(starts) else None
 
     def _judge_evaluation(self, player: Player) -> tuple[float | None, dict[str, float]]:

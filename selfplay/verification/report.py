@@ -12,8 +12,8 @@ from search.game import Game
 from search.limits import Limits
 from search.threads import open_workers
 from selfplay.learners import default_model
-from selfplay.player_specs import Entrant, build_player, game_of
-from selfplay.players import SearchPlayer
+from selfplay.players.player import SearchPlayer
+from selfplay.players.registry import Entrant, build_player, game_of
 from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_VERIFIED_POSITIONS, MAX_GAMES, MAX_SEED, MAX_VERIFIED_POSITIONS
 from selfplay.verification.exam import Exam, Grade
 

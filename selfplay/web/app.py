@@ -14,11 +14,11 @@ from search.games import game_named
 from search.limits import Limits
 from search.position import Position
 from search.threads import available_cores
-from selfplay.players import Player
+from selfplay.players.player import Player
+from selfplay.players.roster import Roster
 from selfplay.records.reader import check_games
 from selfplay.records.record import Record, result_in
-from selfplay.records.writer import write_record
-from selfplay.roster import Roster
+from selfplay.records.writer import record_text
 from selfplay.web import views
 from selfplay.web.guards import field, guard, json_body
 
@@ -108,9 +108,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
         result = result_in(record.positions()[-1])
         by_ply = {int(ply): text for ply, text in comments.items() if ply.isdecimal()}
         return {
-            "text": write_record(
-                replace(record, result=given if result is None else result, tags=tags, comments=by_ply)
-            )
+            "text": record_text(replace(record, result=given if result is None else result, tags=tags, comments=by_ply))
         }
 
     @app.post("/api/upload")

@@ -12,7 +12,7 @@ from search.game import Game
 from search.position import Position
 from search.svg import draw_svg, piece_colours
 from selfplay.analysis.position import expected_points, rank_moves
-from selfplay.players import Player
+from selfplay.players.player import Player
 from selfplay.records.reader import Problem, SoundGame
 from selfplay.records.record import Record, result_in, write_ending
 

@@ -25,7 +25,7 @@ def test_every_game_conforms(game):
         ({"symmetries": ((0,) * 9,)}, "not a permutation"),
         ({"symmetries": ((1, 0, 2, 3, 4, 5, 6, 7, 8),)}, "symmetry changes"),
         ({"write_move": lambda self, move, side: str(move // 2)}, "same name"),
-        ({"write_position": lambda self, state, side: "." * 9}, "does not undo"),
+        ({"write_position": lambda self, position: "." * 9}, "does not undo"),
     ],
 )
 def test_faults_are_named(change, fault):

@@ -53,7 +53,7 @@ def test_analyze_marks_the_move_that_lost(command, tmp_path):
     )
     report = json.loads(command("analyze", "material", "--file", "g.txt", "--json")[1])
     assert [(each["ply"], each["mark"]) for each in report["reviews"][0]["mistakes"]] == [(2, "??")]
-    assert report["problems"][0]["game"] == 2
+    assert report["problems"][0]["number"] == 2
     (copy,) = selfplay.read_records(tmp_path / "g-annotated.txt")
     assert (copy.moves, copy.comments[1], copy.result) == (list("4108632"), "mine | +0.00", 1)
     assert " 1?? {loss in 6; better was" in (tmp_path / "g-annotated.txt").read_text()

@@ -8,7 +8,10 @@ import time
 
 import pytest
 
+from selfplay import speed
 from selfplay.__main__ import COMMANDS
+
+SIGNATURE = 3_099_775
 
 TINY = [
     "--generation-games",
@@ -77,10 +80,14 @@ def test_verify_in_json_and_in_words(command):
     assert f"{answer['optimal_share']:.4f}" in command(*flags)[1]
 
 
-@pytest.mark.slow
-def test_the_bench_signature(command):
+def test_the_signature_of_the_search(checkers):
     """It changes only when the search visits other nodes. Then update it, and say why in the commit."""
-    assert json.loads(command("bench", "--rounds", "1", "--json")[1])["signature"] == 3_125_292
+    assert speed.searching(checkers, checkers.hand_weighted["material"].evaluator())() == SIGNATURE
+
+
+@pytest.mark.slow
+def test_bench_prints_that_signature(command):
+    assert json.loads(command("bench", "--rounds", "1", "--json")[1])["signature"] == SIGNATURE
 
 
 @pytest.mark.parametrize(

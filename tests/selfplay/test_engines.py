@@ -172,7 +172,7 @@ def test_a_faulty_engine_forfeits_and_leaves_no_process(command, tmp_path, fault
     status, out, _ = command("arena", "material", engine, "--games", "4", "--record", "a.pdn", "--json")
     report = json.loads(out)
     assert (status, report["wins"]) == (0, 4)
-    assert [(each["game"], each["player"]) for each in report["forfeits"]] == [(n, engine) for n in (1, 2, 3, 4)]
+    assert [(each["number"], each["player"]) for each in report["forfeits"]] == [(n, engine) for n in (1, 2, 3, 4)]
     assert all(cause in record.tags["Termination"] for record in selfplay.read_records(tmp_path / "a.pdn"))
     pids, deadline = [path.stem for path in tmp_path.glob("*.pid")], time.monotonic() + 5
     while any(map(is_running, pids)) and time.monotonic() < deadline:

@@ -12,7 +12,7 @@ import selfplay
 from search.played import Played
 from search.threads import open_workers
 from selfplay.learners import LEARNERS, fogel, samuel, settings_from
-from selfplay.training.book_moves import BookMoves, read_book
+from selfplay.learners.book_moves import BookMoves, read_book
 from selfplay.training.gradient import one_torch_thread
 from selfplay.training.workshop import Workshop
 

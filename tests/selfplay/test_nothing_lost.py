@@ -18,7 +18,7 @@ from runs import logged_steps, train, weights
 
 import selfplay
 from search.errors import CheckpointError
-from selfplay.matches.result import Scoresheet
+from selfplay.matches.scoresheet import Scoresheet
 from selfplay.training import gradient
 from selfplay.training.run_folder import RunFolder, is_kept
 

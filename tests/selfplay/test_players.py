@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import selfplay
-from selfplay.player_specs import BUILT_IN
+from selfplay.players.specs import BUILT_IN
 
 
 def test_a_suffix_sets_limits_weights_and_refinements(checkers):

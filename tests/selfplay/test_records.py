@@ -40,7 +40,7 @@ def test_random_games_are_read_back(game, random_positions):
     rng = random.Random(0)
     starts = [game.start(), *(game.parse(str(position)) for position in random_positions(game, 15))]
     records = [random_record(start, rng, rng.choice([0, 3, 200]))[0] for start in starts]
-    entries = read("".join(map(selfplay.write_record, records)))
+    entries = read("".join(map(selfplay.record_text, records)))
     assert [(e.record.start, e.record.moves, e.record.result) for e in entries] == [
         (record.start, record.moves, record.result) for record in records
     ]
@@ -50,7 +50,7 @@ def test_random_games_are_read_back(game, random_positions):
 @given(st.text(st.sampled_from('"\\[]{}()=%; 1-0*é高'), max_size=20) | st.text(st.characters(categories="LNPS")))
 def test_names_and_comments_stay_text(checkers, text):
     record = selfplay.Record(checkers.start(), MOVES, 0, {"Black": text, "White": "w"}, {1: text})
-    first, second = read(selfplay.write_record(record) + GOOD)
+    first, second = read(selfplay.record_text(record) + GOOD)
     assert (first.record.tags["Black"], first.record.moves, second.record.moves) == (text, MOVES, MOVES)
     assert first.record.comments.get(1, "") == " ".join(text.replace("{", "(").replace("}", ")").split())
 
@@ -69,7 +69,7 @@ def test_pydraughts_replays_the_arenas_records(tmp_path, openings):
         board, final = draughts.Board(game.variant, game.tags.get("FEN", "startpos")), record.positions()[-1]
         moves = game.moves
         if game.tags.get("FEN", "").startswith("B"):  # its reader doubles the first move of every such game
-            moves = re.findall(r"(?<= )\d+(?:[-x]\d+)+(?= \{)", " ".join(selfplay.write_record(record).split()))
+            moves = re.findall(r"(?<= )\d+(?:[-x]\d+)+(?= \{)", " ".join(selfplay.record_text(record).split()))
         for move in moves:
             board.push(draughts.Move(board, pdn_move=move))
         assert final.game.parse(board.fen).state == final.state
@@ -105,7 +105,7 @@ def test_files_as_people_save_them(tmp_path, encoding, line_end):
     text = GOOD * 3_000 + '[Black "Zoë €"]\n\n11-17 *\n[Black "Zoë €"]\n*'
     (tmp_path / "a.pdn").write_bytes(text.replace("\n", line_end).encode(encoding))
     *_, bad, last = check_file(tmp_path / "a.pdn")
-    assert (bad.game, bad.line, bad.ply, last.record.tags["Black"]) == (3_001, 9_003, 1, "Zoë €")
+    assert (bad.number, bad.file_line, bad.ply, last.record.tags["Black"]) == (3_001, 9_003, 1, "Zoë €")
 
 
 @pytest.mark.parametrize("between", ["\n", "\n\n", "\n*\n", " {1-0}\n"])
@@ -138,7 +138,7 @@ def test_a_game_without_moves_does_not_swallow_the_next(between):
 def test_a_bad_game_is_named_and_its_neighbours_are_kept(text, line, cause):
     before, bad, after = read(f'{GOOD}[Event "bad"]\n{text}\n\n{GOOD}')
     assert before.record.moves == after.record.moves == MOVES
-    assert (bad.game, bad.line - 3) == (2, line)
+    assert (bad.number, bad.file_line - 3) == (2, line)
     assert any(choice in bad.cause for choice in cause.split("|"))
 
 
@@ -222,7 +222,7 @@ def test_real_files(command, data, name, games, plies, problems):
     report = json.loads(out)
     assert (status, report["games"]) == (len(problems), games)
     assert plies in (None, report["plies"])
-    assert [(problem["game"], problem["ply"]) for problem in report["problems"]] == problems
+    assert [(problem["number"], problem["ply"]) for problem in report["problems"]] == problems
     copy = json.loads(command("replay", "copy.pdn", "--json")[1])
     assert (copy["games"], copy["plies"], copy["problems"]) == (games - len(problems), report["plies"], [])
 
@@ -241,7 +241,7 @@ def test_the_standards_own_grammar_files(data):
 def test_results_are_checked_against_the_tables(command, tmp_path):
     (tmp_path / "p.pdn").write_text(f'[FEN "W:WK1,K2:BK32"] 0-1\n[FEN "B:WK1,K2:BK32"] 1/2-1/2\n{GOOD}')
     report = json.loads(command("replay", "p.pdn", "--endgames", "3", "--json")[1])
-    assert (report["within_tables"], report["agreeing"], report["disagreements"][0]["game"]) == (2, 1, 2)
+    assert (report["within_tables"], report["agreeing"], report["disagreements"][0]["number"]) == (2, 1, 2)
 
 
 def test_no_file_is_overwritten_unasked(command, tmp_path):

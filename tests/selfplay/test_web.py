@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import selfplay
 from search.games import GAMES
-from selfplay.roster import Roster
+from selfplay.players.roster import Roster
 from selfplay.web import app as web
 from selfplay.web.guards import MAX_UPLOAD_BYTES
 

@@ -7,6 +7,7 @@ A game is drawn when a position stands for the third time, or after 80 plies wit
 """
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from types import MappingProxyType
 
@@ -16,7 +17,7 @@ from search.game import Game, Kernels
 from search.games.checkers import board, moves, notation, terms, variants
 from search.games.checkers.endgames.tables import TABLE, CheckersTables
 from search.games.grid import windows
-from search.position import State
+from search.position import Position, State
 
 _ROWS, _PER_ROW = 8, 4
 _MAX_IRREVERSIBLE_MOVES = 2 * board.PIECES_A_SIDE * _ROWS  # each man steps seven times, and is captured
@@ -45,17 +46,23 @@ class Checkers(Game):
     patterns = (*windows(squares, 4, 3), *windows(squares, 2, 4))
 
     hand_weighted = terms.HAND_WEIGHTED
-    opening_plies = 3
+    match_opening_plies = 3
     balance_margin = 0.5  # men
 
     position_tag = "FEN"
     record_tags = MappingProxyType({"GameType": variants.GAME_TYPE})
     check_record = staticmethod(variants.check_variant)
 
-    read_position = staticmethod(notation.read_fen)
-    write_position = staticmethod(notation.write_fen)
     write_move = staticmethod(notation.write_move)
-    match_move = staticmethod(notation.match_move)
+
+    def read_position(self, text: str) -> Position:
+        return Position(self, *notation.read_fen(text))
+
+    def write_position(self, position: Position) -> str:
+        return notation.write_fen(position.state, position.side)
+
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
+        return notation.match_move(text, legal)
 
     @cached_property
     def endgames(self) -> CheckersTables:
@@ -73,7 +80,7 @@ class Checkers(Game):
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
         return [tuple(re.split("[-x]", move))]
 
-    def draw(self, state: State, side: int) -> str:
+    def board_text(self, state: State, side: int) -> str:
         """Kings are capitals, and an empty square shows its number."""
         rows = [["  "] * _ROWS for _ in range(_ROWS)]
         for cell in self.diagram(state, side).cells:

@@ -36,7 +36,7 @@ class Chess(Game):
     turned_squares = tuple(square ^ board.OTHER_SIDE for square in range(board.SQUARES))
 
     hand_weighted = terms.HAND_WEIGHTED
-    opening_plies = 4
+    match_opening_plies = 4
     balance_margin = 0.9  # pawns
     training_defaults = MappingProxyType(
         {
@@ -59,22 +59,15 @@ class Chess(Game):
 
     write_move = staticmethod(notation.write_move)
 
-    def parse(self, text: str) -> Position:
+    def read_position(self, text: str) -> Position:
         """The positions that the halfmove clock counts are not known, so empty boards stand in for them."""
-        position, (*_, idle, ply) = super().parse(text), fen.read_fen(text)
-        history = ((0,) * self.state_words,) * min(idle, self.max_idle_plies)
-        return Position(self, position.state, position.side, history, ply=ply)
+        state, side, idle, ply = fen.read_fen(text)
+        return Position(self, state, side, ((0,) * self.state_words,) * min(idle, self.max_idle_plies), ply=ply)
 
-    def read_position(self, text: str) -> tuple[State, int]:
-        return fen.read_fen(text)[:2]
-
-    def write_position(self, state: State, side: int) -> str:
-        return fen.write_fen(state, side, 0, 0)
-
-    def write_in_full(self, position: Position) -> str:
+    def write_position(self, position: Position) -> str:
         return fen.write_fen(position.state, position.side, len(position.history), position.ply or 0)
 
-    def meanings(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         return notation.match_move(fen.board_of(state, side), text, legal)
 
     def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
@@ -107,6 +100,6 @@ class Chess(Game):
         """A pawn that is moved to the last rank becomes a queen; the other promotions get buttons."""
         return [(move[:2], move[2:4])] if move[4:] in ("", "q") else []
 
-    def draw(self, state: State, side: int) -> str:
+    def board_text(self, state: State, side: int) -> str:
         ranks = zip("87654321", fen.ranks_of(fen.board_of(state, side)), strict=True)
         return "\n".join([*(f"{number} {' '.join(rank)}" for number, rank in ranks), "  a b c d e f g h"])

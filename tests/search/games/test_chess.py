@@ -47,7 +47,7 @@ def test_random_games_and_their_records_agree_with_python_chess(game, fen, tmp_p
         assert board.is_game_over() or board.is_repetition() or board.is_fifty_moves()
 
         moves = [move.uci() for move in board.move_stack]
-        text = selfplay.write_record(selfplay.Record(game.parse(fen), moves, 0))
+        text = selfplay.record_text(selfplay.Record(game.parse(fen), moves, 0))
         assert " ".join(text.split()).endswith(f"{chess.Board(fen).variation_san(board.move_stack)} 1/2-1/2")
         theirs = chess.pgn.read_game(io.StringIO(text))
         assert (theirs.errors, theirs.end().board().fen()) == ([], board.fen())

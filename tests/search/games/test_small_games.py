@@ -90,7 +90,7 @@ def test_connect_four_is_written_as_it_was_played():
     assert (str(game.start()), str(game.parse("4 4 5").play("3"))) == ("", "4453")
     assert str(game.parse("4453 4")) == str(game.parse("4453 -12")) == "4453"  # the rest is a score
     assert game.parse("4453") == game.parse("5344")
-    assert game.parse("4453").diagram().splitlines()[-3:] == [". . . O . . .", ". . O X X . .", "1 2 3 4 5 6 7"]
+    assert game.parse("4453").board_text().splitlines()[-3:] == [". . . O . . .", ". . O X X . .", "1 2 3 4 5 6 7"]
 
 
 def test_othello_perft():

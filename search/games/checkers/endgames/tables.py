@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from search.position import State
 from search.rules import is_over
 from search.tensor_files import TensorFormat
 
-TABLE = TensorFormat("endgame table", version=1)
+TABLE = TensorFormat("endgame table", version=1, is_summed=True)
 MIN_PIECES = 2
 
 
@@ -102,15 +101,15 @@ class CheckersTables(EndgameTables):
             tensors, header = TABLE.read(path)
             values = tensors.get("values", np.empty(0))
             is_this_slice = header.get("material") == list(material) and values.shape == (slice_size(material),)
-            if not is_this_slice or values.dtype != np.uint8 or header.get("crc32") != zlib.crc32(values.data):
-                raise CheckpointError(f"{path} is damaged: it fails its checksum")
+            if not is_this_slice or values.dtype != np.uint8:
+                raise CheckpointError(f"{path} is damaged: it holds another table")
         except CheckpointError as error:
             warn(f"{str(error).partition(';')[0]}. Rebuilding it.")
             return None
         return values
 
     def _write(self, material: Material, values: np.ndarray) -> None:
-        header = {"game": "checkers", "material": material, "crc32": zlib.crc32(values.data)}
+        header = {"game": "checkers", "material": material}
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             TABLE.write(self.path(material), {"values": values}, header)

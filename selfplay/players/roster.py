@@ -6,14 +6,13 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.registry import CHECKPOINT
 from search.errors import SelfplayError, quoted
 from search.game import Game
-from search.games import GAMES, game_named, stored_game
+from search.games import GAMES, game_named
 from search.limits import Limits
-from selfplay.player_specs import build_player, pretrained_file
-from selfplay.players import Player, SearchPlayer
-from selfplay.training.run_folder import BEST
+from selfplay.players.checkpoints import BEST, checkpoint_game, pretrained_file
+from selfplay.players.player import Player, SearchPlayer
+from selfplay.players.registry import build_player
 
 MAX_CHECKPOINTS = 2_000
 FOLDER_DEPTH = 3
@@ -34,9 +33,8 @@ class Roster:
     def __init__(self, folder: Path, game: Game, seed: int) -> None:
         self._folder, self._game, self._seed = folder, game, seed
         self._named: Player | None = None
-        self.keeps_own_limit: tuple[str, str] | None = (
-            None  # the game and name of a player whose strength is not to be picked
-        )
+        # The game and name of a player whose strength is not to be picked.
+        self.keeps_own_limit: tuple[str, str] | None = None
         self._load = functools.lru_cache(_LOADED_AT_ONCE)(self._build)
         self.look_again()
 
@@ -46,8 +44,7 @@ class Roster:
         paths = (path for depth in range(FOLDER_DEPTH) for path in self._folder.glob("*/" * depth + "*.safetensors"))
         for path in sorted(itertools.islice(paths, MAX_CHECKPOINTS)):
             with contextlib.suppress(SelfplayError, OSError):
-                header = CHECKPOINT.read_header(path)
-                game = stored_game(str(header.get("game")), header.get("game_digest"), path).name
+                game = checkpoint_game(path).name
                 if path.resolve() != pretrained_file(game):
                     name = path.relative_to(self._folder).with_suffix("").as_posix()
                     found.setdefault(game, []).append(Entry(name, str(path), path.stat().st_mtime))

@@ -1,0 +1,1 @@
+"""Whatever turns a position into a move, and the names by which users ask for one."""
