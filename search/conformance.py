@@ -14,7 +14,7 @@ from search.position import Position
 from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
 
 
-def find_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
+def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
     """What is wrong with the game, one sentence for each kind of fault; empty if nothing is."""
     faults: dict[str, str] = {}
     for fault in _check_description(game):

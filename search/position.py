@@ -47,9 +47,11 @@ class Position:
         """None while the game goes on; else 1, 0 or -1 for the side to move."""
         if self.status < QUIET:
             return self.status
-        if self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.max_idle_plies:
-            return DRAWN
-        return None
+        return DRAWN if self._goes_nowhere else None
+
+    @property
+    def _goes_nowhere(self) -> bool:
+        return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.max_idle_plies
 
     def moves(self) -> list[str]:
         """The legal moves; none once the game is over, unless the game's `moves_outlast_game`."""
@@ -106,7 +108,7 @@ class Position:
 
     @cached_property
     def _children(self) -> dict[str, list[int]]:
-        rows = self.game.children(self.state).tolist() if self.outcome is None or self.status < QUIET else []
+        rows = [] if self._goes_nowhere else self.game.children(self.state).tolist()
         named = {self.game.spell(child[MOVE], self.side): child for child in rows}
         return {name: named[name] for name in sorted(named, key=_numbers_by_value)}
 

@@ -12,12 +12,19 @@ shadowing.clear_the_way()
 
 if TYPE_CHECKING:
     from search.engine.searcher import Thought
-    from search.errors import AmbiguousMoveError, CheckpointError, IllegalMoveError, NotationError, SelfplayError
+    from search.errors import (
+        AmbiguousMoveError,
+        CheckpointError,
+        ForfeitError,
+        IllegalMoveError,
+        NotationError,
+        SelfplayError,
+    )
     from search.exact.budget import OutOfReachError
     from search.exact.solver import Solution, solve_position
     from search.game import Game
     from search.games import load_game
-    from search.games.own import check_game
+    from search.games.own import find_faults
     from search.position import Position
     from selfplay.analysis.position import rank_moves
     from selfplay.matches.match import play_match
@@ -35,6 +42,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AmbiguousMoveError",
     "CheckpointError",
+    "ForfeitError",
     "Game",
     "IllegalMoveError",
     "MatchResult",
@@ -49,7 +57,7 @@ __all__ = [
     "TournamentResult",
     "TrainingResult",
     "VerificationResult",
-    "check_game",
+    "find_faults",
     "load_game",
     "load_model",
     "load_player",
@@ -65,12 +73,19 @@ __all__ = [
 
 _HOMES = {
     "search.engine.searcher": ("Thought",),
-    "search.errors": ("AmbiguousMoveError", "CheckpointError", "IllegalMoveError", "NotationError", "SelfplayError"),
+    "search.errors": (
+        "AmbiguousMoveError",
+        "CheckpointError",
+        "ForfeitError",
+        "IllegalMoveError",
+        "NotationError",
+        "SelfplayError",
+    ),
     "search.exact.budget": ("OutOfReachError",),
     "search.exact.solver": ("Solution", "solve_position"),
     "search.game": ("Game",),
     "search.games": ("load_game",),
-    "search.games.own": ("check_game",),
+    "search.games.own": ("find_faults",),
     "search.position": ("Position",),
     "selfplay.analysis.position": ("rank_moves",),
     "selfplay.matches.match": ("play_match",),

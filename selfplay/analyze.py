@@ -118,7 +118,8 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
                 continue
             review = review_game(player, number, entry.record, workers)
             keep(review.annotated(player.name))
-            drawn += [review][: MAX_DRAWN_GAMES - len(drawn)]
+            if len(drawn) < MAX_DRAWN_GAMES:
+                drawn.append(review)
             mistakes = [move for move in review.moves if move.mark]
             if flags.json:
                 reviews.append(

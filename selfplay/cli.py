@@ -28,7 +28,7 @@ USAGE_ERROR, INTERRUPTED = 2, 130
 Flags = TypeVar("Flags")
 
 Json = Annotated[bool, tyro.conf.arg(help="Print one JSON object, and nothing else, on standard output.")]
-Overwrite = Annotated[bool, tyro.conf.arg(help="Replace the record file if it exists.")]
+Overwrite = Annotated[bool, tyro.conf.arg(help="Replace the --record if it exists.")]
 
 
 def flag(metavar: str, meaning: str) -> Any:

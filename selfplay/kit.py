@@ -1,24 +1,35 @@
 """All that a file with a game of your own needs to import. `docs/extending.md` shows how."""
 
 from search.compiler import compiled
-from search.games.grid_game import CELLS, COLUMNS, EMPTY, NOWHERE, OTHER, OWN, ROWS, GridGame, add_move
+from search.games.grid_game import (
+    EMPTY,
+    NOWHERE,
+    ONGOING,
+    OTHER,
+    OWN,
+    GridGame,
+    add_move,
+    cell_count,
+    column_count,
+    row_count,
+)
 from search.pointers import Words
-from search.rules import DRAWN, LOST, QUIET, WON
+from search.rules import DRAWN, LOST, WON
 
 __all__ = [
-    "CELLS",
-    "COLUMNS",
     "DRAWN",
     "EMPTY",
     "LOST",
     "NOWHERE",
+    "ONGOING",
     "OTHER",
     "OWN",
-    "QUIET",
-    "ROWS",
     "WON",
     "GridGame",
     "Words",
     "add_move",
+    "cell_count",
+    "column_count",
     "compiled",
+    "row_count",
 ]

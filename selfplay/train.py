@@ -50,17 +50,17 @@ def _with_settings() -> type[RunFlags]:
 def _flag(by_method: dict[str, "Field[Any]"]) -> Any:
     """One setting's flag. Its help gives each method's meaning and default, where they differ."""
 
-    def listed(describe: Callable[["Field[Any]"], str], joiner: str) -> str:
+    def listed(describe: Callable[["Field[Any]"], str], joiner: str, name_all: bool = False) -> str:
         methods: dict[str, list[str]] = {}
         for method, setting in by_method.items():
             methods.setdefault(describe(setting), []).append(method)
-        if len(methods) == 1 and (joiner == "; " or len(by_method) == len(LEARNERS)):
+        if len(methods) == 1 and not name_all:
             return next(iter(methods))
         return joiner.join(f"{', '.join(names)}: {text}" for text, names in methods.items())
 
     first = next(iter(by_method.values()))
     choices = LEARNERS if first.name == "method" else first.metadata["choices"]
-    meaning = listed(lambda setting: setting.metadata["meaning"], " ")
+    meaning = listed(lambda setting: setting.metadata["meaning"], " ", name_all=len(by_method) < len(LEARNERS))
     meaning += f" One of: {', '.join(choices)}." if choices else ""
     metavar = {int: "N", float: "X"}.get(type(first.default), "NAME" if choices else "FILE")
     about = cli.optional(metavar, meaning, listed(lambda setting: str(setting.default) or "none", "; "))

@@ -63,10 +63,9 @@ def tree(flags: Flags) -> None:
     print(f"Leaves visited by {algorithm}: {root.leaves_visited:,} of {found.root.leaves:,}")
     if plan:
         lines = list(_lines_of(plan["strategy"], found))
-        more = [f"and {len(lines) - _MAX_STRATEGY_LINES:,} more; --json has them all"] * (
-            len(lines) > _MAX_STRATEGY_LINES
-        )
-        print("\n  ".join(["MAX's optimal strategy, against every reply:", *lines[:_MAX_STRATEGY_LINES], *more]))
+        print("\n  ".join(["MAX's optimal strategy, against every reply:", *lines[:_MAX_STRATEGY_LINES]]))
+        if len(lines) > _MAX_STRATEGY_LINES:
+            print(f"  and {len(lines) - _MAX_STRATEGY_LINES:,} more; --json has them all")
 
 
 def _tree_of(flags: Flags) -> Tree:

@@ -81,12 +81,9 @@ def commands_in_the_docs(root):
 
 @pytest.mark.slow
 def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
-    """Runs are cut to a few games, and the board is set up but not served."""
+    """In order, as a reader types them. Runs are cut to a few games, and the board is set up but not served."""
     (tmp_path / "examples").symlink_to(root / "examples")
-    selfplay.play_match("heuristic", "material", games=40, depth=1, record=tmp_path / "masters.pdn")
-    shutil.copy(tmp_path / "masters.pdn", tmp_path / "old.pdn")
     selfplay.run_training("checkers", generations=20, generation_games=12, title_games=0, yardstick_games=0)
-    selfplay.run_training("othello", generations=0, yardstick_games=0)
     monkeypatch.setattr("selfplay.web.server.serve", lambda *_: None)
     commands = commands_in_the_docs(root)
     assert len(commands) > 40
@@ -100,7 +97,5 @@ def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
         }
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"11-15\nquit\n")))
         monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-        if "--record" in args:  # each page stands alone
-            (tmp_path / args[args.index("--record") + 1]).unlink(missing_ok=True)
         status, _, errors = command(name, *args, *shorter.get(name, []))
         assert status == 0, (name, args, errors)

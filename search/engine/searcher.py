@@ -55,6 +55,11 @@ class Searcher:
         if not (self.refinements.deepening or self.limits.by_depth_alone):
             raise SelfplayError("a limit on nodes or time needs deepening: leave it on, or give a depth alone")
 
+    @property
+    def is_random(self) -> bool:
+        """Then it has no use for a search."""
+        return self.noise == 1
+
     def think(self, position: Position, seed: int = 0, earlier: "Memory | None" = None) -> Thought:
         """Search an unfinished position. The seed breaks ties."""
         assert position.outcome is None

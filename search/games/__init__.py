@@ -43,23 +43,26 @@ _users_games: dict[str, "Game"] = {}  # that have been loaded in this process
 
 
 def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
-    """The game of this name, or the one that a Python file defines. A game is returned as it is.
+    """The game of this name, or the one that a Python file defines. A user's game is checked on first sight.
 
     This may run that file, so it is only for what the user has named. A name found in a file goes to `game_named`.
     """
-    if not isinstance(game, str | os.PathLike):
-        if not is_built_in(game.name):
-            _users_games[game.name] = game
-        return game
-    if is_python_file(name := os.fspath(game)):
-        return game_from(Source.read(user_path(name)))
-    return game_named(name)
+    if isinstance(game, str | os.PathLike):
+        name = os.fspath(game)
+        return game_from(Source.read(user_path(name))) if is_python_file(name) else game_named(name)
+    is_ours = type(game).__module__.startswith(f"{__name__}.")
+    if not is_ours and _users_games.get(game.name) is not game:
+        from search.games.own import refuse_if_faulty  # compiles
+
+        refuse_if_faulty(game)
+        _users_games[game.name] = game
+    return game
 
 
 def game_from(source: Source) -> "Game":
-    from search.games.own import checked_game  # compiles
+    from search.games.own import defined_in
 
-    return load_game(checked_game(source))
+    return load_game(defined_in(source))
 
 
 def game_named(name: str) -> "Game":

@@ -2,7 +2,7 @@
 
 A board is a word for each cell, row by row from the top left, and always as the side to move sees it.
 
-    status(sizes, board)             LOST, DRAWN, WON or QUIET, for the side to move
+    status(sizes, board)             LOST, DRAWN, WON or ONGOING, for the side to move
     moves(sizes, board, children)    calls `add_move` for each legal move, and returns how many there are
 """
 
@@ -20,11 +20,12 @@ from search.game import Game, Kernels
 from search.games.grid import grid_squares
 from search.pointers import Words, advance, caller
 from search.position import Position, State
-from search.rules import EXPAND, FLAGS, IRREVERSIBLE, STATE, add_child, child_at, copy_words
+from search.rules import EXPAND, FLAGS, IRREVERSIBLE, QUIET, STATE, add_child, child_at, copy_words
 
+ONGOING = QUIET  # such a game has no quiescence
 EMPTY, OWN, OTHER = 0, 1, -1
 NOWHERE = -1  # a new piece comes from here, and a pass also goes here
-ROWS, COLUMNS, CELLS, _TURNS_ROUND, _CAN_REPEAT, _MOVES = range(6)  # the sizes
+_ROWS, _COLUMNS, _CELLS, _TURNS_ROUND, _CAN_REPEAT, _MOVES = range(6)  # the sizes
 MAX_SIDE = 16
 
 _PLACES = MAX_SIDE * MAX_SIDE + 1  # a move's identity has two digits in this base
@@ -32,10 +33,25 @@ _call_moves = caller(EXPAND)
 
 
 @compiled
+def row_count(sizes: Words) -> int:
+    return sizes[_ROWS]
+
+
+@compiled
+def column_count(sizes: Words) -> int:
+    return sizes[_COLUMNS]
+
+
+@compiled
+def cell_count(sizes: Words) -> int:
+    return sizes[_CELLS]
+
+
+@compiled
 def add_move(sizes: Words, board: Words, children: Words, count: int, origin: int, target: int) -> Words:
     """Make move number `count`, which puts an own piece on `target`. Returns the new board, for any other changes."""
-    after = add_child(children, count, sizes[CELLS], (origin + 1) * _PLACES + target + 1, IRREVERSIBLE, 0)
-    copy_words(board, after, sizes[CELLS])
+    after = add_child(children, count, cell_count(sizes), (origin + 1) * _PLACES + target + 1, IRREVERSIBLE, 0)
+    copy_words(board, after, cell_count(sizes))
     if origin != NOWHERE:
         after[origin] = EMPTY
     if target != NOWHERE:
@@ -46,7 +62,7 @@ def add_move(sizes: Words, board: Words, children: Words, count: int, origin: in
 @compiled
 def _expand(sizes: Words, board: Words, children: Words) -> int:
     """Hands each new board over to the other side."""
-    count, cells = _call_moves(sizes[_MOVES], (sizes, board, children)), sizes[CELLS]
+    count, cells = _call_moves(sizes[_MOVES], (sizes, board, children)), cell_count(sizes)
     for index in range(count):
         child = child_at(children, index, cells)
         after, more_pieces = advance(child, STATE), 0
@@ -62,10 +78,10 @@ def _expand(sizes: Words, board: Words, children: Words) -> int:
 
 @compiled
 def _features(sizes: Words, board: Words, bits: Words) -> None:
-    for word in range(-(-2 * sizes[CELLS] // WORD_BITS)):
+    for word in range(-(-2 * cell_count(sizes) // WORD_BITS)):
         bits[word] = 0
-    for cell in range(sizes[CELLS]):
-        feature = cell + sizes[CELLS] * (board[cell] == OTHER)
+    for cell in range(cell_count(sizes)):
+        feature = cell + cell_count(sizes) * (board[cell] == OTHER)
         bits[feature // WORD_BITS] |= (board[cell] != EMPTY) << feature % WORD_BITS
 
 

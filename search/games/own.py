@@ -6,37 +6,40 @@ import re
 
 from numba.core.errors import NumbaError
 
-from search.conformance import find_faults
-from search.errors import SelfplayError
+from search import conformance
+from search.errors import SelfplayError, check_range
 from search.files import user_path
 from search.game import Game
 from search.games import is_built_in, load_game
 from search.user_files import Source, is_python_file
 
 GAMES_ON_LOADING = 5  # random ones, played before every use
+MAX_CHECKED_GAMES = 100_000
 
 _REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves", "max_plies", "pieces", "squares")
 
 
-def check_game(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
+def find_faults(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
     """Play so many random games, and say what is wrong: one sentence for each kind of fault, or none."""
-    try:
-        if not isinstance(game, Game) and is_python_file(os.fspath(game)):
-            game = _defined_in(Source.read(user_path(game)))
+    check_range("games", games, 1, MAX_CHECKED_GAMES)
+    if isinstance(game, Game) or not is_python_file(os.fspath(game)):
         return _faults_of(game if isinstance(game, Game) else load_game(game), games, seed)
+    source = Source.read(user_path(game))
+    try:
+        _check_name(defined := defined_in(source))
     except SelfplayError as error:
         return [str(error)]
+    return _faults_of(defined, games, seed)
+
+
+def refuse_if_faulty(game: Game) -> None:
+    _check_name(game)
+    if faults := _faults_of(game, GAMES_ON_LOADING, 0):
+        raise SelfplayError("\n".join(faults))
 
 
 @functools.cache
-def checked_game(source: Source) -> Game:
-    game = _defined_in(source)
-    if faults := _faults_of(game, GAMES_ON_LOADING, 0):
-        raise SelfplayError("\n".join(faults))
-    return game
-
-
-def _defined_in(source: Source) -> Game:
+def defined_in(source: Source) -> Game:
     module = source.run()
     classes = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
     kinds = [each for each in classes if issubclass(each, Game) and not classes.intersection(each.__subclasses__())]
@@ -48,15 +51,18 @@ def _defined_in(source: Source) -> Game:
         raise SelfplayError(source.explain(error)) from error
     if missing := [name for name in _REQUIRED if not hasattr(game, name)]:
         raise SelfplayError(f"{kinds[0].__name__} must also set {', '.join(missing)}")
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
-        raise SelfplayError(f"{kinds[0].__name__} needs a name of small letters and digits that no built-in game has")
     game.source = source
     return game
 
 
+def _check_name(game: Game) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
+        raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits that no built-in game has")
+
+
 def _faults_of(game: Game, games: int, seed: int) -> list[str]:
     try:
-        return find_faults(game, games, seed)
+        return conformance.random_play_faults(game, games, seed)
     except NumbaError as error:
         cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         lines = [line.strip() for line in cause.splitlines() if line.strip() and not line.startswith("Failed in")]

@@ -46,8 +46,10 @@ def _after(move: str, player: Player, position: Position) -> Thought:
         reply = Thought("", player.game.margin(following.state))
     else:
         reply = Thought("", following.outcome * WIN)
-    one_ply_further = math.copysign(abs(reply.score) > MAX_EVALUATION, reply.score)
-    return replace(reply, move=move, score=one_ply_further - reply.score + 0.0, line=[move, *reply.line])
+    score = -reply.score or 0.0  # never -0.0
+    if abs(score) > MAX_EVALUATION:  # a forced result, which is one ply further off from here
+        score -= math.copysign(1, score)
+    return replace(reply, move=move, score=score, line=[move, *reply.line])
 
 
 def _check(player: Player, position: Position) -> None:

@@ -53,7 +53,7 @@ class Review:
         comments = dict(self.record.comments)
         for move in self.moves:
             comments[move.ply] = f"{comments[move.ply]} | {move}" if move.ply in comments else str(move)
-        marks = {move.ply - 1: move.mark for move in self.moves}
+        marks = {move.ply: move.mark for move in self.moves}
         return replace(self.record, tags={**self.record.tags, "Annotator": analyst}, comments=comments, marks=marks)
 
 

@@ -45,7 +45,11 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         if owners := [other for other in LEARNERS if key in setting_names(other)]:
             raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
         raise unknown("setting", key, setting_names(method))
-    suggested = {key: value for key, value in game.training_defaults.items() if key in kind.takes_from_game}
+    every_name = dict.fromkeys(name for other in LEARNERS for name in setting_names(other))
+    for key in game.training_defaults.keys() - every_name.keys():
+        raise unknown(f"setting in {game.name}'s training_defaults", key, every_name)
+    taken = kind.takes_from_game or setting_names(method)
+    suggested = {key: value for key, value in game.training_defaults.items() if key in taken}
     return kind(**{**suggested, **given, "game": game.name, "method": method})
 
 

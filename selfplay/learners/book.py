@@ -59,10 +59,8 @@ class Book(Learner[BookSettings]):
         rate = settings.learning_rate * pace(generation, settings.anneal)
         loss = lesson.fit(model, rate, settings.batch_size, rng)
         agreement = self._held_out[:CURVE_POSITIONS].agreement(model)
-        curves = {f"book/{name}": value for name, value in agreement.items()} | {
-            "learning/loss": loss,
-            "learning/rate": rate,
-        }
+        curves = {f"book/{name}": value for name, value in agreement.items()}
+        curves |= {"learning/loss": loss, "learning/rate": rate}
         return Step({**state, "weights": model.vector()}, model.vector(), curves)
 
     def findings(self, champion: np.ndarray) -> dict[str, float]:

@@ -4,7 +4,6 @@ A move is rated as a one-ply search rates it: by the position where the captures
 """
 
 import functools
-import math
 import os
 import zlib
 from dataclasses import dataclass
@@ -46,7 +45,7 @@ class BookMoves:
     def agreement(self, model: Model) -> dict[str, float]:
         """Samuel's (L - H) / (L + H), for the moves rated below and above the master's; and how often it leads."""
         if not len(self):
-            return dict.fromkeys(("coefficient", "first_choice_share"), math.nan)
+            return {}
         options = _Options(self, model)
         ratings = options.padded(options.signs * options.fixed_or(model.twin().values(self.game.rules, options.leaves)))
         masters = np.take_along_axis(ratings, options.masters[:, None], axis=1)

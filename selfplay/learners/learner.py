@@ -11,6 +11,8 @@ from selfplay.training.settings import Settings
 if TYPE_CHECKING:
     from selfplay.training.workshop import Workshop
 
+_HALF_KEPT_AFTER = 9  # generations
+
 LearnerState = dict[str, np.ndarray]
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
@@ -53,5 +55,5 @@ class Learner(ABC, Generic[OwnSettings]):
 
 def running_average(average: np.ndarray, weights: np.ndarray, kept: float, generation: int) -> np.ndarray:
     """Less is kept at first, while the weights still move quickly."""
-    kept = min(kept, (generation - 1) / (generation + 8))
+    kept = min(kept, (generation - 1) / (generation - 1 + _HALF_KEPT_AFTER))
     return kept * average + (1 - kept) * weights

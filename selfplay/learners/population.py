@@ -27,8 +27,6 @@ class PopulationSettings(ReturnSettings):
     mutation: float = setting(0.002, "Spread of the noise on a child's weights, at first.", 0, 10)
     selection: str = setting("results", "What picks the survivors.", choices=("results", "chance"))
 
-    takes_from_game = (*ReturnSettings.takes_from_game, "population", "mutation", "averaging")
-
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.generation_games < (needed := self.population * (self.population - 1)):

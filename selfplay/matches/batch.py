@@ -69,11 +69,11 @@ def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -
     for seats, state, side, seed in zip(fixtures.seats, fixtures.states, fixtures.sides, fixtures.seeds, strict=True):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:
             start = Position(game, tuple(state.tolist()), int(side))
-            games.append(_play_move_by_move((first, second), start, seed, fixtures.max_plies))
+            games.append(_play_move_by_move((first, second), start, seed, fixtures.max_plies or game.max_plies))
     return Played.join(games)
 
 
-def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int | None) -> Played:
+def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int) -> Played:
     states: list[State] = []
     moves, scores, noisy, forfeits = [], [], [], {}
     while position.outcome is None and (ply := len(states)) != max_plies:

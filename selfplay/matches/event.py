@@ -2,13 +2,14 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
-from search.errors import SelfplayError, check_range
+from search.errors import SelfplayError, check_range, unknown
 from search.files import user_path
 from search.game import Game
 from search.limits import Limits
@@ -45,6 +46,13 @@ class Conditions:
     workers: int | None = None
     cluster: str | None = None
     progress: bool = False
+
+    @classmethod
+    def given(cls, options: Mapping[str, Any]) -> "Conditions":
+        known = [each.name for each in fields(cls)]
+        for name in options.keys() - known:
+            raise unknown("option", name, known)
+        return cls(**options)
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, MAX_SEED)

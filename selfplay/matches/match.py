@@ -17,7 +17,7 @@ def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options
     given = {each.name: value for each in fields(Sprt) if (value := options.pop(each.name, None)) is not None}
     if given and not sprt:
         raise SelfplayError(f"--{next(iter(given))} belongs to a sequential test: add --sprt")
-    test, conditions = Sprt(**given), Conditions(**options)
+    test, conditions = Sprt(**given), Conditions.given(options)
 
     def is_decided(sheet: Scoresheet) -> bool:
         return sprt and test.judge(sheet.pairs).accepted is not None

@@ -4,7 +4,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -101,13 +101,19 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
 def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
     """One position to a line, or game records, of which the first `plies` count. In order, and without repeats."""
     text = read_text(path, MAX_FILE_CHARACTERS)
-    found = _from_records(game, text, path, plies) if _SIGN_OF_RECORDS.search(text) else _from_lines(game, text, path)
+    if _SIGN_OF_RECORDS.search(text):
+        found = _from_records(game, text, path, plies)
+    elif plies is None:
+        found = _from_lines(game, text, path)
+    else:
+        raise SelfplayError(f"{path} holds positions, and no games to cut: drop --cut-openings")
     distinct: dict[tuple[State, int], Opening] = {}
     for line, opening in found:
         if (position := Position(game, opening.state, opening.side)).outcome is not None:
             mend = "; take only the first moves with --cut-openings" if opening.moves else ""
             raise SelfplayError(f"{path}, line {line}: the game is already over in {position}{mend}")
-        distinct.setdefault((opening.state, opening.side), opening)
+        afresh = replace(opening, origin=replace(opening.origin, history=()))  # as the games count, so do their records
+        distinct.setdefault((opening.state, opening.side), afresh)
     if not distinct:
         raise SelfplayError(f"{path} holds no positions: write one to a line, like {game.start_text}")
     return list(distinct.values())

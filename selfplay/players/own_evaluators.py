@@ -32,7 +32,13 @@ def evaluator_in(path: Path, game: Game) -> Evaluator:
 
 
 def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
-    return PythonEvaluator(game, _of_position(evaluate))
+    """One of our own models plays through its compiled twin, as its checkpoint would."""
+    models = sys.modules.get("models.model")  # whoever has one has imported it
+    if models is None or not isinstance(evaluate, models.Model):
+        return PythonEvaluator(game, _of_position(evaluate))
+    if evaluate.game != game:
+        raise SelfplayError(f"that model is for {evaluate.game.name}, not {game.name}")
+    return evaluate.twin()
 
 
 def _of_position(evaluate: Evaluate) -> Evaluate:

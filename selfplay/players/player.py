@@ -88,7 +88,7 @@ class SearchPlayer(Player):
 
     def within(self, limits: Limits) -> "SearchPlayer":
         limited = copy.copy(self)
-        if self.searcher.noise < 1:  # a random player has no use for a search
+        if not self.searcher.is_random:
             refinements = replace(self.searcher.refinements, deepening=True)
             limited.searcher = replace(self.searcher, limits=limits, refinements=refinements)
         return limited

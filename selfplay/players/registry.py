@@ -72,9 +72,8 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
         spec.check_plays(game)
         return spec
     if callable(spec):
-        return SearchPlayer(
-            getattr(spec, "__name__", type(spec).__name__), game, Searcher(evaluator_of(spec, game), limits), seed
-        )
+        name = getattr(spec, "__name__", type(spec).__name__)
+        return SearchPlayer(name, game, Searcher(evaluator_of(spec, game), limits), seed)
     label, (name, options) = os.fspath(spec), split_spec(spec)
     if name.startswith(ENGINE):
         values = read_options(options, ENGINE_OPTIONS)
@@ -82,10 +81,12 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
         return OutsideEngine(label, game, name.removeprefix(ENGINE), limits, values.get("timeout"))
     checkpoint, evaluator = None, None
     if name in BUILT_IN and name not in (*FOR_EVERY_GAME, *game.hand_weighted):
-        raise SelfplayError(f"{game.name} has no player {name}; its hand-set ones are {', '.join(game.hand_weighted)}")
+        raise SelfplayError(
+            f"{game.name} has no player {name}; its hand-weighted ones are {', '.join(game.hand_weighted)}"
+        )
     if is_python_file(name):
         evaluator = evaluator_in(user_path(name), game)
-    elif name == "pretrained" or name not in BUILT_IN:
+    elif name == "pretrained" or name not in (*BUILT_IN, *game.hand_weighted):
         checkpoint = load_checkpoint(name if name in BUILT_IN else _existing(name), game)
         evaluator = checkpoint.model.twin()
     try:

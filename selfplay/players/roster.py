@@ -78,20 +78,20 @@ class Roster:
 
     def adviser(self, opponent: Player) -> Player:
         """Who gives hints and scores: the opponent, looking further ahead, if it has an evaluation to look with."""
-        if not isinstance(opponent, SearchPlayer) or opponent.searcher.noise:
+        if not isinstance(opponent, SearchPlayer) or opponent.searcher.is_random:
             opponent = self._load(opponent.game.name, self.favourite(opponent.game.name))
         return opponent.within(ADVICE_LIMITS)
 
     def _entries(self, name: str) -> dict[str, Entry]:
         game = game_named(name)
-        built_in = ["pretrained"] * (pretrained_file(name) is not None) + [
-            *reversed(list(game.hand_weighted)),
-            "random",
-        ]
-        entries = [*(Entry(each, each) for each in built_in), *[Entry("perfect", _PERFECT)] * game.is_small]
-        return {entry.name: entry for entry in entries} | {
-            each.name: each for each in self._checkpoints.get(name, []) if each.name not in (*built_in, "perfect")
-        }
+        built_in = {each: Entry(each, each) for each in ("pretrained", *reversed(list(game.hand_weighted)), "random")}
+        built_in["perfect"] = Entry("perfect", _PERFECT)
+        saved = {each.name: each for each in self._checkpoints.get(name, []) if each.name not in built_in}
+        if pretrained_file(name) is None:
+            del built_in["pretrained"]
+        if not game.is_small:
+            del built_in["perfect"]
+        return built_in | saved
 
     def _build(self, game: str, entry: Entry) -> Player:
         return build_player(Path(entry.spec) if entry.changed else entry.spec, game_named(game), Limits(), self._seed)

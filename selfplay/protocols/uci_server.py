@@ -10,6 +10,8 @@ from search.position import Position
 from selfplay.protocols.server import ENDLESS, Server, limits_of, read_number
 from selfplay.release import release
 
+_PLIES_A_MOVE, _MILLISECOND = 2, 0.001
+
 
 class UciServer(Server):
     def _obey(self, line: str) -> None:
@@ -47,12 +49,16 @@ class UciServer(Server):
     def _read_limits(self, words: list[str]) -> Limits | None:
         """A limit that cannot be read is reported and left out, since the client is waiting for a move."""
         own = "wb"[self._position.side if self._position else 0]
-        in_ms = {"movetime": "move-time", f"{own}time": "time", f"{own}inc": "inc"}
-        names, level = {"depth": "depth", "nodes": "nodes", "movestogo": "moves", "mate": "depth"} | in_ms, {}
+        meanings: dict[str, tuple[str, float]] = {"depth": ("depth", 1), "nodes": ("nodes", 1)}
+        meanings |= {"mate": ("depth", _PLIES_A_MOVE)}
+        meanings |= {"movestogo": ("moves", 1), "movetime": ("move-time", _MILLISECOND)}
+        meanings |= {f"{own}time": ("time", _MILLISECOND), f"{own}inc": ("inc", _MILLISECOND)}
+        level = {}
         for word, text in itertools.pairwise(words):
             try:
-                if word in names:
-                    level[names[word]] = read_number(word, text) * (0.001 if word in in_ms else 1 + (word == "mate"))
+                if word in meanings:
+                    name, unit = meanings[word]
+                    level[name] = read_number(word, text) * unit
             except SelfplayError as error:
                 self._complain(str(error))
         return limits_of(level)

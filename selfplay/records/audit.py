@@ -34,7 +34,8 @@ def audit(entries: Iterable[SoundGame | Problem], endgames: int, keep: Callable[
         found.games += 1
         if isinstance(entry, Problem):
             found.bad_games += 1
-            found.problems += [entry][: MAX_LISTED - len(found.problems)]
+            if len(found.problems) < MAX_LISTED:
+                found.problems.append(entry)
             continue
         found.plies += len(entry.record.moves)
         if keep is not None:

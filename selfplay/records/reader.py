@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from search.errors import AmbiguousMoveError, NotationError, SelfplayError
+from search.errors import AmbiguousMoveError, NotationError, SelfplayError, warn
 from search.files import failing_to, open_text, user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, GAMES_BY_SUFFIX, game_named, is_game, load_game
@@ -58,12 +58,17 @@ class _BadMoveError(Exception):
     """Its arguments are the move's index and the cause."""
 
 
-def read_records(path: str | os.PathLike[str], game: Game | str | None = None) -> Iterator[Record]:
-    """The games in a file, one at a time. Raises `NotationError` at the first bad one."""
+def read_records(
+    path: str | os.PathLike[str], game: Game | str | None = None, *, skip_bad: bool = False
+) -> Iterator[Record]:
+    """The games in a file, one at a time. A bad one raises `NotationError`, or is skipped with a warning."""
     for entry in check_file(path, game):
-        if isinstance(entry, Problem):
+        if not isinstance(entry, Problem):
+            yield entry.record
+        elif skip_bad:
+            warn(f"Skipped {os.fspath(path)}, {entry}")
+        else:
             raise NotationError(f"{os.fspath(path)}, {entry}")
-        yield entry.record
 
 
 def game_in(path: str | os.PathLike[str]) -> Game | None:

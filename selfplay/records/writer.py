@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from search.errors import SelfplayError
+from search.errors import SelfplayError, quoted
 from search.files import failing_to, user_path, write_all
 from selfplay.records.record import RESULT_TEXTS, Record
 from selfplay.records.tokens import MAX_TOKEN
@@ -19,6 +19,11 @@ _NO_BRACES = str.maketrans("{}", "()")  # a comment has no way to escape them
 
 def record_text(record: Record) -> str:
     """The game's text, with a blank line after it."""
+    if record.result not in list(RESULT_TEXTS):
+        raise SelfplayError(f"a result must be 1, 0, -1 or None, not {quoted(record.result)}")
+    for name, value in record.tags.items():
+        if not re.fullmatch(r"\w{1,100}", name) or not isinstance(value, str):
+            raise SelfplayError(f"the tag {quoted(name)} must be text, under a name of letters and digits")
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())
     given = {name: value for name, value in record.tags.items() if name.lower() != "setup"}
@@ -71,7 +76,7 @@ def _movetext(record: Record) -> Iterator[str]:
         if comment := record.comments.get(index):
             yield f"{{{_plain(comment).translate(_NO_BRACES)}}}"
         if index < len(moves):
-            move, (turn, is_reply) = moves[index] + record.marks.get(index, ""), divmod((start.ply or 0) + index, 2)
+            move, (turn, is_reply) = moves[index] + record.marks.get(index + 1, ""), divmod((start.ply or 0) + index, 2)
             yield move if is_reply and index else f"{turn + 1}{'...' if is_reply else '.'} {move}"
 
 

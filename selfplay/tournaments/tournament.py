@@ -61,7 +61,9 @@ class TournamentResult:
     def report(self) -> dict[str, Any]:
         """Every figure by name, as `selfplay arena --json` prints them."""
         counts = {"games": self.games, "distinct_games": self.distinct_games}
-        return asdict(self) | counts | {"matches": [match.report() for match in self.matches]}
+        matches = [match.report() for match in self.matches]
+        only_match = matches[0] if len(self.ratings) == 2 else {}
+        return only_match | asdict(self) | counts | {"matches": matches}
 
 
 def play_tournament(
@@ -73,7 +75,7 @@ def play_tournament(
     **options: Any,
 ) -> TournamentResult:
     """The options are the flags of `selfplay arena`. After Ctrl-C it returns the games so far, as `interrupted`."""
-    conditions = Conditions(**options)
+    conditions = Conditions.given(options)
     entrants = list_entrants([players] if isinstance(players, str | os.PathLike) else players, checkpoints)
     with conditions.seat(entrants) as seated:
         names = short_names(seated)

@@ -32,8 +32,8 @@ def averaging_setting() -> Any:
 class Settings:
     """What all methods have. Each method's own class adds to these."""
 
-    # Which of a game's own defaults the method takes. They are tuned for learning by gradient.
-    takes_from_game: ClassVar[tuple[str, ...]] = ("match_depth", "verify_positions")
+    # A game's own defaults are tuned for learning from returns. Other methods take only these.
+    takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
 
     game: str = setting(DEFAULT_GAME, "The game to learn.")
     method: str = setting("population", "How to learn it.")
@@ -106,11 +106,7 @@ class ReturnSettings(GradientSettings):
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     averaging: float = averaging_setting()
 
-    takes_from_game: ClassVar[tuple[str, ...]] = (
-        *("model", "hidden", "second_hidden", "generations", "depth", "opening_plies", "variety", "match_depth"),
-        *("title_games", "yardstick_games", "verify_positions", "learning_rate", "anneal", "batch_size"),
-        *("generation_games", "trace_decay", "noise", "epochs", "shallow_generations"),
-    )
+    takes_from_game: ClassVar[tuple[str, ...] | None] = None  # all that it has
 
     def depth_in(self, generation: int) -> int:
         return self.shallow_depth if generation <= self.shallow_generations else self.depth

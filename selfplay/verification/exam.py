@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search.errors import SelfplayError
+from search.errors import ForfeitError, SelfplayError
 from search.exact.budget import Budget, OutOfReachError
 from search.exact.reachable import reachable
 from search.exact.solver import VALUE_NAMES, Solver
@@ -120,7 +120,14 @@ class Exam:
         self, players: list[Player], starts: Starts, workers: Workers, max_plies: int | None = None
     ) -> Played | None:
         fixtures = Fixtures.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
-        return Played.join(list(play_batch(self._game, players, fixtures, workers))) if len(starts) else None
+        if not len(starts):
+            return None
+        jobs = []
+        for played in play_batch(self._game, players, fixtures, workers):
+            if played.forfeits:
+                raise ForfeitError(f"{players[0].name} cannot be graded: {next(iter(played.forfeits.values()))}")
+            jobs.append(played)
+        return Played.join(jobs)
 
     def _judge_evaluation(self, player: Player) -> tuple[float | None, dict[str, float]]:
         if not isinstance(player, SearchPlayer):

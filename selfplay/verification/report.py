@@ -43,7 +43,8 @@ class VerificationResult:
         """Every figure by name, as `selfplay verify --json` prints them."""
         names = ("game", "player", "positions", "drawn_from", "critical_positions", "games")
         baselines = {"untrained": _figures(self.untrained), "material": _figures(self.material)}
-        return {name: getattr(self, name) for name in names} | asdict(self.limits) | _figures(self.grade) | baselines
+        limits = asdict(self.limits) | ({"depth": self.limits.deepest} if self.limits.by_depth_alone else {})
+        return {name: getattr(self, name) for name in names} | limits | _figures(self.grade) | baselines
 
 
 def _figures(grade: Grade) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def verify_player(
 
     # The two baselines search just as the player does.
     material = Searcher(game.hand_weighted["material"].evaluator(), limits)
-    if isinstance(player, SearchPlayer) and player.searcher.noise < 1:
+    if isinstance(player, SearchPlayer) and not player.searcher.is_random:
         material = replace(player.searcher, evaluator=material.evaluator)
     network = default_model(game)
     if isinstance(player, SearchPlayer) and player.model is not None:

@@ -6,11 +6,11 @@ import pytest
 from search.errors import SelfplayError
 from search.games import load_game
 from search.games.tictactoe import TicTacToe
-from selfplay import check_game
+from selfplay import find_faults
 
 
 def test_every_game_conforms(game):
-    assert check_game(game, games=4 if game.name == "chess" else 30) == []
+    assert find_faults(game, games=4 if game.name == "chess" else 30) == []
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_every_game_conforms(game):
 )
 def test_faults_are_named(change, fault):
     broken = type("Broken", (TicTacToe,), change)()
-    assert fault in " ".join(check_game(broken, games=300))
+    assert fault in " ".join(find_faults(broken, games=300))
 
 
 def test_an_unknown_game_gets_a_guess():

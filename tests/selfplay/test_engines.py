@@ -181,6 +181,14 @@ def test_a_faulty_engine_forfeits_and_leaves_no_process(command, tmp_path, fault
     assert not any(map(is_running, pids))
 
 
+def test_an_engine_that_forfeits_is_not_graded(command, tmp_path):
+    fault = "print('done move=1-33', flush=True)"
+    engine = f"engine:{shlex.join([sys.executable, '-c', FAULTY, fault, str(tmp_path)])}"
+    status, _, errors = command("verify", engine, "--endgames", "2", "--positions", "300")
+    assert status == 2
+    assert "cannot be graded" in errors
+
+
 def test_no_shell_sees_the_command(tmp_path):
     script = "import sys; open(sys.argv[1], 'w').write(repr(sys.argv[2:])); print('wait'); print('ready'); input()"
     command = f"{shlex.join([sys.executable, '-uc', script, str(tmp_path / 'args')])} $HOME ; *"

@@ -1,3 +1,4 @@
+import json
 import signal
 import threading
 
@@ -143,3 +144,14 @@ def test_the_pretrained_champion_beats_the_yardsticks(data):
         result = selfplay.play_match("pretrained", rival, depth=4, openings=data("acf-156.fen"))
         assert result.games == 312
         assert result.score >= target
+
+
+def test_two_players_keep_a_matchs_keys_with_a_tournaments_flags(command):
+    arena = ("arena", "heuristic", "material", "--games", "10", "--depth", "1", "--json")
+    match, rated = (json.loads(command(*arena, *flags)[1]) for flags in ((), ("--csv", "a.csv")))
+    assert match.items() < rated.items()
+
+
+def test_a_misspelt_option_is_named():
+    with pytest.raises(selfplay.SelfplayError, match="Did you mean games"):
+        selfplay.play_match("material", "random", gaems=4)

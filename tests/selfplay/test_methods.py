@@ -168,6 +168,13 @@ def test_book_learns_a_masters_moves_and_does_not_with_learning_off(command, mas
     assert taught["first_choice_share"] > untaught["first_choice_share"] + 0.15
 
 
+def test_a_book_with_nothing_held_out_trains(tmp_path, masters):
+    settings = {"book": str(masters), "held_out_share": 0, "generation_positions": 100, "yardstick_games": 0}
+    run = selfplay.run_training(method="book", generations=1, out=tmp_path, **settings)
+    assert (run.generations, run.findings["held_out_positions"]) == (1, 0)
+    assert "coefficient" not in run.findings
+
+
 def test_no_held_out_position_is_studied(checkers, masters):
     studied, held_out, _ = read_book(checkers, masters, 0.2)
     assert len(studied) > 3 * len(held_out) > 1_000

@@ -11,6 +11,7 @@ import selfplay
 from models.checkpoint import Checkpoint
 from models.registry import CHECKPOINT
 from search import games
+from search.games.tictactoe import TicTacToe
 from search.minimax import alphabeta
 
 
@@ -28,7 +29,7 @@ def edited(example, folder, old, new):
 
 def test_the_example_game_is_short_and_conforms(example):
     assert len(example.read_text().splitlines()) < 100
-    assert selfplay.check_game(example, games=10) == []
+    assert selfplay.find_faults(example, games=10) == []
     position = selfplay.load_game(example).start().play("a2a3").play("b4a3")
     assert str(position) == "OOOO/O.OO/O.../.XXX/XXXX X"
     assert position.moves() == ["a1a2", "b1a2", "b2a3", "b2b3", "b2c3", "c2b3", "c2c3", "c2d3", "d2c3", "d2d3"]
@@ -89,7 +90,7 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("    return LOST\n\n", "    return QUIET\n\n", "from 1 to max_moves moves"),
+        ("    return LOST\n\n", "    return ONGOING\n\n", "from 1 to max_moves moves"),
         ("(-1, 0, 1)", "(-1, 0, 1, 1)", "the same identity"),
         ("width, count = ", "widht, count = ", "Numba cannot compile"),
         ("turns_round = True", "turns_round = Ture", "edited.py, line"),
@@ -102,9 +103,9 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
 )
 def test_each_mistake_in_a_game_is_explained(example, tmp_path, old, new, cause):
     broken = edited(example, tmp_path, old, new)
-    if "QUIET" in new:  # a side is seldom wiped out, so begin near that
+    if "ONGOING" in new:  # a side is seldom wiped out, so begin near that
         broken.write_text(broken.read_text().replace("OOOO/OOOO/..../XXXX/XXXX", "..../.O../..../XXXX/XXXX"))
-    assert cause in selfplay.check_game(broken)[0]
+    assert cause in selfplay.find_faults(broken)[0]
     with pytest.raises(selfplay.SelfplayError, match=cause):
         selfplay.load_game(broken)
 
@@ -144,3 +145,34 @@ def test_an_evaluators_exceptions_reach_the_caller(checkers):
 def test_the_example_evaluator_beats_random(command, root, tmp_path):
     shutil.copy(root / "examples/runaway.py", tmp_path)
     assert json.loads(command("arena", "runaway.py@depth=2", "random", "--games", "10", "--json")[1])["score"] > 0.8
+
+
+def tictactoe_with(**changes):
+    return type("Mine", (TicTacToe,), {"name": "mine", "__module__": __name__} | changes)()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"name": "tictactoe"}, "no built-in game has"),
+        ({"max_moves": 4}, "max_moves"),
+        ({"training_defaults": {"generatons": 5}}, "Did you mean generations"),
+    ],
+)
+def test_a_game_object_is_checked_as_a_file_is(example, tmp_path, changes, cause):
+    with pytest.raises(selfplay.SelfplayError, match=cause):
+        selfplay.run_training(tictactoe_with(**changes), generations=0, out=tmp_path)
+
+
+def test_a_games_own_hand_weighted_player_can_be_named(example):
+    game = tictactoe_with(hand_weighted={**TicTacToe.hand_weighted, "lines": TicTacToe.hand_weighted["heuristic"]})
+    assert selfplay.load_player("lines@one=2,depth=1", game).think(game.start()).score == 8
+
+
+def test_one_of_our_models_plays_as_its_checkpoint_does(checkers):
+    model = selfplay.load_model("pretrained")
+    assert selfplay.load_player(model).think(checkers.start()) == selfplay.load_player("pretrained").think(
+        checkers.start()
+    )
+    with pytest.raises(selfplay.SelfplayError, match="is for checkers, not othello"):
+        selfplay.load_player(model, "othello")

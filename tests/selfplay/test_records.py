@@ -253,3 +253,15 @@ def test_no_file_is_overwritten_unasked(command, tmp_path):
     assert path.read_text() == GOOD
     assert command(*match, "--overwrite")[0] == 0
     assert len(list(selfplay.read_records(path))) == 2
+
+
+@pytest.mark.parametrize("fields", [{"tags": {"White Elo": "1"}}, {"tags": {"Round": 1}}, {"result": "1-0"}])
+def test_a_record_that_could_not_be_read_back_is_refused(checkers, fields):
+    with pytest.raises(selfplay.SelfplayError, match="must be"):
+        selfplay.record_text(selfplay.Record(checkers.start(), **fields))
+
+
+def test_bad_games_can_be_skipped(tmp_path, caplog):
+    (tmp_path / "a.pdn").write_text(f'{GOOD}[Event "bad"]\n1. 11-20 *\n\n{GOOD}')
+    assert len(list(selfplay.read_records(tmp_path / "a.pdn", skip_bad=True))) == 2
+    assert "game 2" in caplog.text

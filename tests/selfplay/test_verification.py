@@ -65,3 +65,7 @@ def test_perfect_wins_a_checkers_ending_on_time_and_declines_the_opening(checker
     assert (plies, position.outcome) == (33, -1)
     with pytest.raises(selfplay.OutOfReachError):
         selfplay.play_match(perfect, "material")
+
+
+def test_the_report_gives_the_depth_that_was_searched():
+    assert selfplay.verify_player("material", game="tictactoe", positions=10, games=0).report()["depth"] == 4

@@ -168,3 +168,16 @@ def test_files_that_look_a_little_like_something_else(game, tmp_path):
     assert [record.moves for record in selfplay.read_records(tmp_path / "bare.pgn")] == [["g1f3", "d7d5", "g2g3"]]
     (tmp_path / "a.fen").write_text("8/8/4k3/8/8/8/R7/4K3 w - - 0 1\n")
     assert selfplay.play_match("material", "random", game=game, depth=1, openings=tmp_path / "a.fen").games == 2
+
+
+def test_two_bare_kings_have_no_move_once_the_fifty_are_up():
+    game = selfplay.load_game("chess")
+    assert game.parse("8/8/8/4k3/8/8/8/4K3 w - - 99 80").play("e1e2").moves() == []
+
+
+def test_an_openings_clock_starts_again_in_its_record(tmp_path):
+    (tmp_path / "one.fen").write_text("7k/8/8/8/8/8/8/KR6 w - - 98 80")
+    selfplay.play_match("random", "random", game="chess", openings=tmp_path / "one.fen", record=tmp_path / "a.pgn")
+    for record in selfplay.read_records(tmp_path / "a.pgn"):
+        assert str(record.start).endswith(" 0 80")
+        assert len(record.moves) > 2

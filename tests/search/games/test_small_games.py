@@ -10,14 +10,14 @@ from search.exact.reachable import reachable
 from search.games import load_game
 from search.games.grundy import grundy_values
 from search.rules import STATE
-from selfplay import check_game
+from selfplay import find_faults
 
 
 @pytest.mark.parametrize(
     "name", ["connect4-3x3", "connect4-8x7", "connect4-9x6", "connect4-4x15", "connect4-3x20", "grundy-3", "grundy-300"]
 )
 def test_the_extreme_sizes_conform(name):
-    assert check_game(load_game(name), games=2 if name == "grundy-300" else 20) == []
+    assert find_faults(load_game(name), games=2 if name == "grundy-300" else 20) == []
 
 
 @pytest.mark.parametrize(
