@@ -21,17 +21,17 @@ from selfplay.matches.statistics import mean_score, score_interval
 from selfplay.tournaments.figure import draw_cross_table
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    "population": {"model": "mlp"},
-    "selection off": {"model": "mlp", "selection": "chance", "title_games": 0},
-    "learning off": {"model": "mlp", "learning_rate": 0, "mutation": 0.02},
-    "td": {"model": "mlp", "method": "td"},
+    "population": {},
+    "selection off": {"selection": "chance", "title_games": 0},
+    "learning off": {"learning_rate": 0, "mutation": 0.02},
+    "td": {"method": "td"},
     "evolve": {"method": "evolve"},
     "samuel": {"method": "samuel"},
     "fogel": {"method": "fogel"},
     "book": {"method": "book"},
 }
 YARDSTICKS = ("material", "heuristic")
-MARKS = (1 / 18, 1 / 6, 1 / 3, 2 / 3, 1)  # the shares of the time after which the champion is measured
+MARKS = (1 / 9, 1 / 3, 2 / 3, 1)  # the shares of the time after which the champion is measured
 DEPTH = 4
 
 Curve = list[dict[str, Any]]  # at each mark: the seconds, the generations, and the pair counts against each yardstick
@@ -100,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--book", help="masters' games for book, which is left out without them")
     parser.add_argument("--openings", help="for the matches; generated if left out")
-    parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--minutes", type=float, default=1.5)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--out", type=Path, default=Path("checkpoints/methods"))
     parser.add_argument("--figure", type=Path, default=Path(__file__).parent.parent / "docs" / "methods.png")

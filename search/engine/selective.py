@@ -15,6 +15,7 @@ TRIAL_SHARE, TRIAL_LEAD = 0.4, 0.02
 HOPELESS_LEAD = 0.3
 
 _LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves tried before
+_DEEP, _VERY_DEEP = 6, 11  # plies left
 
 
 @compiled
@@ -25,6 +26,6 @@ def is_scout(alpha: float, beta: float) -> bool:
 @compiled
 def reduction(turn: int, depth: int, scouting: bool) -> int:
     """Plies to take off the search of a late move. If it turns out well it is searched again."""
-    if depth < 2:
+    if depth < 2 or turn < (_LATE if scouting else _LATE_IN_BEST_LINE):
         return 0
-    return (turn >= _LATE) + (turn >= _VERY_LATE) if scouting else int(turn >= _LATE_IN_BEST_LINE)
+    return 1 + (scouting and turn >= _VERY_LATE) + (depth >= _DEEP) + (depth >= _VERY_DEEP)

@@ -1,4 +1,4 @@
-"""The transposition table: one entry to a slot, and the newest always replaces the old.
+"""The transposition table: one entry to a slot, and a new position always replaces an old one.
 
 Under a depth limit alone the search must give exactly minimax's value. It then trusts an entry only at the very
 depth it was searched to, and only straight after an irreversible move, where no draw depends on the way there.
@@ -48,6 +48,11 @@ def store(
     search: Record, key: int, child: int, value: float, depth: int, ply: int, idle: int, alpha: float, beta: float
 ) -> None:
     entry = slot_for(search, key)
+    if entry.key == key and not search.style.by_depth_alone:
+        if entry.depth > depth + 1:  # a trial or a reduced search must not wipe out what a full one found
+            return
+        if value <= alpha:  # no move was shown to be best
+            child = entry.child
     entry.key, entry.value, entry.child, entry.depth = key, further(search, value, -ply), child, depth
     if search.style.by_depth_alone and idle > 0:
         entry.bound = 0
