@@ -18,6 +18,9 @@ DATA = Path(os.environ.get("SELFPLAY_DATA", ROOT.parent / "shared" / "data"))
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+# A shell's background job starts deaf to Ctrl-C, and so would every process that a test launches.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @pytest.fixture(scope="session")
 def checkers():

@@ -8,6 +8,7 @@ from search.evaluator import MAX_EVALUATION
 from search.limits import Limits
 
 
+@pytest.mark.slow
 def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks(random_positions):
     game = selfplay.load_game("connect4-4x4")
     model = NNUE(game, 8)

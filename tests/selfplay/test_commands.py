@@ -168,6 +168,7 @@ for endless in (lambda: player.think(start), lambda: selfplay.play_match(player,
     assert python("-c", script).stdout.split() == ["stopped", "stopped"]
 
 
+@pytest.mark.slow
 def test_commands_work_beside_a_users_own_search_and_models(python, tmp_path):
     (tmp_path / "models").mkdir()
     for name in ("search.py", "models/__init__.py"):

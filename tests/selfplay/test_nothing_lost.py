@@ -40,6 +40,7 @@ def resume_or_start(folder, **settings):
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")], ids=repr)
+@pytest.mark.slow
 def test_a_fault_at_each_step_of_saving_loses_nothing(tmp_path, monkeypatch, fault):
     train(tmp_path / "whole", **BRIEF)
     for nth in itertools.count(1):

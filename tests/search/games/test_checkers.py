@@ -81,6 +81,7 @@ def test_the_first_moves_are_listed_by_number(checkers):
     assert checkers.start().moves() == ["9-13", "9-14", "10-14", "10-15", "11-15", "11-16", "12-16"]
 
 
+@pytest.mark.slow
 def test_no_position_has_more_captures_than_the_bound(checkers):
     """A jumper keeps to one of four lattices of 8 squares. Try every placing of kings and victims on one."""
     lattice = [(row, column) for row in range(0, 8, 2) for column in range(row % 4 + 1, 8, 4)]
