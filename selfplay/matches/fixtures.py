@@ -62,9 +62,8 @@ class Fixtures:
     def single(seats: npt.ArrayLike, openings: Starts, rng: np.random.Generator, max_plies: int | None) -> "Fixtures":
         """One game from each opening. `seats` has a row for each, or one for all."""
         every = np.broadcast_to(np.asarray(seats, np.int64), (len(openings), 2)).copy()
-        return Fixtures(
-            every, openings.states, openings.sides, rng.integers(2**SEED_BITS, size=len(openings)), max_plies
-        )
+        seeds = rng.integers(2**SEED_BITS, size=len(openings))
+        return Fixtures(every, openings.states, openings.sides, seeds, max_plies)
 
     def __len__(self) -> int:
         return len(self.seats)

@@ -49,10 +49,15 @@ class UciServer(Server):
     def _read_limits(self, words: list[str]) -> Limits | None:
         """A limit that cannot be read is reported and left out, since the client is waiting for a move."""
         own = "wb"[self._position.side if self._position else 0]
-        meanings: dict[str, tuple[str, float]] = {"depth": ("depth", 1), "nodes": ("nodes", 1)}
-        meanings |= {"mate": ("depth", _PLIES_A_MOVE)}
-        meanings |= {"movestogo": ("moves", 1), "movetime": ("move-time", _MILLISECOND)}
-        meanings |= {f"{own}time": ("time", _MILLISECOND), f"{own}inc": ("inc", _MILLISECOND)}
+        meanings = {
+            "depth": ("depth", 1),
+            "mate": ("depth", _PLIES_A_MOVE),
+            "nodes": ("nodes", 1),
+            "movestogo": ("moves", 1),
+            "movetime": ("move-time", _MILLISECOND),
+            f"{own}time": ("time", _MILLISECOND),
+            f"{own}inc": ("inc", _MILLISECOND),
+        }
         level = {}
         for word, text in itertools.pairwise(words):
             try:

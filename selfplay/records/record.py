@@ -16,9 +16,7 @@ class Record:
     result: int | None = None  # 1, 0 or -1 for the side that moves first in a whole game; None if there is none
     tags: Mapping[str, str] = field(default_factory=dict)
     comments: Mapping[int, str] = field(default_factory=dict)  # by the number of plies that come before
-    marks: Mapping[int, str] = field(
-        default_factory=dict
-    )  # such as ?, keyed as a move's comment is; written, but not read
+    marks: Mapping[int, str] = field(default_factory=dict)  # such as ?, keyed alike; written, but not read
 
     def positions(self) -> list[Position]:
         """The start, and the position after each move. People may play on where a draw could have been claimed."""
