@@ -138,3 +138,12 @@ def test_format_version_1_opens(root, tmp_path, caplog, checkers):
     tables.load_for(checkers.parse("B:WK32:BK1").state)
     assert caplog.text == ""
     assert audit((0, 1, 0, 1), 992, tables.directory, checkers.room_for_children().ravel()) == (992, 0)
+
+
+def test_one_wrong_bit_is_noticed_in_a_table_with_a_crc32(root, tmp_path, caplog):
+    name = "0m1k-0m1k.safetensors"
+    content = bytearray((root / "tests/fixtures/endgames-v1" / name).read_bytes())
+    content[-1] ^= 1
+    (tmp_path / name).write_bytes(content)
+    CheckersTables(tmp_path).load(2)
+    assert "checksum is wrong" in caplog.text

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -103,6 +104,8 @@ class CheckersTables(EndgameTables):
             is_this_slice = header.get("material") == list(material) and values.shape == (slice_size(material),)
             if not is_this_slice or values.dtype != np.uint8:
                 raise CheckpointError(f"{path} is damaged: it holds another table")
+            if "crc32" in header and header["crc32"] != zlib.crc32(values.data):  # in place of a checksum
+                raise CheckpointError(f"{path} is damaged: its checksum is wrong")
         except CheckpointError as error:
             warn(f"{str(error).partition(';')[0]}. Rebuilding it.")
             return None
