@@ -1,11 +1,12 @@
 """Train checkers with the defaults for three seeds; report time, memory (Linux) and each champion's strength."""
 
 import argparse
-import re
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from memory import resident_megabytes
 
 import selfplay
 
@@ -14,12 +15,9 @@ DEPTH = 4
 
 def train(seed: int, folder: Path) -> str:
     command = [sys.executable, "-m", "selfplay.train", "checkers", "--seed", str(seed), "--out", str(folder)]
-    began, resident = time.perf_counter(), []
+    began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None:
-            if found := re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text()):
-                resident.append(int(found[1]) // 1024)
-            time.sleep(0.2)
+        resident = resident_megabytes(run)
     if run.returncode:
         raise SystemExit(f"failed: {' '.join(command)}")
     quarter = len(resident) // 4

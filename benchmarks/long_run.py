@@ -1,7 +1,6 @@
 """Time and memory (Linux) through a run of ten times the default's generations, and how soon SIGTERM ends one."""
 
 import argparse
-import re
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from memory import resident_megabytes
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from selfplay.learners import settings_from
@@ -22,12 +22,8 @@ def launch(*flags: object) -> subprocess.Popen[bytes]:
 
 
 def flatness(folder: Path, flags: list[str]) -> None:
-    resident = []
     with launch("--out", folder, "--generations", 10 * settings_from({}).generations, *flags) as run:
-        while run.poll() is None:
-            if found := re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text()):
-                resident.append(int(found[1]) // 1024)
-            time.sleep(0.2)
+        resident = resident_megabytes(run)
     events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload().Scalars("games/length")
     seconds = np.diff([event.wall_time for event in events])
     print(f"{len(events):,} generations; {len(list(folder.glob('gen-*')))} checkpoints are left")

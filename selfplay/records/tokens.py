@@ -12,7 +12,8 @@ _LETTER = rf"[^{_SPACE}(){{}}\[\]]"
 _MOST = f"{{0,{MAX_TOKEN}}}"
 _COMMENT = rf"\{{(?P<comment>[^{{}}]{_MOST}+)\}}"
 # A value may hold raw quotes and end in a raw backslash, as Windows paths do. Only a quote before ] closes it.
-_TAG = rf'\[ *(?P<name>\w{{1,100}}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *\]|["“](?P<raw>.{_MOST}?)["”] *\])'
+TAG_NAME = r"\w{1,100}"
+_TAG = rf'\[ *(?P<name>{TAG_NAME}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *\]|["“](?P<raw>.{_MOST}?)["”] *\])'
 
 _TOKEN = re.compile(
     rf"""(?P<space>[{_SPACE}]{{0,1000}}+)(?:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from search.errors import SelfplayError, quoted
 from search.files import failing_to, user_path, write_all
 from selfplay.records.record import RESULT_TEXTS, Record
-from selfplay.records.tokens import MAX_TOKEN
+from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
 
 LINE_WIDTH = 80
 
@@ -22,7 +22,7 @@ def record_text(record: Record) -> str:
     if record.result not in list(RESULT_TEXTS):
         raise SelfplayError(f"a result must be 1, 0, -1 or None, not {quoted(record.result)}")
     for name, value in record.tags.items():
-        if not re.fullmatch(r"\w{1,100}", name) or not isinstance(value, str):
+        if not re.fullmatch(TAG_NAME, name) or not isinstance(value, str):
             raise SelfplayError(f"the tag {quoted(name)} must be text, under a name of letters and digits")
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())

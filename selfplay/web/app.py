@@ -18,6 +18,7 @@ from selfplay.players.player import Player
 from selfplay.players.roster import Roster
 from selfplay.records.reader import check_games
 from selfplay.records.record import Record, result_in
+from selfplay.records.tokens import TAG_NAME
 from selfplay.records.writer import record_text
 from selfplay.web import views
 from selfplay.web.guards import field, guard, json_body
@@ -99,9 +100,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
     def download() -> dict[str, Any]:
         body = json_body()
         record, tags, comments = _record(body, roster), field(body, "tags", dict, {}), field(body, "comments", dict, {})
-        if not all(
-            re.fullmatch(r"\w{1,100}", key) and isinstance(value, str) for key, value in (tags | comments).items()
-        ):
+        if not all(re.fullmatch(TAG_NAME, key) and isinstance(value, str) for key, value in (tags | comments).items()):
             raise SelfplayError("tags and comments must be text, under names of letters and digits")
         if (given := body.get("result")) not in (None, -1, 0, 1):
             raise SelfplayError(f"result must be 1, 0, -1 or null, not {quoted(given)}")
