@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from search.errors import NotationError, SelfplayError, quoted
-from search.files import read_text
 from search.matrix.normal_form import MAX_OUTCOMES, MAX_PLAYERS, NormalForm, check_size
+from search.text_files import read_text
 
 MAX_CHARACTERS = 5_000_000
 MAX_PAYOFF = 10**100

@@ -11,12 +11,12 @@ import numpy as np
 
 from search.engine.searcher import Searcher
 from search.errors import NotationError, SelfplayError
-from search.files import read_text
 from search.game import Game
 from search.limits import Limits
 from search.played import Played
 from search.position import Position, State
 from search.rules import MOVE, QUIET, STATE
+from search.text_files import read_text
 from search.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts

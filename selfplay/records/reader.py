@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from search.errors import AmbiguousMoveError, NotationError, SelfplayError, warn
-from search.files import failing_to, open_text, user_path
+from search.files import failing_to, user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, GAMES_BY_SUFFIX, game_named, is_game, load_game
 from search.position import Position, State
 from search.rules import MOVE, STATE
+from search.text_files import open_text
 from selfplay.records.grammar import WrittenGame, written_games
 from selfplay.records.record import Record
 

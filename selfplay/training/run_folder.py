@@ -14,9 +14,10 @@ import tomli_w
 
 from models.registry import CHECKPOINT
 from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted, warn
-from search.files import failing_to, keep_copy, locked, read_text, remove_drafts, write_atomically
+from search.files import failing_to, keep_copy, locked, remove_drafts, write_atomically
 from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
+from search.text_files import read_text
 from selfplay.players.checkpoints import BEST
 from selfplay.training.settings import Settings
 

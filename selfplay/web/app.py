@@ -9,10 +9,10 @@ from typing import Any
 from flask import Flask, Response, request
 
 from search.errors import SelfplayError, check_range, quoted, unknown
-from search.files import as_text
 from search.games import game_named
 from search.limits import Limits
 from search.position import Position
+from search.text_files import as_text
 from search.threads import available_cores
 from selfplay.players.player import Player
 from selfplay.players.roster import Roster
