@@ -1,35 +1,42 @@
 """Reading a text file however it was saved."""
 
-import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, BinaryIO, TextIO
 
-from search.errors import SelfplayError
+import charset_normalizer
+
+from search.errors import NotationError, SelfplayError
 from search.files import failing_to
 
-_ELSE_WINDOWS = "selfplay-windows-1252"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_MAX_MESS = 2.0  # the default of 0.2 suits prose, and declines short files that are full of signs
+_BLOCK = 1 << 16  # bytes that are decoded at once
+_ASCII = re.compile(r"[\t-\r -~]+")
+_NO_ASCII = re.compile(r"[^\0-\x7f]{2,}")  # what other bytes look like when they are read as UTF-16
+# DOS's end mark, and byte-order marks. The last form is that of a UTF-8 file joined on to one in Windows-1252.
+_MARKS = re.compile("(?:\x1a|\ufeff|\xef\xbb\xbf)++")
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A file to read as `as_text` does."""
+def open_text(path: Path, kind: str = "text file") -> Iterator[TextIO]:
+    """Opens a file to be read as `as_text` does."""
     with failing_to("read", path):
         file = path.open("rb")
-    with as_text(file) as text:
+    with file, as_text(file, str(path), kind) as text:
         yield text
 
 
-def as_text(stream: io.BufferedReader) -> TextIO:
-    """UTF-8 or UTF-16, with or without a byte-order mark, or Windows-1252. Every line end becomes a newline."""
-    start = stream.peek(2)[:2]
-    if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return io.TextIOWrapper(stream, "utf-16", "replace")
-    if b"\0" in start:  # half of a plain letter in UTF-16
-        return io.TextIOWrapper(stream, "utf-16-le" if start[0] else "utf-16-be", "replace")
-    return io.TextIOWrapper(stream, "utf-8-sig", _ELSE_WINDOWS)
+def as_text(stream: BinaryIO, name: str, kind: str = "text file") -> TextIO:
+    """Reads UTF-8, UTF-16 or Windows-1252, a block at a time. Every line end becomes a newline.
+
+    Any other content raises an error which says that `name` is not a `kind`.
+    """
+    refusal = f"{name} is not a {kind}: its content is not text in UTF-8, UTF-16 or Windows-1252"
+    return io.TextIOWrapper(io.BufferedReader(_Utf8Stream(stream, refusal)), "utf-8")
 
 
 def read_text(path: Path, max_characters: int) -> str:
@@ -40,10 +47,45 @@ def read_text(path: Path, max_characters: int) -> str:
     return text
 
 
-def _read_as_windows(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Windows-1252. A stream cannot go back, and joined files can hold both."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+class _Utf8Stream(io.RawIOBase):
+    """Gives the text of another stream in UTF-8."""
+
+    def __init__(self, stream: BinaryIO, refusal: str) -> None:
+        self._stream, self._refusal, self._ready = stream, refusal, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._ready and (block := self._next_block()):
+            self._ready = _MARKS.sub(_gap, self._decoded(block)).encode()
+        part, self._ready = self._ready[: len(buffer)], self._ready[len(buffer) :]
+        buffer[: len(part)] = part
+        return len(part)
+
+    def _next_block(self) -> bytearray:
+        """A block ends after two ASCII bytes, so that it splits no character in any of the encodings."""
+        block = bytearray(self._stream.read(_BLOCK))
+        while not block[-2:].isascii() and len(block) < 16 * _BLOCK and (more := self._stream.read(2)):
+            block += more
+        return block
+
+    def _decoded(self, block: bytearray) -> str:
+        readings = charset_normalizer.from_bytes(
+            block, cp_isolation=_ENCODINGS, threshold=_MAX_MESS, preemptive_behaviour=False
+        )
+        # The library ranks its readings as prose, and would take a short line of moves for Chinese in UTF-16.
+        text = max(map(str, readings), key=_ascii_share, default=None)
+        if text is None or _NO_ASCII.fullmatch(text):
+            raise NotationError(self._refusal)
+        return text
 
 
-codecs.register_error(_ELSE_WINDOWS, _read_as_windows)
+def _ascii_share(text: str) -> float:
+    return 1 - len(_ASCII.sub("", text)) / max(len(text), 1)
+
+
+def _gap(marks: re.Match[str]) -> str:
+    """Marks are dropped, but the words on either side of them stay apart."""
+    before, after = marks.string[marks.start() - 1 : marks.start()], marks.string[marks.end() : marks.end() + 1]
+    return " " if before.strip() and after.strip() else ""

@@ -20,7 +20,7 @@ class Source:
 
     @staticmethod
     def read(path: Path) -> "Source":
-        return Source(str(path.absolute()), read_text(path, MAX_CHARACTERS).rstrip("\x1a"))
+        return Source(str(path.absolute()), read_text(path, MAX_CHARACTERS))
 
     @property
     def digest(self) -> str:

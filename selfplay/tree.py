@@ -74,7 +74,7 @@ def _tree_of(flags: Flags) -> Tree:
     if is_typed or (path.suffix != ".py" and (path.suffix or path.is_file())):
         if flags.position is not None or flags.depth is not None:
             raise SelfplayError("--position and --depth are for a game; a typed tree is searched whole")
-        return read_tree(flags.tree if is_typed else read_text(path, MAX_CHARACTERS).rstrip("\x1a"))
+        return read_tree(flags.tree if is_typed else read_text(path, MAX_CHARACTERS))
     if flags.depth is not None:
         check_range("depth", flags.depth, 1, MAX_DEPTH)
     game = load_game(flags.tree)

@@ -24,11 +24,11 @@ _NUMBER = re.compile(
     r"[-+]?(?:[0-9]{1,40}/0*[1-9][0-9]{0,39}|(?:[0-9]{1,40}\.?[0-9]{0,40}|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?)"
 )
 _NFG_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s,{}"]+', re.DOTALL)
-_BLANKS = " \t\x1a\ufeff\N{NO-BREAK SPACE}"
+_BLANKS = " \t\N{NO-BREAK SPACE}"
 
 
 def read_game(path: Path) -> NormalForm:
-    text = read_text(path, MAX_CHARACTERS).strip("\n\x1a")
+    text = read_text(path, MAX_CHARACTERS).strip("\n")
     try:
         return (
             _read_nfg(text)

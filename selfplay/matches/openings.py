@@ -122,7 +122,7 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
 def _from_lines(game: Game, text: str, path: Path) -> Iterator[tuple[int, Opening]]:
     """Blank lines, and whatever follows a #, are skipped."""
     for number, line in enumerate(text.split("\n"), start=1):
-        if written := line.partition("#")[0].strip(" \t\x1a\ufeff\N{NO-BREAK SPACE}"):
+        if written := line.partition("#")[0].strip():
             try:
                 position = game.parse(written)
             except NotationError as error:

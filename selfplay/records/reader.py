@@ -17,6 +17,7 @@ from search.text_files import open_text
 from selfplay.records.grammar import WrittenGame, written_games
 from selfplay.records.record import Record
 
+FILE_KIND = "file of games"
 MAX_READINGS = 64  # that a game's shortened moves may leave open at once
 
 _RESULTS = {"1-0": 1, "2-0": 1, "0-1": -1, "0-2": -1, "1/2-1/2": 0, "½-½": 0, "1-1": 0}
@@ -74,7 +75,7 @@ def read_records(
 
 def game_in(path: str | os.PathLike[str]) -> Game | None:
     """The game that a file's first record names, if it names one, or else that the file's own name implies."""
-    with open_text(user_path(path)) as text, failing_to("read", user_path(path)):
+    with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
         variant = next(written_games(text), WrittenGame()).tags.get("Variant", "")
     return game_named(variant) if is_game(variant) else _implied_by(path)
 
@@ -85,7 +86,7 @@ def _implied_by(path: str | os.PathLike[str]) -> Game | None:
 
 
 def check_file(path: str | os.PathLike[str], game: Game | str | None = None) -> Iterator[SoundGame | Problem]:
-    with open_text(user_path(path)) as text, failing_to("read", user_path(path)):
+    with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
         yield from check_games(text, game, os.fspath(path))
 
 

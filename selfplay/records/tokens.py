@@ -7,7 +7,7 @@ MAX_TOKEN = 20_000  # characters in a tag, a comment or a word
 MAX_NESTING = 100  # of round brackets
 
 _PIECE = 1 << 16
-_SPACE = r"\s\0\x1a\ufeff"  # padding, DOS's end mark, and the byte-order mark of a file joined on
+_SPACE = r"\s\0"  # some programs pad a file with zeros
 _LETTER = rf"[^{_SPACE}(){{}}\[\]]"
 _MOST = f"{{0,{MAX_TOKEN}}}"
 _COMMENT = rf"\{{(?P<comment>[^{{}}]{_MOST}+)\}}"
@@ -30,7 +30,7 @@ _TOKEN = re.compile(
       | )""",
     re.VERBOSE,
 )
-_NEXT_GAME = r'\n[ \t\ufeff]{0,99}\[\w{1,100} *"'
+_NEXT_GAME = r'\n[ \t]{0,99}\[\w{1,100} *"'
 _GAMES_END = r"(?:\n|\*|1-0|0-1|1/2)[ \t]{0,99}\n"  # all that tells games apart where there are no tags
 _BOUNDARIES = {True: _NEXT_GAME, False: f"{_NEXT_GAME}|{_GAMES_END}"}  # by whether the game has tags
 _IN_BRACKETS = {

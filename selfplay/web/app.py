@@ -16,7 +16,7 @@ from search.text_files import as_text
 from search.threads import available_cores
 from selfplay.players.player import Player
 from selfplay.players.roster import Roster
-from selfplay.records.reader import check_games
+from selfplay.records.reader import FILE_KIND, check_games
 from selfplay.records.record import Record, result_in
 from selfplay.records.tokens import TAG_NAME
 from selfplay.records.writer import record_text
@@ -112,8 +112,9 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
 
     @app.post("/api/upload")
     def upload() -> dict[str, Any]:
-        text = as_text(io.BufferedReader(io.BytesIO(request.get_data())))
-        return views.upload_view(check_games(text, name=request.args.get("name", "that file")), roster.games())
+        name = request.args.get("name", "that file")
+        text = as_text(io.BytesIO(request.get_data()), name, FILE_KIND)
+        return views.upload_view(check_games(text, name=name), roster.games())
 
     return app
 

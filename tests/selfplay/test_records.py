@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selfplay
+from search.text_files import as_text
 from selfplay.records import tokens
 from selfplay.records.grammar import MAX_PLIES, written_games
 from selfplay.records.reader import Problem, check_file, check_games
@@ -21,7 +22,7 @@ MOVES = ["11-15", "22-18", "15x22", "25x18"]
 
 
 def read(text, game=None):
-    return list(check_games(io.StringIO(text), game))
+    return list(check_games(as_text(io.BytesIO(text.encode()), "the text"), game))
 
 
 def moves_or_causes(text):
