@@ -22,6 +22,11 @@ hypothesis.settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX signals, limits, links or shell scripts")
+
+
 @pytest.fixture(scope="session")
 def checkers():
     return load_game("checkers")
