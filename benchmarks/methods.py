@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import selfplay
-from search.threads import available_cores
+from search.threads import available_cores, result_of
 from selfplay.figures import drawing
 from selfplay.matches.statistics import mean_score, score_interval
 from selfplay.tournaments.figure import draw_cross_table
@@ -114,7 +114,7 @@ def main() -> None:
             (variant, seed): pool.submit(train, flags, variant, seed) for seed in flags.seeds for variant in variants
         }
         try:
-            curves = {variant: [started[variant, seed].result() for seed in flags.seeds] for variant in variants}
+            curves = {variant: [result_of(started[variant, seed]) for seed in flags.seeds] for variant in variants}
         finally:
             pool.shutdown(cancel_futures=True)
     tournaments = [

@@ -1,10 +1,10 @@
 """Run compiled work on threads, so that Ctrl-C is heard at once: Python cannot interrupt compiled code."""
 
-import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ import numpy as np
 from search.errors import check_range
 
 MAX_WORKERS = 1_024
+POLL_SECONDS = 0.05  # how soon a wait notices Ctrl-C
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -34,11 +35,27 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """The results, in the order of the jobs."""
-        return self._pool.map(work, jobs)
+        """Start all the jobs, and yield their results in order."""
+        return _results(deque(self._pool.submit(work, job) for job in jobs))
 
     def start(self, work: Callable[[], Result]) -> Future[Result]:
         return self._pool.submit(work)
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait for a job's result in short spells, because on Windows Ctrl-C cannot interrupt a wait for a lock."""
+    while not future.done():
+        wait([future], POLL_SECONDS)
+    return future.result()
+
+
+def _results(futures: deque[Future[Result]]) -> Iterator[Result]:
+    try:
+        while futures:
+            yield result_of(futures.popleft())
+    finally:
+        for future in futures:
+            future.cancel()
 
 
 def open_workers(count: int | None = None) -> closing[Workers]:
@@ -57,7 +74,7 @@ def interruptibly(work: Callable[[np.ndarray], Result]) -> Result:
     """Run work that watches the stop flag it is given: here if this is a worker's thread, else on one."""
     if not hasattr(_this_thread, "stop"):
         with open_workers(1) as workers:
-            return workers.start(lambda: work(workers.stop)).result()
+            return result_of(workers.start(lambda: work(workers.stop)))
     result = work(_this_thread.stop)
     check_not_stopped()
     return result
@@ -88,5 +105,7 @@ def check_not_stopped() -> None:
 
 
 def available_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_WORKERS)
+    """Count the cores that this process may use, given its affinity and a container's CPU quota."""
+    import loky  # here, so that commands which count no cores start sooner
+
+    return min(loky.cpu_count(), MAX_WORKERS)
