@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import filelock
 from search.errors import SelfplayError
 
 _DRAFT = ".selfplay-draft"
+_BUSY_SECONDS = 5.0  # the longest wait for another process to close a file
+_RETRY_SECONDS = 0.02
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -34,7 +37,20 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        retry_while_busy(lambda: draft.replace(path))
+
+
+def retry_while_busy(change: Callable[[], object]) -> None:
+    """Replace or delete a file, trying for a few seconds: Windows refuses while another process has it open."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(_RETRY_SECONDS)
 
 
 def write_all(descriptor: int, content: bytes) -> None:
@@ -50,7 +66,7 @@ def keep_copy(path: Path, copy: Path) -> None:
             draft.hardlink_to(path)
         except OSError:  # some file systems have no links
             shutil.copyfile(path, draft)
-        draft.replace(copy)
+        retry_while_busy(lambda: draft.replace(copy))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import tomli_w
 
 from models.registry import CHECKPOINT
 from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted, warn
-from search.files import failing_to, keep_copy, locked, remove_drafts, write_atomically
+from search.files import failing_to, keep_copy, locked, remove_drafts, retry_while_busy, write_atomically
 from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
 from search.text_files import read_text
@@ -113,7 +113,7 @@ class RunFolder:
                     and not is_kept(generation, latest)
                     and generation % KEEP_EVERY == 0
                 ):
-                    path.unlink()
+                    retry_while_busy(path.unlink)
 
     def keep_state(self) -> None:
         """Call it before a later generation is saved, so that there is one to fall back on."""
