@@ -135,7 +135,8 @@ class Workshop:
             loss = gradient.fit(model, lesson, rate, batch_size, epochs, own_rng)
             return model.vector(), loss
 
-        trained, losses = zip(
-            *self._workers.map(fit_one, zip(members, rng.spawn(len(members)), strict=True)), strict=True
-        )
+        jobs = zip(members, rng.spawn(len(members)), strict=True)
+        # Torch can crash when two threads use Apple's GPU at once.
+        results = map(fit_one, jobs) if self.device.type == "mps" else self._workers.map(fit_one, jobs)
+        trained, losses = zip(*results, strict=True)
         return np.stack(trained), float(np.mean(losses))
