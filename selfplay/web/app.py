@@ -1,6 +1,7 @@
 """The routes. Each request brings its whole game, so tabs cannot disturb each other and a reload loses nothing."""
 
 import io
+import mimetypes
 import re
 import threading
 from dataclasses import replace
@@ -34,9 +35,14 @@ STRENGTHS = {
 }
 DEFAULT_STRENGTH = "Club"
 
+# Python asks the Windows registry for these, where .js is often text/plain, which a browser will not run.
+_FILE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
 
 def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Flask:
     """The last three set up the first game of a new tab."""
+    for suffix, kind in _FILE_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     guard(app)
     thinking = threading.Semaphore(max(available_cores(), 2))

@@ -37,9 +37,7 @@ def _listen(port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return _listen(0)
-        raise SelfplayError(
-            f"cannot use port {port}: {os.strerror(error.errno or 0)}; choose another --port"
-        ) from error
+        raise SelfplayError(f"cannot use port {port}: {error.strerror}; choose another --port") from error
 
 
 def _has_a_screen() -> bool:
