@@ -3,6 +3,7 @@
 import copy
 import os
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -105,8 +106,12 @@ class OutsideEngine(Player):
 
 def _words(command: str) -> list[str]:
     """Split as a shell would, though none is run."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""  # backslashes separate folders there
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        words = list(lexer)
     except ValueError as error:
         raise SelfplayError(f"cannot read the command {quoted(command)}: {error}") from None
     if not words:

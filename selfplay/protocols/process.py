@@ -5,6 +5,7 @@ import os
 import queue
 import signal
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -12,20 +13,24 @@ from collections.abc import Sequence
 from typing import IO
 
 from search.errors import ForfeitError, quoted
-from search.threads import check_not_stopped
+from search.threads import POLL_SECONDS, check_not_stopped
 from selfplay.protocols import MAX_LINE
 
 _WAITING_LINES = 1_000
-_POLL_SECONDS = 0.05  # how soon a wait notices Ctrl-C
 _QUIT_SECONDS = 0.5
 
 
 class Process:
     def __init__(self, command: Sequence[str]) -> None:
         try:
-            # In a session of its own, so that it can be killed together with whatever it starts.
+            # In a group of its own, it can be killed with whatever it starts, and our Ctrl-C does not make it forfeit.
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except (OSError, ValueError) as error:
             raise ForfeitError(f"cannot start {quoted(command[0])}: {getattr(error, 'strerror', error)}") from error
@@ -46,7 +51,7 @@ class Process:
         while (left := deadline - time.monotonic()) > 0:
             check_not_stopped()
             try:
-                line = self._lines.get(timeout=min(left, _POLL_SECONDS))
+                line = self._lines.get(timeout=min(left, POLL_SECONDS))
             except queue.Empty:
                 line = None
             if line == b"" or (line is None and self._process.poll() is not None and self._lines.empty()):
@@ -78,15 +83,18 @@ def _pass_on(output: IO[bytes], lines: queue.Queue[bytes], ended: threading.Even
             line = output.readline(MAX_LINE)
             while not ended.is_set():
                 with contextlib.suppress(queue.Full):
-                    lines.put(line, timeout=_POLL_SECONDS)
+                    lines.put(line, timeout=POLL_SECONDS)
                     break
 
 
 def _kill(process: subprocess.Popen[bytes], ended: threading.Event) -> None:
     ended.set()
     with contextlib.suppress(OSError):
-        if hasattr(os, "killpg"):
+        if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    with contextlib.suppress(OSError):
         process.kill()
     process.wait()
     with contextlib.suppress(OSError):
