@@ -1,0 +1,222 @@
+"""What Windows, Apple's GPU and containers do differently, each imitated by a stand-in."""
+
+import builtins
+import errno
+import io
+import mimetypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
+import torch
+from runs import train, weights
+
+import selfplay
+from search import files, threads
+from selfplay import cli
+from selfplay.protocols import outside_engine, process
+
+WINDOWS = SimpleNamespace(platform="win32")
+
+
+@pytest.mark.parametrize(
+    ("path", "word"),
+    [
+        (r"checkpoints\checkers-2", r"checkpoints\checkers-2"),
+        (r"C:\Users\Zoë\run", r"C:\Users\Zoë\run"),
+        (r"C:\Users\Ann O'Neil\run", '"C:\\Users\\Ann O\'Neil\\run"'),
+        ("a&b,c;(d)", '"a&b,c;(d)"'),
+        ("50%", '"50%"'),
+        ("%TEMP%", "'%TEMP%'"),
+        ("$(it's)", "'$(it''s)'"),
+    ],
+)
+def test_paths_are_quoted_for_the_shells_of_windows(monkeypatch, path, word):
+    monkeypatch.setattr(cli, "sys", WINDOWS)
+    assert cli.shell_word(PureWindowsPath(path)) == word
+
+
+@pytest.mark.parametrize(("folder", "word"), [("env", r".\env\selfplay.exe"), ("my env", r'.\"my env\selfplay.exe"')])
+def test_a_printed_command_names_the_exe_unless_it_is_on_the_path(monkeypatch, tmp_path, folder, word):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "selfplay.exe").touch(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "sys", WINDOWS)
+    monkeypatch.setattr(cli.sysconfig, "get_path", lambda _: str(tmp_path / folder))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert cli.own_program("selfplay").replace("/", "\\") == word
+    monkeypatch.setenv("PATH", str(tmp_path / folder))
+    assert cli.own_program("selfplay") == "selfplay"
+
+
+def test_the_board_is_served_with_the_right_types_whatever_the_registry_says(command, monkeypatch):
+    types = {
+        "app.js": "text/javascript",
+        "style.css": "text/css",
+        "icon.svg": "image/svg+xml",
+        "index.html": "text/html",
+    }
+    for name in types:
+        mimetypes.add_type("text/plain", Path(name).suffix)
+    apps = []
+    monkeypatch.setattr("selfplay.web.server.serve", lambda app, *_: apps.append(app))
+    command("play", "random")
+    assert {name: apps[0].test_client().head(f"/static/{name}").mimetype for name in types} == types
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("work", ["search", "match"])
+def test_ctrl_c_is_heard_though_it_cannot_interrupt_a_wait_for_a_lock(monkeypatch, work):
+    """As on Windows, the signal arrives on another thread, and the main thread notices only when it next wakes."""
+    player = selfplay.load_player("material@depth=64", "checkers")
+    selfplay.play_match("material", "material", games=2, depth=1)  # compiles
+    start, rescued = threads.Workers.__init__, []
+
+    def press_ctrl_c(workers):
+        time.sleep(0.3)
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        deadline = time.monotonic() + 20
+        while not workers.stop[0] and time.monotonic() < deadline:
+            time.sleep(0.01)
+        rescued.append(not workers.stop[0])
+        workers.stop[0] = 1
+
+    keyboard = []
+
+    def start_and_press(workers, count):
+        start(workers, count)
+        keyboard.append(threading.Thread(target=press_ctrl_c, args=[workers]))
+        keyboard[-1].start()
+
+    monkeypatch.setattr(threads.Workers, "__init__", start_and_press)
+    with pytest.raises(KeyboardInterrupt):
+        player.think(player.game.start()) if work == "search" else selfplay.play_match(player, player)
+    keyboard[0].join()
+    assert rescued == [False]
+
+
+def test_jobs_that_nobody_will_read_are_not_started():
+    started, may_end = [], threading.Event()
+    with threads.open_workers(1) as workers:
+        results = workers.map(lambda job: started.append(job) or job == 0 or may_end.wait(), range(10))
+        next(results)
+        results.close()
+        may_end.set()
+        threads.result_of(workers.start(lambda: None))
+    assert started in ([0], [0, 1])
+
+
+def refuse_at_first(monkeypatch, name, times):
+    """Make a function of `os` refuse so many times before each success, as Windows does while a file is open."""
+    real, calls = getattr(os, name), []
+
+    def refusing(*paths, **options):
+        calls.append(paths)
+        if len(calls) % (times + 1):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        real(*paths, **options)
+
+    monkeypatch.setattr(os, name, refusing)
+    return calls
+
+
+def test_files_are_replaced_once_their_readers_close_them(monkeypatch, tmp_path):
+    (tmp_path / "best").write_bytes(b"old")
+    (tmp_path / "copy").write_bytes(b"older")
+    calls = refuse_at_first(monkeypatch, "replace", 3)
+    files.keep_copy(tmp_path / "best", tmp_path / "copy")
+    files.write_atomically(tmp_path / "best", b"new")
+    assert len(calls) == 8
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"best": b"new", "copy": b"old"}
+
+
+def test_a_file_that_stays_open_gets_an_error_and_keeps_its_content(monkeypatch, tmp_path):
+    (tmp_path / "best").write_bytes(b"old")
+    refuse_at_first(monkeypatch, "replace", 10**9)
+    monkeypatch.setattr(files, "_BUSY_SECONDS", 0.05)
+    with pytest.raises(selfplay.SelfplayError, match=r"cannot write .*best: Access is denied"):
+        files.write_atomically(tmp_path / "best", b"new")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"best": b"old"}
+
+
+def test_only_one_thread_uses_apples_gpu(monkeypatch, tmp_path):
+    zeros, users = torch.zeros, set()
+
+    def move(model, device):
+        if device.type == "mps":
+            users.add(threading.current_thread())
+        return model
+
+    monkeypatch.setattr(torch, "zeros", lambda *size, device=None, **options: zeros(*size, **options))
+    monkeypatch.setattr(torch.nn.Module, "to", move)
+    for device in ("mps", "cpu"):
+        train(tmp_path / device, device=device, workers=2, generations=1, depth=1, yardstick_games=0, title_games=0)
+    assert users == {threading.current_thread()}
+    assert weights(tmp_path / "mps") == weights(tmp_path / "cpu")
+
+
+def test_an_engines_path_keeps_its_backslashes_on_windows(monkeypatch):
+    monkeypatch.setattr(outside_engine, "sys", WINDOWS)
+    words = outside_engine._words(r""""C:\Program Files\scan.exe" \\host\book#1 'D:\my book'""")
+    assert words == [r"C:\Program Files\scan.exe", r"\\host\book#1", r"D:\my book"]
+
+
+def test_on_windows_an_engine_gets_its_own_group_and_is_killed_with_its_children(monkeypatch):
+    popen, flags, commands = subprocess.Popen, [], []
+
+    def start(*arguments, creationflags, **options):
+        flags.append(creationflags)
+        return popen(*arguments, **options)
+
+    monkeypatch.setattr(process, "sys", WINDOWS)
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", start)
+    monkeypatch.setattr(subprocess, "run", lambda command, **_: commands.append(command))
+    engine = process.Process([sys.executable, "-c", "input()"])
+    engine.kill()
+    assert (flags, commands) == ([0x200], [["taskkill", "/F", "/T", "/PID", str(engine._process.pid)]])
+    assert engine._process.returncode is not None
+
+
+def test_an_engine_may_end_its_lines_as_windows_does(tmp_path, checkers):
+    (tmp_path / "engine.py").write_text(
+        "import sys\n"
+        "answers = {'hub': b'wait', 'init': b'ready', 'ping': b'pong', 'go': b'done move=11-15'}\n"
+        "for line in sys.stdin:\n"
+        "    if answer := answers.get(line.split()[0]):\n"
+        "        sys.stdout.buffer.write(answer + b'\\r\\n')\n"
+        "        sys.stdout.flush()\n"
+    )
+    with closing(selfplay.load_player(f'engine:"{sys.executable}" "{tmp_path / "engine.py"}"')) as engine:
+        assert engine.think(checkers.start()).move == "11-15"
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "workers"),
+    [
+        ({}, 16),
+        ({"cpu.max": "max 100000"}, 16),
+        ({"cpu.max": "250000 100000"}, 3),
+        ({"cpu.max": "10000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "400000", "cpu/cpu.cfs_period_us": "100000"}, 4),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
+    ],
+)
+def test_a_containers_cpu_quota_limits_the_workers(monkeypatch, cgroup, workers):
+    texts = {f"/sys/fs/cgroup/{name}": text for name, text in cgroup.items()}
+    threads.available_cores()  # imports all that it needs before the files are faked
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "cpu_count", lambda: 64)
+        patch.setattr(os, "sched_getaffinity", lambda _: set(range(16)), raising=False)
+        patch.setattr(os.path, "exists", texts.__contains__)
+        patch.setattr(builtins, "open", lambda path: io.StringIO(texts[path]))
+        counted = threads.thread_count(None)
+    assert counted == workers
