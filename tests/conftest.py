@@ -24,7 +24,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_runtest_setup(item):
     if sys.platform == "win32" and item.get_closest_marker("posix"):
-        pytest.skip("needs POSIX signals, limits, links or shell scripts")
+        pytest.skip("needs POSIX signals, limits or shell scripts")
 
 
 @pytest.fixture(scope="session")

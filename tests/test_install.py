@@ -17,9 +17,11 @@ import selfplay
 
 def test_the_python_examples_in_the_docs_run(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(root / "examples")
+    shutil.copytree(root / "examples", tmp_path / "examples")
     pages = [root / "README.md", *sorted((root / "docs").glob("*.md"))]
-    examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
+    examples = [
+        code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    ]
     assert len(examples) >= 2
     for code in examples:
         exec(code, {})
@@ -45,7 +47,8 @@ def test_an_install_outside_the_checkout_trains(root, tmp_path, python, source):
 
     assert str(site) in python("-c", "import selfplay; print(selfplay.__file__)", PYTHONPATH=site).stdout
     best = json.loads(run("-m", "selfplay.train", "checkers", "--generations", "1", "--json"))["best"]
-    assert json.loads(run(site / "bin/selfplay", "arena", "pretrained", best, "--json"))["score"] > 0.9
+    (script,) = site.glob("*/selfplay*.exe" if sys.platform == "win32" else "bin/selfplay")
+    assert json.loads(run(script, "arena", "pretrained", best, "--json"))["score"] > 0.9
 
 
 @pytest.mark.slow
@@ -66,11 +69,11 @@ def test_the_default_run_learns_a_small_game_whole(tmp_path, name):
 
 def commands_in_the_docs(root):
     """In the order of the README and its table of pages."""
-    readme = (root / "README.md").read_text()
+    readme = (root / "README.md").read_text("utf-8")
     pages = [
         readme,
         *(
-            (root / page).read_text()
+            (root / page).read_text("utf-8")
             for page in dict.fromkeys(re.findall(r"^\| \[.*\]\((docs/.*\.md)\)", readme, re.M))
         ),
     ]
@@ -82,7 +85,7 @@ def commands_in_the_docs(root):
 @pytest.mark.slow
 def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
     """In order, as a reader types them. Runs are cut to a few games, and the board is set up but not served."""
-    (tmp_path / "examples").symlink_to(root / "examples")
+    shutil.copytree(root / "examples", tmp_path / "examples")
     selfplay.run_training("checkers", generations=20, generation_games=12, title_games=0, yardstick_games=0)
     monkeypatch.setattr("selfplay.web.server.serve", lambda *_: None)
     commands = commands_in_the_docs(root)

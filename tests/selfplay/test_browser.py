@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -32,7 +31,7 @@ def address(browser, tmp_path_factory):
     command = [sys.executable, "-m", "selfplay", "play", "heuristic", "--port", "0", "--no-browser", "--seed", "0"]
     with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("play"), stdout=subprocess.PIPE, text=True) as server:
         yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        server.send_signal(signal.SIGINT)
+        server.terminate()
 
 
 @pytest.fixture

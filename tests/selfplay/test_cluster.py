@@ -48,6 +48,7 @@ def test_a_users_game_travels_to_a_worker_of_many_threads_and_ctrl_c_frees_them(
     assert there == selfplay.play_match("material", "random", **match)
 
 
+@pytest.mark.posix
 def test_workers_may_be_killed_join_and_leave_in_the_middle_of_a_batch(cluster, monkeypatch):
     match, result, seen = {"games": 300, "depth": 4, "unbalanced": True}, ours.Cluster._result, []
     with distributed.Client(cluster, set_as_default=False) as client:

@@ -48,6 +48,7 @@ def test_train_then_arena_in_json(command):
     assert match["elo_high"] < 0
 
 
+@pytest.mark.posix
 def test_the_commands_in_the_summary_work_whatever_the_folder_is_called(command):
     _, out, _ = command("train", "tictactoe", "--generations", "1", *TINY, "--out", "my run; $(it's)")
     suggested = [
@@ -138,6 +139,7 @@ def test_a_mistake_gets_one_line_and_status_2(command, args, cause):
 
 
 @pytest.mark.slow
+@pytest.mark.posix
 def test_a_real_ctrl_c_and_resume_give_the_same_file(command, tmp_path):
     flags = ["train", "checkers", *TINY, "--json"]
     endless = [sys.executable, "-m", "selfplay", *flags, "--generations", "100000", "--out", "parts"]
@@ -155,11 +157,11 @@ def test_a_real_ctrl_c_and_resume_give_the_same_file(command, tmp_path):
 
 def test_ctrl_c_ends_a_search_that_would_never_end(python):
     script = """
-import os, signal, threading, selfplay
+import signal, threading, selfplay
 player, start = selfplay.load_player("material@depth=64"), selfplay.load_game("checkers").start()
 selfplay.play_match("material", "material", games=2)
 for endless in (lambda: player.think(start), lambda: selfplay.play_match(player, player)):
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     try:
         endless()
     except KeyboardInterrupt:

@@ -40,6 +40,7 @@ def client(tmp_path_factory):
         ("B:W6,7,14,15,28:B2,K20", {"time": 0.1, "inc": 0.001}),
     ],
 )
+@pytest.mark.posix
 def test_pydraughts_plays_whole_games_against_the_engine(client, checkers, fen, limit):
     board, rng = draughts.Board("english", fen), random.Random(0)
     position, ours = checkers.parse(board.fen), board.turn

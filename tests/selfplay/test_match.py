@@ -86,6 +86,7 @@ class Impatient(selfplay.Player):
         return selfplay.Thought(position.moves()[0])
 
 
+@pytest.mark.posix
 def test_ctrl_c_reports_and_records_the_games_so_far(tmp_path):
     result = selfplay.play_match(Impatient(400), "random", games=2_000, record=tmp_path / "a.pdn", workers=1)
     assert result.interrupted

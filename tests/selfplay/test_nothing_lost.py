@@ -4,7 +4,6 @@ import json
 import os
 import pathlib
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -190,6 +189,7 @@ def test_killed_at_random_moments_every_method_ends_as_if_undisturbed(tmp_path, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.posix
 def test_a_signal_ends_even_a_deep_search_and_leaves_a_run_that_opens(tmp_path, stop):
     process = launch("checkers", "--depth", 40, "--yardstick-games", 0, "--out", tmp_path)
     await_file(tmp_path / "settings.toml", process)
@@ -200,7 +200,10 @@ def test_a_signal_ends_even_a_deep_search_and_leaves_a_run_that_opens(tmp_path, 
 
 
 @pytest.mark.slow
+@pytest.mark.posix
 def test_a_real_refusal_to_write_gets_a_clear_error_and_leaves_the_last_state(tmp_path):
+    import resource
+
     train(tmp_path, **BRIEF)
     before = weights(tmp_path)
     process = launch(

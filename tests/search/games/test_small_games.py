@@ -1,7 +1,6 @@
 import random
 
 import numpy as np
-import pyspiel
 import pytest
 
 from search.errors import IllegalMoveError, NotationError, SelfplayError
@@ -52,6 +51,7 @@ def test_the_standard_sizes_have_one_name():
     ],
 )
 def test_random_playouts_agree_with_openspiel(name, peer):
+    pyspiel = pytest.importorskip("pyspiel", reason="needs OpenSpiel, which has no wheel for Python 3.15")
     game, theirs, rng = load_game(name), pyspiel.load_game(peer), random.Random(0)
     spell = {"t": lambda s, a: str(a), "o": lambda s, a: s.action_to_string(a), "c": lambda s, a: str(a + 1)}[name[0]]
     results = set()
