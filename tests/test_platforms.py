@@ -71,35 +71,22 @@ def test_the_board_is_served_with_the_right_types_whatever_the_registry_says(com
     assert {name: apps[0].test_client().head(f"/static/{name}").mimetype for name in types} == types
 
 
-@pytest.mark.posix
-@pytest.mark.parametrize("work", ["search", "match"])
-def test_ctrl_c_is_heard_though_it_cannot_interrupt_a_wait_for_a_lock(monkeypatch, work):
+@pytest.mark.parametrize("way", ["one job", "many jobs"])
+def test_ctrl_c_is_heard_though_it_cannot_interrupt_a_wait_for_a_lock(way):
     """As on Windows, the signal arrives on another thread, and the main thread notices only when it next wakes."""
-    player = selfplay.load_player("material@depth=64", "checkers")
-    selfplay.play_match("material", "material", games=2, depth=1)  # compiles
-    start, rescued = threads.Workers.__init__, []
+    stopped = []
 
-    def press_ctrl_c(workers):
-        time.sleep(0.3)
-        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
-        deadline = time.monotonic() + 20
-        while not workers.stop[0] and time.monotonic() < deadline:
+    def long_search(stop):
+        time.sleep(0.2)
+        signal.raise_signal(signal.SIGINT)
+        deadline = time.monotonic() + 10
+        while not stop[0] and time.monotonic() < deadline:
             time.sleep(0.01)
-        rescued.append(not workers.stop[0])
-        workers.stop[0] = 1
+        stopped.append(bool(stop[0]))
 
-    keyboard = []
-
-    def start_and_press(workers, count):
-        start(workers, count)
-        keyboard.append(threading.Thread(target=press_ctrl_c, args=[workers]))
-        keyboard[-1].start()
-
-    monkeypatch.setattr(threads.Workers, "__init__", start_and_press)
-    with pytest.raises(KeyboardInterrupt):
-        player.think(player.game.start()) if work == "search" else selfplay.play_match(player, player)
-    keyboard[0].join()
-    assert rescued == [False]
+    with pytest.raises(KeyboardInterrupt), threads.open_workers(2) as workers:
+        threads.interruptibly(long_search) if way == "one job" else list(workers.map(long_search, [workers.stop]))
+    assert stopped == [True]
 
 
 def test_jobs_that_nobody_will_read_are_not_started():
