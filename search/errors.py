@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import cast
 
+from search.standard_error import say
+
 MAX_QUOTED = 80
 
 
@@ -39,7 +41,11 @@ class ForfeitError(SelfplayError):
 
 def warn(message: str) -> None:
     """For trouble that was got round. It shows on standard error, unless the logger `selfplay` is told otherwise."""
-    logging.getLogger("selfplay").warning("%s", message)
+    logger = logging.getLogger("selfplay")
+    if logger.hasHandlers():
+        logger.warning("%s", message)
+    elif logger.isEnabledFor(logging.WARNING):  # logging's own last resort can hang on standard error
+        say(message)
 
 
 def quoted(value: object) -> str:

@@ -4,6 +4,7 @@ import importlib
 import sys
 
 from search.errors import unknown
+from search.standard_error import say
 
 COMMANDS = {
     "train": "teach a network a game by self-play",
@@ -27,7 +28,7 @@ def main() -> int:
         print("\n".join(f"  {command:8} {purpose}" for command, purpose in COMMANDS.items()))
         return 0
     if name not in COMMANDS:
-        print(f"error: {unknown('command', name, COMMANDS)}", file=sys.stderr)
+        say(f"error: {unknown('command', name, COMMANDS)}")
         return 2
     return importlib.import_module(f"selfplay.{name}").main(args)
 

@@ -22,6 +22,7 @@ from search.errors import SelfplayError
 from search.files import user_path
 from search.games import DEFAULT_GAME, GAMES
 from search.limits import DEFAULT_DEPTH
+from search.standard_error import say, standard_error
 
 USAGE_ERROR, INTERRUPTED = 2, 130
 
@@ -63,6 +64,7 @@ def run_command(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # and so is a closed terminal
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    sys.stderr = standard_error()  # for the warnings and logs of libraries too, up to the exit
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to fail
     try:
@@ -82,11 +84,6 @@ def run_command(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
-
-
-def say(message: str) -> None:
-    """Progress and errors, which stay off standard output."""
-    print(message, file=sys.stderr, flush=True)
 
 
 def check_distinct(**paths: Path | None) -> None:

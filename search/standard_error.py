@@ -1,0 +1,84 @@
+"""Writing to standard error without ever failing or hanging, even if it is closed, full or never read."""
+
+import atexit
+import functools
+import io
+import os
+import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, TextIO, cast
+
+WAIT_SECONDS = 1  # for a reader to take a message, before the program goes on
+MAX_BACKLOG = 10_000  # messages that wait for a stalled reader; later ones are dropped
+
+
+def standard_error() -> TextIO:
+    """Return `sys.stderr` as a stream that loses what it cannot write."""
+    return cast(TextIO, sys.stderr if isinstance(sys.stderr, _SafeStream) else _SafeStream(sys.stderr))
+
+
+def say(message: str) -> None:
+    """Write a line of progress or an error, which must stay off standard output."""
+    standard_error().write(f"{message}\n")
+
+
+class _SafeStream:
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = io.StringIO() if stream is None or getattr(stream, "closed", False) else stream
+
+    def write(self, text: str) -> int:
+        with suppress(OSError, ValueError):
+            if self._stream is sys.__stderr__:
+                _writer_of(os.getpid(), self._stream).write(text)
+            else:  # a notebook or a test has put its own stream there
+                self._stream.write(text)
+                self._stream.flush()
+        return len(text)
+
+    def flush(self) -> None:
+        """Do nothing, because `write` keeps no buffer."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _Writer:
+    """A thread that does the writing, since no portable call writes to a full pipe without blocking."""
+
+    def __init__(self, stream: TextIO) -> None:
+        # Python flushes the stream's own buffer at exit, where stuck text would hang or change the exit status.
+        unbuffered = open(stream.fileno(), "wb", buffering=0, closefd=False)  # noqa: SIM115
+        self._file = io.TextIOWrapper(unbuffered, stream.encoding, "backslashreplace", write_through=True)
+        self._backlog: SimpleQueue[tuple[str, threading.Event]] = SimpleQueue()
+        self._is_stalled = False
+        threading.Thread(target=self._work, name="standard error", daemon=True).start()
+        atexit.register(lambda: self._send("").wait(WAIT_SECONDS))
+
+    def write(self, text: str) -> None:
+        """Wait until the text is written, so that it keeps its place among the output, unless the reader is behind."""
+        if self._backlog.qsize() < MAX_BACKLOG:
+            written = self._send(text)
+            if not self._is_stalled and not written.wait(WAIT_SECONDS):
+                self._is_stalled = True
+
+    def _send(self, text: str) -> threading.Event:
+        written = threading.Event()
+        self._backlog.put((text, written))
+        return written
+
+    def _work(self) -> None:
+        while True:
+            text, written = self._backlog.get()
+            with suppress(OSError, ValueError):
+                self._file.write(text)
+            if self._backlog.empty():
+                self._is_stalled = False
+            written.set()
+
+
+@functools.cache
+def _writer_of(process: int, stream: TextIO) -> _Writer:
+    """Return this process's writer. A forked process inherits no threads, so it needs its own."""
+    return _Writer(stream)
