@@ -1,14 +1,45 @@
-"""The progress bar of any work that ends in a report."""
+"""Progress on standard error: a bar on a terminal, and a whole line now and then in a file or a pipe."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
+
+from search.standard_error import standard_error
+
+LINE_SECONDS = 30  # between lines, away from a terminal
 
 _DELAY = 0.5  # seconds
 
 
 def progress_bar(doing: str, unit: str, shown: bool, items: Iterable[Any] = (), total: int | None = None) -> tqdm:
-    """It appears only on a terminal and if the work takes a while, and leaves no trace."""
-    hidden = None if shown else True
-    return tqdm(items, doing, total, unit=f" {unit}", unit_scale=not total, delay=_DELAY, leave=False, disable=hidden)
+    """Return a bar for work that ends in a report. It appears only if the work takes a while, and is then erased."""
+    options = {"unit": f" {unit}", "unit_scale": not total, "delay": _DELAY, "leave": False}
+    return _bar(shown, iterable=items, desc=doing, total=total, **options)
+
+
+def lasting_bar(layout: str, shown: bool, total: float | None, done: int = 0, smoothing: float = 0.1) -> tqdm:
+    """Return a bar that appears at once and stays when the work ends. The layout is tqdm's `bar_format`."""
+    return _bar(shown, bar_format=layout, total=total, initial=done, smoothing=smoothing)
+
+
+def _bar(shown: bool, **options: Any) -> tqdm:
+    stream = standard_error()
+    if stream.isatty():
+        return tqdm(file=stream, disable=not shown, dynamic_ncols=True, **options)
+    return tqdm(file=_Lines(stream), disable=not shown, mininterval=LINE_SECONDS, miniters=1, position=0, **options)
+
+
+class _Lines:
+    """A stream that turns each drawing of a bar into a line of its own."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._last = stream, ""
+
+    def write(self, drawing: str) -> None:
+        if (line := drawing.strip()) and line != self._last:
+            self._stream.write(f"{line}\n")
+            self._last = line
+
+    def flush(self) -> None:
+        self._stream.flush()

@@ -15,6 +15,7 @@ from search.errors import CheckpointError, SelfplayError, check_range, quoted
 from search.files import user_path
 from search.game import Game
 from search.games import game_named, load_game
+from search.progress import lasting_bar
 from selfplay.learners import check_model_takes, settings_from
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
@@ -133,8 +134,6 @@ def _train(run: Run, folder: RunFolder, state: RunState, last: float, seconds: f
 
 def _progress_bar(done: int, last: float, shown: bool) -> tqdm:
     if last == math.inf:
-        return tqdm(initial=done, bar_format="generation {n_fmt} [{elapsed}{postfix}]", disable=not shown)
+        return lasting_bar("generation {n_fmt} [{elapsed}{postfix}]", shown, None, done)
     shape = "generation {n_fmt}/{total_fmt} |{bar}| {elapsed}<{remaining}{postfix}"
-    return tqdm(
-        initial=done, total=max(last, done), bar_format=shape, dynamic_ncols=True, smoothing=0.1, disable=not shown
-    )
+    return lasting_bar(shape, shown, max(last, done), done)

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from search.compiler import entry_point
 from search.endgames import EndgameTables
@@ -18,6 +17,7 @@ from search.games.checkers.endgames import index, retrograde
 from search.games.checkers.endgames.index import MAX_PIECES, Material, slice_size
 from search.pointers import address, pointer
 from search.position import State
+from search.progress import lasting_bar
 from search.rules import is_over
 from search.tensor_files import TensorFormat
 
@@ -81,7 +81,7 @@ class CheckersTables(EndgameTables):
             missing = {each for each in order if each not in found or retrograde.mirror(each) not in found}
             total = sum(map(slice_size, missing))
             shape = "Building endgame tables, once: {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
-            with tqdm(total=total, bar_format=shape, disable=not total, smoothing=0.02, mininterval=0.5) as bar:
+            with lasting_bar(shape, total > 0, total, smoothing=0.005) as bar:
                 # In order, so that a slice is in the directory only once all that it leads to are.
                 for each in order:
                     if each in missing and each not in self.loaded:
