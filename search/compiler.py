@@ -1,45 +1,46 @@
-"""How kernels are compiled, and cached between launches.
-
-Numba checks only a function's own file before it serves cached code, so an edit to a callee in another file would
-go unnoticed. Here the cache folder is named after a hash of every source that the function can call.
-"""
+"""The decorators that compile kernels. `kernel_cache` keeps the results between launches."""
 
 import functools
-import hashlib
-import inspect
-import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
-from numba.core import event
+from numba.core import ccallback, event, sigutils, typeinfer
 from numba.extending import intrinsic
 
 from search.errors import SelfplayError
+from search.kernel_cache import cache_for, source_hash
 
 Kernel = Any  # a Numba dispatcher; compiled code passes it pointers and records that mypy cannot follow
 
-_SEARCH_PACKAGE = Path(__file__).parent
 # Kernels never allocate, and without Numba's runtime they count no references either.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
 def compiled(function: Callable[..., Any]) -> Kernel:
     """Decorate a function that only compiled code calls. It is inlined into its callers."""
+    source_hash(function)  # taken now, since the files may be edited before it is compiled
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 def entry_point(function: Callable[..., Any]) -> Kernel:
     """Decorate a compiled function that Python calls. It is cached, and releases the GIL."""
-    return _cached(functools.partial(numba.njit, nogil=True), function)
+    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    kernel._cache = cache_for(function)  # Numba has no public way to choose the cache
+    return kernel
 
 
 def recursive(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
     """Decorate a function that calls itself. Without a signature, Numba's cached copy of one crashes."""
-    return functools.partial(_cached, functools.partial(numba.njit, signature, nogil=True))
+
+    def decorate(function: Callable[..., Any]) -> Kernel:
+        kernel = entry_point(function)
+        with typeinfer.register_dispatcher(kernel):  # lets it call itself before its name is bound
+            kernel.compile(signature)
+        kernel.disable_compile()
+        return kernel
+
+    return decorate
 
 
 @intrinsic
@@ -60,11 +61,6 @@ def address_of(kernel: Kernel, signature: Any) -> int:
     return int(_callback(kernel, signature).address)
 
 
-def cache_root() -> Path:
-    """The folder for everything that can be made again."""
-    return Path(os.environ.get("SELFPLAY_CACHE") or platformdirs.user_cache_dir("selfplay"))
-
-
 def before_compiling(notify: Callable[[], None]) -> None:
     """Call `notify` once, if and when something is not found in the cache."""
     notify_once = functools.cache(notify)
@@ -81,31 +77,8 @@ def before_compiling(notify: Callable[[], None]) -> None:
 
 @functools.cache  # also keeps the machine code alive
 def _callback(kernel: Kernel, signature: Any) -> Any:
-    return _cached(functools.partial(numba.cfunc, signature, forceinline=True), kernel.py_func)
-
-
-def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
-    source = Path(inspect.getfile(function))
-    folder = _cache_folder(source.parent) if source.is_file() else None
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or "")  # Numba reads it as it decorates
-    try:
-        return decorator(cache=folder is not None, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-
-
-@functools.cache
-def _cache_folder(source_folder: Path) -> Path | None:
-    """The cache for kernels defined in `source_folder`; None if it cannot be written."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for source in sorted({*_SEARCH_PACKAGE.rglob("*.py"), *source_folder.glob("*.py")}):
-        if source.is_file():
-            digest.update(source.read_bytes())
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_root() / "kernels") / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+    options = {"forceinline": True, **_OPTIONS}
+    callback: Any = ccallback.CFunc(kernel.py_func, sigutils.normalize_signature(signature), {}, options)
+    callback._cache = cache_for(kernel.py_func)
+    callback.compile()
+    return callback

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from types import MappingProxyType
 
-from search.compiler import cache_root
 from search.diagram import Cell, Diagram, Gesture
 from search.game import Game, Kernels
 from search.games.checkers import board, moves, notation, terms, variants
 from search.games.checkers.endgames.tables import TABLE, CheckersTables
 from search.games.grid import windows
+from search.kernel_cache import cache_root
 from search.position import Position, State
 
 _ROWS, _PER_ROW = 8, 4

@@ -1,0 +1,178 @@
+"""The cache of compiled code on disk. Whatever is wrong with it, the worst result is that a kernel compiles again.
+
+Numba checks only a function's own file before it serves cached code, so an edit to a callee in another file would
+go unnoticed. Here the cache folder is named after a hash of every source that the function can call.
+"""
+
+import functools
+import hashlib
+import inspect
+import itertools
+import os
+import pickle
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numba
+import platformdirs
+from numba.core import caching
+
+from search.errors import warn
+
+UNUSED_DAYS = 30  # after which a folder of compiled code is removed
+
+_SEARCH = Path(__file__).parent
+_MODELS = _SEARCH.with_name("models")
+_LAST_USED = "selfplay-last-used"  # an empty file, which also marks its folder as ours
+_NAME_LENGTH = 16
+_MAX_LOCKS = 1_000
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+_held_locks: list[filelock.BaseFileLock] = []
+
+
+def cache_root() -> Path:
+    """Return the folder for everything that can be made again."""
+    return Path(os.environ.get("SELFPLAY_CACHE") or platformdirs.user_cache_dir("selfplay"))
+
+
+def cache_for(function: Callable[..., Any]) -> Any:
+    """Return the cache for Numba to use for this function. A function that has no source file is not cached."""
+    return _Cache(function) if Path(inspect.getfile(function)).is_file() else caching.NullCache()
+
+
+def source_hash(function: Callable[..., Any]) -> str:
+    """Hash the sources that this function can call, as they were when the process first asked."""
+    folder = Path(inspect.getfile(function)).absolute().parent
+    while all(os.path.isfile(each / "__init__.py") for each in (folder, folder.parent)) and folder.name:  # noqa: PTH113
+        folder = folder.parent
+    return _hash_sources(folder)
+
+
+@functools.cache
+def _hash_sources(top: Path) -> str:
+    sources = set(_SEARCH.rglob("*.py"))
+    if top != _SEARCH:
+        sources |= {*_MODELS.rglob("*.py"), *_modules_in(top)}
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    for source in sorted(sources):
+        with suppress(OSError):  # what cannot be read cannot be imported either
+            if source.is_file():
+                digest.update(hashlib.sha256(source.read_bytes()).digest())
+    return digest.hexdigest()[:_NAME_LENGTH]
+
+
+def _modules_in(folder: Path) -> Iterator[Path]:
+    """Yield the Python files of a folder and its packages. Other subfolders may be huge, and are not searched."""
+    yield from folder.glob("*.py")
+    for package in folder.glob("*/__init__.py"):
+        yield from _modules_in(package.parent)
+
+
+@functools.cache
+def _claim_folder(name: str) -> Path:
+    """Return the folder of this name, marked as in use until the process ends, and remove old ones beside it."""
+    users_folder = os.environ.get("NUMBA_CACHE_DIR")
+    folder = Path(users_folder or cache_root() / "kernels").absolute() / name
+    with suppress(OSError, NotImplementedError):  # the second is from a file system without locks
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _LAST_USED).touch()
+        # The locks are exclusive, so each process takes the first that is free.
+        locks = (filelock.FileLock(folder / f"{number}.lock", thread_local=False) for number in range(_MAX_LOCKS))
+        _held_locks.extend(itertools.islice(filter(_try_lock, locks), 1))
+    for other in folder.parent.glob("[0-9a-f]" * _NAME_LENGTH) if os.access(folder.parent, os.W_OK) else ():
+        with suppress(OSError, NotImplementedError):
+            is_ours = not users_folder or (other / _LAST_USED).exists()
+            if is_ours and _is_unused(other):
+                shutil.rmtree(other)  # refuses a symbolic link
+    return folder
+
+
+def _is_unused(folder: Path) -> bool:
+    if (folder / _LAST_USED).exists():
+        last_used = (folder / _LAST_USED).stat().st_mtime
+    else:  # an earlier release made it, and reading its files is the only trace of use
+        last_used = max([folder.stat().st_mtime, *(file.stat().st_atime for file in folder.glob("*/*.nbi"))])
+    if time.time() - last_used < UNUSED_DAYS * 24 * 3600:
+        return False
+    for lock in map(filelock.FileLock, list(folder.glob("*.lock"))):
+        if not _try_lock(lock):
+            return False
+        lock.release()
+    return True
+
+
+def _try_lock(lock: filelock.BaseFileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        return False
+    return True
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):
+    """Numba's index and data files, each with a checksum. Damaged machine code could crash or give wrong answers."""
+
+    def save(self, key: Any, data: Any) -> None:
+        key = (self._version, self._source_stamp, key)
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        key = (self._version, self._source_stamp, key)
+        # After a failed or simultaneous write, the index may name a file that holds another signature's code.
+        saved_key, data = super().load(key) or (None, None)
+        return data if saved_key == key else None
+
+    def _load_index(self) -> dict[Any, str]:
+        return self._load_data(self._index_name) or {}
+
+    def _save_index(self, overloads: dict[Any, str]) -> None:
+        self._save_data(self._index_name, overloads)
+
+    def _load_data(self, name: str) -> Any:
+        with suppress(Exception):  # another version of Numba may have pickled it, and that can fail in any way
+            content = Path(self._data_path(name)).read_bytes()
+            if content[:_CHECKSUM_BYTES] == hashlib.sha256(pickled := content[_CHECKSUM_BYTES:]).digest():
+                return pickle.loads(pickled)
+        return None
+
+    def _save_data(self, name: str, data: Any) -> None:
+        pickled = self._dump(data)
+        with self._open_for_write(self._data_path(name)) as file:
+            file.write(hashlib.sha256(pickled).digest() + pickled)
+
+
+class _Locator(caching.UserProvidedCacheLocator):
+    """Tells Numba where a function's files go. Numba's own locators would fall back on a folder with no hash."""
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
+        locator = cls(function, source)
+        locator._cache_path = str(_claim_folder(source_hash(function)) / cls.get_suitable_cache_subpath(source))
+        return locator
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache for one function, in our folder, with checked files."""
+
+    class _impl_class(caching.CompileResultCacheImpl):
+        _locator_classes = (_Locator,)
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            super().save_overload(signature, result)
+        except OSError as error:
+            _warn_once(f"Compiled code could not be kept in {Path(self.cache_path).parents[1]}: {error.strerror}")
+
+
+_warn_once = functools.cache(warn)
