@@ -21,7 +21,7 @@ MODELS = {
     "blondie24": "models.fogel:Blondie24",
     "polynomial": "models.polynomial:Polynomial",
 }
-CHECKPOINT = TensorFormat("checkpoint", version=1)
+CHECKPOINT = TensorFormat("checkpoint", version=1, is_summed=True)
 DEFAULT_HIDDEN, MAX_HIDDEN = 128, 4_096
 MAX_SECOND_HIDDEN = 64
 MAX_ROTE_BITS = 22

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import torch
 
 from models.checkpoint import Checkpoint
 from models.mlp import MLP
+from models.registry import CHECKPOINT
 from search.errors import CheckpointError, SelfplayError
 
 
@@ -23,6 +25,7 @@ def saved(tmp_path, checkers):
 def rewrite(path, tensors=(), **changes):
     with safetensors.safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["selfplay"]) | changes
+    del header["checksum"]
     kept = {name: t for name, t in (safetensors.numpy.load_file(path) | dict(tensors)).items() if t is not None}
     safetensors.numpy.save_file(kept, path, {"selfplay": json.dumps(header)})
 
@@ -31,6 +34,39 @@ def test_a_checkpoint_comes_back_whole(saved, checkers):
     checkpoint = Checkpoint.load(saved)
     assert (checkpoint.model.game, checkpoint.model.hidden, checkpoint.origin) == (checkers, 3, {"generation": 7})
     assert np.array_equal(checkpoint.model.vector(), MLP(checkers, 3).randomise(np.random.default_rng(0)).vector())
+
+
+@pytest.mark.parametrize("name", ["plain", "checksum"])
+def test_format_version_1_opens_with_and_without_a_checksum(root, tictactoe, name):
+    path = root / f"tests/fixtures/checkpoint-v1/{name}.safetensors"
+    assert ("checksum" in CHECKPOINT.read_header(path)) == (name == "checksum")
+    checkpoint = Checkpoint.load(path, tictactoe)
+    weights = checkpoint.model.vector()
+    assert checkpoint.origin == {"generation": 7}
+    assert np.array_equal(weights, np.arange(len(weights)) / 64)
+
+
+def test_a_zeroed_end_is_noticed_in_new_and_shipped_checkpoints(saved, root):
+    shipped = list((root / "checkpoints/pretrained").glob("*.safetensors"))
+    assert shipped
+    for whole in [path.read_bytes() for path in (saved, *shipped)]:
+        saved.write_bytes(whole)
+        Checkpoint.load(saved)
+        saved.write_bytes(whole[:-1000] + bytes(1000))
+        with pytest.raises(CheckpointError, match="checksum is wrong"):
+            Checkpoint.load(saved)
+
+
+def test_one_wrong_bit_anywhere_is_refused_or_changes_nothing(saved):
+    whole, sound, rng = saved.read_bytes(), Checkpoint.load(saved), random.Random(0)
+    for place in [*rng.sample(range(len(whole)), 300), whole.index(b": 7") + 2]:
+        mangled = bytearray(whole)
+        mangled[place] ^= 1 << rng.randrange(3)
+        saved.write_bytes(mangled)
+        with suppress(CheckpointError):
+            loaded = Checkpoint.load(saved)
+            assert loaded.origin == sound.origin
+            assert np.array_equal(loaded.model.vector(), sound.model.vector())
 
 
 @pytest.mark.parametrize("length", [0, 4, 20, 400, -1])
