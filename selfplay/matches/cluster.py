@@ -1,5 +1,6 @@
 """Playing batches of games on a Dask cluster. The players travel once for a batch, and each job names them."""
 
+import asyncio
 import functools
 import hashlib
 import pickle
@@ -7,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,7 @@ from selfplay.matches.fixtures import Fixtures
 from selfplay.release import release
 
 CONNECT_SECONDS = 5
+BUSY_SECONDS = 120  # that a scheduler may be silent; its first job makes it import, and perhaps compile, this package
 EMPTY_SECONDS = 30  # that a cluster may go without workers
 JOB_SECONDS = 0.25  # of play; Dask spends some milliseconds on each job, and a lost worker's job is played again
 SHORTEST_JOB_SECONDS = 0.03
@@ -49,17 +52,26 @@ class Cluster(Workers):
         self._dask, self._address = distributed, address
         self._threads, self._counted_at = 0, 0.0  # of all workers, and when
         self._pair_seconds: dict[object, float] = {}  # as last measured, by the players' limits
+        # Made in two steps, so that a client that fails to connect can be closed. Dask leaves it to hang at exit.
+        self._client: Any = distributed.Client.__new__(distributed.Client)
         try:
-            self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
-            raise SelfplayError(f"no Dask scheduler answers at {quoted(address)}: {error}") from None
-        try:
+            self._connect()
             with self._explained():
                 self._await_workers()
                 self._client.run(_check_version, _version())
         except BaseException:
             self.close()
             raise
+
+    def _connect(self) -> None:
+        try:
+            self._dask.Client.__init__(self._client, self._address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            cause = str(error) or f"it was silent for {CONNECT_SECONDS} s, and may be busy"
+            raise SelfplayError(
+                f"no Dask scheduler answers at {quoted(self._address)}: {cause}. If it requires TLS, begin the address "
+                "with tls:// and set require-encryption and the certificates under distributed.comm in Dask's settings"
+            ) from None
 
     def close(self) -> None:
         super().close()
@@ -102,17 +114,34 @@ class Cluster(Workers):
         deaths = 0
         while True:
             try:
-                return future.result(_POLL_SECONDS)
-            except TimeoutError:
-                self._await_workers()
+                return self._fetch(future)
             except self._dask.KilledWorker:
                 if (deaths := deaths + 1) == _MAX_DEATHS:
                     raise
                 future = self._client.submit(_play, *order, job, pure=False)
 
+    def _fetch(self, future: Any) -> tuple[Played, float]:
+        """Wait for a job's result while watching the cluster. A timeout on `future.result` would drop the transfer."""
+        gather = self._client.gather(future, asynchronous=True)
+        transfer = asyncio.run_coroutine_threadsafe(gather, self._client.loop.asyncio_loop)
+        try:
+            while not wait([transfer], _POLL_SECONDS).done:
+                self._await_workers()
+            return transfer.result()
+        finally:
+            transfer.cancel()
+
+    def _count_threads(self) -> int:
+        try:
+            return sum(self._client.nthreads(callback_timeout=BUSY_SECONDS).values())
+        except TimeoutError:
+            raise SelfplayError(
+                f"the scheduler at {self._address} has been silent for {BUSY_SECONDS} s: it is busy or out of reach"
+            ) from None
+
     def _await_workers(self) -> None:
         deadline, has_said = time.monotonic() + EMPTY_SECONDS, False
-        while not (threads := sum(self._client.nthreads(callback_timeout=2 * CONNECT_SECONDS).values())):
+        while not (threads := self._count_threads()):
             start = f"start one with: dask worker {self._address}"
             if time.monotonic() > deadline:
                 raise SelfplayError(f"the cluster has had no workers for {EMPTY_SECONDS} s; {start}")

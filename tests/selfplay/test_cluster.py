@@ -1,7 +1,11 @@
+import asyncio
 import os
+import shutil
 import signal
 import socket
+import subprocess
 import threading
+import time
 
 import distributed
 import pytest
@@ -15,7 +19,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_pictures")]
 MATCH = {"games": 60, "depth": 3}
 
 
-def start_cluster(workers, threads=1):
+def start_cluster(workers, threads=1, **options):
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=threads,
@@ -23,6 +27,7 @@ def start_cluster(workers, threads=1):
         dashboard_address=None,
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        **options,
     )
 
 
@@ -104,3 +109,72 @@ def test_a_missing_scheduler_an_empty_cluster_and_a_lost_one_get_a_message(monke
         threading.Timer(2, empty.close).start()
         with pytest.raises(selfplay.SelfplayError, match="failed"):
             selfplay.play_match("material", "random", cluster=empty.scheduler_address)
+
+
+SHORT = {"game": "tictactoe", "games": 2, "depth": 1, "unbalanced": True}
+
+
+def test_a_slow_transfer_is_made_once(cluster, monkeypatch):
+    gather, asked = cluster.scheduler.handlers["gather"], []
+
+    async def slowly(keys):
+        asked.extend(keys)
+        if len(asked) == len(set(asked)):  # so that a second try ends the test
+            await asyncio.sleep(3 * ours._POLL_SECONDS)
+        return await gather(keys=keys)
+
+    monkeypatch.setitem(cluster.scheduler.handlers, "gather", slowly)
+    there = selfplay.play_match("random", "random", **SHORT, cluster=cluster.scheduler_address)
+    assert len(asked) == len(set(asked)) > 0
+    assert there == selfplay.play_match("random", "random", **SHORT)
+
+
+def block_at_first_job(cluster, monkeypatch, seconds):
+    """Stops the scheduler's event loop, as importing this package does."""
+    update, waits = cluster.scheduler.stream_handlers["update-graph"], [seconds]
+
+    async def blocked(**message):
+        time.sleep(waits.pop() if waits else 0)
+        await update(**message)
+
+    monkeypatch.setitem(cluster.scheduler.stream_handlers, "update-graph", blocked)
+
+
+def test_a_busy_scheduler_is_waited_for(cluster, monkeypatch):
+    block_at_first_job(cluster, monkeypatch, 12)
+    there = selfplay.play_match("random", "random", **SHORT, cluster=cluster.scheduler_address)
+    assert there == selfplay.play_match("random", "random", **SHORT)
+
+
+def test_a_scheduler_that_stays_silent_gets_a_message(cluster, monkeypatch):
+    monkeypatch.setattr(ours, "BUSY_SECONDS", 2)
+    block_at_first_job(cluster, monkeypatch, 6)
+    with pytest.raises(selfplay.SelfplayError, match="silent for 2 s: it is busy"):
+        selfplay.play_match("random", "random", **SHORT, cluster=cluster.scheduler_address)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_scheduler_that_requires_tls_plays_with_certificates_and_gets_a_message_without(python, tmp_path):
+    files = {"key": str(tmp_path / "key"), "cert": str(tmp_path / "cert")}
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    subprocess.run([*request, "-keyout", files["key"], "-out", files["cert"]], check=True, capture_output=True)
+    roles = {f"tls_{role}_{kind}": files[kind] for role in ("client", "scheduler", "worker") for kind in files}
+    security = distributed.Security(require_encryption=True, tls_ca_file=files["cert"], **roles)
+    required = {"REQUIRE_ENCRYPTION": True}
+    trusting = required | {"TLS__CA_FILE": files["cert"]}
+    certified = trusting | {"TLS__CLIENT__KEY": files["key"], "TLS__CLIENT__CERT": files["cert"]}
+
+    def match(address, settings):
+        flags = ("random", "random", "--game", "tictactoe", "--games", 2, "--cluster", address)
+        environment = {f"DASK_DISTRIBUTED__COMM__{name}": value for name, value in settings.items()}
+        return python("-m", "selfplay.arena", *flags, **environment)
+
+    with start_cluster(1, protocol="tls://", security=security) as cluster:
+        address = cluster.scheduler_address
+        plain = address.removeprefix("tls://")
+        for mistake in [(plain, {}), (address, {}), (plain, required), (address, trusting)]:
+            result = match(*mistake)
+            assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
+            assert "requires TLS" in result.stderr
+        result = match(address, certified)
+        assert result.returncode == 0, result.stderr
