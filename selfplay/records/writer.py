@@ -12,6 +12,8 @@ from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
 
 LINE_WIDTH = 80
 
+# PGN requires these seven tags, in this order. The values stand for what is not known.
+_PGN_TAGS = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?", "Result": "*"}
 _MAX_TEXT = MAX_TOKEN // 2  # so that it can be read back, escapes and all
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NO_BRACES = str.maketrans("{}", "()")  # a comment has no way to escape them
@@ -27,7 +29,7 @@ def record_text(record: Record) -> str:
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())
     given = {name: value for name, value in record.tags.items() if name.lower() != "setup"}
-    tags = {**given, "Result": result, **game.record_tags}
+    tags = {**(_PGN_TAGS if _is_pgn(record) else {}), **given, "Result": result, **game.record_tags}
     tags.pop(game.position_tag, None)
     if is_setup:
         tags |= {"SetUp": "1", game.position_tag: str(start)}
@@ -41,7 +43,7 @@ def record_file(
 ) -> Iterator[Callable[[Record], None] | None]:
     """Yields a function that adds a game, or None if there is no path. `source` is a file that is being read.
 
-    Each game is written at once, so an interrupted match leaves whole games. An old file lasts until the first.
+    An interruption or a full disk leaves only whole games. An old file lasts until the first game is added.
     """
     if path is None:
         yield None
@@ -58,14 +60,25 @@ def record_file(
 
     def add(record: Record) -> None:
         nonlocal is_fresh
+        content = record_text(record).encode()
         with failing_to("write", target):
             if is_fresh and target.is_file():
                 file.truncate(0)
             is_fresh = False
-            write_all(file.fileno(), record_text(record).encode())
+            size = os.fstat(file.fileno()).st_size
+            try:
+                write_all(file.fileno(), content)
+            except BaseException:
+                if target.is_file():  # a pipe cannot be cut
+                    file.truncate(size)
+                raise
 
     with file:
         yield add
+
+
+def _is_pgn(record: Record) -> bool:
+    return record.start.game.record_suffix == ".pgn"
 
 
 def _movetext(record: Record) -> Iterator[str]:
@@ -77,7 +90,8 @@ def _movetext(record: Record) -> Iterator[str]:
             yield f"{{{_plain(comment).translate(_NO_BRACES)}}}"
         if index < len(moves):
             move, (turn, is_reply) = moves[index] + record.marks.get(index + 1, ""), divmod((start.ply or 0) + index, 2)
-            yield move if is_reply and index else f"{turn + 1}{'...' if is_reply else '.'} {move}"
+            is_bare = is_reply and index and not (comment and _is_pgn(record))
+            yield move if is_bare else f"{turn + 1}{'...' if is_reply else '.'} {move}"
 
 
 def _wrapped(words: list[str]) -> str:

@@ -80,7 +80,9 @@ def upload_view(entries: Iterable[SoundGame | Problem], offered: list[str]) -> d
         | {
             "tags": each.tags,
             "comments": each.comments,
-            "names": [each.tags.get(side) or side for side in each.start.game.sides],
+            "names": [
+                side if each.tags.get(side, "") in ("", "?") else each.tags[side] for side in each.start.game.sides
+            ],
         }
         for each in records
     ]
