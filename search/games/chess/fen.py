@@ -37,9 +37,11 @@ _CASTLING = {"K": (7, 4), "Q": (0, 4), "k": (63, 60), "q": (56, 60)}  # the rook
 _AT_THE_START = {"n": 2, "b": 2, "r": 2, "q": 1}
 _FEN = re.compile(
     r"(?P<board>[^\s;]+)\s+(?P<side>[wb])(?:\s+(?P<castling>[KQ]+|-)(?:\s+(?P<skipped>[a-h][36]|-)"
-    r"(?:\s+(?P<idle>[0-9]{1,6})(?:\s+(?P<number>[0-9]{1,6}))?|\s+[a-z]\w*\s.*)?)?)?\s*(?:;.*)?",  # EPD adds operations
+    r"(?:\s+(?P<idle>[0-9]{1,6})(?:\s+(?P<number>[0-9]{1,6}))?)?)?)?"
+    r"(?P<operations>\s*;.*|(?(skipped)\s+[a-z]\w*[\s;].*))?",  # EPD adds these
     re.IGNORECASE,
 )
+_MOVES = re.compile(r"\s*(?:moves|(?!c[0-9]\s+(?:\"|.*;))[NBRQK]?[a-h]?[1-8]?x?[a-h][1-8][qrbn]?)\s")
 
 
 def read_fen(text: str) -> tuple[State, int, int, int]:
@@ -47,6 +49,11 @@ def read_fen(text: str) -> tuple[State, int, int, int]:
     try:
         if not (fields := _FEN.fullmatch(text.strip())):
             raise NotationError("write the board, w or b, the castling rights and the en passant square, as in FEN")
+        operations = fields["operations"] or ""
+        if _MOVES.match(operations):
+            raise NotationError("moves follow it; write a record with a FEN tag")
+        idle = _counter(operations, "hmvc", int(fields["idle"] or 0))
+        number = _counter(operations, "fmvn", int(fields["number"] or 1))
         board, side = _read_board(fields["board"]), _SIDE_LETTERS.index(fields["side"].lower())
         state = _state_of(board, side, _castling_rooks(board, fields["castling"] or ""))
         if _is_in_check(_state_of(board, 1 - side, [])):
@@ -55,7 +62,17 @@ def read_fen(text: str) -> tuple[State, int, int, int]:
             _offer_in_passing(state, _skipped_square(board, side, fields["skipped"].lower()))
     except NotationError as error:
         raise NotationError(f"{quoted(text)} is not a chess position: {error}") from None
-    return tuple(state.tolist()), side, int(fields["idle"] or 0), 2 * max(int(fields["number"] or 1) - 1, 0) + side
+    return tuple(state.tolist()), side, idle, 2 * max(number - 1, 0) + side
+
+
+def _counter(operations: str, name: str, default: int) -> int:
+    """Returns the number in one of EPD's operations, such as `hmvc 99;`."""
+    unquoted = re.sub(r'"([^"]*)"', lambda text: text[1] if text[1].isdecimal() else "?", operations)
+    if not (found := re.search(rf"(?:^|;)\s*{name}\b([^;]*)", unquoted, re.IGNORECASE)):
+        return default
+    if not re.fullmatch(r"\+?[0-9]{1,6}", found[1].strip()):
+        raise NotationError(f"{name} needs a whole number and a semicolon, as in {name} 12;")
+    return int(found[1])
 
 
 def write_fen(state: State, side: int, idle: int, ply: int) -> str:

@@ -11,6 +11,8 @@ _CASTLINGS = {"g": "O-O", "c": "O-O-O"}  # by the king's file afterwards
 _MOVE = re.compile(
     r"(?P<piece>[PNBRQKnrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?[-x:]?(?P<target>[a-h][1-8])=?(?P<promotion>[NBRQnbrq])?"
 )
+# Books print figurines, and word processors put dashes and multiplication signs in place of - and x.
+_PLAIN_SIGNS = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟\u2010\u2011\u2012\u2013\u2014\u2212\u00d7/", "KQRBNPKQRBNP------x=")
 
 
 def write_move(move: int, side: int) -> str:
@@ -20,13 +22,19 @@ def write_move(move: int, side: int) -> str:
 
 def match_move(board: Board, text: str, legal: Sequence[str]) -> list[str]:
     """The legal moves that UCI or SAN can mean."""
-    bare = text.strip().removesuffix("e.p.").rstrip("+#!? ")
+    bare = text.strip().translate(_PLAIN_SIGNS).rstrip("+#!? ").removesuffix("e.p.").removesuffix("ep").rstrip("+#!? ")
     if (castling := bare.upper().replace("0", "O")) in _CASTLINGS.values():
         return [move for move in legal if _castling(board, move) == castling]
-    if not (parts := _MOVE.fullmatch(bare) or _MOVE.fullmatch(bare.lower())):
+    # In a move that is all in capitals, B may be the bishop or the file.
+    spellings = [bare] if _MOVE.fullmatch(bare) else [bare.lower(), bare.capitalize()]
+    if not (readings := [parts for spelling in spellings if (parts := _MOVE.fullmatch(spelling))]):
         raise NotationError(f"{quoted(text)} is not a chess move: write one like e2e4, Nf3 or O-O")
+    return list(dict.fromkeys(move for parts in readings for move in _fitting(board, parts, legal)))
+
+
+def _fitting(board: Board, parts: re.Match[str], legal: Sequence[str]) -> list[str]:
     piece = parts["piece"] or (None if parts["file"] and parts["rank"] else "P")
-    file = parts["file"] or (parts["target"][0] if piece == "P" and "x" not in bare else None)  # e5 is no capture
+    file = parts["file"] or (parts["target"][0] if piece == "P" and "x" not in parts[0] else None)  # e5 is no capture
     wanted = (piece and piece.upper(), file, parts["rank"], parts["target"], parts["promotion"])
 
     def fits(move: str) -> bool:
