@@ -83,6 +83,7 @@ class Game(ABC):
 
     position_tag = "Position"  # the tag that holds a record's set-up
     record_suffix = ".pdn"
+    transcript_move: str | None = None  # a pattern for one move, if records may run moves together, as in f5d6c3
 
     @abstractmethod
     def read_position(self, text: str) -> Position:

@@ -31,16 +31,17 @@ class Flags:
 
 
 def replay(flags: Flags) -> int:
-    from selfplay.records.audit import audit
+    from selfplay.records.audit import Audit, audit
     from selfplay.records.reader import check_file, game_in
     from selfplay.records.writer import record_file
 
     if flags.endgames:
         tables = load_game(flags.game or game_in(flags.file) or DEFAULT_GAME).require_endgames()
         check_range("endgames", flags.endgames, 2, tables.max_pieces)
+    found = Audit()
     with record_file(flags.record, flags.overwrite, flags.file) as keep:
-        entries = progress_bar("Replaying", "games", True, check_file(flags.file, flags.game))
-        found = audit(entries, flags.endgames, keep)
+        entries = progress_bar("Replaying", "games", True, check_file(flags.file, flags.game, found.note))
+        audit(entries, found, flags.endgames, keep)
     if flags.json:
         cli.print_json(asdict(found))
     else:
@@ -49,9 +50,11 @@ def replay(flags: Flags) -> int:
 
 
 def _report(found: "Audit", endgames: int) -> list[str]:
-    lines = [str(problem) for problem in (*found.problems, *found.disagreements)]
+    lines = [str(problem) for problem in (*found.problems, *found.disagreements, *found.notes)]
     if unlisted := found.bad_games - len(found.problems):
         lines.append(f"... and {unlisted:,} more bad games")
+    if unlisted := found.note_count - len(found.notes):
+        lines.append(f"... and {unlisted:,} more notes")
     sound = f"{found.games - found.bad_games:,} sound, with {cli.counted(found.plies, 'ply', 'plies')}"
     lines.append(f"{cli.counted(found.games, 'game')}: {sound}; {found.bad_games:,} bad.")
     if endgames:

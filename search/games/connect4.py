@@ -124,6 +124,7 @@ def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) ->
 
 class ConnectFour(Game):
     sides = ("X", "O")
+    transcript_move = "[0-9]"
     start_text = ""
     kernels = Kernels(status, expand, features)
     state_words = STATE_WORDS

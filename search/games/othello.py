@@ -200,6 +200,7 @@ class Othello(Game):
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")
     match_opening_plies = 2
+    transcript_move = "[a-h][1-8]|pass|pa|ps|--"
 
     def __init__(self, size: Sequence[int] = (8, 8)) -> None:
         if len(size) != 2 or size[0] != size[1] or size[0] not in WIDTHS:

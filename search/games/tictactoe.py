@@ -69,6 +69,7 @@ def open_lines(rules: Record, state: Words, dimensions: Words, weights: Reals) -
 class TicTacToe(Game):
     name = "tictactoe"
     sides = ("X", "O")
+    transcript_move = "[0-9]"
     start_text = "." * CELLS
 
     kernels = Kernels(status, expand, features)

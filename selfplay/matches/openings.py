@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +20,8 @@ from search.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.players.player import SearchPlayer
+from selfplay.records.grammar import written_games
+from selfplay.records.prose import Expected, without_comment
 from selfplay.records.reader import Problem, check_games
 
 MAX_FILE_CHARACTERS = 20_000_000
@@ -29,9 +30,6 @@ REFEREE_LIMITS = Limits(depth=8, nodes=4_000)
 _REFEREED_PLIES = 2  # a search stops early where there is only one move, so the reply's is asked too
 _REFEREED_AT_ONCE = 256
 _SPARE_OPENINGS = 1_000
-_SIGN_OF_RECORDS = re.compile(
-    r'^[ \t]*(\[FEN[^]\n]*\] *)?(\[(?!FEN)\w+ *"|[0-9]+\.|[0-9]+[-x][0-9]|1/2-|\*[ \t]*$)', re.MULTILINE | re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -99,14 +97,17 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
 
 
 def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
-    """One position to a line, or game records, of which the first `plies` count. In order, and without repeats."""
+    """Positions, lines of moves and game records, of which the first `plies` count. In order, and without repeats."""
     text = read_text(path, MAX_FILE_CHARACTERS)
-    if _SIGN_OF_RECORDS.search(text):
-        found = _from_records(game, text, path, plies)
-    elif plies is None:
-        found = _from_lines(game, text, path)
+    try:
+        found = list(_from_lines(game, text, path))
+    except NotationError:
+        if not _holds_records(game, text):
+            raise
+        found = list(_from_records(game, text, path, plies))
     else:
-        raise SelfplayError(f"{path} holds positions, and no games to cut: drop --cut-openings")
+        if plies is not None:
+            raise SelfplayError(f"{path} holds positions, and no games to cut: drop --cut-openings")
     distinct: dict[tuple[State, int], Opening] = {}
     for line, opening in found:
         if (position := Position(game, opening.state, opening.side)).outcome is not None:
@@ -119,10 +120,15 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
     return list(distinct.values())
 
 
+def _holds_records(game: Game, text: str) -> bool:
+    written = written_games(io.StringIO(text), Expected(game, is_list=True))
+    return "/FEN" in text or any(each.moves or each.closing_result or each.tags for each in written)
+
+
 def _from_lines(game: Game, text: str, path: Path) -> Iterator[tuple[int, Opening]]:
     """Blank lines, and whatever follows a #, are skipped."""
     for number, line in enumerate(text.split("\n"), start=1):
-        if written := line.partition("#")[0].strip():
+        if written := without_comment(line):
             try:
                 position = game.parse(written)
             except NotationError as error:
@@ -131,7 +137,7 @@ def _from_lines(game: Game, text: str, path: Path) -> Iterator[tuple[int, Openin
 
 
 def _from_records(game: Game, text: str, path: Path, plies: int | None) -> Iterator[tuple[int, Opening]]:
-    for entry in check_games(io.StringIO(text), game, str(path), plies):
+    for entry in check_games(io.StringIO(text), game, str(path), plies, is_list=True):
         if isinstance(entry, Problem):
             raise NotationError(f"{path}, {entry}")
         yield entry.file_line, Opening(entry.states[-1], entry.record.start, tuple(entry.record.moves))

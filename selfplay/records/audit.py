@@ -13,7 +13,18 @@ from selfplay.records.record import RESULT_TEXTS, Record
 if TYPE_CHECKING:
     from search.exact.solver import Solver
 
-MAX_LISTED = 10_000  # of problems and of disagreements; the rest are only counted
+MAX_LISTED = 10_000  # each of problems, disagreements and notes; the rest are only counted
+
+
+@dataclass(frozen=True)
+class Note:
+    """Text that was skipped though it could be moves, or that could be read in another way."""
+
+    file_line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"line {self.file_line}: {self.cause}"
 
 
 @dataclass
@@ -25,11 +36,19 @@ class Audit:
     within_tables: int = 0  # games with a result that end in a position of the endgame tables
     agreeing: int = 0
     disagreements: list[Problem] = field(default_factory=list)
+    note_count: int = 0
+    notes: list[Note] = field(default_factory=list)
+
+    def note(self, file_line: int, cause: str) -> None:
+        self.note_count += 1
+        if len(self.notes) < MAX_LISTED:
+            self.notes.append(Note(file_line, cause))
 
 
-def audit(entries: Iterable[SoundGame | Problem], endgames: int, keep: Callable[[Record], None] | None = None) -> Audit:
-    """`keep` is given each sound game."""
-    found = Audit()
+def audit(
+    entries: Iterable[SoundGame | Problem], found: Audit, endgames: int, keep: Callable[[Record], None] | None = None
+) -> None:
+    """Counts the entries into `found`. `keep` is given each sound game."""
     for entry in entries:
         found.games += 1
         if isinstance(entry, Problem):
@@ -42,7 +61,6 @@ def audit(entries: Iterable[SoundGame | Problem], endgames: int, keep: Callable[
             keep(entry.record)
         if endgames and entry.record.result is not None:
             _compare_with_tables(entry, endgames, found)
-    return found
 
 
 def _compare_with_tables(entry: SoundGame, pieces: int, found: Audit) -> None:

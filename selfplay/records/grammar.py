@@ -1,141 +1,287 @@
-"""Cutting a record file into games, with no regard for any game's rules."""
+"""Cutting a record file into games. Text that could be moves is read, or else a note says that it was skipped."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from search.errors import quoted
+from selfplay.records import words
+from selfplay.records.prose import Expected
 from selfplay.records.tokens import MAX_TOKEN, Scanner
+from selfplay.records.written import Break, WrittenGame
 
 MAX_PLIES = 20_000  # in one game
 MAX_TAGS = 200
-MAX_COMMENTED = 2_000_000  # characters kept of one game's comments
 
+Noter = Callable[[int, str], None]  # is given a line's number, and what the user should know about that line
+
+_LINE_EXAMINED = 1_000  # characters that tell moves from prose
+_MAX_UNBROKEN = MAX_PLIES - 1_000  # past this, a game without tags or numbers is a long list of short ones
 # Tags whose meaning matters here, however their letters are cased.
 _SPELLING = {name.lower(): name for name in ("FEN", "Position", "GameType", "Variant", "Result")}
-_ONCE_A_GAME = {"FEN", "Position", "Result"}
-_LOOKS_LIKE_A_MOVE = re.compile(r"[0-9]|[a-h][1-8]|[0-9]+\+[0-9]+|pass")
-_REST_OF_A_TITLE = re.compile(r" +(?!pass|[NBRQK][a-h]?x?[a-h][1-8])[^\W\d]{2}[^*]*")  # as in 1946-1992 Tinsley's games
 _MOVETEXT = ("path", "glued", "word", "number", "result")
+_BROKEN_TAG = re.compile(r'\[(.*"| *(FEN|Position)\b.*[:/])', re.IGNORECASE)
+_GLUED_TO_PATH = re.compile(r"(.*[0-9])(1-0|(?<=[0-9]{2})0-1)")  # no square has the number 0, or three digits
+_ONLY_A_RESULT = re.compile(rf"\s*(?:{words.RESULT})\s*")
 _STRAY = {
-    "{": f"a comment is never closed, holds another {{, or is longer than {MAX_TOKEN:,} characters",
-    "}": "a } closes no comment",
+    "{": f"a comment is never closed, or is longer than {MAX_TOKEN:,} characters",
+    "}": "a } closes no comment; a comment ends at its first }, even if it holds another {",
     ")": "a ) closes no bracket",
     "[": f'a tag is malformed, or longer than {MAX_TOKEN:,} characters; write it like [Event "name"]',
     "]": "a ] closes no tag",
 }
 
 
-@dataclass
-class WrittenGame:
-    """A game as the file has it. If `fault` is set, the rest may be incomplete."""
-
-    line: int = 0  # where it begins; 0 until it does
-    tags: dict[str, str] = field(default_factory=dict)
-    moves: list[str] = field(default_factory=list)
-    move_lines: list[int] = field(default_factory=list)
-    comments: dict[int, str] = field(default_factory=dict)
-    closing_result: str | None = None
-    fault: tuple[int, str] | None = None  # a line, and the cause
-    past_tags: bool = False
-    commented: int = 0
-
-    def is_ended_by(self, tag: str, after_blank_line: bool) -> bool:
-        """Some games have no moves and no result, and some repeat a tag of their own."""
-        if self.past_tags or tag not in self.tags:
-            return self.past_tags
-        is_whole = not _ONCE_A_GAME.isdisjoint(self.tags)
-        return after_blank_line or tag in _ONCE_A_GAME or (is_whole and tag == next(iter(self.tags)))
-
-    def add_comment(self, text: str) -> None:
-        ply, words = len(self.moves), " ".join(text.split())
-        before = self.comments.get(ply, "")
-        self.commented += len(words) + 1
-        if self.line and self.commented <= MAX_COMMENTED and len(before) < MAX_TOKEN:
-            self.comments[ply] = f"{before} {words}".strip()[:MAX_TOKEN]
-
-    def fail(self, line: int, cause: str) -> None:
-        self.line, self.fault = self.line or line, self.fault or (line, cause)
+def written_games(text: TextIO, expected: Expected | None = None, note: Noter | None = None) -> Iterator[WrittenGame]:
+    return _Parser(text, expected or Expected(), note or (lambda line, message: None)).games()
 
 
-def written_games(text: TextIO) -> Iterator[WrittenGame]:
-    scanner, game, is_first = Scanner(text), WrittenGame(), True
-    while token := scanner.next():
-        kind, line = token.lastgroup, scanner.line
-        is_first = is_first and not game.line
-        if kind == "remark" or (kind in _MOVETEXT and _is_prose(token, scanner, game, is_first)):
-            scanner.skip_line()
-        elif kind in _MOVETEXT:
-            if token["number"] == "1." and len(game.moves) > 1:  # the last game had no result, and this has no tags
-                yield game
-                game = WrittenGame()
-            is_first = False
-            game.line, game.past_tags = game.line or line, True
-            if token["result"] == "0-0" and game.moves and game.moves[0][0].isalpha():  # castling, typed with zeros
-                _add_move(token, line, game)
-            elif kind == "result":
-                game.closing_result = token["result"]
-                yield game
-                game = WrittenGame()
-            elif kind != "number":
-                _add_move(token, line, game)
+class _Parser:
+    def __init__(self, text: TextIO, expected: Expected, note: Noter) -> None:
+        self.scanner, self.expected, self.note = Scanner(text), expected, note
+        self.game, self.finished = WrittenGame(), list[WrittenGame]()
+        self.line = 1
+        self.line_ends = 1  # since the last move, move number or tag
+        self.after_number = False
+
+    def games(self) -> Iterator[WrittenGame]:
+        while token := self.scanner.next():
+            self.line = self.scanner.line
+            self.line_ends += token["space"].count("\n")
+            self._take(token)
+            if self.finished:
+                yield from self.finished
+                self.finished.clear()
+        if self.game.line:
+            yield self.game
+
+    def _take(self, token: re.Match[str]) -> None:
+        kind = token.lastgroup
+        if kind in _MOVETEXT:
+            if (self.game.line and "\n" not in token["space"]) or not self._take_line(token):
+                self._take_movetext(token)
         elif kind == "tag":
-            name = _SPELLING.get(token["name"].lower(), token["name"])
-            if game.is_ended_by(name, token["space"].count("\n") > 1):
-                yield game
-                game = WrittenGame()
-            _add_tag(name, token, line, game)
+            self._take_tag(token)
         elif kind == "comment":
-            game.add_comment(token["comment"])
-        elif kind == "sign" and _pass_sign(token["sign"], scanner, game):
-            yield game
-            game = WrittenGame()
-    if game.line:
-        yield game
+            before, inner, _ = token["comment"].partition("{")
+            if inner and self.expected.could_hold_moves(before):
+                self.note(self.line, f"{quoted(before)} was read as a comment; if it holds moves, add the missing }}")
+            self.game.add_comment(token["comment"])
+        elif kind == "setup":
+            if self.game.moves and self.game.tags:
+                self.note(self.line, "a set-up stands among the moves, so a new game was begun there")
+            self._set_up(token["setup"])
+            self.line_ends = 0
+        elif kind == "remark":
+            is_glued = token["remark"] == ";" and self.game.moves and not token["space"]
+            if is_glued and words.MOVE_IN_PROSE.match(self.scanner.ahead(_LINE_EXAMINED).lstrip(" ")):
+                self.game.fail(self.line, "a ; begins a comment, and moves follow it; put spaces between moves")
+            self.scanner.skip_line()
+        elif kind == "sign":
+            self._take_sign(token)
 
+    def _finish(self) -> None:
+        if self.game.line:
+            self.finished.append(self.game)
+        self.game = WrittenGame()
 
-def _is_prose(token: re.Match[str], scanner: Scanner, game: WrittenGame, is_first: bool) -> bool:
-    """Whether the token begins a title, a ruled line, or a remark between games."""
-    if token["word"] and not _LOOKS_LIKE_A_MOVE.fullmatch(token["word"]):
-        return not game.line or (bool(game.moves) and token["word"].isalpha() and token["space"].count("\n") > 1)
-    if game.line:
-        return False
-    rest = scanner.rest_of_line()
-    return (token["result"] == "*" and rest.startswith("*")) or (is_first and bool(_REST_OF_A_TITLE.fullmatch(rest)))
-
-
-def _add_move(token: re.Match[str], line: int, game: WrittenGame) -> None:
-    if len(game.moves) == MAX_PLIES:
-        game.fail(line, f"the game is longer than {MAX_PLIES:,} plies")
-    elif len(token["word"] or "") == MAX_TOKEN:
-        game.fail(line, f"{quoted(token['word'])} is longer than {MAX_TOKEN:,} characters")
-    elif not game.fault:
-        game.moves.append(token["path"] or token["result"] or token["word"].rstrip("!?"))
-        game.move_lines.append(line)
-        if token["glued"]:
-            game.add_comment(token["glued"])
-
-
-def _add_tag(name: str, token: re.Match[str], line: int, game: WrittenGame) -> None:
-    game.line = game.line or line
-    if len(game.tags) == MAX_TAGS:
-        game.fail(line, f"the game has more than {MAX_TAGS} tags")
-    else:
-        value = token["raw"] if token["escaped"] is None else re.sub(r'\\(["\\])', r"\1", token["escaped"])
-        game.tags.setdefault(name, value)
-
-
-def _pass_sign(sign: str, scanner: Scanner, game: WrittenGame) -> bool:
-    """Returns whether it spoilt the game, and the rest of that was passed over."""
-    line = scanner.line
-    if not game.line and not (sign == "[" and '"' in scanner.rest_of_line()):  # in prose between games
-        scanner.skip_line()
-    elif sign == "[" and not game.past_tags:
-        game.fail(line, _STRAY[sign])
-        scanner.skip_line()
-    elif cause := scanner.skip_brackets(bool(game.tags)) if sign == "(" else _STRAY[sign]:
-        game.fail(line, cause)
-        scanner.skip_to_next_game(bool(game.tags))
+    def _take_line(self, token: re.Match[str]) -> bool:
+        """Deals with a position, a label or prose that begins at this token. Returns False if it is movetext."""
+        game, expected, after_blank_line = self.game, self.expected, token["space"].count("\n") > 1
+        if game.tags and (not token["word"] or (game.moves and not (after_blank_line or expected.is_list))):
+            return False
+        line = self.scanner.line_from(token, _LINE_EXAMINED)
+        may_be_position = words.POSITION.search(line) or not (game.tags or (game.is_numbered and line[0].isdecimal()))
+        if may_be_position and (position := expected.position_in(line)):
+            self._set_up(position)
+            self.scanner.skip_line()
+            return True
+        if line.startswith("#") and expected.is_list:
+            self.scanner.skip_line()
+            return True
+        if token["result"] and not line.startswith("**"):
+            return False
+        if expected.begins_with_moves(line) or (game.line and words.NULL_MOVE.fullmatch(token["word"] or "")):
+            return False
+        if length := expected.label_length(line):
+            if game.moves or game.setup:
+                self._finish()
+            if words.MOVE_IN_PROSE.search(line[:length]):
+                self.note(self.line, f"{quoted(line[:length].strip())} was taken for a label, not for moves")
+            self.game.line = self.game.line or self.line
+            self.scanner.resume(token, length)
+            return True
+        is_remark = after_blank_line and bool(game.moves) and (token["word"] or "").isalpha()
+        if game.line and not is_remark and (game.tags or game.moves or not game.setup):
+            return False
+        self._skip_prose(token)
         return True
-    return False
+
+    def _skip_prose(self, token: re.Match[str]) -> None:
+        text = self.scanner.line_from(token, MAX_TOKEN).strip()
+        if self.expected.could_hold_moves(text):
+            self.note(self.line, f"{quoted(text)} was skipped as prose; if it holds a game, put that on its own line")
+        elif self.expected.is_list and not self.game.tags and any(map(str.isalnum, text)):
+            self.note(self.line, f"{quoted(text)} was skipped, as it is neither a position nor moves")
+        self.scanner.skip_line()
+
+    def _set_up(self, position: str) -> None:
+        if self.game.moves or self.game.setup or "FEN" in self.game.tags:
+            self._finish()
+        self.game.line, self.game.setup, self.game.past_tags = self.game.line or self.line, position, True
+
+    def _take_movetext(self, token: re.Match[str]) -> None:
+        self.game.line, self.game.past_tags = self.game.line or self.line, True
+        if token["number"]:
+            self._take_number(token["number"])
+        elif token["path"]:
+            self._take_path(token["path"], token["glued"])
+            if token[0].endswith("*") and self.scanner.ahead(1) == "\n":
+                self.line_ends += 1  # the star marks a forced move or ends the game, so it counts as a blank line
+        elif token["word"]:
+            self._take_word(token["word"])
+        elif token["result"] == "0-0" and self._is_chess():  # castling, typed with zeros
+            self._add_move("0-0")
+        else:
+            self._close(token["result"])
+
+    def _is_chess(self) -> bool:
+        game = self.game
+        if game.moves:
+            return not game.moves[0][0].isdecimal() or game.moves[0].startswith("0-0")
+        return "/" in (game.setup or game.tags.get("FEN", ""))
+
+    def _close(self, result: str) -> None:
+        self.game.closing_result = result
+        self._finish()
+
+    def _take_number(self, number: str) -> None:
+        game = self.game
+        if game.moves and not game.is_numbered and game.moves[0].isdecimal():
+            rest = self._rest_of_line()
+            if number[0].isdecimal() and (not rest.strip() or _ONLY_A_RESULT.fullmatch(rest)):
+                self._add_move(number.rstrip(".…"))  # a last move with a full stop, as in 4 4 5.
+                return
+        if number != "1.":
+            if game.breaks and number[0].isdecimal():  # the numbers run on, so the lines so far are one game
+                game.breaks = [each for each in game.breaks[:1] if not each.moves_before]
+        elif len(game.moves) > 1 or (game.moves and self.line_ends and not self._dots_follow()):
+            self._finish()  # the last game had no result, and this one has no tags
+            self.game.line, self.game.past_tags = self.line, True
+        elif game.setup:
+            self._mark_break()
+        self.game.is_numbered, self.after_number, self.line_ends = True, True, 0
+
+    def _dots_follow(self) -> bool:
+        return self.scanner.ahead(9).lstrip().startswith((".", "…"))
+
+    def _take_path(self, path: str, glued: str | None) -> None:
+        moves = self.game.moves
+        if moves and words.SQUARES.fullmatch(moves[0]) and words.SCORE.fullmatch(path):
+            self._close(path)
+        elif path[-2] == "-" and (parts := _GLUED_TO_PATH.fullmatch(path)) and words.is_move(parts[1]):
+            self._add_move(parts[1])
+            self._close(parts[2])
+        else:
+            self._add_move(path)
+            if glued:
+                if words.MOVE_IN_PROSE.search(re.sub("(?=[0-9])(?<![-x0-9])", " ", glued)):
+                    self.note(self.line, f"{quoted(glued)} is glued to a move, and was read as a comment")
+                self.game.add_comment(glued)
+
+    def _take_word(self, word: str) -> None:
+        game = self.game
+        if len(word) == MAX_TOKEN:
+            game.fail(self.line, f"{quoted(word)} is longer than {MAX_TOKEN:,} characters")
+        elif word.isdecimal() and self._is_move_number(word):
+            self._take_number(f"{int(word)}.")
+        elif word[0] == "#" and self.expected.is_list and not _ONLY_A_RESULT.fullmatch(self._rest_of_line()):
+            self.scanner.skip_line()
+        elif word[0] == "#" and not game.tags and not _ONLY_A_RESULT.fullmatch(rest := self._rest_of_line()):
+            if self.expected.could_hold_moves(word + rest):
+                self.note(self.line, f"{quoted(word + rest)} was skipped as a comment")
+            self.scanner.skip_line()
+        elif not self._is_annotation(word):
+            move, result = words.split_word(word)
+            is_list = "," in move and words.is_move(move)
+            for each in map(words.split_word, move.split(",")) if is_list else [(move, None)]:
+                self._add_move(each[0])
+            if result:
+                self._close(result)
+
+    def _rest_of_line(self) -> str:
+        return self.scanner.ahead(_LINE_EXAMINED).partition("\n")[0]
+
+    def _is_annotation(self, word: str) -> bool:
+        """Signs and `N`, for a novelty, annotate moves of a known shape. In a user's game they may be moves."""
+        moves = self.game.moves
+        if not (word in ("N", "TN") or words.is_mark(word)):
+            return False
+        return self._has_known_moves() or (bool(moves) and moves[0].isdecimal() and not word.isalpha())
+
+    def _has_known_moves(self) -> bool:
+        return any(words.is_move(move) or move == "0-0" for move in self.game.moves[:1])
+
+    def _is_move_number(self, digits: str) -> bool:
+        """PGN lets a move's number go without its full stop."""
+        moves = self.game.moves
+        if len(digits) > 4 or not int(digits) or (moves and not self._has_known_moves()):
+            return False
+        following = re.match(r"\s*([^\s(){};]*)", self.scanner.ahead(_LINE_EXAMINED))
+        word = following[1] if following else ""
+        if moves and (words.NULL_MOVE.fullmatch(word) or word.startswith(".")):
+            return True
+        is_move = words.is_move(word) or word.startswith("0-0")
+        return not self.expected.has_numbers_as_moves and (is_move or (digits == "1" and word.startswith(".")))
+
+    def _mark_break(self) -> None:
+        game = self.game
+        is_reply_due = game.is_numbered and len(game.moves) % 2
+        if self.line_ends and not game.tags and (game.moves or game.setup) and not is_reply_due:
+            game.breaks.append(Break(len(game.moves), self.line_ends > 1))
+
+    def _add_move(self, move: str) -> None:
+        if self.line_ends and not self.after_number:
+            if len(self.game.moves) > _MAX_UNBROKEN and self.game.breaks:
+                self._finish()
+                self.game.line, self.game.past_tags = self.line, True
+            self._mark_break()
+        game, self.line_ends, self.after_number = self.game, 0, False
+        if len(game.moves) == MAX_PLIES:
+            game.fail(self.line, f"the game is longer than {MAX_PLIES:,} plies")
+        elif not game.fault:
+            game.moves.append(move)
+            game.move_lines.append(self.line)
+
+    def _take_tag(self, token: re.Match[str]) -> None:
+        name = _SPELLING.get(token["name"].lower(), token["name"])
+        if self.game.is_ended_by(name, token["space"].count("\n") > 1):
+            self._finish()
+        game = self.game
+        game.line, self.line_ends = game.line or self.line, 0
+        if len(game.tags) == MAX_TAGS:
+            game.fail(self.line, f"the game has more than {MAX_TAGS} tags")
+        else:
+            value = token["raw"] if token["escaped"] is None else re.sub(r'\\(["\\])', r"\1", token["escaped"])
+            game.tags.setdefault(name, value)
+
+    def _take_sign(self, token: re.Match[str]) -> None:
+        game, sign, scanner = self.game, token["sign"], self.scanner
+        if not game.line and not _BROKEN_TAG.match(scanner.line_from(token, _LINE_EXAMINED)):
+            self._take_line(token)
+        elif sign == "[" and not game.past_tags:
+            game.fail(self.line, _STRAY[sign])
+            scanner.skip_line()
+        elif sign == "(" and self._begins_next_entry(token):
+            self._take_line(token)
+        elif cause := scanner.skip_brackets(bool(game.tags)) if sign == "(" else _STRAY[sign]:
+            game.fail(self.line, cause)
+            scanner.skip_to_next_game(bool(game.tags))
+            self._finish()
+
+    def _begins_next_entry(self, token: re.Match[str]) -> bool:
+        """Whether the bracket holds the number of an entry in a list, as in `(2) 9-13 22-18`."""
+        if self.game.tags or "\n" not in token["space"]:
+            return False
+        line = self.scanner.line_from(token, _LINE_EXAMINED)
+        return bool(re.match(r"\([0-9]+\)", line) and self.expected.label_length(line))

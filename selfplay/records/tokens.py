@@ -3,25 +3,31 @@
 import re
 from typing import TextIO
 
+from selfplay.records.words import RESULT
+
 MAX_TOKEN = 20_000  # characters in a tag, a comment or a word
 MAX_NESTING = 100  # of round brackets
 
 _PIECE = 1 << 16
 _SPACE = r"\s\0"  # some programs pad a file with zeros
-_LETTER = rf"[^{_SPACE}(){{}}\[\]]"
+_LETTER = rf"[^{_SPACE}(){{}}\[\];]"
 _MOST = f"{{0,{MAX_TOKEN}}}"
 _COMMENT = rf"\{{(?P<comment>[^{{}}]{_MOST}+)\}}"
+_NEXT_GAME = r'\n[ \t]{0,99}\[\w{1,100}[ ]*"'
+# PGN lets a comment hold a {. One that reaches into the next game was left open by mistake.
+_BRACED_COMMENT = rf"(?:(?:(?!{_NEXT_GAME})[^{{}}]){{0,2000}}+\{{){{1,9}}(?:(?!{_NEXT_GAME})[^{{}}]){{0,2000}}+"
 # A value may hold raw quotes and end in a raw backslash, as Windows paths do. Only a quote before ] closes it.
 TAG_NAME = r"\w{1,100}"
 _TAG = rf'\[ *(?P<name>{TAG_NAME}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *\]|["“](?P<raw>.{_MOST}?)["”] *\])'
 
 _TOKEN = re.compile(
     rf"""(?P<space>[{_SPACE}]{{0,1000}}+)(?:
-        (?P<result>(?:1-0|0-1|1/2-1/2|½-½|2-0|0-2|1-1|0-0|\*)(?![-x:0-9]))
+        (?P<result>{RESULT})
       | (?P<number>[0-9]{{1,9}}\.[.…]{{0,9}}|[.…]{{1,9}})
       | (?P<path>[0-9]{{1,9}}(?:\ ?[-x:]\ {{0,2}}[0-9]{{1,9}}){{1,99}}+)[!?*,.]{{0,9}}+
-          (?P<glued>[^\W\dx]{_LETTER}{_MOST})?(?!{_LETTER})
-      | {_COMMENT}
+          (?P<glued>[^\W\dxX½Δ]{_LETTER}{_MOST})?(?!{_LETTER})
+      | \{{(?P<comment>[^{{}}]{_MOST}+|{_BRACED_COMMENT})\}}
+      | /\ *(?i:FEN)\ *"(?P<setup>[^"\n]{_MOST}+)"\ */
       | (?P<tag>{_TAG.replace(" ", "[ ]")})
       | (?P<remark>[%;])
       | (?P<mark>(?:\$[0-9]{{1,3}}|[!?]{{1,9}})(?!{_LETTER}))
@@ -30,7 +36,6 @@ _TOKEN = re.compile(
       | )""",
     re.VERBOSE,
 )
-_NEXT_GAME = r'\n[ \t]{0,99}\[\w{1,100} *"'
 _GAMES_END = r"(?:\n|\*|1-0|0-1|1/2)[ \t]{0,99}\n"  # all that tells games apart where there are no tags
 _BOUNDARIES = {True: _NEXT_GAME, False: f"{_NEXT_GAME}|{_GAMES_END}"}  # by whether the game has tags
 _IN_BRACKETS = {
@@ -38,7 +43,6 @@ _IN_BRACKETS = {
     for has_tags, boundary in _BOUNDARIES.items()
 }
 _LINE_END = re.compile(r"\n")
-_REST_OF_LINE = re.compile(r".{0,200}")
 
 
 class Scanner:
@@ -67,10 +71,18 @@ class Scanner:
     def skip_line(self) -> None:
         self._skip_to(_LINE_END)
 
-    def rest_of_line(self) -> str:
-        """Or the beginning of it. Nothing is passed over."""
-        rest = _REST_OF_LINE.match(self._buffer, self._at)
-        return rest[0] if rest else ""
+    def ahead(self, most: int) -> str:
+        """Returns the text after the last token. Nothing is passed over."""
+        return self._buffer[self._at : self._at + most]
+
+    def line_from(self, token: re.Match[str], most: int) -> str:
+        """Returns the last token and the rest of its line. Nothing is passed over."""
+        start = token.end("space")
+        return self._buffer[start : start + most].partition("\n")[0]
+
+    def resume(self, token: re.Match[str], offset: int) -> None:
+        """Goes on from this many characters into `line_from(token)`."""
+        self._at = token.end("space") + offset
 
     def skip_to_next_game(self, has_tags: bool) -> None:
         found = self._skip_to(re.compile(_BOUNDARIES[has_tags]))

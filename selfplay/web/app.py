@@ -17,6 +17,7 @@ from search.text_files import as_text
 from search.threads import available_cores
 from selfplay.players.player import Player
 from selfplay.players.roster import Roster
+from selfplay.records.audit import Audit
 from selfplay.records.reader import FILE_KIND, check_games
 from selfplay.records.record import Record, result_in
 from selfplay.records.tokens import TAG_NAME
@@ -120,7 +121,10 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
     def upload() -> dict[str, Any]:
         name = request.args.get("name", "that file")
         text = as_text(io.BytesIO(request.get_data()), name, FILE_KIND)
-        return views.upload_view(check_games(text, name=name), roster.games())
+        found = Audit()
+        view = views.upload_view(check_games(text, name=name, note=found.note), roster.games())
+        view["problems"] += map(str, found.notes[: views.MAX_LISTED_GAMES])
+        return view
 
     return app
 

@@ -1,0 +1,125 @@
+"""Telling moves and positions from the titles, labels and remarks that stand around games."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from search.errors import SelfplayError
+from search.game import Game
+from search.games import DEFAULT_GAME, load_game
+from search.position import Position
+from selfplay.records import words
+
+_WORDS_EXAMINED = 12
+_NUMBER = r"[0-9]{1,9}\.[.…]*|[.…]+"
+_ASIDE = re.compile(rf"\{{[^}}]*\}}?|\([^)]*\)?|(?<!\S)(?:{_NUMBER}|[#;%] .*)")
+_ENDS_IN_RESULT = re.compile(rf"(?:\s(?:{words.RESULT})|\w\*)\s*$")
+_SETS_OFF = re.compile(r"[:\t)]\s*")
+_NUMBER_AT_END = re.compile(r"(?<![\w.])1\.\s*$")
+_COMMENT_START = re.compile(r'"[^"]*"|(?<=\S)#(?=.*;)|(?P<hash>#)')  # EPD has # in quotes, and for mate
+_SPACED_SIGN = re.compile(r"(?<=[0-9]) ?([-x]) {0,2}(?=[0-9])")  # as in 11 - 15
+# A board of marks, a transcript, digits in a row, or a line that ends as a game does.
+_OTHER_NOTATION = re.compile(
+    r"[XO./-]{16} [XO]|(?:[a-hA-H][1-8]){2}|(?<!\S)[0-9][ ,]+[0-9](?!\S)|^[0-9]{5,}\s*$|^[^*]*\w ?\*\s*$"
+)
+
+
+def without_comment(line: str) -> str:
+    """Returns a position's line up to the `#` that begins a comment."""
+    end = next((found.start() for found in _COMMENT_START.finditer(line) if found["hash"]), None)
+    return line[:end].strip()
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known about a file before it is read."""
+
+    game: Game | None = None  # if the user or the file's name gives it
+    is_list: bool = False  # whether lines without tags are separate entries, as in a file of openings
+
+    @cached_property
+    def _start(self) -> Position:
+        return (self.game or load_game(DEFAULT_GAME)).start()
+
+    @cached_property
+    def has_numbers_as_moves(self) -> bool:
+        return self.game is not None and any(move.isdecimal() for move in self._start.moves())
+
+    def is_first_move(self, word: str) -> bool:
+        try:
+            self._start.move_code(words.split_word(word)[0])
+        except SelfplayError:
+            return False
+        return True
+
+    def is_move(self, word: str) -> bool:
+        """Whether the word could be a move, in the expected game or in any other."""
+        if re.fullmatch("[0-9][0-9,]*", words.split_word(word)[0]):
+            return self.has_numbers_as_moves
+        return words.is_move(word) or (self.game is not None and self.is_first_move(word))
+
+    def position_in(self, line: str) -> str | None:
+        """Returns the position, sound or not, if the line holds one and nothing else but a label."""
+        text = without_comment(line)
+        if (found := words.POSITION.search(text)) and re.fullmatch(
+            r'(?i)(.*[:\t]|[0-9]+[.)]|FEN)? *"?', text[: found.start()]
+        ):
+            return text[found.start() :].removesuffix('"') if '"' in text[: found.start()] else text[found.start() :]
+        if self.game is None or not text or (not self.is_list and self.is_move(text.split()[0])):
+            return None
+        try:
+            self.game.parse(text)
+        except SelfplayError:
+            return None
+        return text
+
+    def begins_with_moves(self, line: str) -> bool:
+        """Whether the line is movetext, and not a title such as `1. Introduction` or `1946-1992 Tinsley`."""
+        line = _SPACED_SIGN.sub(r"\1", line)
+        first, second, *_ = [*re.findall(r"[^\s(){}]+|[({]", re.sub(f"^(?:{_NUMBER})", "1. ", line)), "", ""]
+        if re.match(r"[0-9]{1,9}(?:: .*[-x+a-z]|: [0-9] |\))", line):  # the number of an entry in a list
+            return False
+        if re.match("0[0-9]+ ", line) and not self.has_numbers_as_moves:  # the same, as in 001
+            return False
+        if re.fullmatch(r"(?:1\.|[0-9]|pass)|[0-9]+[-x:].*|(?:[a-hA-H][1-8]){2}.*", first) or self.is_move(first):
+            is_title = re.match(r"[^\W\d]{2}", second) and not self._is_movetext(second)
+            if is_title and first == "1." and self._after_label(line):
+                return False
+            return not is_title or bool(_ENDS_IN_RESULT.search(line)) or (self.is_list and self.is_move(first))
+        return (first.isdecimal() or first in ("--", "Z0")) and (words.is_move(second) or second.startswith("."))
+
+    def label_length(self, line: str) -> int | None:
+        """Returns where the moves begin, if the line is a label and then a game, as in `Game 1: 11-15 23-19`."""
+        return None if line.startswith("# ") else self._after_label(line)
+
+    def could_hold_moves(self, text: str) -> bool:
+        text = _SPACED_SIGN.sub(r"\1", text)
+        if any(pattern.search(text) for pattern in (words.MOVE_IN_PROSE, words.POSITION, _OTHER_NOTATION)):
+            return True
+        return self.has_numbers_as_moves and bool(re.search("[0-9][ ,]*[0-9]", text))
+
+    def _after_label(self, line: str) -> int | None:
+        set_off = [found.end() for found in _SETS_OFF.finditer(line)][:_WORDS_EXAMINED]
+        starts = set_off
+        if (first := words.MOVE_IN_PROSE.search(line)) and not re.match("[0-9]+:[0-9]+[-x]", first[0]):
+            number = _NUMBER_AT_END.search(line, 0, first.start())
+            starts = sorted({*set_off, (number or first).start()})
+        has_result = bool(_ENDS_IN_RESULT.search(line))
+        for start in filter(None, starts):
+            label = line[:start].rstrip(" ")
+            tail = _ASIDE.sub(" ", _SPACED_SIGN.sub(r"\1", line[start:])).split()[:_WORDS_EXAMINED]
+            moves = [word for word in tail if self.is_move(word)]
+            if not moves or tail[0] != moves[0]:
+                continue
+            if has_result and start in set_off:
+                return start
+            is_apart = self.is_list or not label[-1:].isalpha() or line.startswith("1.", start)
+            is_several = len(moves) > 1 or re.match("(?:[a-hA-H][1-8]){2}|[0-9]{5}", moves[0])
+            is_game = has_result or (is_apart and (is_several or self.is_first_move(moves[0])))
+            if is_game and all(map(self._is_movetext, tail)):
+                return start
+        return None
+
+    def _is_movetext(self, word: str) -> bool:
+        is_other = word.isdecimal() or re.fullmatch(words.RESULT, word) or words.NULL_MOVE.fullmatch(word)
+        return bool(is_other) or words.is_mark(word) or self.is_move(word)
