@@ -1,4 +1,4 @@
-"""`selfplay tree`: search a small tree, and show what was looked at."""
+"""`selfplay tree`: search a small tree, and show which nodes were visited."""
 
 import re
 import sys
@@ -32,14 +32,15 @@ class Flags:
     ]
     algorithm: Annotated[str, cli.flag("NAME", "minimax, alphabeta, or sss: best first over strategies.")] = "alphabeta"
     position: cli.PositionText = None
-    depth: Annotated[int | None, cli.optional("N", "Plies of a game; heuristic scores the leaves.", "to the end")] = (
-        None
-    )
+    depth: Annotated[
+        int | None, cli.optional("N", "Plies to search in a game; its heuristic scores the leaves.", "to the end")
+    ] = None
     out: Annotated[Path | None, cli.optional("FILE", "Save the drawing, as .svg or .txt.", "print it")] = None
     json: cli.Json = False
 
 
 def tree(flags: Flags) -> None:
+    """Search the tree that the flags name, and print or save the result."""
     algorithm = re.sub("[-_* ]", "", flags.algorithm.lower())
     if (algorithm := _OTHER_NAMES.get(algorithm, algorithm)) not in ALGORITHMS:
         raise unknown("algorithm", flags.algorithm, ALGORITHMS)
@@ -59,7 +60,7 @@ def tree(flags: Flags) -> None:
         cli.print_json({"algorithm": algorithm, "value": root.lower, **counts, "line": line, **plan})
         return
     print(f"The drawing is in {out}" if out else f"{as_text(drawn)}\n")
-    print(f"Value for MAX, who moves first: {found.write(root.lower)}")
+    print(f"Value for MAX, who moves first: {found.value_text(root.lower)}")
     print(f"Principal variation: {' '.join(line) or 'none'}")
     print(f"Leaves visited by {algorithm}: {root.leaves_visited:,} of {found.root.leaves:,}")
     if plan:
@@ -86,10 +87,11 @@ def _lines_of(plan: object, found: Tree) -> Iterator[str]:
     if isinstance(plan, dict):
         yield from (f"{move} {rest}" for move, following in plan.items() for rest in _lines_of(following, found))
     else:
-        yield f"-> {found.write(float(plan))}"  # type: ignore[arg-type]
+        yield f"-> {found.value_text(float(plan))}"  # type: ignore[arg-type]
 
 
 def main(args: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     return cli.run_command("tree", Flags, tree, args)
 
 

@@ -1,5 +1,6 @@
-"""Three ways to find a tree's value. Each leaves behind what it has proved of every node that it visited."""
+"""Minimax, alpha-beta and SSS*. Each records the bounds that it proves for every node that it visits."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -9,21 +10,24 @@ from search.trees.tree import Node, Tree
 
 @dataclass(slots=True)
 class Visit:
+    """Records what a search has found out about one node."""
+
     node: Node
     is_max: bool = True
-    lower: float = -math.inf  # the node's value lies from here...
-    upper: float = math.inf  # ...to here
-    window: tuple[float, float] | None = None  # alpha and beta, as they stood when the node was left
-    children: list["Visit"] = field(default_factory=list)  # the node's first ones; the rest were pruned
+    lower: float = -math.inf  # the node's value is at least this
+    upper: float = math.inf  # and at most this
+    window: tuple[float, float] | None = None  # alpha and beta, when the search left the node
+    children: list["Visit"] = field(default_factory=list)  # those visited; the later ones were pruned
 
     def next_child(self) -> "Visit":
+        """Start a visit to the first child that has not been visited."""
         self.children.append(Visit(self.node.children[len(self.children)], not self.is_max))
         return self.children[-1]
 
     def back_up(self, tree: Tree) -> None:
-        """A child that was not visited might be worth anything."""
+        """Set the bounds from those of the children. A child that was not visited could have any value."""
         if not self.node.children:
-            self.lower = self.upper = tree.worth(self.node)
+            self.lower = self.upper = tree.leaf_value(self.node)
             return
         best, unseen = max if self.is_max else min, len(self.children) < len(self.node.children)
         self.lower = best([child.lower for child in self.children] + [-math.inf] * unseen)
@@ -31,23 +35,24 @@ class Visit:
 
     @property
     def leaves_visited(self) -> int:
+        """Count the leaves that were visited at or below this node."""
         return sum(child.leaves_visited for child in self.children) or 1
 
-    def choice(self, value: float) -> int:
-        """The first move that is proved to be as good as `value` for whoever moves here."""
+    def best_move(self, value: float) -> int:
+        """Return the index of the first move that is proved to achieve `value` for the player to move."""
         proofs = (child.lower >= value if self.is_max else child.upper <= value for child in self.children)
         return next(index for index, is_proved in enumerate(proofs) if is_proved)
 
 
 def minimax(tree: Tree, visit: Visit) -> None:
-    """Look at everything."""
+    """Search every node below `visit`."""
     for _ in visit.node.children:
         minimax(tree, visit.next_child())
     visit.back_up(tree)
 
 
 def alphabeta(tree: Tree, visit: Visit, alpha: float = -math.inf, beta: float = math.inf) -> None:
-    """MAX is already sure of `alpha`, and MIN of `beta`. Once they meet, the other moves cannot matter."""
+    """Search with alpha-beta pruning. MAX can already guarantee `alpha`, and MIN can guarantee `beta`."""
     for _ in visit.node.children:
         alphabeta(tree, child := visit.next_child(), alpha, beta)
         alpha, beta = (max(alpha, child.lower), beta) if visit.is_max else (alpha, min(beta, child.upper))
@@ -58,43 +63,60 @@ def alphabeta(tree: Tree, visit: Visit, alpha: float = -math.inf, beta: float = 
 
 
 def best_first(tree: Tree, visit: Visit) -> None:
-    """AO* on the AND/OR tree of MAX's strategies, which looks at the same leaves as Stockman's SSS*.
+    """Search MAX's strategies best first. This is AO*, and it visits the same leaves as Stockman's SSS*.
 
-    A strategy promises the least of its leaves seen so far. Look at one more leaf of the most promising strategy,
-    until that one has none left which could break its promise.
+    The least leaf seen so far in a strategy is an upper bound on its value. Each step visits one more leaf of the
+    strategy with the highest bound. The search ends when that strategy has no leaves left.
     """
+    heaps: dict[int, list[tuple[float, int]]] = {}
     while visit.lower < visit.upper:
-        _test_promise(tree, visit, visit.upper)
+        _visit_next_leaf(tree, visit, visit.upper, heaps)
 
 
-def _test_promise(tree: Tree, visit: Visit, promise: float) -> None:
-    if visit.node.children:
-        in_doubt = (child for child in visit.children if child.lower < promise <= child.upper)
-        _test_promise(tree, next(in_doubt, None) or visit.next_child(), promise)
-    visit.back_up(tree)
+def _visit_next_leaf(tree: Tree, visit: Visit, bound: float, heaps: dict[int, list[tuple[float, int]]]) -> None:
+    """Visit the leftmost leaf that helps to decide whether the node's value reaches `bound`.
+
+    Each node has a heap of its visited children, with the one that may be best for its player on top. This avoids a
+    scan of all the children for every leaf.
+    """
+    if not visit.node.children:
+        visit.back_up(tree)
+        return
+    heap = heaps.setdefault(id(visit), [])
+    if heap and (top := visit.children[heap[0][1]]).lower < bound <= top.upper:
+        index, child = heapq.heappop(heap)[1], top
+    else:
+        index, child = len(visit.children), visit.next_child()
+    _visit_next_leaf(tree, child, bound, heaps)
+    heapq.heappush(heap, (-child.upper if visit.is_max else child.lower, index))
+    top, all_visited = visit.children[heap[0][1]], len(visit.children) == len(visit.node.children)
+    if visit.is_max:
+        visit.lower, visit.upper = max(visit.lower, child.lower), top.upper if all_visited else math.inf
+    else:
+        visit.lower, visit.upper = top.lower if all_visited else -math.inf, min(visit.upper, child.upper)
 
 
 ALGORITHMS: dict[str, Callable[[Tree, Visit], None]] = {"minimax": minimax, "alphabeta": alphabeta, "sss": best_first}
 
 
 def search_tree(tree: Tree, algorithm: str) -> Visit:
-    """The root's `lower` and `upper` are both its value."""
+    """Search a tree with one of `ALGORITHMS`. Return the root's visit, whose `lower` and `upper` equal the value."""
     ALGORITHMS[algorithm](tree, root := Visit(tree.root))
     return root
 
 
 def principal_variation(root: Visit) -> Iterator[tuple[str, Visit]]:
-    """The moves of best play, and where each leads."""
+    """Yield each move of best play by both sides, with the visit to the node that it leads to."""
     visit = root
     while visit.children:
-        index = visit.choice(root.lower)
+        index = visit.best_move(root.lower)
         move, visit = visit.node.moves[index], visit.children[index]
         yield move, visit
 
 
 def strategy(visit: Visit, value: float) -> dict[str, object] | float:
-    """How MAX makes sure of `value`: one move where MAX moves, all where MIN does, and at last a leaf's value."""
+    """Return a strategy that guarantees `value`, as nested moves: one of MAX's, all of MIN's, down to leaf values."""
     if not visit.children:
         return visit.lower
-    indices = [visit.choice(value)] if visit.is_max else range(len(visit.children))
+    indices = [visit.best_move(value)] if visit.is_max else range(len(visit.children))
     return {visit.node.moves[index]: strategy(visit.children[index], value) for index in indices}

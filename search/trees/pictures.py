@@ -1,4 +1,4 @@
-"""A searched tree as text or SVG. A large one is drawn down to the last level that fits."""
+"""Drawings of a searched tree, as text or SVG. A large tree is drawn down to the last level that fits."""
 
 import itertools
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _INK, _FAINT, _BEST, _MAX_FILL, _MIN_FILL = "#2b2724", "#a9a399", "#c8442f", "#f
 
 @dataclass
 class Sketch:
-    """What is drawn of one node."""
+    """Holds what the drawing shows of one node, in a form that suits both text and SVG."""
 
     move: str
     label: str
@@ -32,15 +32,17 @@ class Sketch:
 
     @property
     def mover(self) -> str:
+        """Name the player who moves at this node."""
         return "MIN" if self.level % 2 else "MAX"
 
 
 def sketch(tree: Tree, root: Visit) -> Sketch:
+    """Choose the nodes to draw from a finished search, and write their values and bounds."""
     best, last_level = {id(root), *(id(visit) for _, visit in principal_variation(root))}, _last_level(root)
 
-    def of(visit: Visit, move: str, level: int) -> Sketch:
+    def sketch_of(visit: Visit, move: str, level: int) -> Sketch:
         node = visit.node
-        window = f"{ALPHA}={tree.write(visit.window[0])} {BETA}={tree.write(visit.window[1])}" if visit.window else ""
+        window = f"{ALPHA}={{}} {BETA}={{}}".format(*map(tree.value_text, visit.window)) if visit.window else ""
         drawn = Sketch(move, node.label, level, _bounds(tree, visit), not node.children, window, id(visit) in best)
         if level == last_level:
             drawn.hidden = node.leaves if node.children else 0
@@ -49,10 +51,10 @@ def sketch(tree: Tree, root: Visit) -> Sketch:
             pruned = Sketch(
                 name, child.label, level + 1, "", not child.children, hidden=child.leaves if child.children else 0
             )
-            drawn.children.append(of(seen, name, level + 1) if seen else pruned)
+            drawn.children.append(sketch_of(seen, name, level + 1) if seen else pruned)
         return drawn
 
-    return of(root, "", 0)
+    return sketch_of(root, "", 0)
 
 
 def _last_level(root: Visit) -> int:
@@ -63,14 +65,14 @@ def _last_level(root: Visit) -> int:
 
 
 def _bounds(tree: Tree, visit: Visit) -> str:
-    if (lower := max(visit.lower, -tree.win)) == min(visit.upper, tree.win):  # nothing is worse than a loss
-        return tree.write(lower)
+    if (lower := max(visit.lower, -tree.win)) == min(visit.upper, tree.win):  # "at most a loss" is exactly a loss
+        return tree.value_text(lower)
     bounds = (("\N{GREATER-THAN OR EQUAL TO}", visit.lower), ("\N{LESS-THAN OR EQUAL TO}", visit.upper))
-    return " ".join(sign + tree.write(bound) for sign, bound in bounds if abs(bound) <= tree.win)
+    return " ".join(sign + tree.value_text(bound) for sign, bound in bounds if abs(bound) <= tree.win)
 
 
 def as_text(root: Sketch) -> str:
-    """A star marks the principal variation."""
+    """Draw the tree as indented lines, with a star on each node of the principal variation."""
 
     def lines(node: Sketch, branch: str, indent: str) -> Iterator[str]:
         parts = [node.move and f"{node.move}:", node.label and f"({node.label})", "" if node.is_leaf else node.mover]
@@ -84,15 +86,17 @@ def as_text(root: Sketch) -> str:
 
 
 def as_svg(root: Sketch) -> str:
+    """Draw the tree as SVG, with the principal variation in red and the pruned branches dashed."""
     edges: list[str] = []
     nodes: list[str] = []
     levels: set[int] = set()
 
     def place(node: Sketch, left: float) -> tuple[float, float]:
-        """Draws it from `left` on. Returns its middle and its right end."""
+        """Draw a subtree to the right of `left`. Return the x coordinates of its root and of its right edge."""
         levels.add(node.level)
         texts = (node.window, node.move, _short(node.label), node.value)
-        width, right, middles = max(44, _LETTER_WIDTH * max(map(len, texts)) + 14), left, list[float]()
+        width = max(44, _LETTER_WIDTH * max(map(len, texts)) + 14, 2 * _half_width(node) + 4)
+        right, middles = left, list[float]()
         for child in node.children:
             middle, right = place(child, right if middles or len(node.children) > 1 else right + max(width - 44, 0) / 2)
             middles.append(middle)
@@ -114,16 +118,20 @@ def _y(level: int) -> int:
     return 30 + level * _LEVEL_HEIGHT
 
 
+def _half_width(node: Sketch) -> float:
+    return max(15, 4.5 * len(node.value) + 4)
+
+
 def _short(label: str) -> str:
     return label if len(label) <= _MAX_LABEL else ""
 
 
 def _text(x: float, y: float, text: str, colour: str, size: int = _SMALL) -> str:
-    """Small text gets a white ground, since edges pass behind it."""
+    """Write centred text. Small text gets a white background, because edges pass behind it."""
     width = _LETTER_WIDTH * len(text)
-    ground = f'<rect x="{x - width / 2:.0f}" y="{y - 10:.0f}" width="{width:.0f}" height="13" fill="#fff"/>'
+    background = f'<rect x="{x - width / 2:.0f}" y="{y - 10:.0f}" width="{width:.0f}" height="13" fill="#fff"/>'
     written = f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" font-size="{size}">{escape(text)}</text>'
-    return (ground if size == _SMALL else "") + written if text else ""
+    return (background if size == _SMALL else "") + written if text else ""
 
 
 def _edge(parent_x: float, x: float, child: Sketch) -> str:
@@ -136,8 +144,8 @@ def _edge(parent_x: float, x: float, child: Sketch) -> str:
 
 
 def _node(node: Sketch, x: float) -> str:
-    """MAX moves at a square, and MIN at a round one."""
-    y, half, ink = _y(node.level), max(15, 4.5 * len(node.value) + 4), _INK if node.value else _FAINT
+    """Draw a node and its labels. MAX's nodes are square, and MIN's are round."""
+    y, half, ink = _y(node.level), _half_width(node), _INK if node.value else _FAINT
     fill = "#fff" if node.is_leaf or not node.value else _MIN_FILL if node.level % 2 else _MAX_FILL
     box = f'x="{x - half:.0f}" y="{y - 14}" width="{2 * half:.0f}" height="28"'
     shape = f'<rect {box} rx="{14 if node.level % 2 and not node.is_leaf else 2}" fill="{fill}" stroke="{ink}"/>'

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from search.errors import NotationError, SelfplayError, quoted
@@ -13,58 +14,73 @@ if TYPE_CHECKING:
     from search.position import Position
 
 MAX_NODES = 1_000_000
-MAX_POSITIONS = 30_000  # different ones, in a game's tree
+MAX_POSITIONS = 30_000  # distinct positions in a tree that is grown from a game
 MAX_DEPTH = 100
 MAX_CHARACTERS = 4_000_000
 MAX_VALUE = 1e15
 OUTCOMES = {"W": 1, "D": 0, "L": -1}
 
-_LEAST_WIN = 10_000  # where a tree has numbers too; the same as in the search
-_TOKEN = re.compile(r"#[^\n]*|[][()]|[^][()\s,;#]+")
+_LEAST_WIN = 10_000  # a win's value in a tree that also has numbers, as in the compiled search
+_COMMENT = re.compile(r"#[^\n]*")
+_TOKEN = re.compile(r"[][()]|[^][()\s,;]+")
+_INNERMOST_LIST = re.compile(r"[\[(]([^][()]*)[])]")
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
+_PADDED_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}[,\s]0\d\d(?!\d)")
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
+    """Is one node of a game tree. A node without children is a leaf."""
+
     children: tuple["Node", ...] = ()
-    moves: tuple[str, ...] = ()  # that lead to them
+    moves: tuple[str, ...] = ()  # the move to each child
     value: float = 0.0  # of a leaf; infinite for a win or a loss
-    label: str = ""  # its position
+    label: str = ""  # the position, in the game's notation
 
     @functools.cached_property
     def size(self) -> int:
+        """Count the nodes of this subtree."""
         return 1 + sum(child.size for child in self.children)
 
     @functools.cached_property
     def leaves(self) -> int:
+        """Count the leaves of this subtree."""
         return sum(child.leaves for child in self.children) or 1
 
 
 @dataclass(frozen=True)
 class Tree:
+    """Holds the root of a tree, and puts its wins and losses on the same scale as its numbers."""
+
     root: Node
-    largest_number: float | None  # at a leaf; None if they all are outcomes
+    largest_number: float | None  # the greatest absolute value of a leaf; None if all are wins, draws or losses
 
     @property
     def win(self) -> float:
-        """What a win is worth: more than any number in the tree."""
+        """Return the value of a win, which is greater than any number in the tree."""
         return 1 if self.largest_number is None else max(_LEAST_WIN, math.floor(self.largest_number) + 1)
 
-    def worth(self, leaf: Node) -> float:
+    def leaf_value(self, leaf: Node) -> float:
+        """Return the value of a leaf as a finite number."""
         return max(-self.win, min(leaf.value, self.win))
 
-    def write(self, value: float) -> str:
+    def value_text(self, value: float) -> str:
+        """Write a value as W, D or L, or with all the digits that tell it from any other number."""
         if math.isinf(value):
             return "\N{INFINITY}" if value > 0 else "-\N{INFINITY}"
         if self.largest_number is None or abs(value) == self.win:
             return "W" if value > 0 else "L" if value < 0 else "D"
-        return f"{value + 0.0:g}"
+        return repr(float(value) + 0.0).removesuffix(".0")  # adding 0.0 turns -0.0 into 0.0
 
 
 def read_tree(text: str) -> Tree:
-    """From lists such as `[[3, 12], [2, [W, L]]]`. A move is named by its place in its list, from 1."""
+    """Read nested lists such as `[[3, 12], [2, [W, L]]]`. Each move is named by its place in its list, from 1."""
+    text = _COMMENT.sub("", text)
+    _check_separators(text)
     open_lists: list[list[Node]] = [[]]
-    largest, count = None, 0
-    for token in (found[0] for found in _TOKEN.finditer(text) if found[0][0] != "#"):
+    numbers: dict[float, str] = {}  # each number, and how it was first written
+    count = 0
+    for token in (found[0] for found in _TOKEN.finditer(text)):
         if (count := count + (token not in "])")) > MAX_NODES or len(open_lists) > MAX_DEPTH + 1:
             raise SelfplayError(f"a tree has at most {MAX_NODES:,} nodes and {MAX_DEPTH} levels")
         if token in ("[", "("):
@@ -74,19 +90,35 @@ def read_tree(text: str) -> Tree:
                 raise NotationError(f"a {token} closes no list, or an empty one")
             open_lists[-1].append(Node(tuple(children), tuple(map(str, range(1, len(children) + 1)))))
         elif (letter := token.strip("\"'\u2018\u2019\u201c\u201d").upper()) in OUTCOMES:
-            open_lists[-1].append(_finished(OUTCOMES[letter]))
+            open_lists[-1].append(_outcome_leaf(OUTCOMES[letter]))
         else:
-            open_lists[-1].append(leaf := Node(value=_number(token)))
-            largest = max(largest or 0, abs(leaf.value))
+            open_lists[-1].append(Node(value=_number(token, numbers)))
     if len(open_lists) > 1:
         raise NotationError("a list is never closed: add a ]")
     if len(open_lists[0]) != 1:
         raise NotationError("write the tree as one list, such as [[3, 12, 8], [2, 4, 6]]")
-    return Tree(open_lists[0][0], largest)
+    return Tree(open_lists[0][0], max(map(abs, numbers), default=None))
+
+
+def _check_separators(text: str) -> None:
+    """Refuse text in which a separator or a bracket may be part of a number."""
+    if "[" in text and (found := re.search(r"\([\d.]+\)", text)):
+        raise NotationError(f"{quoted(found[0])} may be a negative number or a list: use a minus sign, or [ and ]")
+    for items in (inner[1].strip() for inner in _INNERMOST_LIST.finditer(text)):
+        found = _PADDED_THOUSANDS.search(items)
+        if not found and re.search(r"\d,? +[-+\d]", items):
+            found = _THOUSANDS.search(items)
+        if not found and re.search(r";|\d[ \t]+[-+\d]", items):
+            found = re.search(r"\d{1,20},\d{1,20}", items)
+        if found:
+            raise NotationError(
+                f"{quoted(found[0])} may be one number or two: write numbers like 1200.5, with a comma and a space "
+                "between them"
+            )
 
 
 def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> Tree:
-    """To the end of the game, or for so many plies. Lines that meet again share their nodes."""
+    """Build the tree of a position, to the end of the game or `depth` plies deep. Transpositions share a node."""
     numbers: list[float] = []
     too_large = SelfplayError(
         f"the tree has more than {MAX_NODES:,} nodes, {MAX_POSITIONS:,} positions or {MAX_DEPTH} levels: "
@@ -98,7 +130,7 @@ def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> T
         if grow.cache_info().currsize > MAX_POSITIONS or ply > MAX_DEPTH:
             raise too_large
         if position.outcome is not None:
-            return _finished(position.outcome * (-1) ** ply, str(position))
+            return _outcome_leaf(position.outcome * (-1) ** ply, str(position))
         if ply == depth:
             numbers.append(round(evaluator(position, ply), 3) * (-1) ** ply)
             return Node(value=numbers[-1], label=str(position))
@@ -111,14 +143,19 @@ def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> T
     return Tree(grow(start, 0), max(map(abs, numbers), default=None))
 
 
-def _finished(outcome: int, label: str = "") -> Node:
+def _outcome_leaf(outcome: int, label: str = "") -> Node:
     return Node(value=outcome and outcome * math.inf, label=label)
 
 
-def _number(text: str) -> float:
+def _number(token: str, seen: dict[float, str]) -> float:
+    """Read a leaf's number and add it to `seen`. Refuse it if a different number rounds to the same float."""
+    text = re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", token)
     try:
-        if abs(number := float(text.replace("\N{MINUS SIGN}", "-"))) <= MAX_VALUE:
-            return number
-    except ValueError:
-        pass
-    raise NotationError(f"{quoted(text)} is no leaf: write W, D, L, or a number of up to {MAX_VALUE:g}")
+        number, exact = float(text), Decimal(text)
+    except (ValueError, ArithmeticError):
+        number = math.nan
+    if not abs(number) <= MAX_VALUE:
+        raise NotationError(f"{quoted(token)} is no leaf: write W, D, L, or a number of up to {MAX_VALUE:g}")
+    if Decimal(earlier := seen.setdefault(number, text)) != exact:
+        raise NotationError(f"{quoted(earlier)} and {quoted(text)} are too close to tell apart: use at most 15 digits")
+    return number

@@ -1,12 +1,14 @@
+import itertools
 import json
 import math
+import sys
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search.trees.algorithms import ALGORITHMS, principal_variation, search_tree, strategy
+from search.trees.algorithms import ALGORITHMS, Visit, principal_variation, search_tree, strategy
 from search.trees.pictures import as_svg, as_text, sketch
 from search.trees.tree import read_tree
 
@@ -88,6 +90,11 @@ def test_a_game_is_cut_at_a_depth_and_a_large_drawing_says_what_it_leaves_out(co
         ("[1,[]]", "empty"),
         ("[1,nan]", "no leaf"),
         ("[1][2]", "one list"),
+        ("[1,000,2]", "one number or two"),
+        ("[1,200, 300]", "one number or two"),
+        ("[0,5; 1,5]", "one number or two"),
+        ("[(3), 2]", "negative number or a list"),
+        ("[0.1, 0.10000000000000000001]", "too close"),
         ("[" * 500, "100 levels"),
         ("checkers", "--depth"),
     ],
@@ -95,3 +102,78 @@ def test_a_game_is_cut_at_a_depth_and_a_large_drawing_says_what_it_leaves_out(co
 def test_bad_trees_are_refused_with_the_cause(command, tree, cause):
     status, _, errors = command("tree", tree)
     assert (status, cause in errors) == (2, True)
+
+
+def plain_sss(tree, visit, bound):
+    """Visits one more leaf, with a scan of all the children at each node."""
+    if visit.node.children:
+        undecided = (child for child in visit.children if child.lower < bound <= child.upper)
+        plain_sss(tree, next(undecided, None) or visit.next_child(), bound)
+    visit.back_up(tree)
+
+
+@given(trees)
+def test_sss_proves_the_same_bounds_as_its_plain_version(nested):
+    tree = read_tree(json.dumps(nested))
+    root = Visit(tree.root)
+    while root.lower < root.upper:
+        plain_sss(tree, root, root.upper)
+    assert search_tree(tree, "sss") == root
+
+
+def lines_run_by_sss(nested):
+    tree, count, before = read_tree(json.dumps(nested)), itertools.count(), sys.gettrace()
+
+    def trace(*_):
+        next(count)
+        return trace
+
+    sys.settrace(trace)
+    try:
+        search_tree(tree, "sss")
+    finally:
+        sys.settrace(before)
+    return next(count)
+
+
+@pytest.mark.parametrize(
+    "wide",
+    [
+        lambda width: list(range(width)),
+        lambda width: [list(range(width))],
+        lambda width: [[width + n, n] for n in range(width)],
+        lambda width: [[[[1, 0]] * width]],
+    ],
+    ids=["max", "min", "revisited", "tied"],
+)
+def test_the_work_of_sss_grows_in_proportion_to_the_width(wide):
+    assert lines_run_by_sss(wide(800)) < 9 * lines_run_by_sss(wide(100))
+
+
+@pytest.mark.parametrize(
+    "leaves",
+    [("1234567", "1234568"), ("0.12345671", "0.12345672"), ("999999999999998", "999999999999999"), ("1e-20", "2e-20")],
+)
+def test_close_numbers_are_written_in_full(command, tmp_path, leaves):
+    tree = f"[{', '.join(leaves)}]"
+    text = command("tree", tree, "--algorithm", "sss")[1]
+    assert f"1: {leaves[0]}\n" in text
+    assert f"moves first: {leaves[1]}\n" in text
+    assert f"-> {leaves[1]}\n" in text
+    assert json.loads(command("tree", tree, "--json", "--out", "a.svg")[1])["value"] == float(leaves[1])
+    svg = ElementTree.parse(tmp_path / "a.svg")
+    assert set(leaves) <= {each.text for each in svg.findall(".//{*}text")}
+    left, right, _ = (each for each in svg.findall(".//{*}rect") if each.get("stroke"))
+    assert float(left.get("x")) + float(left.get("width")) < float(right.get("x"))
+
+
+@pytest.mark.parametrize(
+    ("text", "leaves"),
+    [
+        ("[1,200,3]", [1, 200, 3]),
+        ("[1,2, 3]", [1, 2, 3]),
+        ("(1.5; \u22122 # a comment, 1,000\n\u20133)", [1.5, -2, -3]),
+    ],
+)
+def test_leaves_as_people_type_them(text, leaves):
+    assert [leaf.value for leaf in read_tree(text).root.children] == leaves
