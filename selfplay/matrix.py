@@ -31,7 +31,7 @@ class Flags:
 def matrix(flags: Flags) -> None:
     from search.matrix.files import read_game, read_number
     from selfplay.theory.region import draw_region
-    from selfplay.theory.report import analyse, report_text
+    from selfplay.theory.report import analyse, report_json, report_text
 
     cli.check_distinct(file=flags.file, figure=flags.figure)
     game, profile = read_game(user_path(flags.file)), None
@@ -49,7 +49,7 @@ def matrix(flags: Flags) -> None:
         return
     if report["refused"]:
         cli.say(f"Only the pure equilibria are listed: {report['refused']}.")
-    cli.print_json(report)
+    cli.print_json(report_json(report))
 
 
 def main(args: Sequence[str] | None = None) -> int:

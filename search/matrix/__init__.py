@@ -1,1 +1,1 @@
-"""Games in which the players choose at once."""
+"""Matrix (normal-form) games, in which the players choose their strategies simultaneously."""

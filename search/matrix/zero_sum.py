@@ -1,22 +1,16 @@
-"""The value of a zero-sum matrix game, by linear program."""
+"""The value of a zero-sum matrix game whose payoffs are floats."""
+
+from fractions import Fraction
 
 import numpy as np
 import numpy.typing as npt
-from scipy.optimize import linprog
+
+from search.matrix.linear_program import maximise_minimum
 
 
 def maximin(payoffs: npt.ArrayLike) -> tuple[float, np.ndarray]:
-    """The most that the row player can be sure of, and a mixture of rows that gets it against every column."""
-    table = np.asarray(payoffs, float)
-    rows, columns = table.shape
-    # The unknowns are the mixture and then the value, which no column's payoff may fall below.
-    solution = linprog(
-        c=[0] * rows + [-1],
-        A_ub=np.hstack([-table.T, np.ones((columns, 1))]),
-        b_ub=np.zeros(columns),
-        A_eq=[[1] * rows + [0]],
-        b_eq=[1],
-        bounds=[(0, None)] * rows + [(None, None)],
-    )
-    mixture = solution.x[:rows].clip(0)
-    return float(solution.x[rows]) + 0.0, mixture / mixture.sum()
+    """Return the most that the row player can guarantee, and a mixed strategy that guarantees it."""
+    # Twelve digits drop the rounding error that would make 1 - 0.8 differ from 0.2.
+    exact = np.array([[Fraction(f"{payoff:.12g}") for payoff in row] for row in np.asarray(payoffs, float)])
+    value, probabilities = maximise_minimum(exact.T)
+    return float(value), np.array(probabilities, float)

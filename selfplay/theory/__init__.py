@@ -1,1 +1,1 @@
-"""Reports and pictures for `selfplay matrix`."""
+"""The report and the figure for `selfplay matrix`."""

@@ -1,6 +1,6 @@
-"""All that is worked out for a matrix game, as JSON has it and as people read it."""
+"""The solutions of a matrix game, gathered into one report and written as JSON or as text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -10,14 +10,14 @@ from search.matrix.dominance import eliminate
 from search.matrix.nash import extreme_equilibria
 from search.matrix.normal_form import Mixture, NormalForm, Outcome
 from selfplay.tables import table_text
+from selfplay.theory.number_text import exact_text, rounded_text
 
 MAX_LISTED = 100  # lines in a section of the text
 MAX_SHOWN_OUTCOMES = 64
 
-_SHORT_DENOMINATOR = 1_000
-
 
 def analyse(game: NormalForm, profile: Sequence[Mixture] | None = None) -> dict[str, Any]:
+    """Solve a game. The report has the keys of the command's JSON, and its numbers are fractions."""
     report: dict[str, Any] = {"title": game.title, "players": game.players, "strategy_names": game.strategies}
     if profile is not None:
         report["profile"] = _profile(game, profile)
@@ -25,9 +25,7 @@ def analyse(game: NormalForm, profile: Sequence[Mixture] | None = None) -> dict[
     try:
         report |= {"equilibria": [_profile(game, each) for each in extreme_equilibria(game)], "refused": None}
     except SelfplayError as error:
-        listed = [
-            {"strategies": _floats(game.as_profile(each)), "payoffs": _outcome(game, each)["payoffs"]} for each in pure
-        ]
+        listed = [{"strategies": game.as_profile(each), "payoffs": game.payoffs_at(each).tolist()} for each in pure]
         report |= {"equilibria": listed, "refused": str(error)}
     return report | {
         "safety_values": safety,
@@ -40,17 +38,22 @@ def analyse(game: NormalForm, profile: Sequence[Mixture] | None = None) -> dict[
     }
 
 
-def _floats(rows: Sequence[Sequence[Fraction]]) -> list[list[float]]:
-    return [list(map(float, row)) for row in rows]
+def report_json(report: Any) -> Any:
+    """Return the report with floats for its fractions. A whole number that a float would round stays an integer."""
+    if isinstance(report, Fraction):
+        return int(report) if report.denominator == 1 and float(report) != report else float(report)
+    if isinstance(report, Mapping):
+        return {key: report_json(value) for key, value in report.items()}
+    return list(map(report_json, report)) if isinstance(report, list | tuple) else report
 
 
 def _profile(game: NormalForm, profile: Sequence[Mixture]) -> dict[str, Any]:
-    return {"payoffs": list(map(float, game.expected_payoffs(profile))), "strategies": _floats(profile)}
+    return {"payoffs": game.expected_payoffs(profile), "strategies": profile}
 
 
 def _outcome(game: NormalForm, outcome: Outcome) -> dict[str, Any]:
     names = [names[chosen] for names, chosen in zip(game.strategies, outcome, strict=True)]
-    return {"outcome": names, "payoffs": game.pays(outcome).astype(float).tolist()}
+    return {"outcome": names, "payoffs": game.payoffs_at(outcome).tolist()}
 
 
 def _lottery(game: NormalForm, lottery: Lottery) -> dict[str, Any]:
@@ -59,21 +62,23 @@ def _lottery(game: NormalForm, lottery: Lottery) -> dict[str, Any]:
 
 
 def _dominance(game: NormalForm, weak: bool) -> dict[str, Any]:
-    left, fallen = eliminate(game, weak=weak)
+    kept, steps = eliminate(game, weak=weak)
     eliminated = [
         {"round": each.round, "player": game.players[each.player], "strategy": names[each.strategy]}
         | {"by": {names[strategy]: chance for strategy, chance in each.by.items()}}
-        for each in fallen
+        for each in steps
         for names in [game.strategies[each.player]]
     ]
-    remaining = [[names[strategy] for strategy in own] for names, own in zip(game.strategies, left, strict=True)]
+    remaining = [[names[strategy] for strategy in own] for names, own in zip(game.strategies, kept, strict=True)]
     return {"remaining": remaining, "eliminated": eliminated}
 
 
 def report_text(game: NormalForm, report: Mapping[str, Any]) -> str:
+    """Write the report for people to read. A small two-player game is shown first, as it was read."""
     lines = [game.title] if game.title else []
     if len(game.shape) == 2 and game.payoffs[0].size <= MAX_SHOWN_OUTCOMES:
-        rows = ([name, *map(_numbers, game.payoffs[:, row].T)] for row, name in enumerate(game.strategies[0]))
+        cells = [[", ".join(map(exact_text, cell)) for cell in row] for row in game.payoffs.transpose(1, 2, 0)]
+        rows = ([name, *row] for name, row in zip(game.strategies[0], cells, strict=True))
         lines += table_text([" \\ ".join(game.players), *game.strategies[1]], rows, text_columns=(0,)).split("\n")
     else:
         lines += [", ".join(f"{name} has {n} strategies" for name, n in zip(game.players, game.shape, strict=True))]
@@ -84,19 +89,29 @@ def report_text(game: NormalForm, report: Mapping[str, Any]) -> str:
 
 
 def _sections(game: NormalForm, report: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    payoffs = set(game.payoffs.flat)
+
+    def numbers(values: Iterable[Fraction]) -> str:
+        return ", ".join(exact_text(value) if value in payoffs else rounded_text(value) for value in values)
+
+    def mixture(probabilities: Iterable[tuple[str, Fraction]]) -> str:
+        return " + ".join(name if p == 1 else f"{rounded_text(p)} [{name}]" for name, p in probabilities if p)
+
     def profile(entry: Mapping[str, Any]) -> str:
-        mixtures = (dict(zip(*pair, strict=True)) for pair in zip(game.strategies, entry["strategies"], strict=True))
-        return f"{'  v  '.join(map(_mixture, mixtures))}   pays {_numbers(entry['payoffs'])}"
+        mixtures = (zip(*pair, strict=True) for pair in zip(game.strategies, entry["strategies"], strict=True))
+        return f"{'  v  '.join(map(mixture, mixtures))}   pays {numbers(entry['payoffs'])}"
 
     def outcome(entry: Mapping[str, Any]) -> str:
-        return f"{'  v  '.join(entry['outcome'])}   pays {_numbers(entry['payoffs'])}"
+        return f"{'  v  '.join(entry['outcome'])}   pays {numbers(entry['payoffs'])}"
 
     if "profile" in report:
         yield "Your profile", [profile(report["profile"])]
-    yield "Safety values", [_numbers(report["safety_values"])]
+    yield "Safety values", [numbers(report["safety_values"])]
     for kind in ("strict", "weak"):
-        fallen = report[f"{kind}_dominance"]["eliminated"]
-        steps = [f"round {e['round']}: {e['strategy']} of {e['player']}, by {_mixture(e['by'])}" for e in fallen]
+        eliminated = report[f"{kind}_dominance"]["eliminated"]
+        steps = [
+            f"round {e['round']}: {e['strategy']} of {e['player']}, by {mixture(e['by'].items())}" for e in eliminated
+        ]
         yield f"{kind.title()}ly dominated strategies", steps
     kind = f"Pure Nash equilibria ({report['refused']})" if report["refused"] else "Extreme Nash equilibria"
     yield f"{kind}: {len(report['equilibria']):,}", list(map(profile, report["equilibria"]))
@@ -107,20 +122,5 @@ def _sections(game: NormalForm, report: Mapping[str, Any]) -> Iterator[tuple[str
     }
     for key, name in lotteries.items():
         if report[key]:
-            draws = [f"{_numbers([each['chance']])} of the time: {outcome(each)}" for each in report[key]["lottery"]]
-            yield f"{name} pays {_numbers(report[key]['payoffs'])}", draws
-
-
-def _mixture(chances: Mapping[str, float]) -> str:
-    played = {name: chance for name, chance in chances.items() if chance}
-    return " + ".join(name if len(played) == 1 else f"{_numbers([chance])} [{name}]" for name, chance in played.items())
-
-
-def _numbers(values: Sequence[float]) -> str:
-    """As fractions where those are short."""
-
-    def written(value: float) -> str:
-        near = Fraction(value).limit_denominator(_SHORT_DENOMINATOR)
-        return str(near) if abs(near - Fraction(value)) < 1e-12 and abs(value) < 1e9 else f"{float(value):.6g}"
-
-    return ", ".join(map(written, values))
+            draws = [f"{numbers([each['chance']])} of the time: {outcome(each)}" for each in report[key]["lottery"]]
+            yield f"{name} pays {numbers(report[key]['payoffs'])}", draws

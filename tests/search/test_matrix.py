@@ -108,7 +108,7 @@ def test_a_mediator_gives_aumanns_chickens_more_than_any_equilibrium():
 @pytest.mark.parametrize("seed", range(10))
 def test_no_lottery_of_two_outcomes_beats_the_bargain(seed):
     game = game_of(*np.random.default_rng(seed).integers(9, size=(2, 3, 3)).tolist())
-    threats, points = game.safety_values(), game.payoffs.reshape(2, -1).T.astype(float)
+    threats, points = np.array(game.safety_values(), float), game.payoffs.reshape(2, -1).T.astype(float)
     shares = np.linspace(0, 1, 201)[:, None, None, None]
     best = (shares * points + (1 - shares) * points[:, None] - threats).clip(0).prod(-1).max()
     assert np.prod(np.subtract(lottery_payoffs(game, nash_bargain(game, threats)), threats)) == pytest.approx(
