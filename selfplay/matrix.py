@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
@@ -25,16 +25,40 @@ class Flags:
     figure: Annotated[Path | None, cli.optional("FILE", "Draw the payoff region, as .png, .svg or .pdf.", "none")] = (
         None
     )
+    layout: Annotated[
+        Literal["table", "list"] | None,
+        cli.optional("table|list", "A sheet has a cell for each outcome, or a row for each.", "from the file"),
+    ] = None
+    names: Annotated[
+        Literal["both", "rows", "columns", "none"] | None,
+        cli.optional("both|rows|columns|none", "Which strategies a table names.", "from the file"),
+    ] = None
+    cells: Annotated[
+        Literal["single", "pair"] | None,
+        cli.optional("single|pair", "A cell holds one payoff of a zero-sum game, or two payoffs.", "from the file"),
+    ] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None,
+        cli.optional("point|comma", "Numbers are written like 1,200.5 or like 1.200,5.", "from the file"),
+    ] = None
+    totals: Annotated[
+        Literal["drop", "keep"] | None,
+        cli.optional("drop|keep", "For rows and columns with names like Total or Average.", "from the file"),
+    ] = None
     json: cli.Json = False
 
 
 def matrix(flags: Flags) -> None:
-    from search.matrix.files import read_game, read_number
+    """Read and solve the game that the flags name, and print the report."""
+    from search.matrix.files import read_game
+    from search.matrix.notation import read_number
+    from search.matrix.sheet import SheetOptions
     from selfplay.theory.region import draw_region
     from selfplay.theory.report import analyse, report_json, report_text
 
     cli.check_distinct(file=flags.file, figure=flags.figure)
-    game, profile = read_game(user_path(flags.file)), None
+    options = SheetOptions(flags.layout, flags.names, flags.cells, flags.decimal, flags.totals)
+    game, profile = read_game(user_path(flags.file), options, cli.say), None
     if flags.figure:
         check_figure_path(user_path(flags.figure))
         if len(game.players) != 2:
@@ -53,6 +77,7 @@ def matrix(flags: Flags) -> None:
 
 
 def main(args: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     return cli.run_command("matrix", Flags, matrix, args)
 
 

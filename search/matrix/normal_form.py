@@ -25,6 +25,11 @@ def check_size(shape: Sequence[int]) -> None:
         raise SelfplayError(f"the limit is {MAX_STRATEGIES} strategies for a player and {MAX_OUTCOMES:,} outcomes")
 
 
+def default_names(count: int) -> list[str]:
+    """Return the names 1, 2, 3 and so on, for strategies or players that have none."""
+    return [str(number + 1) for number in range(count)]
+
+
 @dataclass(frozen=True)
 class NormalForm:
     """Holds the names of the players and of their strategies, and the payoffs of every outcome."""
