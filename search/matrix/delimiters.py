@@ -15,7 +15,7 @@ SPACE = " "
 _MAX_CELLS = 2 * (MAX_PLAYERS + 1) * (MAX_OUTCOMES + 10)
 _DECLARED = re.compile(r'\s*"?sep=(.)"?\n')  # Excel's way to name the delimiter
 _COMMENT = re.compile(r"\s*#(?![^\s,;]*[,;\t])")  # but a first cell may be "#" or "#1"
-_RULE = re.compile(r"[\s|:+]*[-=]{2}[-=\s|:+]*")
+_RULE = re.compile(r"[\s|:+]*[-=]{2}[-=\s|:+]*|```\w*")  # a ruled line, or Markdown's code fence
 _BRACKETED = r"\((?:[^()\n]|\([^()\n]{1,80}\)){1,200}\)|\[[^][\n]{1,200}\]"
 _WORD = re.compile(rf'"[^"]*"|(?:{_BRACKETED}|[,;] |[^ \t])++')
 _PAIRS_WITH_SEMICOLONS = re.compile(r"(?:[^,;\d][^,;]*,)?[^,;a-zA-Z]+;[^,;]+(?:,[^,;]+;[^,;]+)+")  # 3;4,0;0
@@ -25,8 +25,8 @@ def likely_delimiters(text: str, options: SheetOptions) -> list[str]:
     """Return the delimiters that the text may use, with the most likely first."""
     if declared := _DECLARED.match(text):
         return [declared[1]]
-    lines = [line.strip() for line in re.sub(r'"[^"]*"', "x", text).split("\n") if not _COMMENT.match(line)]
-    lines = [line for line in lines if line]
+    lines = [line.strip() for line in re.sub(r'"[^"]*"', _mask, text).split("\n") if not _COMMENT.match(line)]
+    lines = [line for line in lines if line and not _RULE.fullmatch(line)]
     if lines and lines[-1].startswith("|"):
         return ["|"]
     counts = {mark: sum(mark in re.sub(_BRACKETED, "x", line) for line in lines[:200]) for mark in "\t;,"}
@@ -36,8 +36,15 @@ def likely_delimiters(text: str, options: SheetOptions) -> list[str]:
     marks.sort(key=lambda mark: (mark != "\t", -counts[mark]))
     if options.decimal != "comma" and rows and all(map(_PAIRS_WITH_SEMICOLONS.fullmatch, rows)):
         marks.sort(key=lambda mark: mark != "," or counts[","] < counts[";"])
+    if not marks and not any(SPACE in row for row in rows):  # a single column
+        return [","]
     # Splitting at spaces would close up the empty cells of a file with tabs.
     return marks if "\t" in marks else [*marks, SPACE]
+
+
+def _mask(quotation: re.Match[str]) -> str:
+    """Hide the delimiters in a quoted cell, but not the fact that it holds a number."""
+    return "0" if is_numeric(quotation[0][1:-1]) else "x"
 
 
 def split_cells(text: str, delimiter: str) -> Rows:

@@ -40,9 +40,9 @@ def _read_sheet(text: str, options: SheetOptions) -> tuple[NormalForm, list[str]
         try:
             sheet = Sheet(split_cells(text, delimiter), delimiter, options)
             game = read_layout(sheet)
-        except AmbiguousSheetError:
-            raise
         except SelfplayError as error:
+            if isinstance(error, AmbiguousSheetError) and (not results or len(sheet.rows[0]) > 1):
+                raise
             results.append(error)
             continue
         if min(game.shape) > 1:

@@ -39,6 +39,8 @@ def _drop_titles(sheet: Sheet) -> None:
     """Remove the lines of text above and below the game."""
     rows, top = sheet.rows, 0
     while len(rows) - top > 2 and (_is_one_text(rows[top]) or _is_title_above_header(rows[top], rows[top + 1])):
+        if len(set(rows[top + 1][1:])) == 1 < len(set(rows[top][1:])) and all(rows[top][1:]):
+            rows[top], rows[top + 1] = rows[top + 1], rows[top]  # the names are above a row of units
         top += 1
     end = len(rows)
     while end - top > 2 and _is_one_text(rows[end - 1]) and re.search("[ :]", rows[end - 1][0]):

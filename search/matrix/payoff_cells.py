@@ -35,10 +35,11 @@ def read_payoffs(sheet: Sheet, top: int, left: int, *, pairs_allowed: bool) -> l
         )
     if len(likely) > 1 and not (_PAIR in likely and _are_typical_pairs(likely[_PAIR])):
         raise AmbiguousSheetError(f"its numbers can be read in more than one way: {_choices(likely, cells)}")
-    if len(likely) > 1:
-        sheet.notes.append(f"the cells were read as pairs of payoffs, though {_choices(likely, cells)}")
-        return likely[_PAIR]
-    return next(iter(likely.values()))
+    if _PAIR not in likely:
+        return next(iter(likely.values()))
+    if len(likely) > 1 or (len(readings) > 1 and _may_be_decimals(likely[_PAIR], cells)):
+        sheet.notes.append(f"the cells were read as pairs of payoffs, though {_choices(readings, cells)}")
+    return likely[_PAIR]
 
 
 def _readings(cells: list[str], notations: list[Notation]) -> _Readings:
@@ -75,6 +76,11 @@ def _are_typical_pairs(pairs: list[Payoffs]) -> bool:
     are_digits = all(0 <= payoff <= 10 for payoff in firsts | seconds)
     # Decimals seldom end in ",0", unless they are all halves.
     return firsts == seconds or (are_digits and 0 in seconds and not seconds <= {0, 5})
+
+
+def _may_be_decimals(pairs: list[Payoffs], cells: list[str]) -> bool:
+    """Tell whether pairs are written as a spreadsheet with decimal commas would write single numbers."""
+    return not _are_typical_pairs(pairs) and all(re.fullmatch(r"\D?\d+,\d+", cell) for cell in cells)
 
 
 def _choices(readings: _Readings, cells: list[str]) -> str:

@@ -21,7 +21,7 @@ MAX_VALUE = 1e15
 OUTCOMES = {"W": 1, "D": 0, "L": -1}
 
 _LEAST_WIN = 10_000  # a win's value in a tree that also has numbers, as in the compiled search
-_COMMENT = re.compile(r"#[^\n]*")
+_COMMENT = re.compile(r"(?:#|//|```)[^\n]*")  # the last is Markdown's code fence
 _TOKEN = re.compile(r"[][()]|[^][()\s,;]+")
 _INNERMOST_LIST = re.compile(r"[\[(]([^][()]*)[])]")
 _THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")

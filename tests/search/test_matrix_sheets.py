@@ -54,6 +54,8 @@ def test_numpys_savetxt(tmp_path, delimiter, style, header):
         (",0,1\n0,2,-3\n1,-3,4", SMALL),
         ("L,R\n2,-3\n-3,4", SMALL),
         ("U,2,-3\nD,-3,4", SMALL),
+        ("```csv\nU,2,-3\nD,-3,4\n```", SMALL),
+        ("-8,4", [[-8, 4]]),
         ("#,L,R\n#1,2,-3\n#2,-3,4", SMALL),
         (";L;R\nU;$2.00;($3.00)\nD;\u20133 €;4", SMALL),
         ("2\t3-\n\u22123\t+4", SMALL),
@@ -105,6 +107,8 @@ def test_a_sheet_with_one_reading_needs_no_note(read, text, payoffs):
         ("Table 1 of my game\n   L  R\nU  2 -3\nD -3  4", SMALL, "as a title"),
         (";C;D\nC;3,3;0,5\nD;5,0;1,1", DILEMMA, "--decimal comma"),
         ("3,3 0,5\n5,0 1,1", DILEMMA, "--decimal comma"),
+        ('"1,5","0,5"\n"0,25","2,5"', [[[1, 0], [0, 2]], [[5, 5], [25, 5]]], "--decimal comma"),
+        ("Plan,L,R\n-,pounds,pounds\nU,2,-3\nD,-3,4", SMALL, "'- pounds pounds' was left out"),
     ],
 )
 def test_what_is_assumed_or_left_out_is_noted(read, text, payoffs, note):

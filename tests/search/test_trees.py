@@ -172,6 +172,7 @@ def test_close_numbers_are_written_in_full(command, tmp_path, leaves):
     [
         ("[1,200,3]", [1, 200, 3]),
         ("[1,2, 3]", [1, 2, 3]),
+        ("```json\n// leaves\n[1, 2]\n```", [1, 2]),
         ("(1.5; \u22122 # a comment, 1,000\n\u20133)", [1.5, -2, -3]),
     ],
 )
