@@ -15,11 +15,11 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from search.errors import SelfplayError
-from search.matrix.pivoting import leaving_row, pivot
+from search.matrix.pivoting import Tableau, leaving_row, pivot
 
 _SMALL_TABLEAU = 3_000  # entries
 _MAX_TABLEAU = 1_000_000
-_MAX_EXACT_WORK = 200_000_000  # entries updated, each weighted by its length in machine words
+_MAX_EXACT_WORK = 80_000_000  # entries updated, each weighted by the cost of multiplying numbers of its length
 _TOLERANCE = 1e-9  # of a sum, relative to the size of its own terms
 _ROUNDING = 1e-13
 _MAX_COEFFICIENT = 1e10  # HiGHS rejects much larger ones
@@ -44,8 +44,7 @@ def maximise_minimum(objectives: np.ndarray, constraints: Sequence[Constraint] =
 
     `objectives` is a matrix of fractions. The constraints must have a solution.
     """
-    rows = len(objectives) + len(constraints) + 1
-    size = rows * (rows + objectives.shape[1])
+    size = objectives.shape[1] * (sum(objectives.shape) + len(constraints))
     solution = _solve_in_floats(objectives, constraints) if size > _SMALL_TABLEAU else None
     if solution is None and size <= _MAX_TABLEAU:
         solution = _solve_exactly(objectives, constraints)
@@ -58,33 +57,37 @@ def maximise_minimum(objectives: np.ndarray, constraints: Sequence[Constraint] =
 
 
 def _solve_exactly(objectives: np.ndarray, constraints: Sequence[Constraint]) -> Solution | None:
-    """Run the simplex method in whole numbers. Return None if that is too much work."""
-    count, shift = objectives.shape[1], 1 - objectives.min()
-    # The variables are the probabilities and then the value. The shift makes every objective positive, so the
-    # probabilities add up to 1 at the optimum, though the search can start with all of them at 0.
-    limits = np.zeros((len(objectives) + len(constraints) + 1, count + 2), object)
-    limits[: len(objectives), 1:-1], limits[: len(objectives), -1] = -objectives - shift, 1
-    for row, constraint in enumerate(constraints, len(objectives)):
-        limits[row, 1 + constraint.indices] = -constraint.coefficients
-    limits[-1, :-1] = 1
-    tableau, rows = [], len(limits)
-    for row, limit in enumerate(limits):
-        scale = math.lcm(*(entry.denominator for entry in limit))
-        bound, *coefficients = (int(entry * scale) for entry in limit)
-        tableau.append([bound, *(int(slack == row) for slack in range(rows)), *coefficients])
-    tableau.append([0] * (1 + rows + count) + [-1])  # the reduced costs
-    basis, divisor, work = list(range(1, 1 + rows)), 1, 0
-    while (cost := min(tableau[-1][1:])) < 0:
-        work += len(tableau) * len(tableau[0]) * (1 + cost.bit_length() // 64)
+    """Run the simplex method in whole numbers. Return None if that is too much work.
+
+    It solves the dual program, which is far less degenerate: maximise sum(y), where y and z are not negative and
+    `y @ objectives + z @ constraints` is at most 1. If the objectives are positive, the value is 1 / sum(y).
+    """
+    (rows, count), shift = objectives.shape, 1 - objectives.min()
+    columns = np.zeros((rows + len(constraints), count + 1), object)
+    columns[:rows, :count], columns[:rows, count] = objectives + shift, -1
+    for index, constraint in enumerate(constraints, rows):
+        columns[index, constraint.indices] = constraint.coefficients
+    for column in columns:
+        column *= math.lcm(*(entry.denominator for entry in column))
+    tableau = [  # the last row holds the reduced costs
+        [int(row < count), *(int(slack == row) for slack in range(count)), *map(int, entries)]
+        for row, entries in enumerate(columns.T)
+    ]
+    divisor, work = 1, 0
+    while entering := _steepest_column(tableau):
+        work += len(tableau) * len(tableau[0]) * (1 + divisor.bit_length() ** 2 // 256**2)
         if work > _MAX_EXACT_WORK:
             return None
-        entering = tableau[-1].index(cost, 1)
         leaving = leaving_row(tableau[:-1], entering)
         tableau, divisor = pivot(tableau, leaving, entering, divisor), tableau[leaving][entering]
-        basis[leaving] = entering
-    levels = {column: row[0] for column, row in zip(basis, tableau, strict=False)}
-    probabilities = [Fraction(levels.get(1 + rows + index, 0), divisor) for index in range(count)]
-    return Solution(Fraction(tableau[-1][0], divisor) - shift, probabilities)
+    total, *prices = tableau[-1][: 1 + count]
+    return Solution(Fraction(divisor, total) - shift, [Fraction(price, total) for price in prices])
+
+
+def _steepest_column(tableau: Tableau) -> int:
+    """Return the column whose reduced cost is most negative for the size of its entries, or 0 if none is negative."""
+    improving = (column for column, cost in enumerate(tableau[-1]) if cost < 0)
+    return min(improving, key=lambda n: Fraction(tableau[-1][n], max(row[n] for row in tableau)), default=0)
 
 
 def _solve_in_floats(objectives: np.ndarray, constraints: Sequence[Constraint]) -> Solution | None:

@@ -104,3 +104,15 @@ def test_rounding_keeps_a_number_apart_from_the_nearest_integer():
     assert rounded_text(1 - Fraction(1, 3 * 10**9)) == "0.999999999666667"
     assert rounded_text(1234567 + Fraction(1000, 3001)) == "1234567.333222"
     assert (exact_text(Fraction(1, 1234567)), exact_text(Fraction(10**60))) == ("1/1234567", "1e+60")
+
+
+def test_a_correlated_equilibrium_among_scattered_huge_payoffs_tempts_nobody():
+    rng = np.random.default_rng(1)
+    game = game_of(*(rng.integers(-5, 6, (2, 9, 9)) * rng.choice([1, 1, 1, 10**9], (2, 9, 9))).tolist())
+    lottery = np.zeros(game.shape, object)
+    for outcome, probability in best_correlated_equilibrium(game).items():
+        lottery[outcome] = probability
+    assert lottery.sum() == 1
+    for advice, payoffs in ((lottery, game.payoffs[0]), (lottery.T, game.payoffs[1].T)):
+        earned = (advice @ payoffs.T).astype(float)  # by the strategy advised, and the strategy played
+        assert earned.diagonal() == pytest.approx(earned.max(1))
