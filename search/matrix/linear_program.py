@@ -69,8 +69,9 @@ def _solve_exactly(objectives: np.ndarray, constraints: Sequence[Constraint]) ->
         columns[index, constraint.indices] = constraint.coefficients
     for column in columns:
         column *= math.lcm(*(entry.denominator for entry in column))
-    tableau = [  # the last row holds the reduced costs
-        [int(row < count), *(int(slack == row) for slack in range(count)), *map(int, entries)]
+    # The last row holds the reduced costs. The slack columns are reversed, so that ties go to the earliest variable.
+    tableau = [
+        [int(row < count), *(int(slack == row) for slack in reversed(range(count))), *map(int, entries)]
         for row, entries in enumerate(columns.T)
     ]
     divisor, work = 1, 0
@@ -81,7 +82,7 @@ def _solve_exactly(objectives: np.ndarray, constraints: Sequence[Constraint]) ->
         leaving = leaving_row(tableau[:-1], entering)
         tableau, divisor = pivot(tableau, leaving, entering, divisor), tableau[leaving][entering]
     total, *prices = tableau[-1][: 1 + count]
-    return Solution(Fraction(divisor, total) - shift, [Fraction(price, total) for price in prices])
+    return Solution(Fraction(divisor, total) - shift, [Fraction(price, total) for price in reversed(prices)])
 
 
 def _steepest_column(tableau: Tableau) -> int:

@@ -56,6 +56,7 @@ def test_lunch(solved, tmp_path):
         [[3 / 7, 4 / 7], [4 / 7, 3 / 7]],
     ]
     assert report["bargaining"]["payoffs"] == pytest.approx([3.5, 3.5])
+    assert report["correlated_equilibrium"]["payoffs"] == [3, 4]  # of two that tie, the first
     assert report["profile"]["payoffs"] == [1.5, 2]
     assert "Nash equilibria" in (tmp_path / "region.svg").read_text()
 
