@@ -10,6 +10,7 @@ from search.matrix.delimiters import likely_delimiters, split_cells
 from search.matrix.layouts import read_layout
 from search.matrix.nfg import read_nfg
 from search.matrix.normal_form import NormalForm
+from search.matrix.notation import is_numeric
 from search.matrix.sheet import AmbiguousSheetError, Sheet, SheetOptions
 from search.text_files import read_text
 
@@ -41,7 +42,7 @@ def _read_sheet(text: str, options: SheetOptions) -> tuple[NormalForm, list[str]
             sheet = Sheet(split_cells(text, delimiter), delimiter, options)
             game = read_layout(sheet)
         except SelfplayError as error:
-            if isinstance(error, AmbiguousSheetError) and (not results or len(sheet.rows[0]) > 1):
+            if isinstance(error, AmbiguousSheetError) and (not results or sum(map(is_numeric, sheet.rows[-1])) > 1):
                 raise
             results.append(error)
             continue

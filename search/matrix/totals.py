@@ -3,12 +3,14 @@
 import itertools
 import re
 import statistics
+from collections import Counter
 from fractions import Fraction
 
-from search.errors import quoted
+from search.errors import NotationError, quoted
 from search.matrix.notation import NOTATIONS, is_numeric, read_cell
 from search.matrix.sheet import AmbiguousSheetError, Rows, Sheet, transposed
 
+_MAX_SUMMARIES = 10
 _LABEL = r"(?:(?:grand|sub|row|col|column)[-_ .]*)?(?:{})s?(?:[-_ ]*(?:payoffs?|value|\(.*\)))?[:.]?"
 _TOTAL = re.compile(_LABEL.format("total|totale|totaal|sum|summe|somme|suma|gesamt|Σ|∑"), re.IGNORECASE)
 # These are also natural names for strategies, so only the numbers can show what they are.
@@ -29,7 +31,10 @@ def _without_totals(lines: Rows, kind: str, sheet: Sheet) -> Rows:
     named = [index for index, line in enumerate(lines) if _is_label(line[0]) and any(map(is_numeric, line))]
     # A name that is repeated belongs to a strategy in a list of outcomes.
     names = [line[0] for line in lines]
-    named = [index for index in named if names.count(names[index]) == 1]
+    uses = Counter(names)
+    named = [index for index in named if uses[names[index]] == 1]
+    if len(named) > _MAX_SUMMARIES:
+        raise NotationError(f"more than {_MAX_SUMMARIES} {kind}s look like totals: add --totals keep, or remove some")
     plain, dropped = [line for index, line in enumerate(lines) if index not in named], set()
     for index in named:
         line, name = lines[index], f"the {kind} named {quoted(names[index])}"

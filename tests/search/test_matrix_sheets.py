@@ -56,6 +56,7 @@ def test_numpys_savetxt(tmp_path, delimiter, style, header):
         ("U,2,-3\nD,-3,4", SMALL),
         ("```csv\nU,2,-3\nD,-3,4\n```", SMALL),
         ("-8,4", [[-8, 4]]),
+        ("me,L\nPlan 0,5\nPlan 1,4", [[5], [4]]),
         ("#,L,R\n#1,2,-3\n#2,-3,4", SMALL),
         (";L;R\nU;$2.00;($3.00)\nD;\u20133 €;4", SMALL),
         ("2\t3-\n\u22123\t+4", SMALL),
