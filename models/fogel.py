@@ -18,7 +18,7 @@ from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.games.grid import windows
-from search.pointers import Reals, Record, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch
 from search.rules import write_features
 
 FIRST_UNITS, SECOND_UNITS = 40, 10
@@ -157,7 +157,7 @@ class Blondie24(Fogel1999):
 
 def _board_reader(load: Kernel) -> Kernel:
     @compiled
-    def read_board(rules: Record, state: Words, dimensions: Words, weights: Reals, layer: Reals) -> tuple[Any, Any]:
+    def read_board(rules: Struct, state: Words, dimensions: Words, weights: Reals, layer: Reals) -> tuple[Any, Any]:
         """The sums of the layer that sees the board, and the sum of the inputs."""
         bits = scratch()
         write_features(rules, state, bits)
@@ -195,13 +195,13 @@ _read_into_spatial, _read_into_first = _board_reader(_load_spatial), _board_read
 
 
 @compiled
-def _without_spatial_layer(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _without_spatial_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     sums, pieces = _read_into_first(rules, state, dimensions, weights, advance(weights, dimensions[_FIRST_AT]))
     return _score(sums, pieces, dimensions, weights)
 
 
 @compiled
-def _with_spatial_layer(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _with_spatial_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     spatial, pieces = _read_into_spatial(rules, state, dimensions, weights, advance(weights, dimensions[_SPATIAL_AT]))
     units, first, count = in_memory(tanh(spatial)), advance(weights, dimensions[_FIRST_AT]), dimensions[_SUBSQUARES]
     return _score(_sum_first(units, count, first), pieces, dimensions, weights)

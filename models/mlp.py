@@ -14,7 +14,7 @@ from search.compiler import compiled
 from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import Reals, Record, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch
 from search.rules import write_features
 
 SHARED_NOISE = (2.0, 1.0, 0.5)  # of a kind of piece, a row and a column, beside a square's own
@@ -109,12 +109,12 @@ class MLP(Model):
             second = [*self.second.blocks(), self.bias.new_zeros(-self.hidden % LANES * LANES)]
         weights = torch.cat([*first, *second, self.linear, self.bias]).numpy(force=True)
         return Evaluator(
-            _two_layers if second else _one_layer, weights, (self.game.feature_count, len(first)), margin=1.0
+            _two_layers if second else _one_layer, weights, (self.game.feature_count, len(first)), pruning_scale=1.0
         )
 
 
 @compiled
-def _one_layer(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _one_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     bits = scratch()
     write_features(rules, state, bits)
     block_size = (INPUT_ROWS + dimensions[FEATURES]) * LANES
@@ -128,7 +128,7 @@ def _one_layer(rules: Record, state: Words, dimensions: Words, weights: Reals) -
 
 
 @compiled
-def _two_layers(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _two_layers(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     bits = scratch()
     write_features(rules, state, bits)
     block_size = (INPUT_ROWS + dimensions[FEATURES]) * LANES
@@ -148,7 +148,7 @@ def _two_layers(rules: Record, state: Words, dimensions: Words, weights: Reals) 
 
 
 @compiled
-def _first_layer(rules: Record, bits: Words, block: Reals, linear: Reals) -> tuple[Any, np.float32]:
+def _first_layer(rules: Struct, bits: Words, block: Reals, linear: Reals) -> tuple[Any, np.float32]:
     """A block's units, and the linear path's sum."""
     rows = advance(block, INPUT_ROWS * LANES)
     sums, linear_sum = add_active_rows(rules, bits, load_row(block, BIAS_ROW), rows, linear)

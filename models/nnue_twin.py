@@ -12,7 +12,7 @@ from search.bits import WORD_BITS, count_bits, lowest_bit, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import CACHE_LINE, Reals, Record, Words, advance, as_shorts, as_words, scratch
+from search.pointers import CACHE_LINE, Reals, Struct, Words, advance, as_shorts, as_words, scratch
 from search.rules import write_features
 
 PHASES = 16
@@ -23,7 +23,7 @@ _MAX_LINEAR = 2**20  # so that the sum of any number of them fits a word
 _FACTOR_BITS = 14  # a first factor is scaled up to this, so that the high half of its product keeps its precision
 _LINE_WORDS, _WORD_SHORTS = CACHE_LINE // 8, 4
 
-# The notes: a header of one cache line, the sums, the features that they stand for, and room for a list of changes.
+# The workspace: a header of one cache line, the sums, the features that they stand for, and room for a list of changes.
 _UNITS, _ONE, _GAIN, _LINEAR_SUM, _LINEAR_AT, _OUTPUT_AT, _PHASE_AT, _PHASE_STEP = range(_LINE_WORDS)
 _SUMS = _LINE_WORDS
 _PHASE_BITS = 32  # `_PHASE_STEP` is the phases to a piece, as a binary fraction
@@ -53,8 +53,8 @@ def integer_twin(
     phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
     header = (units, one, gain, 0, linear_at, output_at, phase_at, phase_step)
     room = np.zeros(game.feature_words + game.feature_count, np.int64)
-    notes = np.concatenate([header, padded(bias * one).view(np.int64), room])
-    return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), notes, margin=1.0)
+    workspace = np.concatenate([header, padded(bias * one).view(np.int64), room])
+    return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
 
 
 def _largest_one(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
@@ -66,15 +66,15 @@ def _largest_one(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
 
 
 @compiled
-def _evaluate(rules: Record, state: Words, notes: Words, weights: Reals) -> float:
+def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> float:
     loops_are_short()
-    units, bits = notes[_UNITS], scratch()
-    known = advance(notes, _SUMS + 2 * units // _WORD_SHORTS)
-    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, notes[_LINEAR_AT]))
+    units, bits = workspace[_UNITS], scratch()
+    known = advance(workspace, _SUMS + 2 * units // _WORD_SHORTS)
+    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, workspace[_LINEAR_AT]))
     write_features(rules, state, bits)
 
     # 1. List the features that came or went: twice the start of each one's row, and one more if it came.
-    count, pieces, linear_sum = 0, 0, notes[_LINEAR_SUM]
+    count, pieces, linear_sum = 0, 0, workspace[_LINEAR_SUM]
     for word in range(rules.feature_words):
         changed, known[word] = bits[word] ^ known[word], bits[word]
         pieces += count_bits(bits[word])
@@ -85,12 +85,12 @@ def _evaluate(rules: Record, state: Words, notes: Words, weights: Reals) -> floa
             changes[count] = (feature * 2 * units) << 1 | came
             linear_sum += linear[feature] * (2 * came - 1)
             count += 1
-    notes[_LINEAR_SUM] = linear_sum
+    workspace[_LINEAR_SUM] = linear_sum
 
     # 2. Update the sums and score them, as many units at a time as the registers hold.
-    phase = min(pieces * notes[_PHASE_STEP] >> _PHASE_BITS, PHASES - 1)
-    sums, rows, total = as_shorts(advance(notes, _SUMS)), as_shorts(weights), 0
-    output = advance(as_shorts(advance(weights, notes[_OUTPUT_AT])), phase * units)
+    phase = min(pieces * workspace[_PHASE_STEP] >> _PHASE_BITS, PHASES - 1)
+    sums, rows, total = as_shorts(advance(workspace, _SUMS)), as_shorts(weights), 0
+    output = advance(as_shorts(advance(weights, workspace[_OUTPUT_AT])), phase * units)
     for start in range(0, units, LANES):
         first, second = load(advance(sums, start)), load(advance(sums, units + start))
         for index in range(count):
@@ -98,7 +98,7 @@ def _evaluate(rules: Record, state: Words, notes: Words, weights: Reals) -> floa
             first, second = add_signed(first, load(row), sign), add_signed(second, load(advance(row, units)), sign)
         store(advance(sums, start), first)
         store(advance(sums, units + start), second)
-        total += weighted_products(first, second, load(advance(output, start)), notes[_ONE], notes[_GAIN])
+        total += weighted_products(first, second, load(advance(output, start)), workspace[_ONE], workspace[_GAIN])
 
-    bias_and_scale = advance(weights, notes[_PHASE_AT] + 2 * phase)
+    bias_and_scale = advance(weights, workspace[_PHASE_AT] + 2 * phase)
     return bias_and_scale[0] + bias_and_scale[1] * total + linear_sum * (1 / _LINEAR_ONE)

@@ -18,7 +18,7 @@ from search.compiler import compiled
 from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import Reals, Record, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch
 from search.rules import write_features
 
 MAX_ENTRIES = 2**24  # indices are summed in float32, which counts exactly up to here
@@ -105,7 +105,7 @@ class NTuple(Model):
 
 
 @compiled
-def _look_up(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _look_up(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     bits = scratch()
     write_features(rules, state, bits)
     block_size, blocks = (_FEATURE_ROWS + dimensions[_FEATURES]) * LANES, (dimensions[_IMAGES] + LANES - 1) // LANES

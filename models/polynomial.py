@@ -20,7 +20,7 @@ from search.game import Game
 from search.games.checkers import Checkers, board, samuel
 from search.games.checkers.board import KINGS, OTHER, OWN, turned
 from search.games.checkers.samuel import CENT, DENY, HALVES, MOB, MOBIL, MOVE, count_terms, is_level_ending, material_of
-from search.pointers import Reals, Record, Words, advance, pointer, scratch
+from search.pointers import Reals, Struct, Words, advance, pointer, scratch
 from search.rules import key_of
 
 MATERIAL_WEIGHT = 0.375  # for each of Samuel's units, of which a man is 2 and a king 3
@@ -123,7 +123,7 @@ def _measure(state: Words, halves: Words) -> float:
 
 
 @compiled
-def _score(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def _score(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     if dimensions[_SLOTS]:
         key = key_of(rules, state)
         slot = advance(weights, _TERM_COUNT + _SLOT_SIZE * (key & (dimensions[_SLOTS] - 1)))

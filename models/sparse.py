@@ -7,11 +7,11 @@ import numpy as np
 from models.lanes import add, load_row
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import compiled
-from search.pointers import Reals, Record, Words
+from search.pointers import Reals, Struct, Words
 
 
 @compiled
-def add_active_rows(rules: Record, bits: Words, sums: Any, rows: Reals, linear: Reals) -> tuple[Any, np.float32]:
+def add_active_rows(rules: Struct, bits: Words, sums: Any, rows: Reals, linear: Reals) -> tuple[Any, np.float32]:
     """`sums` plus the row of each feature that is on, and the sum of those features' `linear` weights.
 
     The second is the same for every block of rows, but cheaper here than in a loop of its own.

@@ -11,7 +11,7 @@ import numpy as np
 
 from search.compiler import Kernel, address_of, compiled
 from search.evaluator import WIN
-from search.pointers import INT, WORDS, Record, Words, address, caller, words_at
+from search.pointers import INT, WORDS, Struct, Words, address, caller, words_at
 from search.position import State
 
 EXACT_WIN = int(WIN)
@@ -51,7 +51,7 @@ class EndgameTables(ABC):
 
 
 @compiled
-def probe(tables: Record, state: Words) -> int:
+def probe(tables: Struct, state: Words) -> int:
     if not tables.pieces:
         return NOT_KNOWN
     return _call_probe(tables.probe, (words_at(tables.directory), state, tables.pieces))

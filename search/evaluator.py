@@ -3,7 +3,7 @@
     evaluate(rules, state, dimensions, weights) -> float32
 
 `dimensions` holds whole numbers, such as a layer's width. Each search has its own copy of them for each side, in which
-a kernel may keep notes that save it work. Zero is the value of a draw.
+a kernel may keep workspace that save it work. Zero is the value of a draw.
 """
 
 import math
@@ -23,7 +23,7 @@ from search.pointers import (
     REALS,
     WORDS,
     Reals,
-    Record,
+    Struct,
     Words,
     address,
     aligned_copy,
@@ -54,8 +54,8 @@ class Evaluator:
     """A kernel with its own copy of the weights.
 
     `reply_weights` are read in place of `weights` where the searcher's opponent is to move. They let a model judge
-    every leaf from the searcher's side of the board. `is_slow` says that its answers are worth remembering.
-    `margin` is a lead that is seldom lost again, such as a man in checkers; a selective search prunes by it.
+    every leaf from the searcher's side of the board. `is_slow` says that its answers are worth prepare_state.
+    `pruning_scale` is a lead that is seldom lost again, such as a man in checkers; a selective search prunes by it.
     """
 
     is_compiled = True
@@ -67,9 +67,9 @@ class Evaluator:
         dimensions: npt.ArrayLike = (),
         reply_weights: npt.ArrayLike | None = None,
         is_slow: bool = False,
-        margin: float = math.inf,
+        pruning_scale: float = math.inf,
     ) -> None:
-        self.is_slow, self.margin = is_slow, margin
+        self.is_slow, self.pruning_scale = is_slow, pruning_scale
         self.kernel = kernel
         self.weights = aligned_copy(np.asarray(weights, np.float32))
         self.reply_weights = (
@@ -88,8 +88,8 @@ class Evaluator:
 
     def values(self, rules: np.ndarray, states: np.ndarray, ply: int = 0) -> np.ndarray:
         values = np.empty(len(states))
-        record, notes = np.array([self.addresses()], EVALUATOR), self.dimensions.copy()
-        _evaluate_all(record, rules, np.ascontiguousarray(states), notes, ply, values)
+        record, workspace = np.array([self.addresses()], EVALUATOR), self.dimensions.copy()
+        _evaluate_all(record, rules, np.ascontiguousarray(states), workspace, ply, values)
         return values
 
     def __call__(self, position: "Position", ply: int = 0) -> float:
@@ -103,7 +103,7 @@ class Evaluator:
         """Its kernel travels by name, so that another process takes it from its own cache."""
         kernel = f"{self.kernel.__module__}:{self.kernel.__name__}"
         replies = None if self.reply_weights is self.weights else self.reply_weights
-        return _arrived, (kernel, self.weights, self.dimensions, replies, self.is_slow, self.margin)
+        return _arrived, (kernel, self.weights, self.dimensions, replies, self.is_slow, self.pruning_scale)
 
 
 def _arrived(kernel: str, *numbers: Any) -> Evaluator:
@@ -133,13 +133,13 @@ def write_score(score: float) -> str:
 
 
 @compiled
-def always_even(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def always_even(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     """The evaluation of a player who knows only the rules."""
     return 0.0
 
 
 @compiled
-def piece_count(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def piece_count(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     """The mover's pieces less the opponent's, in any game: the first half of the features are the mover's."""
     bits, lead = scratch(), 0
     write_features(rules, state, bits)
@@ -150,16 +150,16 @@ def piece_count(rules: Record, state: Words, dimensions: Words, weights: Reals) 
 
 
 @compiled
-def evaluate(evaluator: Record, rules: Record, state: Words, notes: Words, ply: int) -> float:
-    """`notes` began as a copy of the evaluator's dimensions."""
-    arguments = (rules, state, notes, reals_at(evaluator.weights[ply & 1]))
+def evaluate(evaluator: Struct, rules: Struct, state: Words, workspace: Words, ply: int) -> float:
+    """`workspace` began as a copy of the evaluator's dimensions."""
+    arguments = (rules, state, workspace, reals_at(evaluator.weights[ply & 1]))
     value = float(_call_evaluate(evaluator.kernel, arguments))
     return min(value, MAX_EVALUATION) if value > -MAX_EVALUATION else -MAX_EVALUATION  # NaN is clipped too
 
 
 @entry_point
 def _evaluate_all(
-    evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, notes: np.ndarray, ply: int, values: np.ndarray
+    evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, workspace: np.ndarray, ply: int, values: np.ndarray
 ) -> None:
     for row in range(len(states)):
-        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), pointer(notes), ply)
+        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), pointer(workspace), ply)

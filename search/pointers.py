@@ -18,7 +18,8 @@ from search.compiler import Kernel
 
 Words = Any  # a pointer to int64
 Reals = Any  # a pointer to float32
-Record = Any  # a NumPy record, which compiled code passes by reference
+Struct = Any  # one element of a structured NumPy array, which compiled code passes by reference
+Record = Struct  # the name that games' files written for version 0.1 import
 
 INT = types.int64
 WORDS = types.CPointer(INT)
@@ -129,7 +130,7 @@ def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
     )
 
 
-def record_viewer(dtype: np.dtype) -> Kernel:
+def struct_viewer(dtype: np.dtype) -> Kernel:
     """A compiled function from an address to the record of this dtype that lies there."""
     return _viewer(numba.from_dtype(dtype))
 

@@ -15,7 +15,7 @@ from numba import types
 
 from search.bits import mix, scattered, wrapping_add
 from search.compiler import compiled, loops_are_short
-from search.pointers import INT, WORDS, Record, Words, advance, caller, words_at
+from search.pointers import INT, WORDS, Struct, Words, advance, caller, words_at
 
 # The status of a finished game is its outcome for the side to move.
 LOST, DRAWN, WON = -1, 0, 1
@@ -72,7 +72,7 @@ def add_child(children: Words, index: int, state_words: int, move: int, flags: i
 
 
 @compiled
-def status_of(rules: Record, state: Words) -> int:
+def status_of(rules: Struct, state: Words) -> int:
     return _call_status(rules.status, (words_at(rules.sizes), state))
 
 
@@ -82,23 +82,23 @@ def is_over(status: int) -> bool:
 
 
 @compiled
-def expand(rules: Record, state: Words, children: Words) -> int:
+def expand(rules: Struct, state: Words, children: Words) -> int:
     """Write the successors of an unfinished position, and count them."""
     return _call_expand(rules.expand, (words_at(rules.sizes), state, children))
 
 
 @compiled
-def write_features(rules: Record, state: Words, bits: Words) -> None:
+def write_features(rules: Struct, state: Words, bits: Words) -> None:
     _call_features(rules.features, (words_at(rules.sizes), state, bits))
 
 
 @compiled
-def margin_of(rules: Record, state: Words) -> int:
+def margin_of(rules: Struct, state: Words) -> int:
     return _call_status(rules.margin, (words_at(rules.sizes), state))
 
 
 @compiled
-def key_of(rules: Record, state: Words) -> int:
+def key_of(rules: Struct, state: Words) -> int:
     """A 64-bit hash of the position."""
     loops_are_short()
     key = 0

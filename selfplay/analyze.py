@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
+from search.engine.limits import Limits
 from search.errors import SelfplayError
 from search.files import user_path
-from search.limits import Limits
 from selfplay import cli
 from selfplay.figures import check_figure_path
 

@@ -18,10 +18,10 @@ from typing import Annotated, Any, TypeVar
 
 import tyro
 
+from search.engine.limits import DEFAULT_DEPTH
 from search.errors import SelfplayError
 from search.files import user_path
 from search.games import DEFAULT_GAME, GAMES
-from search.limits import DEFAULT_DEPTH
 from search.standard_error import say, standard_error
 
 USAGE_ERROR, INTERRUPTED = 2, 130

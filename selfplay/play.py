@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
+from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, unknown
 from search.files import user_path
-from search.limits import Limits
 from selfplay import cli
 from selfplay.ranges import DEFAULT_PORT, MAX_SEED
 

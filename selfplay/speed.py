@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.evaluator import Evaluator
 from search.game import Game
-from search.limits import Limits
 from search.position import Position
 from search.threads import Workers
 from selfplay.learners import default_model

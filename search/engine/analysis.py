@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from search.engine import root
-from search.engine.records import SEARCH_TYPE, UNLIMITED
-from search.engine.searcher import Memory, Searcher, Thought
+from search.engine.searcher import Searcher, SearchState, Thought
+from search.engine.structs import SEARCH_TYPE, UNLIMITED
 from search.evaluator import WIN
 from search.pointers import INT
 from search.position import Position
@@ -27,17 +27,17 @@ class Analysis:
         position: Position,
         seed: int = 0,
         stop: np.ndarray | None = None,
-        earlier: Memory | None = None,
+        earlier: SearchState | None = None,
     ) -> None:
         self._position, self._seed, self._stop = position, seed, stop
-        self.memory = searcher.remembering(position, earlier)
-        self._search = self.memory.searches[0]
+        self.search_state = searcher.prepare_state(position, earlier)
+        self._search = self.search_state.searches[0]
         self._state = np.array(position.state, np.int64)
-        self._deepest = int(self._search["style"]["depth"])
+        self._deepest = int(self._search["options"]["depth"])
         if not root.search_all.signatures:  # or else the compiler's time would count
             for step in (root.search_all, root.search_one):
                 step.compile((_SEARCHES, _STATE, INT, INT))
-        root.begin(self.memory.searches, self._state, len(position.history), seed)
+        root.begin(self.search_state.searches, self._state, len(position.history), seed)
 
     def deepening(self) -> Iterator[Thought]:
         """One for each finished depth. If a limit cuts a depth short, a last one has the best move by then."""
@@ -53,10 +53,10 @@ class Analysis:
         return interruptibly(lambda _: self._ranking())  # one thread for all the calls, and not one for each
 
     def _ranking(self) -> list[Thought]:
-        style, ranked = self._search["style"], []
-        budget = style["nodes"], style["nanoseconds"]
+        options, ranked = self._search["options"], []
+        budget = options["nodes"], options["nanoseconds"]
         for depth in range(1, self._deepest + 1):
-            style["nodes"], style["nanoseconds"] = (
+            options["nodes"], options["nanoseconds"] = (
                 (UNLIMITED, 0) if depth == 1 else budget
             )  # so that there is an answer
             self._search["next_check"], thoughts = 0, []
@@ -70,9 +70,9 @@ class Analysis:
 
     def _run(self, step: Callable[..., None], *arguments: int) -> None:
         def run_watching(stop: np.ndarray) -> None:
-            self.memory.watch(stop)
-            step(self.memory.searches, self._state, *arguments)
-            self.memory.check()
+            self.search_state.watch(stop)
+            step(self.search_state.searches, self._state, *arguments)
+            self.search_state.check()
 
         if self._stop is None:
             interruptibly(run_watching)

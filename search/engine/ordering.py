@@ -2,8 +2,8 @@
 
 from search.bits import WORD_BITS, scattered, shift_down
 from search.compiler import compiled, loops_are_short
-from search.engine.records import HISTORY_BITS
-from search.pointers import Record, Words
+from search.engine.structs import HISTORY_BITS
+from search.pointers import Struct, Words
 from search.rules import FLAGS, HINT, MOVE, NOISY, STATE, child_at, copy_words
 
 NO_CHILD = -1
@@ -14,7 +14,7 @@ _MAX_HISTORY = 2**30
 
 
 @compiled
-def rank_children(search: Record, children: Words, count: int, ply: int, favourite: int) -> None:
+def rank_children(search: Struct, children: Words, count: int, ply: int, favourite: int) -> None:
     """Replace each child's hint with its rank."""
     loops_are_short()
     for index in range(count):
@@ -24,7 +24,7 @@ def rank_children(search: Record, children: Words, count: int, ply: int, favouri
 
 
 @compiled
-def keep_noisy(rules: Record, children: Words, count: int, only_one: bool) -> int:
+def keep_noisy(rules: Struct, children: Words, count: int, only_one: bool) -> int:
     """Move the noisy children, or just the first with the highest hint, to the front. Returns how many."""
     loops_are_short()
     kept, words = 0, rules.state_words
@@ -37,7 +37,7 @@ def keep_noisy(rules: Record, children: Words, count: int, only_one: bool) -> in
 
 
 @compiled
-def take_next(rules: Record, children: Words, count: int) -> int:
+def take_next(rules: Struct, children: Words, count: int) -> int:
     """The index of the best-ranked child not yet tried. Most nodes end after one, so sorting would be wasted."""
     loops_are_short()
     best, best_rank = 0, TRIED
@@ -50,13 +50,13 @@ def take_next(rules: Record, children: Words, count: int) -> int:
 
 
 @compiled
-def note_refutation(search: Record, move: int, depth: int, ply: int) -> None:
+def update_history(search: Struct, move: int, depth: int, ply: int) -> None:
     slot = _history_slot(move)
     search.history[ply & 1, slot] = min(search.history[ply & 1, slot] + depth * depth, _MAX_HISTORY)
 
 
 @compiled
-def clear_history(search: Record) -> None:
+def clear_history(search: Struct) -> None:
     for slot in range(1 << HISTORY_BITS):
         search.history[0, slot] = search.history[1, slot] = 0
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from search.bits import mix, shift_down
 from search.compiler import compiled, entry_point
-from search.engine.negamax import idle_after, repetitions
+from search.engine.negamax import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
-from search.engine.root import choose_move, forget, root_child
+from search.engine.root import choose_move, clear, root_child
 from search.pointers import advance, pointer, read_shared, words_at
 from search.rules import DRAWN, FLAGS, MOVE, NOISY, REPETITIONS_TO_DRAW, STATE, copy_words, is_over, key_of, status_of
 
@@ -19,7 +19,7 @@ def move_seed(game_seed: int, ply: int) -> int:
 @entry_point
 def play_out(
     searches: np.ndarray,
-    styles: np.ndarray,
+    all_options: np.ndarray,
     seats: np.ndarray,
     openings: np.ndarray,
     seeds: np.ndarray,
@@ -34,8 +34,8 @@ def play_out(
         if used + rules.max_plies >= len(states) or read_shared(words_at(searches[0].stop_at)):
             return game
         for seat in range(2):
-            searches[seat].style = styles[seats[game, seat]]
-            forget(searches, seat)
+            searches[seat].options = all_options[seats[game, seat]]
+            clear(searches, seat)
         copy_words(pointer(openings[game]), pointer(states[used]), rules.state_words)
         outcomes[game], lengths[game] = _play_one(searches, seeds[game], states[used:], plies[used:])
         used += lengths[game]
@@ -45,23 +45,26 @@ def play_out(
 @compiled
 def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.ndarray) -> tuple[int, int]:
     """Play on from `states[0]`. Returns the outcome for whoever moves first, and the number of plies."""
-    rules, idle = searches[0].rules, 0
+    rules, reversible = searches[0].rules, 0
     for ply in range(rules.max_plies + 1):
         seat, state = ply & 1, pointer(states[ply])
         search, status, key = searches[seat], status_of(rules, state), key_of(rules, state)
         if is_over(status):
             return -status if seat else status, ply
-        if idle >= rules.max_idle_plies or repetitions(search, key, idle, idle) + 1 >= REPETITIONS_TO_DRAW:
+        if (
+            reversible >= rules.max_idle_plies
+            or repetitions(search, key, reversible, reversible) + 1 >= REPETITIONS_TO_DRAW
+        ):
             return DRAWN, ply
         if ply == rules.max_plies or read_shared(words_at(search.stop_at)):
             break
-        searches[1 - seat].path[idle] = key
-        choose_move(searches, seat, states[ply], idle, move_seed(seed, ply))
+        searches[1 - seat].path[reversible] = key
+        choose_move(searches, seat, states[ply], reversible, move_seed(seed, ply))
         if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not spoil memory
             break
         child = root_child(search, search.child)
-        plies[ply].move, plies[ply].score, plies[ply].by_chance = child[MOVE], search.score, search.by_chance
+        plies[ply].move, plies[ply].score, plies[ply].is_random = child[MOVE], search.score, search.is_random
         plies[ply].noisy = child[FLAGS] & NOISY != 0
         copy_words(advance(child, STATE), pointer(states[ply + 1]), rules.state_words)
-        idle = idle_after(child, idle)
+        reversible = reversible_after(child, reversible)
     return DRAWN, ply

@@ -8,12 +8,12 @@ import numpy as np
 from search.endgames import NO_TABLES
 from search.engine import playout, root
 from search.engine.clock import CLOCK
-from search.engine.records import ENTRY, MAX_PLY, PLY, SEARCH, STYLE, UNLIMITED
+from search.engine.limits import Limits, Refinements
+from search.engine.structs import ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
+from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.limits import Limits, Refinements
-from search.played import Played
 from search.pointers import address, aligned_copy
 from search.position import Position
 from search.threads import check_not_stopped, interruptibly
@@ -60,48 +60,48 @@ class Searcher:
         """Then it has no use for a search."""
         return self.noise == 1
 
-    def think(self, position: Position, seed: int = 0, earlier: "Memory | None" = None) -> Thought:
+    def think(self, position: Position, seed: int = 0, earlier: "SearchState | None" = None) -> Thought:
         """Search an unfinished position. The seed breaks ties."""
         assert position.outcome is None
-        state, memory = np.array(position.state, np.int64), self.remembering(position, earlier)
+        state, search_state = np.array(position.state, np.int64), self.prepare_state(position, earlier)
 
         def search_until(stop: np.ndarray) -> None:
-            memory.watch(stop)
-            root.choose_move(memory.searches, 0, state, len(position.history), seed)
+            search_state.watch(stop)
+            root.choose_move(search_state.searches, 0, state, len(position.history), seed)
 
         interruptibly(search_until)
-        memory.check()
-        search = memory.searches[0]
+        search_state.check()
+        search = search_state.searches[0]
         thought = Thought.found_by(search, position, int(search["depth"]))
         # The search's score is not that of a random move.
-        return replace(thought, score=self.evaluator(position), depth=0) if search["by_chance"] else thought
+        return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
-    def new_memory(self, game: Game) -> "Memory":
-        memory = Memory(game, self._style(game)[None])
-        root.start_notes(memory.searches, 0)
-        return memory
+    def new_state(self, game: Game) -> "SearchState":
+        search_state = SearchState(game, self._options(game)[None])
+        root.init_workspaces(search_state.searches, 0)
+        return search_state
 
-    def remembering(self, position: Position, earlier: "Memory | None" = None) -> "Memory":
+    def prepare_state(self, position: Position, earlier: "SearchState | None" = None) -> "SearchState":
         """A memory that knows the positions that could be repeated.
 
         It is the `earlier` one, of this evaluator's searches in the same game, if that has room and will be of use.
         """
-        game, style, memory = position.game, self._style(position.game), earlier
-        if memory is None or style["by_depth_alone"] or style["table_entries"] > memory.table_entries:
-            memory = self.new_memory(game)
-        memory.evaluator = self.evaluator.for_search(position.side, memory.abandon)
-        style["evaluator"], style["table_entries"] = memory.evaluator.addresses(), memory.table_entries
-        memory.searches["style"] = style
-        root.recall(memory.searches, np.array(position.history, np.int64).reshape(-1, game.state_words))
-        return memory
+        game, options, search_state = position.game, self._options(position.game), earlier
+        if search_state is None or options["by_depth_alone"] or options["table_entries"] > search_state.table_entries:
+            search_state = self.new_state(game)
+        search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
+        options["evaluator"], options["table_entries"] = search_state.evaluator.addresses(), search_state.table_entries
+        search_state.searches["options"] = options
+        root.set_history(search_state.searches, np.array(position.history, np.int64).reshape(-1, game.state_words))
+        return search_state
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each state's captures lead under best play, and 1 if the same side is to move there, else -1."""
-        leaves, plies, memory = states.copy(), np.zeros(len(states), np.int64), self.new_memory(game)
+        leaves, plies, search_state = states.copy(), np.zeros(len(states), np.int64), self.new_state(game)
 
         def search_until(stop: np.ndarray) -> None:
-            memory.watch(stop)
-            root.find_leaves(memory.searches, leaves, plies)
+            search_state.watch(stop)
+            root.find_leaves(search_state.searches, leaves, plies)
 
         interruptibly(search_until)
         return leaves, 1 - 2 * (plies % 2)
@@ -118,7 +118,7 @@ class Searcher:
             bits.append(int(self.limits.ms * _NODES_PER_MS).bit_length())
         return 1 << max(MIN_TABLE_BITS, min(bits))
 
-    def _style(self, game: Game) -> np.ndarray:
+    def _options(self, game: Game) -> np.ndarray:
         limits = self.limits
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
@@ -128,13 +128,13 @@ class Searcher:
         manner = (
             self._table_entries(),
             self.noise,
-            self.evaluator.margin,
+            self.evaluator.pruning_scale,
             is_slow,
             limits.by_depth_alone,
             *switches,
         )
         tables = game.require_endgames().addresses(self.endgames) if self.endgames else NO_TABLES
-        return np.array((self.evaluator.addresses(), tables, *budget, *manner), STYLE)
+        return np.array((self.evaluator.addresses(), tables, *budget, *manner), OPTIONS)
 
 
 class Lineup:
@@ -142,44 +142,44 @@ class Lineup:
 
     def __init__(self, game: Game, searchers: Sequence[Searcher]) -> None:
         self._game, self._rules = game, game.rules  # made now, before threads could race to
-        self._searchers = tuple(searchers)  # the styles point into them
-        self._styles = np.array([searcher._style(game) for searcher in searchers])
+        self._searchers = tuple(searchers)  # the all_options point into them
+        self._all_options = np.array([searcher._options(game) for searcher in searchers])
 
     def play(
         self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int | None, stop: np.ndarray
-    ) -> Played:
+    ) -> Trajectories:
         """Game g starts from the state `openings[g]`, and searcher `seats[g, 0]` moves first. `max_plies` draw it."""
         game, parts, done, max_plies = self._game, [], 0, max_plies or self._game.max_plies
-        memory = Memory(game, self._styles[np.unique(seats)], 2)
-        memory.watch(stop)
-        memory.searches["rules"]["max_plies"] = max_plies
+        search_state = SearchState(game, self._all_options[np.unique(seats)], 2)
+        search_state.watch(stop)
+        search_state.searches["rules"]["max_plies"] = max_plies
         room = max_plies + _PLIES_PER_CALL
         states, plies = np.empty((room, game.state_words), np.int64), np.empty(room, PLY)
         while done < len(seats):
             outcomes, lengths = np.empty((2, len(seats) - done), np.int64)
             games = (seats[done:], openings[done:], seeds[done:])
-            count = playout.play_out(memory.searches, self._styles, *games, outcomes, lengths, states, plies)
+            count = playout.play_out(search_state.searches, self._all_options, *games, outcomes, lengths, states, plies)
             check_not_stopped()
             used = lengths[:count].sum()
-            columns = (plies[name][:used].copy() for name in ("move", "score", "by_chance", "noisy"))
-            parts.append(Played(outcomes[:count], lengths[:count], states[:used].copy(), *columns))
+            columns = (plies[name][:used].copy() for name in ("move", "score", "is_random", "noisy"))
+            parts.append(Trajectories(outcomes[:count], lengths[:count], states[:used].copy(), *columns))
             done += count
-        return Played.join(parts)
+        return Trajectories.join(parts)
 
 
-class Memory:
+class SearchState:
     """Search records, with the buffers that they point into."""
 
-    def __init__(self, game: Game, styles: np.ndarray, count: int = 1) -> None:
-        """There is room for any of the styles. Each search starts with the first, and needs `start_notes`."""
-        self.table_entries = int(styles["table_entries"].max())
+    def __init__(self, game: Game, all_options: np.ndarray, count: int = 1) -> None:
+        """There is room for any of the all_options. Each search starts with the first, and needs `init_workspaces`."""
+        self.table_entries = int(all_options["table_entries"].max())
         self._tables = np.zeros((count, self.table_entries), ENTRY)
-        notes = np.empty(styles["evaluator"]["dimension_count"].max(), np.int64)
-        self._notes = [[aligned_copy(notes) for _ in range(2)] for _ in range(count)]
+        workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
+        self._workspaces = [[aligned_copy(workspace) for _ in range(2)] for _ in range(count)]
         self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]
         self.searches = np.zeros(count, SEARCH)
-        self.searches["rules"], self.searches["style"] = game.rules, styles[0]
-        self.searches["notes_at"] = [[address(notes) for notes in sides] for sides in self._notes]
+        self.searches["rules"], self.searches["options"] = game.rules, all_options[0]
+        self.searches["workspaces_at"] = [[address(workspace) for workspace in sides] for sides in self._workspaces]
         self.searches["table_at"] = [address(table) for table in self._tables]
         self.searches["stack_at"] = [address(stack) for stack in self._stacks]
         self.searches["clock_at"] = CLOCK
@@ -189,7 +189,7 @@ class Memory:
     def abandon(self, cause: BaseException) -> None:
         """End the search from within it. `check` then raises the cause."""
         self._failure = self._failure or cause
-        self.searches["style"]["nodes"] = self.searches["next_check"] = 0
+        self.searches["options"]["nodes"] = self.searches["next_check"] = 0
 
     def check(self) -> None:
         failure, self._failure = self._failure, None

@@ -1,31 +1,31 @@
 """Where a selective search looks less deep. The numbers were tuned in checkers.
 
-A lead is measured in the evaluator's `margin`, and one without a margin is never pruned by its leads.
+A lead is measured in the evaluator's `pruning_scale`, and one without a pruning_scale is never pruned by its leads.
 """
 
 from search.compiler import compiled
 
-SCOUT_WINDOW = 1e-6  # so narrow that a search only says on which side of it the value lies
+NULL_WINDOW = 1e-6  # so narrow that a search only says on which side of it the value lies
 
 # Near the horizon, a position that stands this far above beta for each ply left is not searched at all.
-STANDING_DEPTH, STANDING_LEAD = 2, 0.07
+REVERSE_FUTILITY_DEPTH, REVERSE_FUTILITY_MARGIN = 2, 0.07
 # Further up it is not searched in full if a much shallower search clears beta by this much for each ply (ProbCut).
-TRIAL_SHARE, TRIAL_LEAD = 0.4, 0.02
-# And it gets a ply less if it stands below alpha by this, and by `TRIAL_LEAD` for each ply.
-HOPELESS_LEAD = 0.3
+PROBCUT_DEPTH_SHARE, PROBCUT_MARGIN = 0.4, 0.02
+# And it gets a ply less if it stands below alpha by this, and by `PROBCUT_MARGIN` for each ply.
+RAZORING_MARGIN = 0.3
 
 _LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves tried before
 _DEEP, _VERY_DEEP = 6, 11  # plies left
 
 
 @compiled
-def is_scout(alpha: float, beta: float) -> bool:
-    return beta - alpha < 2 * SCOUT_WINDOW
+def is_null_window(alpha: float, beta: float) -> bool:
+    return beta - alpha < 2 * NULL_WINDOW
 
 
 @compiled
-def reduction(turn: int, depth: int, scouting: bool) -> int:
+def reduction(turn: int, depth: int, null_window: bool) -> int:
     """Plies to take off the search of a late move. If it turns out well it is searched again."""
-    if depth < 2 or turn < (_LATE if scouting else _LATE_IN_BEST_LINE):
+    if depth < 2 or turn < (_LATE if null_window else _LATE_IN_BEST_LINE):
         return 0
-    return 1 + (scouting and turn >= _VERY_LATE) + (depth >= _DEEP) + (depth >= _VERY_DEEP)
+    return 1 + (null_window and turn >= _VERY_LATE) + (depth >= _DEEP) + (depth >= _VERY_DEEP)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from search.engine.limits import MAX_NODES
 from search.errors import SelfplayError, check_range
-from search.limits import MAX_NODES
 
 MAX_SECONDS = 10**7
 MAX_MEMORY = 32_768

@@ -10,7 +10,7 @@ import numpy as np
 from search.compiler import compiled, entry_point, loops_are_short, recursive
 from search.endgames import EXACT_WIN, NOT_KNOWN, TABLES, probe
 from search.engine.ordering import FIRST, NO_CHILD, TRIED, take_next
-from search.pointers import INT, WORDS, Record, Words, advance, pointer, read_shared, record_viewer, words_at
+from search.pointers import INT, WORDS, Struct, Words, advance, pointer, read_shared, struct_viewer, words_at
 from search.rules import HINT, RULES, STATE, child_at, expand, is_over, key_of, margin_of, status_of
 
 MAX_PROOF_PLY = 320
@@ -37,11 +37,11 @@ PROVER = np.dtype(
 
 _BOUNDS_BYTES = BOUNDS.itemsize
 _MAX_WORK = 2**15 - 1
-_bounds_at = record_viewer(BOUNDS)
+_bounds_at = struct_viewer(BOUNDS)
 
 
 @compiled
-def _known(prover: Record, state: Words) -> int:
+def _known(prover: Struct, state: Words) -> int:
     """The score of a finished game, or of a position in the tables; else NOT_KNOWN."""
     status = status_of(prover.rules, state)
     if not is_over(status):
@@ -50,13 +50,13 @@ def _known(prover: Record, state: Words) -> int:
 
 
 @compiled
-def _further(prover: Record, score: int, plies: int) -> int:
+def _further(prover: Struct, score: int, plies: int) -> int:
     """The same result, so many plies further away."""
     return score if prover.by_margin or score == 0 else score - plies if score > 0 else score + plies
 
 
 @compiled
-def _slot(prover: Record, key: int) -> Record:
+def _slot(prover: Struct, key: int) -> Struct:
     """Slots come in pairs: the position's own if it has one, else the one that cost less to fill."""
     first_at = prover.table_at + (key & (prover.table_pairs - 1)) * 2 * _BOUNDS_BYTES
     first, second = _bounds_at(first_at), _bounds_at(first_at + _BOUNDS_BYTES)
@@ -64,7 +64,7 @@ def _slot(prover: Record, key: int) -> Record:
 
 
 @compiled
-def _remember(prover: Record, key: int, bound: int, target: int, child: int, work: int) -> None:
+def _remember(prover: Struct, key: int, bound: int, target: int, child: int, work: int) -> None:
     slot = _slot(prover, key)
     if slot.key != key:
         slot.key, slot.lower, slot.upper, slot.child, slot.work = key, -EXACT_WIN, EXACT_WIN, NO_CHILD, 0
@@ -76,7 +76,7 @@ def _remember(prover: Record, key: int, bound: int, target: int, child: int, wor
 
 
 @recursive(INT(numba.from_dtype(PROVER), WORDS, WORDS, INT, INT))
-def _prove(prover: Record, state: Words, children: Words, ply: int, target: int) -> int:
+def _prove(prover: Struct, state: Words, children: Words, ply: int, target: int) -> int:
     """A lower bound on the score if it reaches the target, else an upper bound. The score must not be `_known`."""
     loops_are_short()
     rules = prover.rules

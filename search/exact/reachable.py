@@ -6,7 +6,7 @@ import numpy as np
 
 from search.compiler import compiled, entry_point
 from search.exact.budget import MEGABYTE, Budget, OutOfReachError
-from search.pointers import Record, Words, advance, pointer
+from search.pointers import Struct, Words, advance, pointer
 from search.position import Position
 from search.progress import progress_bar
 from search.rules import STATE, child_at, copy_words, expand, is_over, key_of, status_of
@@ -69,7 +69,7 @@ def _explore(
 
 @compiled
 def _add(
-    rules: Record, states: np.ndarray, sides: np.ndarray, slots: np.ndarray, count: int, state: Words, side: int
+    rules: Struct, states: np.ndarray, sides: np.ndarray, slots: np.ndarray, count: int, state: Words, side: int
 ) -> int:
     slot = key_of(rules, state) % len(slots)
     while slots[slot] != _EMPTY:

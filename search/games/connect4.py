@@ -21,7 +21,7 @@ from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
 from search.games.grid import diagonals, pack_two_boards, windows
-from search.pointers import Reals, Record, Words, words_at
+from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 
@@ -113,7 +113,7 @@ def features(sizes: Words, state: Words, bits: Words) -> None:
 
 
 @compiled
-def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     """Free cells that would complete a four, and discs in the middle columns."""
     sizes, own, other = words_at(rules.sizes), state[OWN], state[OTHER]
     free, height = sizes[BOARD] & ~(own | other), sizes[HEIGHT]

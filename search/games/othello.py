@@ -21,7 +21,7 @@ from search.evaluator import HandWeighted
 from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, pack_two_boards, windows
 from search.games.suggestions import LEARN_WHOLE
-from search.pointers import Reals, Record, Words, words_at
+from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, QUIET, WON, add_child
 
@@ -155,12 +155,12 @@ def features(sizes: Words, state: Words, bits: Words) -> None:
 
 
 @compiled
-def material(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     return weights[DISC_WEIGHT] * (count_bits(state[OWN]) - count_bits(state[OTHER]))
 
 
 @compiled
-def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     sizes, own, other = words_at(rules.sizes), state[OWN], state[OTHER]
     risky = sizes[CORNERS] & ~(own | other)  # spread to the squares beside each empty corner
     risky |= (risky << 1 | shift_down(risky, 1)) & INNER_COLUMNS
@@ -176,7 +176,7 @@ def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) ->
 
 
 @compiled
-def table(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def table(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     value = 0.0
     for kind in range(len(TABLE_SQUARES)):
         value += weights[kind] * _lead_on(TABLE_SQUARES[kind], state[OWN], state[OTHER])

@@ -16,7 +16,7 @@ from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, windows
 from search.games.suggestions import LEARN_WHOLE
-from search.pointers import Reals, Record, Words
+from search.pointers import Reals, Struct, Words
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 
@@ -55,7 +55,7 @@ def features(sizes: Words, state: Words, bits: Words) -> None:
 
 
 @compiled
-def open_lines(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def open_lines(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     """Lines that only one side has marked, weighted by whether it has one mark there or two."""
     value = 0.0
     for line in LINES:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
-from search.played import Played
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.training.settings import GradientSettings, Settings, averaging_setting, pace, setting
 
@@ -65,7 +65,9 @@ class Evolve(Learner[EvolveSettings]):
         }
         return Step({"weights": ancestor, "average": average, "hall": hall}, average, curves)
 
-    def _leads(self, mutants: np.ndarray, hall: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, Played]:
+    def _leads(
+        self, mutants: np.ndarray, hall: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Trajectories]:
         """By how much each mutant of the first half outscored its mirror image in the second, and the games."""
         settings, everyone = self.settings, np.arange(len(mutants))
         if rng.random() < settings.hall_share:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from search.engine.limits import Refinements
 from search.errors import SelfplayError
-from search.limits import Refinements
 from selfplay.learners.learner import Learner, LearnerState, Step
 from selfplay.training.settings import MAX_POPULATION, Settings, setting
 

@@ -18,7 +18,7 @@ from selfplay.training.settings import Settings, setting
 
 if TYPE_CHECKING:
     from models.polynomial import Polynomial
-    from search.played import Played
+    from search.engine.trajectories import Trajectories
 
 TERM_COUNT = 38
 BLACK_MARKS = 3  # lost matches, after which Alpha's leading term is struck out
@@ -99,7 +99,7 @@ class Samuel(Learner[SamuelSettings]):
         }
         return Step(state, np.append(state["beta"], state["rote"]), curves)
 
-    def _alphas_turns(self, played: "Played") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _alphas_turns(self, played: "Trajectories") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """At each of Alpha's quiet turns: the material, the terms, and the outcome expected two plies on."""
         from models.polynomial import measure
         from search.rules import QUIET
@@ -121,7 +121,7 @@ class Samuel(Learner[SamuelSettings]):
             state["tallies"][term] = state["alpha"][term] = 0
             state["order"] = np.append(state["order"][state["order"] != term], term)
 
-    def _remember(self, played: "Played", rote: np.ndarray, ages: np.ndarray) -> None:
+    def _remember(self, played: "Trajectories", rote: np.ndarray, ages: np.ndarray) -> None:
         """A position that is met again grows younger. One that is not is forgotten when another needs its slot."""
         slots, checks = cast("Polynomial", self.workshop.model()).rote_slots(played.states)
         _, first = np.unique(slots, return_index=True)

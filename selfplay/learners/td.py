@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search.played import Played
+from search.engine.trajectories import Trajectories
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.training.settings import ReturnSettings, Settings, pace, setting
 
@@ -42,7 +42,7 @@ class TemporalDifference(Learner[TdSettings]):
         played = workshop.play_once(network, seats, depth, rng, noise=settings.noise)
         if against_parasites:
             more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, depth, rng)
-            played = Played.join([played, more])
+            played = Trajectories.join([played, more])
 
         # 2. Each quiet position moves towards its return.
         lesson = workshop.lesson(played, settings.trace_decay)
@@ -57,7 +57,7 @@ class TemporalDifference(Learner[TdSettings]):
 
     def _play_parasites(
         self, network: np.ndarray, parents: np.ndarray, count: int, depth: int, rng: np.random.Generator
-    ) -> tuple[Played, np.ndarray]:
+    ) -> tuple[Trajectories, np.ndarray]:
         """The games, and the parasites that did best in them.
 
         They begin as random networks. One keeps to an odd style, as random moves do not, and so finds holes that

@@ -9,9 +9,9 @@ import numpy as np
 
 from search.engine.playout import move_seed
 from search.engine.searcher import Lineup
+from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.game import Game
-from search.played import Played
 from search.position import Position, State
 from search.rules import DRAWN, LOST
 from search.threads import Workers, check_not_stopped, open_workers, thread_count
@@ -32,7 +32,7 @@ def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
 
 def play_batch(
     game: Game, players: Sequence[Player], fixtures: Fixtures, workers: Workers, pairs_a_job: int = MAX_PAIRS_A_JOB
-) -> Iterator[Played]:
+) -> Iterator[Trajectories]:
     """Yield the games in order, some whole pairs at a time. The number of workers does not change them."""
     searchers = [
         each.searcher for each in players if isinstance(each, SearchPlayer) and each.searcher.evaluator.is_compiled
@@ -42,7 +42,7 @@ def play_batch(
         if not is_compiled:
             raise SelfplayError("engines, perfect and evaluators in Python play on this machine only: drop --cluster")
         return workers.play(game, searchers, fixtures)
-    play: Callable[[Fixtures], Played] = functools.partial(_play_in_python, game, players)
+    play: Callable[[Fixtures], Trajectories] = functools.partial(_play_in_python, game, players)
     if is_compiled:
         play = functools.partial(Fixtures.play, lineup=Lineup(game, searchers), stop=workers.stop)
     cuts = _cut_into_jobs((len(fixtures) + 1) // 2, workers.count, pairs_a_job)
@@ -63,17 +63,17 @@ def _cut_into_jobs(pairs: int, workers: int, most: int) -> list[int]:
     return cuts
 
 
-def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -> Played:
+def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -> Trajectories:
     """For players of any kind. It is also the plain twin of `search.engine.playout`."""
     games = []
     for seats, state, side, seed in zip(fixtures.seats, fixtures.states, fixtures.sides, fixtures.seeds, strict=True):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:
             start = Position(game, tuple(state.tolist()), int(side))
             games.append(_play_move_by_move((first, second), start, seed, fixtures.max_plies or game.max_plies))
-    return Played.join(games)
+    return Trajectories.join(games)
 
 
-def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int) -> Played:
+def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int) -> Trajectories:
     states: list[State] = []
     moves, scores, noisy, forfeits = [], [], [], {}
     while position.outcome is None and (ply := len(states)) != max_plies:
@@ -91,4 +91,4 @@ def _play_move_by_move(players: tuple[Player, Player], position: Position, seed:
     outcome = (LOST if forfeits else position.outcome or DRAWN) * (-1) ** len(moves)
     rows = np.array(states, np.int64).reshape(-1, position.game.state_words)
     plies = rows, np.array(moves, np.int64), np.array(scores, np.float32), np.zeros(len(moves), bool)
-    return Played(np.array([outcome]), np.array([len(moves)]), *plies, np.array(noisy, bool), forfeits=forfeits)
+    return Trajectories(np.array([outcome]), np.array([len(moves)]), *plies, np.array(noisy, bool), forfeits=forfeits)

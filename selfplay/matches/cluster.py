@@ -17,9 +17,9 @@ import numba
 import numpy as np
 
 from search.engine.searcher import Lineup, Searcher
+from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, quoted, warn
 from search.game import Game
-from search.played import Played
 from search.threads import Workers, open_workers
 from selfplay.matches.fixtures import Fixtures
 from selfplay.release import release
@@ -82,7 +82,7 @@ class Cluster(Workers):
         with suppress(Exception):
             self._client.close(timeout=1)
 
-    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: Fixtures) -> Iterator[Played]:
+    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: Fixtures) -> Iterator[Trajectories]:
         """The games in order, whole pairs at a time. Dask plays a lost job again, and each is gathered once."""
         players = pickle.dumps((game, searchers))
         order = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
@@ -110,7 +110,7 @@ class Cluster(Workers):
             int(np.clip(pairs_left / (2 * self._threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1
         )
 
-    def _result(self, future: Any, order: tuple[str, ...], job: Fixtures) -> tuple[Played, float]:
+    def _result(self, future: Any, order: tuple[str, ...], job: Fixtures) -> tuple[Trajectories, float]:
         deaths = 0
         while True:
             try:
@@ -184,7 +184,7 @@ def _check_version(wanted: str) -> None:
         raise SelfplayError(f"{name} has selfplay {_version()}, not {wanted}: stop it, or install the same version")
 
 
-def _play(version: str, client: str, digest: str, fixtures: Fixtures) -> tuple[Played, float] | None:
+def _play(version: str, client: str, digest: str, fixtures: Fixtures) -> tuple[Trajectories, float] | None:
     """A job, on a worker. Returns its games and their seconds; or None, if the client has gone on to another batch."""
     _check_version(version)  # it may have joined since the start
     if (lineup := _lineup_of(client, digest)) is None:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, unknown
 from search.files import user_path
 from search.game import Game
-from search.limits import Limits
 from search.progress import progress_bar
 from search.threads import Workers, interrupts_held
 from selfplay.matches.batch import open_executor

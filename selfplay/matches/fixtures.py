@@ -8,8 +8,8 @@ import numpy as np
 import numpy.typing as npt
 
 from search.engine.searcher import Lineup
+from search.engine.trajectories import Trajectories
 from search.game import Game
-from search.played import Played
 from search.position import Position
 from selfplay.players.player import SEED_BITS
 
@@ -71,7 +71,7 @@ class Fixtures:
     def __getitem__(self, rows: slice) -> "Fixtures":
         return Fixtures(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
 
-    def play(self, lineup: Lineup, stop: np.ndarray) -> Played:
+    def play(self, lineup: Lineup, stop: np.ndarray) -> Trajectories:
         """On a thread here, or on a cluster's worker."""
         return lineup.play(self.seats, self.states, self.seeds, self.max_plies, stop)
 

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from search.engine.trajectories import Trajectories
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.files import check_writable, failing_to, locked, write_all
-from search.played import Played
 from search.position import State
 
 KIND, FORMAT_VERSION = "arena journal", 1
@@ -34,7 +34,7 @@ class Journal:
             file.truncate(0)
             self._write(self._header)
 
-    def earlier(self, opening: State) -> Played | None:
+    def earlier(self, opening: State) -> Trajectories | None:
         """The next pair, without its states; None once there are no more.
 
         A line that is torn or damaged is cut off with all after it, and played again.
@@ -47,11 +47,11 @@ class Journal:
         if entry["opening"] != list(opening):
             raise SelfplayError(f"{self._path} has other openings than this release generates: name another journal")
         columns = {name: np.array(entry[name], kind) for name, kind in _COLUMNS.items()}
-        return Played(
-            **columns, **dict.fromkeys(("states", "by_chance", "noisy"), np.zeros(0)), forfeits=dict(entry["forfeits"])
+        return Trajectories(
+            **columns, **dict.fromkeys(("states", "is_random", "noisy"), np.zeros(0)), forfeits=dict(entry["forfeits"])
         )
 
-    def add(self, opening: State, played: Played) -> None:
+    def add(self, opening: State, played: Trajectories) -> None:
         entry = {name: getattr(played, name).tolist() for name in _COLUMNS}
         entry |= {"opening": opening, "forfeits": list(played.forfeits.items())}
         self._write({"pair": entry, "crc32": _checksum(entry)})

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
+from search.engine.trajectories import Trajectories
 from search.errors import NotationError, SelfplayError
 from search.game import Game
-from search.limits import Limits
-from search.played import Played
 from search.position import Position, State
 from search.rules import MOVE, QUIET, STATE
 from search.text_files import read_text
@@ -91,7 +91,7 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
     size = min(wanted, _REFEREED_AT_ONCE)
     for batch in (openings[first : first + size] for first in range(0, len(openings), size)):
         fixtures = Fixtures.single((0, 1), Starts.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
-        played = Played.join(list(play_batch(game, [referee, referee], fixtures, workers)))
+        played = Trajectories.join(list(play_batch(game, [referee, referee], fixtures, workers)))
         leads = np.maximum.reduceat(np.abs(played.scores), played.first_plies)
         yield from itertools.compress(batch, leads <= game.balance_margin)
 

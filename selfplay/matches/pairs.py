@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from search.engine.trajectories import Trajectories
 from search.evaluator import write_score
-from search.played import Played
 from search.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
@@ -25,7 +25,7 @@ Pairing = tuple[int, int]  # two players' indices
 class Pair:
     pairing: Pairing  # the first moves first in the first game
     opening: Opening
-    played: Played
+    played: Trajectories
 
     @property
     def outcomes(self) -> tuple[int, int]:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from search.engine.python_evaluator import PythonEvaluator
 from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
-from search.python_evaluator import PythonEvaluator
 from search.user_files import Source
 
 Evaluate = Callable[..., Any]

@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from search.engine.searcher import Memory, Searcher, Thought
+from search.engine.limits import Limits
+from search.engine.searcher import Searcher, SearchState, Thought
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import load_game
-from search.limits import Limits
 from search.position import Position
 
 if TYPE_CHECKING:
@@ -75,15 +75,15 @@ class SearchPlayer(Player):
         self.searcher = searcher
         self.model = checkpoint.model if checkpoint else None  # whose twin the searcher has
         self.origin = checkpoint.origin if checkpoint else {}
-        self._memory: Memory | None = None  # see `for_one_game`
+        self._search_state: SearchState | None = None  # see `for_one_game`
 
     def choose(self, position: Position, seed: int) -> Thought:
-        return self.searcher.think(position, seed, self._memory)
+        return self.searcher.think(position, seed, self._search_state)
 
     def for_one_game(self) -> AbstractContextManager["SearchPlayer"]:
         """Each search builds on those before it."""
         player = copy.copy(self)
-        player._memory = self.searcher.new_memory(self.game)
+        player._search_state = self.searcher.new_state(self.game)
         return nullcontext(player)
 
     def within(self, limits: Limits) -> "SearchPlayer":

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from search.engine.limits import Limits, Refinements
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError, quoted, unknown
 from search.evaluator import Evaluator, always_even
@@ -13,7 +14,6 @@ from search.exact.budget import Budget
 from search.files import user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
-from search.limits import Limits, Refinements
 from search.user_files import is_python_file
 from selfplay.players.checkpoints import checkpoint_game, load_checkpoint
 from selfplay.players.own_evaluators import Evaluate, evaluator_in, evaluator_of

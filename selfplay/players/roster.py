@@ -6,10 +6,10 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+from search.engine.limits import Limits
 from search.errors import SelfplayError, quoted
 from search.game import Game
 from search.games import GAMES, game_named
-from search.limits import Limits
 from selfplay.players.checkpoints import BEST, checkpoint_game, pretrained_file
 from selfplay.players.player import Player, SearchPlayer
 from selfplay.players.registry import build_player

@@ -5,8 +5,8 @@ import re
 from dataclasses import fields
 from typing import Any
 
+from search.engine.limits import Limits, Refinements
 from search.errors import SelfplayError, quoted, unknown
-from search.limits import Limits, Refinements
 
 Spec = str | os.PathLike[str]
 

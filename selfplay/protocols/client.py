@@ -4,9 +4,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import ForfeitError
-from search.limits import Limits
 from search.position import Position
 from selfplay.protocols.process import Process
 

@@ -1,8 +1,8 @@
 """Asking a Hub engine for checkers moves."""
 
+from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import ForfeitError
-from search.limits import Limits
 from search.position import Position
 from selfplay.protocols import hub
 from selfplay.protocols.client import Client, read_whole, search_bounds

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import ForfeitError, IllegalMoveError, SelfplayError, check_range, quoted
 from search.exact.budget import MAX_SECONDS
 from search.game import Game
-from search.limits import Limits
 from search.position import Position
 from selfplay.players.player import Player
 from selfplay.protocols import protocol_of

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from search.engine.analysis import Analysis
-from search.engine.searcher import Memory, Thought
+from search.engine.limits import MAX_DEPTH, MAX_MS, MAX_NODES, Limits
+from search.engine.searcher import SearchState, Thought
 from search.errors import SelfplayError, quoted
-from search.limits import MAX_DEPTH, MAX_MS, MAX_NODES, Limits
 from search.position import Position
 from selfplay.players.player import Player, SearchPlayer
 
@@ -28,7 +28,7 @@ class Server(ABC):
     def __init__(self, player: Player, write: Callable[[str], None], seed: int = 0) -> None:
         self._player, self._write, self._seed = player, write, seed
         self._position: Position | None = player.game.start()
-        self._memory: Memory | None = None  # of this game's earlier searches
+        self._search_state: SearchState | None = None  # of this game's earlier searches
         self._stop = np.zeros(1, np.int64)
         self._may_answer = threading.Event()
         self._thinker: threading.Thread | None = None
@@ -71,7 +71,7 @@ class Server(ABC):
 
     def _new_game(self) -> None:
         self._finish()
-        self._memory = None
+        self._search_state = None
 
     def _go(self, limits: Limits | None, *, ponder: bool, analyse: bool, wait: bool = False) -> None:
         """`limits` are None for the player's own. With `wait`, the answer is kept until it is asked for."""
@@ -127,8 +127,8 @@ class Server(ABC):
             return iter([Thought(self._chance.choice(position.moves()))])
         if not isinstance(player, SearchPlayer):
             return iter([player.think(position)])
-        analysis = Analysis(player.searcher, position, self._seed, self._stop, self._memory)
-        self._memory = analysis.memory
+        analysis = Analysis(player.searcher, position, self._seed, self._stop, self._search_state)
+        self._search_state = analysis.search_state
         return analysis.deepening()
 
     def _say(self, line: str) -> None:

@@ -3,10 +3,10 @@
 import itertools
 import math
 
+from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import IllegalMoveError, quoted
 from search.evaluator import MAX_EVALUATION, WIN
-from search.limits import Limits
 from search.position import Position
 from selfplay.protocols.client import Client, read_whole, search_bounds
 

@@ -2,10 +2,10 @@
 
 import itertools
 
+from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import NotationError, SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN
-from search.limits import Limits
 from search.position import Position
 from selfplay.protocols.server import ENDLESS, Server, limits_of, read_number
 from selfplay.release import release

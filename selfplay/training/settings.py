@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN, MODELS, model_class
+from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import DEFAULT_GAME, game_named
-from search.limits import DEFAULT_DEPTH, MAX_DEPTH
 from selfplay.ranges import MAX_GAMES, MAX_SEED
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from models.model import Model
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
+from search.engine.trajectories import Trajectories
 from search.games import game_named
-from search.limits import Limits
-from search.played import Played
 from search.rules import FORCED
 from search.threads import Workers
 from selfplay.matches.batch import pair_points, play_batch
@@ -72,7 +72,7 @@ class Workshop:
         rng: np.random.Generator,
         rounds: int = 1,
         **manner: Any,
-    ) -> tuple[np.ndarray, Played]:
+    ) -> tuple[np.ndarray, Trajectories]:
         """Each row of `pairings` plays a random opening with both colours. Returns each one's score, and the games.
 
         If the rows are so many `rounds` one after another, each round has the same openings.
@@ -92,7 +92,7 @@ class Workshop:
         rng: np.random.Generator,
         max_plies: int | None = None,
         **manner: Any,
-    ) -> Played:
+    ) -> Trajectories:
         """Each row of `seats` plays one game from a random opening, in which its first member moves first."""
         fixtures = Fixtures.single(seats, self._starts(len(seats), rng), rng, max_plies)
         return self._play(members, fixtures, depth, manner)
@@ -100,20 +100,20 @@ class Workshop:
     def _starts(self, count: int, rng: np.random.Generator) -> Starts:
         return random_starts(self.game, count, self._settings.opening_plies, self._settings.variety, rng)
 
-    def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, manner: dict[str, Any]) -> Played:
+    def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, manner: dict[str, Any]) -> Trajectories:
         players = [self.player(weights, depth, **manner) for weights in members]
-        played = Played.join(list(play_batch(self.game, players, fixtures, self._workers)))
+        played = Trajectories.join(list(play_batch(self.game, players, fixtures, self._workers)))
         self._tally.games += len(fixtures)
         self._tally.draws += int(np.sum(played.outcomes == 0))
         self._tally.plies += len(played.moves)
         return played
 
-    def output_size(self, weights: np.ndarray, played: Played) -> float:
+    def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
         """The mean size of the expected outcome in these games. Near 1, the network is saturated."""
         sample = played.states[:: max(len(played.states) // SAMPLED_POSITIONS, 1)]
         return float(np.abs(np.tanh(self._mould.load_vector(weights).twin().values(self.game.rules, sample))).mean())
 
-    def lesson(self, played: Played, trace_decay: float) -> Lesson:
+    def lesson(self, played: Trajectories, trace_decay: float) -> Lesson:
         """The mean λ-return of each position where a search would rest on the network's word.
 
         Each counts once, however often it was met; otherwise the openings would drown out the rare ones.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from search.engine.limits import Limits
 from search.games import game_named
-from search.limits import Limits
 from search.threads import Workers, open_workers
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import MatchResult

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.exact.budget import Budget, OutOfReachError
 from search.exact.reachable import reachable
 from search.exact.solver import VALUE_NAMES, Solver
 from search.game import Game
-from search.played import Played
 from search.position import Position
 from search.progress import progress_bar
 from search.rules import FORCED, MOVE, QUIET, STATE
@@ -118,7 +118,7 @@ class Exam:
 
     def _play(
         self, players: list[Player], starts: Starts, workers: Workers, max_plies: int | None = None
-    ) -> Played | None:
+    ) -> Trajectories | None:
         fixtures = Fixtures.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
         if not len(starts):
             return None
@@ -127,7 +127,7 @@ class Exam:
             if played.forfeits:
                 raise ForfeitError(f"{players[0].name} cannot be graded: {next(iter(played.forfeits.values()))}")
             jobs.append(played)
-        return Played.join(jobs)
+        return Trajectories.join(jobs)
 
     def _judge_evaluation(self, player: Player) -> tuple[float | None, dict[str, float]]:
         if not isinstance(player, SearchPlayer):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.errors import check_range
 from search.exact.budget import Budget
 from search.game import Game
-from search.limits import Limits
 from search.threads import open_workers
 from selfplay.learners import default_model
 from selfplay.players.player import SearchPlayer

@@ -9,9 +9,9 @@ from typing import Any
 
 from flask import Flask, Response, request
 
+from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import game_named
-from search.limits import Limits
 from search.position import Position
 from search.text_files import as_text
 from search.threads import available_cores

@@ -5,9 +5,9 @@ import torch
 from models.mlp import MLP
 from models.nnue import NNUE
 from models.registry import MODELS, model_class
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.games import GAMES, load_game
-from search.limits import Limits
 from search.minimax import alphabeta
 
 FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")

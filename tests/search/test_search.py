@@ -9,12 +9,12 @@ import pytest
 
 from models.fogel import Blondie24
 from search.compiler import compiled
+from search.engine.limits import Limits, Refinements
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN, Evaluator
 from search.game import Kernels
 from search.games.checkers import Checkers, moves
-from search.limits import Limits, Refinements
 from search.minimax import alphabeta, minimax
 from search.rules import FORCED, TENSE
 from selfplay.learners import fogel

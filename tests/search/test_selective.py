@@ -3,9 +3,9 @@ import pytest
 
 import selfplay
 from models.nnue import NNUE
+from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.evaluator import MAX_EVALUATION
-from search.limits import Limits
 
 
 @pytest.mark.slow

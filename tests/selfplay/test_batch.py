@@ -5,7 +5,7 @@ import pytest
 
 import selfplay
 from search.engine import searcher
-from search.played import Played
+from search.engine.trajectories import Trajectories
 from search.threads import open_workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
@@ -24,7 +24,7 @@ def play(game, players, pairs, workers=2):
     openings = Starts(*game.random_states(rng.integers(8, size=pairs), rng))
     fixtures = Fixtures.paired(np.tile([0, 1], (pairs, 1)), openings, rng)
     with open_workers(workers) as pool:
-        return Played.join(list(play_batch(game, players, fixtures, pool)))
+        return Trajectories.join(list(play_batch(game, players, fixtures, pool)))
 
 
 def assert_same(first, second, columns=6):
@@ -62,4 +62,4 @@ def test_games_depend_on_neither_workers_nor_earlier_games(game, monkeypatch):
 
 def test_noise_is_the_share_of_random_moves(checkers):
     played = play(checkers, [selfplay.load_player("material@depth=1,noise=0.2", checkers)] * 2, 100)
-    assert played.by_chance.mean() == pytest.approx(0.2, abs=0.02)
+    assert played.is_random.mean() == pytest.approx(0.2, abs=0.02)

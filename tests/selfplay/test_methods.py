@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import selfplay
-from search.played import Played
+from search.engine.trajectories import Trajectories
 from search.threads import open_workers
 from selfplay.learners import LEARNERS, fogel, samuel, settings_from
 from selfplay.learners.book_moves import BookMoves, read_book
@@ -89,7 +89,9 @@ def test_fogels_scoring_prefers_two_draws_to_a_win_and_a_loss(monkeypatch):
 
     def play_once(members, seats, depth, rng, max_plies, refinements):
         seen.update(members=members, seats=seats, outcomes=rng.integers(-1, 2, len(seats)), max_plies=max_plies)
-        return Played(seen["outcomes"], None, np.array([learner.workshop.game.start().state]), None, None, None, None)
+        return Trajectories(
+            seen["outcomes"], None, np.array([learner.workshop.game.start().state]), None, None, None, None
+        )
 
     with learner_of(method="fogel") as learner:
         monkeypatch.setattr(learner.workshop, "play_once", play_once)
@@ -111,8 +113,8 @@ def test_evolve_is_told_nothing_but_results(monkeypatch):
         with learner_of(method="evolve", population=10, broods=2) as learner:
             return list(steps(learner, 2))[-1].contender
 
-    honest, join = run(), Played.join
-    monkeypatch.setattr(Played, "join", lambda parts: (played := join(parts), played.scores.fill(0))[0])
+    honest, join = run(), Trajectories.join
+    monkeypatch.setattr(Trajectories, "join", lambda parts: (played := join(parts), played.scores.fill(0))[0])
     monkeypatch.setattr(torch.Tensor, "backward", None)
     assert np.array_equal(run(), honest)
 

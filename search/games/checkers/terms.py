@@ -4,7 +4,7 @@ from search.bits import count_bits
 from search.compiler import compiled
 from search.evaluator import HandWeighted
 from search.games.checkers.board import BOARD, KINGS, OTHER, OWN, ahead, behind, mask, turned
-from search.pointers import Reals, Record, Words
+from search.pointers import Reals, Struct, Words
 
 # The yardstick for every measurement: these two weights never change.
 MATERIAL_WEIGHTS = {"man": 1.0, "king": 1.5}
@@ -27,7 +27,7 @@ FAR_HALF = mask(*range(17, 29))
 
 
 @compiled
-def material(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     men_ahead = count_bits(own & ~kings) - count_bits(other & ~kings)
     kings_ahead = count_bits(own & kings) - count_bits(other & kings)
@@ -35,7 +35,7 @@ def material(rules: Record, state: Words, dimensions: Words, weights: Reals) -> 
 
 
 @compiled
-def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     lead = material(rules, state, dimensions, weights)
     value = lead + weights[TRADE] * lead / count_bits(own | other)

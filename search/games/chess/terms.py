@@ -20,7 +20,7 @@ from search.games.chess.board import (
     of_kind,
     piece_attacks,
 )
-from search.pointers import Reals, Record, Words
+from search.pointers import Reals, Struct, Words
 
 MATERIAL_WEIGHTS = {"pawn": 1.0, "knight": 3.0, "bishop": 3.0, "rook": 5.0, "queen": 9.0}  # in the order of the kinds
 HEURISTIC_WEIGHTS = {
@@ -38,7 +38,7 @@ CENTRE_SQUARES = 0x1818 << 3 * FILES
 
 
 @compiled
-def material(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     value = 0.0
     for kind in range(KING):
         pieces = of_kind(state, kind)
@@ -47,7 +47,7 @@ def material(rules: Record, state: Words, dimensions: Words, weights: Reals) -> 
 
 
 @compiled
-def heuristic(rules: Record, state: Words, dimensions: Words, weights: Reals) -> float:
+def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     own, other = state[OWN], state[OTHER]
     placing = _placing(state, own, other, weights) - _placing(state, other, own, weights)
     return material(rules, state, dimensions, weights) + placing

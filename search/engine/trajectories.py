@@ -7,7 +7,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Played:
+class Trajectories:
     # One row for each game.
     outcomes: np.ndarray  # 1, 0 or -1 for whoever moved first from the opening
     lengths: np.ndarray  # in plies
@@ -16,7 +16,7 @@ class Played:
     states: np.ndarray  # before the move
     moves: np.ndarray  # as the game identifies them
     scores: np.ndarray  # what the mover's search made of the state
-    by_chance: np.ndarray  # whether a random move was played in place of the best
+    is_random: np.ndarray  # whether a random move was played in place of the best
     noisy: np.ndarray  # whether the move is one that quiescence follows
 
     forfeits: Mapping[int, str] = field(
@@ -24,25 +24,25 @@ class Played:
     )  # why the side to move lost, by the game's row
 
     @staticmethod
-    def join(parts: Sequence["Played"]) -> "Played":
+    def join(parts: Sequence["Trajectories"]) -> "Trajectories":
         if len(parts) == 1:
             return parts[0]
-        names = [each.name for each in fields(Played) if each.name != "forfeits"]
+        names = [each.name for each in fields(Trajectories) if each.name != "forfeits"]
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         firsts = np.cumsum([0, *(len(part.outcomes) for part in parts[:-1])]).tolist()
         forfeits = {
             first + row: why for first, part in zip(firsts, parts, strict=True) for row, why in part.forfeits.items()
         }
-        return Played(**columns, forfeits=forfeits)
+        return Trajectories(**columns, forfeits=forfeits)
 
-    def pairs(self) -> Iterator["Played"]:
+    def pairs(self) -> Iterator["Trajectories"]:
         """The games two at a time."""
         ends = [0, *np.cumsum(self.lengths).tolist()]
         for first in range(0, len(self.lengths), 2):
             games, plies = slice(first, first + 2), slice(ends[first], ends[first + 2])
-            by_ply = (column[plies] for column in (self.states, self.moves, self.scores, self.by_chance, self.noisy))
+            by_ply = (column[plies] for column in (self.states, self.moves, self.scores, self.is_random, self.noisy))
             forfeits = {row - first: why for row, why in self.forfeits.items() if first <= row < first + 2}
-            yield Played(self.outcomes[games], self.lengths[games], *by_ply, forfeits=forfeits)
+            yield Trajectories(self.outcomes[games], self.lengths[games], *by_ply, forfeits=forfeits)
 
     @property
     def first_plies(self) -> np.ndarray:

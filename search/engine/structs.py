@@ -6,8 +6,8 @@ import numba
 import numpy as np
 
 from search.endgames import TABLES
+from search.engine.limits import Refinements
 from search.evaluator import EVALUATOR
-from search.limits import Refinements
 from search.rules import MAX_IDLE_PLIES, RULES
 
 MAX_PLY = 128  # the deepest that a line goes, quiescence included
@@ -15,7 +15,7 @@ HISTORY_BITS = 10
 UNLIMITED = 2**62
 
 # One player's way of searching.
-STYLE = np.dtype(
+OPTIONS = np.dtype(
     [
         ("evaluator", EVALUATOR),
         ("tables", TABLES),
@@ -24,7 +24,7 @@ STYLE = np.dtype(
         ("nanoseconds", np.int64),
         ("table_entries", np.int64),
         ("noise", np.float64),
-        ("margin", np.float64),
+        ("pruning_scale", np.float64),
         ("is_slow", np.bool_),  # whether to keep every evaluation in the table
         ("by_depth_alone", np.bool_),
         *((refinement.name, np.bool_) for refinement in fields(Refinements)),
@@ -38,15 +38,15 @@ ENTRY = np.dtype(
 )
 
 # One ply of a played game.
-PLY = np.dtype([("move", np.int64), ("score", np.float32), ("by_chance", np.bool_), ("noisy", np.bool_)], align=True)
+PLY = np.dtype([("move", np.int64), ("score", np.float32), ("is_random", np.bool_), ("noisy", np.bool_)], align=True)
 
 SEARCH = np.dtype(
     [
         ("rules", RULES),
-        ("style", STYLE),
+        ("options", OPTIONS),
         ("table_at", np.int64),
         ("stack_at", np.int64),  # room for one position's children at each ply
-        ("notes_at", np.int64, (2,)),  # the evaluator's, for each side
+        ("workspaces_at", np.int64, (2,)),  # the evaluator's, for each side
         ("stop_at", np.int64),  # a word that another thread sets to end the search
         ("clock_at", np.int64),
         # The budget.
@@ -55,7 +55,7 @@ SEARCH = np.dtype(
         ("deadline", np.int64),
         ("stopped", np.bool_),
         # The answer.
-        ("by_chance", np.bool_),
+        ("is_random", np.bool_),
         ("child", np.int64),
         ("score", np.float64),
         ("depth", np.int64),

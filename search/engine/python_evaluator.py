@@ -31,7 +31,7 @@ class PythonEvaluator(Evaluator):
         raise SelfplayError(f"the evaluator must return a number, and gave {quoted(answer)} for {position}")
 
     def for_search(self, side: int, abandon: Callable[[BaseException], None]) -> Evaluator:
-        def call_back(rules: int, state: Any, notes: Any, weights: Any) -> float:
+        def call_back(rules: int, state: Any, workspace: Any, weights: Any) -> float:
             try:
                 return self(Position(self._game, tuple(state[: self._game.state_words]), side ^ int(weights[0])))
             except BaseException as error:  # it cannot pass through compiled code
