@@ -18,7 +18,7 @@ from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.games.grid import windows
-from search.pointers import Reals, Struct, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
 FIRST_UNITS, SECOND_UNITS = 40, 10
@@ -30,8 +30,11 @@ _SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES = 96, FIRST_UNITS, 16
 _load_spatial, _load_first, _load_second = map(row_loader, (_SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES))
 _CACHE_LINE = 16  # in weights; each part of the twin begins on one
 
-# The twin's dimensions: where each part begins, the number of sub-squares, and then each feature's square.
-_VALUES_AT, _SPATIAL_AT, _FIRST_AT, _SECOND_AT, _OUTPUT_AT, _SUBSQUARES, _SQUARE_OF = range(7)
+# The compiled evaluator's dimensions are this header, and then each feature's square.
+_OFFSETS = ("values_at", "spatial_at", "first_at", "second_at", "output_at")  # where each part of the weights begins
+_HEADER = word_struct(*_OFFSETS, "subsquares")
+_HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes
+_header_of = struct_caster(_HEADER)
 _BIAS_ROW, _INPUT_ROWS = range(2)  # the rows of a layer
 _OUTPUT_BIAS, _OUTPUT_SIGN = _SECOND_LANES, _SECOND_LANES + 1  # these follow the output weights
 
@@ -125,7 +128,8 @@ class Fogel1999(Model):
         turned = _INPUT_ROWS + game.opposite_features()[:squares] % squares
         own, reply = parts(1, layers[0]), parts(-1, layers[0][[_BIAS_ROW, *turned]])
         starts = np.cumsum([0, *map(len, own[:-1])])
-        dimensions = [*starts, len(self.first.weight), *np.arange(game.feature_count) % squares]
+        header = struct(_HEADER, **dict(zip(_OFFSETS, starts, strict=True)), subsquares=len(self.first.weight))
+        dimensions = np.append(header.view(np.int64), np.arange(game.feature_count) % squares)
         kernel: Kernel = _with_spatial_layer if spatial else _without_spatial_layer
         return Evaluator(
             kernel,
@@ -167,8 +171,8 @@ def _board_reader(load: Kernel) -> Kernel:
             while active:
                 feature = word * WORD_BITS + lowest_bit(active)
                 active = without_lowest(active)
-                value = weights[dimensions[_VALUES_AT] + feature]
-                sums = add_scaled(sums, load(layer, _INPUT_ROWS + dimensions[_SQUARE_OF + feature]), value)
+                value = weights[_header_of(dimensions).values_at + feature]
+                sums = add_scaled(sums, load(layer, _INPUT_ROWS + dimensions[_HEADER_WORDS + feature]), value)
                 pieces += value
         return sums, pieces
 
@@ -196,19 +200,22 @@ _read_into_spatial, _read_into_first = _board_reader(_load_spatial), _board_read
 
 @compiled
 def _without_spatial_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    sums, pieces = _read_into_first(rules, state, dimensions, weights, advance(weights, dimensions[_FIRST_AT]))
+    first = advance(weights, _header_of(dimensions).first_at)
+    sums, pieces = _read_into_first(rules, state, dimensions, weights, first)
     return _score(sums, pieces, dimensions, weights)
 
 
 @compiled
 def _with_spatial_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    spatial, pieces = _read_into_spatial(rules, state, dimensions, weights, advance(weights, dimensions[_SPATIAL_AT]))
-    units, first, count = in_memory(tanh(spatial)), advance(weights, dimensions[_FIRST_AT]), dimensions[_SUBSQUARES]
+    header = _header_of(dimensions)
+    spatial, pieces = _read_into_spatial(rules, state, dimensions, weights, advance(weights, header.spatial_at))
+    units, first, count = in_memory(tanh(spatial)), advance(weights, header.first_at), header.subsquares
     return _score(_sum_first(units, count, first), pieces, dimensions, weights)
 
 
 @compiled
 def _score(first_sums: Any, pieces: float, dimensions: Words, weights: Reals) -> float:
-    second_sums = _sum_second(in_memory(tanh(first_sums)), FIRST_UNITS, advance(weights, dimensions[_SECOND_AT]))
-    output = advance(weights, dimensions[_OUTPUT_AT])
+    header = _header_of(dimensions)
+    second_sums = _sum_second(in_memory(tanh(first_sums)), FIRST_UNITS, advance(weights, header.second_at))
+    output = advance(weights, header.output_at)
     return output[_OUTPUT_SIGN] * (dot(tanh(second_sums), _load_second(output, 0)) + output[_OUTPUT_BIAS] + pieces)

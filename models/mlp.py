@@ -14,12 +14,13 @@ from search.compiler import compiled
 from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import Reals, Struct, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
 SHARED_NOISE = (2.0, 1.0, 0.5)  # of a kind of piece, a row and a column, beside a square's own
 
-FEATURES, BLOCKS = range(2)  # the twin's dimensions
+_SHAPE = word_struct("features", "blocks")  # the compiled evaluator's dimensions
+_shape_of = struct_caster(_SHAPE)
 BIAS_ROW, OUTPUT_ROW, INPUT_ROWS = range(3)  # the rows of a block
 
 
@@ -108,19 +109,18 @@ class MLP(Model):
         if self.second is not None:
             second = [*self.second.blocks(), self.bias.new_zeros(-self.hidden % LANES * LANES)]
         weights = torch.cat([*first, *second, self.linear, self.bias]).numpy(force=True)
-        return Evaluator(
-            _two_layers if second else _one_layer, weights, (self.game.feature_count, len(first)), pruning_scale=1.0
-        )
+        shape = struct(_SHAPE, features=self.game.feature_count, blocks=len(first))
+        return Evaluator(_two_layers if second else _one_layer, weights, shape.view(np.int64), pruning_scale=1.0)
 
 
 @compiled
 def _one_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    bits = scratch()
+    shape, bits = _shape_of(dimensions), scratch()
     write_features(rules, state, bits)
-    block_size = (INPUT_ROWS + dimensions[FEATURES]) * LANES
-    linear = advance(weights, dimensions[BLOCKS] * block_size)
-    value, linear_sum = linear[dimensions[FEATURES]], np.float32(0)
-    for index in range(dimensions[BLOCKS]):
+    block_size = (INPUT_ROWS + shape.features) * LANES
+    linear = advance(weights, shape.blocks * block_size)
+    value, linear_sum = linear[shape.features], np.float32(0)
+    for index in range(shape.blocks):
         block = advance(weights, index * block_size)
         units, linear_sum = _first_layer(rules, bits, block, linear)
         value += dot(units, load_row(block, OUTPUT_ROW))
@@ -129,13 +129,13 @@ def _one_layer(rules: Struct, state: Words, dimensions: Words, weights: Reals) -
 
 @compiled
 def _two_layers(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    bits = scratch()
+    shape, bits = _shape_of(dimensions), scratch()
     write_features(rules, state, bits)
-    block_size = (INPUT_ROWS + dimensions[FEATURES]) * LANES
-    second = advance(weights, dimensions[BLOCKS] * block_size)
-    linear = advance(second, (INPUT_ROWS + dimensions[BLOCKS] * LANES) * LANES)
-    value, linear_sum, sums = linear[dimensions[FEATURES]], np.float32(0), load_row(second, BIAS_ROW)
-    for index in range(dimensions[BLOCKS]):
+    block_size = (INPUT_ROWS + shape.features) * LANES
+    second = advance(weights, shape.blocks * block_size)
+    linear = advance(second, (INPUT_ROWS + shape.blocks * LANES) * LANES)
+    value, linear_sum, sums = linear[shape.features], np.float32(0), load_row(second, BIAS_ROW)
+    for index in range(shape.blocks):
         block = advance(weights, index * block_size)
         units, linear_sum = _first_layer(rules, bits, block, linear)
         value += dot(units, load_row(block, OUTPUT_ROW))

@@ -12,7 +12,18 @@ from search.bits import WORD_BITS, count_bits, lowest_bit, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import CACHE_LINE, Reals, Struct, Words, advance, as_shorts, as_words, scratch
+from search.pointers import (
+    Reals,
+    Struct,
+    Words,
+    advance,
+    as_shorts,
+    as_words,
+    scratch,
+    struct,
+    struct_caster,
+    word_struct,
+)
 from search.rules import write_features
 
 PHASES = 16
@@ -21,12 +32,20 @@ _MAX_SHORT, _MAX_LONG = 2**15 - 1, 2**31 - 1
 _LINEAR_ONE = 2**20
 _MAX_LINEAR = 2**20  # so that the sum of any number of them fits a word
 _FACTOR_BITS = 14  # a first factor is scaled up to this, so that the high half of its product keeps its precision
-_LINE_WORDS, _WORD_SHORTS = CACHE_LINE // 8, 4
+_WORD_SHORTS = 4  # int16 values in a word
+_PHASE_BITS = 32  # of the fraction in `phase_step`
 
-# The workspace: a header of one cache line, the sums, the features that they stand for, and room for a list of changes.
-_UNITS, _ONE, _GAIN, _LINEAR_SUM, _LINEAR_AT, _OUTPUT_AT, _PHASE_AT, _PHASE_STEP = range(_LINE_WORDS)
-_SUMS = _LINE_WORDS
-_PHASE_BITS = 32  # `_PHASE_STEP` is the phases to a piece, as a binary fraction
+# The workspace holds this header, then the accumulator, the features that it stands for, and a list of changes.
+_HEADER = word_struct(
+    "units",  # padded to a multiple of `LANES`
+    "one",  # the whole number that stands for 1 in the accumulator
+    "gain",  # scales a unit's first factor up to `_FACTOR_BITS`
+    "linear_sum",  # the linear path's sum for the last position
+    *("linear_at", "output_at", "phase_at"),  # offsets into the weights
+    "phase_step",  # phases for each piece, as a binary fraction
+)
+_HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes  # one cache line, so the accumulator starts on the next
+_header_of = struct_caster(_HEADER)
 
 
 def integer_twin(
@@ -51,9 +70,10 @@ def integer_twin(
     )
     output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:-1]])
     phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
-    header = (units, one, gain, 0, linear_at, output_at, phase_at, phase_step)
+    offsets = {"linear_at": linear_at, "output_at": output_at, "phase_at": phase_at}
+    header = struct(_HEADER, units=units, one=one, gain=gain, linear_sum=0, phase_step=phase_step, **offsets)
     room = np.zeros(game.feature_words + game.feature_count, np.int64)
-    workspace = np.concatenate([header, padded(bias * one).view(np.int64), room])
+    workspace = np.concatenate([header.view(np.int64), padded(bias * one).view(np.int64), room])
     return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
 
 
@@ -68,13 +88,14 @@ def _largest_one(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
 @compiled
 def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> float:
     loops_are_short()
-    units, bits = workspace[_UNITS], scratch()
-    known = advance(workspace, _SUMS + 2 * units // _WORD_SHORTS)
-    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, workspace[_LINEAR_AT]))
+    header, bits = _header_of(workspace), scratch()
+    units = header.units
+    known = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
+    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, header.linear_at))
     write_features(rules, state, bits)
 
     # 1. List the features that came or went: twice the start of each one's row, and one more if it came.
-    count, pieces, linear_sum = 0, 0, workspace[_LINEAR_SUM]
+    count, pieces, linear_sum = 0, 0, header.linear_sum
     for word in range(rules.feature_words):
         changed, known[word] = bits[word] ^ known[word], bits[word]
         pieces += count_bits(bits[word])
@@ -85,12 +106,12 @@ def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> 
             changes[count] = (feature * 2 * units) << 1 | came
             linear_sum += linear[feature] * (2 * came - 1)
             count += 1
-    workspace[_LINEAR_SUM] = linear_sum
+    header.linear_sum = linear_sum
 
     # 2. Update the sums and score them, as many units at a time as the registers hold.
-    phase = min(pieces * workspace[_PHASE_STEP] >> _PHASE_BITS, PHASES - 1)
-    sums, rows, total = as_shorts(advance(workspace, _SUMS)), as_shorts(weights), 0
-    output = advance(as_shorts(advance(weights, workspace[_OUTPUT_AT])), phase * units)
+    phase = min(pieces * header.phase_step >> _PHASE_BITS, PHASES - 1)
+    sums, rows, total = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), 0
+    output = advance(as_shorts(advance(weights, header.output_at)), phase * units)
     for start in range(0, units, LANES):
         first, second = load(advance(sums, start)), load(advance(sums, units + start))
         for index in range(count):
@@ -98,7 +119,7 @@ def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> 
             first, second = add_signed(first, load(row), sign), add_signed(second, load(advance(row, units)), sign)
         store(advance(sums, start), first)
         store(advance(sums, units + start), second)
-        total += weighted_products(first, second, load(advance(output, start)), workspace[_ONE], workspace[_GAIN])
+        total += weighted_products(first, second, load(advance(output, start)), header.one, header.gain)
 
-    bias_and_scale = advance(weights, workspace[_PHASE_AT] + 2 * phase)
+    bias_and_scale = advance(weights, header.phase_at + 2 * phase)
     return bias_and_scale[0] + bias_and_scale[1] * total + linear_sum * (1 / _LINEAR_ONE)

@@ -18,13 +18,14 @@ from search.compiler import compiled
 from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import Reals, Struct, Words, advance, scratch
+from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
 MAX_ENTRIES = 2**24  # indices are summed in float32, which counts exactly up to here
 COUNT_LOOKUPS = 8  # of each table of numbers, so that it learns as quickly as a pattern with that many images
 
-_FEATURES, _IMAGES = range(2)  # the twin's dimensions
+_SHAPE = word_struct("features", "images")  # the compiled evaluator's dimensions
+_shape_of = struct_caster(_SHAPE)
 _START_ROW, _FEATURE_ROWS = range(2)
 
 
@@ -98,7 +99,8 @@ class NTuple(Model):
         opposite, reply = self.game.opposite_features(), None
         if self.root_view:
             reply = packed(self.rows[[_START_ROW, *(_FEATURE_ROWS + opposite)]], -by_feature[opposite], -self.tables)
-        return Evaluator(_look_up, packed(self.rows, by_feature, self.tables), (self.game.feature_count, images), reply)
+        shape = struct(_SHAPE, features=self.game.feature_count, images=images)
+        return Evaluator(_look_up, packed(self.rows, by_feature, self.tables), shape.view(np.int64), reply)
 
     def _by_feature(self) -> torch.Tensor:
         return self.pieces.repeat_interleave(len(self.game.squares))
@@ -106,16 +108,16 @@ class NTuple(Model):
 
 @compiled
 def _look_up(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    bits = scratch()
+    shape, bits = _shape_of(dimensions), scratch()
     write_features(rules, state, bits)
-    block_size, blocks = (_FEATURE_ROWS + dimensions[_FEATURES]) * LANES, (dimensions[_IMAGES] + LANES - 1) // LANES
+    block_size, blocks = (_FEATURE_ROWS + shape.features) * LANES, (shape.images + LANES - 1) // LANES
     by_feature = advance(weights, blocks * block_size)
-    tables, value, pieces = advance(by_feature, dimensions[_FEATURES]), np.float32(0), np.float32(0)
+    tables, value, pieces = advance(by_feature, shape.features), np.float32(0), np.float32(0)
     for index in range(blocks):
         block = advance(weights, index * block_size)
         rows = advance(block, _FEATURE_ROWS * LANES)
         sums, pieces = add_active_rows(rules, bits, load_row(block, _START_ROW), rows, by_feature)
         entries = in_memory(sums)
-        for image in range(min(LANES, dimensions[_IMAGES] - index * LANES)):
+        for image in range(min(LANES, shape.images - index * LANES)):
             value += tables[int(entries[image])]
     return float(value + pieces)

@@ -11,15 +11,15 @@ import numpy as np
 
 from search.compiler import Kernel, address_of, compiled
 from search.evaluator import WIN
-from search.pointers import INT, WORDS, Struct, Words, address, caller, words_at
+from search.pointers import INT, WORDS, Struct, Words, address, caller, struct, word_struct, words_at
 from search.position import State
 
 EXACT_WIN = int(WIN)
 NOT_KNOWN = 2 * EXACT_WIN
 
 PROBE = INT(WORDS, WORDS, INT)
-TABLES = np.dtype([("probe", np.int64), ("directory", np.int64), ("pieces", np.int64)], align=True)
-NO_TABLES = (0, 0, 0)
+TABLES = word_struct("probe", "directory", "pieces")
+NO_TABLES = struct(TABLES, probe=0, directory=0, pieces=0)
 
 _call_probe = caller(PROBE)
 
@@ -45,9 +45,9 @@ class EndgameTables(ABC):
     def sample(self, pieces: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
         """Distinct unfinished states with up to so many pieces, all equally likely, and how many the tables hold."""
 
-    def addresses(self, pieces: int) -> tuple[int, int, int]:
-        """The fields of a `TABLES` record that looks at positions of up to so many pieces."""
-        return address_of(self.probe, PROBE), address(self.directory), pieces
+    def as_struct(self, pieces: int) -> np.ndarray:
+        """Return the `TABLES` struct with which compiled code looks up positions of up to so many pieces."""
+        return struct(TABLES, probe=address_of(self.probe, PROBE), directory=address(self.directory), pieces=pieces)
 
 
 @compiled

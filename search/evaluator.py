@@ -31,6 +31,7 @@ from search.pointers import (
     pointer,
     reals_at,
     scratch,
+    struct,
 )
 from search.rules import RULES_TYPE, write_features
 
@@ -77,10 +78,15 @@ class Evaluator:
         )
         self.dimensions = np.array(dimensions, np.int64)
 
-    def addresses(self) -> tuple[int, int, int, tuple[int, int]]:
-        """The fields of an `EVALUATOR` record, good for as long as this object lives."""
-        weights = address(self.weights), address(self.reply_weights)
-        return self._kernel_address(), address(self.dimensions), len(self.dimensions), weights
+    def as_struct(self) -> np.ndarray:
+        """Return the `EVALUATOR` struct. Its addresses are valid for as long as this object lives."""
+        return struct(
+            EVALUATOR,
+            kernel=self._kernel_address(),
+            dimensions=address(self.dimensions),
+            dimension_count=len(self.dimensions),
+            weights=(address(self.weights), address(self.reply_weights)),
+        )
 
     def for_search(self, side: int, abandon: Callable[[BaseException], None]) -> "Evaluator":
         """What one search for this side calls. It may `abandon` the search, with the cause."""
@@ -88,8 +94,7 @@ class Evaluator:
 
     def values(self, rules: np.ndarray, states: np.ndarray, ply: int = 0) -> np.ndarray:
         values = np.empty(len(states))
-        record, workspace = np.array([self.addresses()], EVALUATOR), self.dimensions.copy()
-        _evaluate_all(record, rules, np.ascontiguousarray(states), workspace, ply, values)
+        _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), ply, values)
         return values
 
     def __call__(self, position: "Position", ply: int = 0) -> float:

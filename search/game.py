@@ -18,7 +18,7 @@ from search.diagram import Cell, Diagram, Gesture
 from search.endgames import EndgameTables
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import MAX_EVALUATION, HandWeighted, piece_count
-from search.pointers import SCRATCH_WORDS, Words, address
+from search.pointers import SCRATCH_WORDS, Words, address, struct
 from search.position import Position, State
 from search.rules import EXPAND, FEATURES, MARGIN, MAX_IDLE_PLIES, RULES, STATE, STATUS
 from search.user_files import Source
@@ -196,22 +196,21 @@ class Game(ABC):
         check_range("max_moves", self.max_moves, 1, MAX_MOVES)
         check_range("max_idle_plies", self.max_idle_plies, 1, MAX_IDLE_PLIES)
         self._sizes = np.array(self.sizes, np.int64)
-        addresses = (
-            address(self._sizes),
-            address_of(self.kernels.status, STATUS),
-            address_of(self.kernels.expand, EXPAND),
-            address_of(self.kernels.features, FEATURES),
-            address_of(self.kernels.margin, MARGIN),
+        return struct(
+            RULES,
+            sizes=address(self._sizes),
+            status=address_of(self.kernels.status, STATUS),
+            expand=address_of(self.kernels.expand, EXPAND),
+            features=address_of(self.kernels.features, FEATURES),
+            margin=address_of(self.kernels.margin, MARGIN),
+            state_words=self.state_words,
+            feature_count=self.feature_count,
+            feature_words=self.feature_words,
+            max_moves=self.max_moves,
+            max_plies=self.max_plies,
+            max_idle_plies=self.max_idle_plies,
+            moves_outlast_game=self.moves_outlast_game,
         )
-        bounds = (
-            self.state_words,
-            self.feature_count,
-            self.feature_words,
-            self.max_moves,
-            self.max_plies,
-            self.max_idle_plies,
-        )
-        return np.array([(*addresses, *bounds, self.moves_outlast_game)], RULES)
 
     def room_for_children(self, positions: int = 1) -> np.ndarray:
         return np.empty((positions, self.max_moves, STATE + self.state_words), np.int64)

@@ -36,6 +36,21 @@ def address(array: np.ndarray) -> int:
     return array.ctypes.data
 
 
+def word_struct(*names: str) -> np.dtype:
+    """Declare a struct whose fields are all int64."""
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
+def struct(dtype: np.dtype, /, **fields: Any) -> np.ndarray:
+    """Return an array of one struct of this dtype. Every field must be given, by name."""
+    if fields.keys() != set(dtype.names or ()):
+        raise TypeError(f"the struct has the fields {dtype.names}, not {tuple(fields)}")
+    packed = np.zeros(1, dtype)
+    for name, value in fields.items():
+        packed[name] = value
+    return packed
+
+
 def aligned_copy(values: np.ndarray) -> np.ndarray:
     """A flat copy that starts on a cache line, where vector loads are quickest."""
     room = np.empty(values.nbytes + CACHE_LINE, np.uint8)
@@ -133,6 +148,11 @@ def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
 def struct_viewer(dtype: np.dtype) -> Kernel:
     """A compiled function from an address to the record of this dtype that lies there."""
     return _viewer(numba.from_dtype(dtype))
+
+
+def struct_caster(dtype: np.dtype) -> Kernel:
+    """Make a compiled function that reads the memory at a pointer as a struct of this dtype."""
+    return _caster(numba.from_dtype(dtype))
 
 
 def caller(callee: Any) -> Kernel:

@@ -10,12 +10,11 @@ Sides strictly alternate: a pass is a move. `sizes` holds the game's own paramet
 """
 
 import numba
-import numpy as np
 from numba import types
 
 from search.bits import mix, scattered, wrapping_add
 from search.compiler import compiled, loops_are_short
-from search.pointers import INT, WORDS, Struct, Words, advance, caller, words_at
+from search.pointers import INT, WORDS, Struct, Words, advance, caller, word_struct, words_at
 
 # The status of a finished game is its outcome for the side to move.
 LOST, DRAWN, WON = -1, 0, 1
@@ -41,18 +40,12 @@ STATUS = MARGIN = INT(WORDS, WORDS)
 EXPAND = INT(WORDS, WORDS, WORDS)
 FEATURES = types.void(WORDS, WORDS, WORDS)
 
-# A game as compiled code sees it: five addresses, then its bounds.
-_FIELDS = ("sizes", "status", "expand", "features", "margin")
-_BOUNDS = (
-    "state_words",
-    "feature_count",
-    "feature_words",
-    "max_moves",
-    "max_plies",
-    "max_idle_plies",
+# A game as compiled code sees it.
+RULES = word_struct(
+    *("sizes", "status", "expand", "features", "margin"),  # addresses
+    *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies"),
     "moves_outlast_game",
 )
-RULES = np.dtype([(name, np.int64) for name in _FIELDS + _BOUNDS], align=True)
 RULES_TYPE = numba.from_dtype(RULES)
 
 _call_status, _call_expand, _call_features = caller(STATUS), caller(EXPAND), caller(FEATURES)

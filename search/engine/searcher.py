@@ -1,7 +1,7 @@
 """The Python face of the compiled search: its settings, its memory and its answers."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import address, aligned_copy
+from search.pointers import address, aligned_copy, struct
 from search.position import Position
 from search.threads import check_not_stopped, interruptibly
 
@@ -77,7 +77,7 @@ class Searcher:
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
     def new_state(self, game: Game) -> "SearchState":
-        search_state = SearchState(game, self._options(game)[None])
+        search_state = SearchState(game, self._options(game))
         root.init_workspaces(search_state.searches, 0)
         return search_state
 
@@ -90,7 +90,7 @@ class Searcher:
         if search_state is None or options["by_depth_alone"] or options["table_entries"] > search_state.table_entries:
             search_state = self.new_state(game)
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
-        options["evaluator"], options["table_entries"] = search_state.evaluator.addresses(), search_state.table_entries
+        options["evaluator"], options["table_entries"] = search_state.evaluator.as_struct(), search_state.table_entries
         search_state.searches["options"] = options
         root.set_history(search_state.searches, np.array(position.history, np.int64).reshape(-1, game.state_words))
         return search_state
@@ -122,19 +122,20 @@ class Searcher:
         limits = self.limits
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
-        budget = (depth, limits.nodes or UNLIMITED, int((limits.ms or 0) * 1e6))
-        is_slow = self.evaluator.is_slow and self.refinements.table
-        switches = astuple(refinements)
-        manner = (
-            self._table_entries(),
-            self.noise,
-            self.evaluator.pruning_scale,
-            is_slow,
-            limits.by_depth_alone,
-            *switches,
+        return struct(
+            OPTIONS,
+            evaluator=self.evaluator.as_struct(),
+            tables=game.require_endgames().as_struct(self.endgames) if self.endgames else NO_TABLES,
+            depth=depth,
+            nodes=limits.nodes or UNLIMITED,
+            nanoseconds=int((limits.ms or 0) * 1e6),
+            table_entries=self._table_entries(),
+            noise=self.noise,
+            pruning_scale=self.evaluator.pruning_scale,
+            is_slow=self.evaluator.is_slow and refinements.table,
+            by_depth_alone=limits.by_depth_alone,
+            **vars(refinements),
         )
-        tables = game.require_endgames().addresses(self.endgames) if self.endgames else NO_TABLES
-        return np.array((self.evaluator.addresses(), tables, *budget, *manner), OPTIONS)
 
 
 class Lineup:
@@ -143,7 +144,7 @@ class Lineup:
     def __init__(self, game: Game, searchers: Sequence[Searcher]) -> None:
         self._game, self._rules = game, game.rules  # made now, before threads could race to
         self._searchers = tuple(searchers)  # the all_options point into them
-        self._all_options = np.array([searcher._options(game) for searcher in searchers])
+        self._all_options = np.concatenate([searcher._options(game) for searcher in searchers])
 
     def play(
         self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int | None, stop: np.ndarray

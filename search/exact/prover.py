@@ -39,7 +39,7 @@ class Prover:
 
     def use_tables(self, pieces: int) -> None:
         tables = self._game.endgames
-        self._record["tables"] = tables.addresses(pieces) if tables and pieces else NO_TABLES
+        self._record["tables"] = tables.as_struct(pieces) if tables and pieces else NO_TABLES
 
     def new_question(self) -> None:
         """The budget starts again."""
