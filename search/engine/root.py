@@ -1,4 +1,7 @@
-"""The root of the search: iterative deepening, and the choice among equally good moves."""
+"""The root of the search: iterative deepening, and the choice among equally good moves.
+
+The functions that Python calls take an array of `SEARCH` structs and the index of the one to use, its `seat`.
+"""
 
 import math
 
@@ -10,18 +13,21 @@ from search.engine.clock import nanoseconds
 from search.engine.negamax import evaluation, extend_line, negamax, reversible_after
 from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_next
 from search.engine.selective import NULL_WINDOW
+from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE, UNLIMITED
 from search.engine.table import clear_table
 from search.evaluator import WIN
-from search.pointers import Struct, Words, advance, pointer, words_at
+from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
 from search.rules import MOVE, STATE, child_at, copy_words, expand, key_of
 
 _TIE_WINDOW = 1e-9  # a window opened by this much tells a tie from a worse move
 _NOISE_STREAM = -1  # no move has this identity
+_RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
+_ranked_move_at = struct_viewer(RANKED_MOVE)
 
 
 @entry_point
 def clear(searches: np.ndarray, seat: int) -> None:
-    """Clear what earlier searches left behind."""
+    """Clear everything that earlier searches left behind."""
     clear_table(searches[seat])
     clear_history(searches[seat])
     init_workspaces(searches, seat)
@@ -29,64 +35,63 @@ def clear(searches: np.ndarray, seat: int) -> None:
 
 @entry_point
 def init_workspaces(searches: np.ndarray, seat: int) -> None:
-    """All that a new memory needs. Clearing its table too would touch every page, and off the clock."""
+    """Initialise the evaluator's workspaces. A new table is already zero, and clearing it would fault in every page."""
     search = searches[seat]
     evaluator = search.options.evaluator
-    for side in range(2):
-        copy_words(words_at(evaluator.dimensions), words_at(search.workspaces_at[side]), evaluator.dimension_count)
+    for mover in range(2):
+        copy_words(words_at(evaluator.dimensions), words_at(search.workspaces_at[mover]), evaluator.dimension_count)
 
 
 @entry_point
-def set_history(searches: np.ndarray, history: np.ndarray) -> None:
-    """Tell the first search the states since the last irreversible move."""
-    search = searches[0]
+def set_history(searches: np.ndarray, seat: int, history: np.ndarray) -> None:
+    """Store the game's states since its last irreversible move, so that the search can see repetitions."""
+    search = searches[seat]
     for index in range(len(history)):
         search.path[index] = key_of(search.rules, pointer(history[index]))
 
 
 @entry_point
 def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int, seed: int) -> None:
-    """Search an unfinished position whose `reversible` predecessors are on the path. The answer is left in the record."""
-    search, state = searches[seat], pointer(position)
-    options, count = search.options, _begin(search, state, reversible, seed)
-    if not count:
-        search.child = NO_CHILD
+    """Search an unfinished position to the limits in the options, and leave the move to play in the struct."""
+    search = searches[seat]
+    begin(searches, seat, position, reversible, seed)
+    if search.child == NO_CHILD:
         return
-    stride = 1 + options.extend_to_even  # an odd depth would then search much the same tree as the next
-    first = 1 + (options.depth - 1) % stride if options.deepening else options.depth
-    for depth in range(first, options.depth + 1, stride):
-        _search_to(search, state, depth, seed)
-        if search.stopped:
-            break
-        search.depth = depth
-        if not options.by_depth_alone and (count == 1 or abs(search.score) >= WIN - depth):
-            break  # more thought cannot change the move
-
-    search.is_random = fraction(mix(seed, _NOISE_STREAM)) < options.noise
+    deepen(searches, seat, position, seed, search.options.depth)
+    search.is_random = fraction(mix(seed, _NOISE_STREAM)) < search.options.noise
     if search.is_random:
-        _choose_at_random(search, state, seed)
+        _choose_at_random(search, pointer(position), seed)
 
 
 @entry_point
-def begin(searches: np.ndarray, position: np.ndarray, reversible: int, seed: int) -> None:
-    """Start the clock of a search that Python deepens, with `search_all` or `search_one`."""
-    _begin(searches[0], pointer(position), reversible, seed)
+def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int, seed: int) -> None:
+    """Start the clock and the node count. The answer is a random move until `deepen` finds a better one.
+
+    The last `reversible` positions of the game must already be on the path.
+    """
+    search, state = searches[seat], pointer(position)
+    search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
+    search.deadline = nanoseconds(search.clock_at) + search.options.nanoseconds
+    search.root, search.path[reversible] = reversible, key_of(search.rules, state)
+    search.depth, search.score = 0, evaluation(search, state, 0)
+    _choose_at_random(search, state, seed)
 
 
 @entry_point
-def search_all(searches: np.ndarray, position: np.ndarray, depth: int, seed: int) -> None:
-    _search_to(searches[0], pointer(position), depth, seed)
-
-
-@entry_point
-def search_one(searches: np.ndarray, position: np.ndarray, depth: int, index: int) -> None:
-    """Leave one move's exact score and its line in the record."""
-    search = searches[0]
-    count = expand(search.rules, pointer(position), words_at(search.stack_at))
-    child, below = root_child(search, index), root_child(search, count)
-    reversible = reversible_after(child, search.root)
-    search.score = -negamax(search, advance(child, STATE), below, depth - 1, 1, reversible, -math.inf, math.inf)
-    extend_line(search, 0, child[MOVE])
+def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max_passes: int) -> bool:
+    """Run up to `max_passes` of iterative deepening, each deeper than the last. Returns whether more are due."""
+    search, state = searches[seat], pointer(position)
+    for _ in range(max_passes):
+        if _is_finished(search):
+            break
+        depth = _next_depth(search)
+        if search.task == RANK_MOVES:
+            _score_every_move(search, state, depth)
+        else:
+            _find_best_move(search, state, depth, seed)
+        if not search.stopped:
+            search.depth, search.is_decided = depth, _is_decided(search, depth)
+    return not _is_finished(search)
 
 
 @entry_point
@@ -113,55 +118,92 @@ def root_child(search: Struct, index: int) -> Words:
 
 
 @compiled
-def _begin(search: Struct, state: Words, reversible: int, seed: int) -> int:
-    """Until a search says better, the answer is a random move. Returns how many moves there are."""
-    search.nodes, search.next_check, search.stopped = 1, 0, False
-    search.deadline = nanoseconds(search.clock_at) + search.options.nanoseconds
-    search.root, search.path[reversible] = reversible, key_of(search.rules, state)
-    search.depth, search.score = 0, evaluation(search, state, 0)
-    return _choose_at_random(search, state, seed)
+def _is_finished(search: Struct) -> bool:
+    return search.stopped or search.is_decided or search.depth >= search.options.depth
+
+
+@compiled
+def _next_depth(search: Struct) -> int:
+    options = search.options
+    if search.task != CHOOSE_MOVE:  # an analysis reports every depth
+        return search.depth + 1
+    if not options.deepening:
+        return options.depth
+    step = 1 + options.extend_to_even  # with that extension, an odd depth searches much the same tree as the next
+    return search.depth + step if search.depth else 1 + (options.depth - 1) % step
+
+
+@compiled
+def _is_decided(search: Struct, depth: int) -> bool:
+    """Say whether a deeper pass could not change the answer."""
+    is_proved = abs(search.score) >= WIN - depth
+    if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
+        return not search.options.by_depth_alone and (is_proved or search.move_count == 1)
+    return search.task == ANALYSE and is_proved
 
 
 @compiled
 def _tie_break_key(search: Struct, index: int, seed: int) -> int:
-    """Each move draws a lot, and of equally good moves the highest lot is played, in whatever order they are tried."""
+    """Return a move's random key. Of equally good moves the highest key wins, in whatever order they are tried."""
     return mix(seed, root_child(search, index)[MOVE])
 
 
 @compiled
-def _choose_at_random(search: Struct, state: Words, seed: int) -> int:
-    count = expand(search.rules, state, words_at(search.stack_at))
+def _choose_at_random(search: Struct, state: Words, seed: int) -> None:
+    search.move_count = expand(search.rules, state, words_at(search.stack_at))
     search.child = 0
-    for index in range(1, count):
+    for index in range(1, search.move_count):
         if _tie_break_key(search, index, seed) > _tie_break_key(search, search.child, seed):
             search.child = index
     search.lines[0, 0], search.line_ends[0] = root_child(search, search.child)[MOVE], 1
-    return count
+    if not search.move_count:  # only a faulty game gets here
+        search.child = NO_CHILD
 
 
 @compiled
-def _search_to(search: Struct, state: Words, depth: int, seed: int) -> None:
+def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
+    """Return the value of a root move for the searcher, or a bound on it outside (alpha, beta)."""
+    state, stack = advance(child, STATE), root_child(search, search.move_count)
+    return -negamax(search, state, stack, depth - 1, 1, reversible_after(child, search.root), -beta, -alpha)
+
+
+@compiled
+def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None:
+    """Make one pass over the root's moves. If it is stopped, the best move so far is still a valid answer."""
     children = words_at(search.stack_at)
     count = expand(search.rules, state, children)
-    stack = root_child(search, count)
     ordered, previous = search.options.ordering, search.child
     if ordered:
         rank_children(search, children, count, 0, previous)
     best = -math.inf
-    for turn in range(count):
+    for tried in range(count):
         # The last pass's choice goes first even without ordering: only then can half a pass be trusted.
-        index = take_next(search.rules, children, count) if ordered else (previous + turn) % count
+        index = take_next(search.rules, children, count) if ordered else (previous + tried) % count
         child = root_child(search, index)
         wins_ties = _tie_break_key(search, index, seed) > _tie_break_key(search, search.child, seed)
-        floor, reversible = best - _TIE_WINDOW * wins_ties, reversible_after(child, search.root)
-        value, following = math.inf, advance(child, STATE)
-        if search.options.selective and turn > 0:
-            value = -negamax(search, following, stack, depth - 1, 1, reversible, -floor - NULL_WINDOW, -floor)
-        if value > floor:
-            value = -negamax(search, following, stack, depth - 1, 1, reversible, -math.inf, -floor)
+        alpha, value = best - _TIE_WINDOW * wins_ties, math.inf
+        if search.options.selective and tried > 0:
+            value = _search_move(search, child, depth, alpha, alpha + NULL_WINDOW)
+        if value > alpha:
+            value = _search_move(search, child, depth, alpha, math.inf)
         if search.stopped:
             return
         if value > best or (value == best and wins_ties):
             best = search.score = value
             search.child = index
             extend_line(search, 0, child[MOVE])
+
+
+@compiled
+def _score_every_move(search: Struct, state: Words, depth: int) -> None:
+    """Make one pass that writes each root move's exact score and line to the buffer at `ranking_at`."""
+    search.next_check = UNLIMITED if depth == 1 else 0  # the first pass ignores the limits, so that there is an answer
+    for index in range(expand(search.rules, state, words_at(search.stack_at))):
+        child, ranked = root_child(search, index), _ranked_move_at(search.ranking_at + index * _RANKED_MOVE_BYTES)
+        ranked.score = _search_move(search, child, depth, -math.inf, math.inf)
+        if search.stopped:
+            return
+        extend_line(search, 0, child[MOVE])
+        ranked.nodes, ranked.line_end = search.nodes, search.line_ends[0]
+        for ply in range(ranked.line_end):
+            ranked.line[ply] = search.lines[0, ply]

@@ -9,7 +9,7 @@ from search.endgames import NO_TABLES
 from search.engine import playout, root
 from search.engine.clock import CLOCK
 from search.engine.limits import Limits, Refinements
-from search.engine.structs import ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
+from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
 from search.evaluator import Evaluator
@@ -34,10 +34,17 @@ class Thought:
     depth: int = 0  # of the last finished pass; 0 for a move made without search
     nodes: int = 0
 
-    @staticmethod
-    def found_by(search: np.void, position: Position, depth: int) -> "Thought":
-        line = position.game.spell_line(search["lines"][0, : search["line_ends"][0]].tolist(), position.side)
-        return Thought(line[0], float(search["score"]) + 0.0, line, depth, int(search["nodes"]))
+
+def thought_from(position: Position, line: np.ndarray, score: float, depth: int, nodes: int) -> Thought:
+    """Turn the numbers that a compiled search left behind into a `Thought`."""
+    moves = position.game.spell_line(line.tolist(), position.side)
+    return Thought(moves[0], float(score) + 0.0, moves, int(depth), int(nodes))  # adding 0.0 turns -0.0 into 0.0
+
+
+def best_thought(position: Position, search: np.void) -> Thought:
+    """Return the best move that this `SEARCH` struct holds."""
+    line = search["lines"][0, : search["line_ends"][0]]
+    return thought_from(position, line, search["score"], search["depth"], search["nodes"])
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ class Searcher:
         interruptibly(search_until)
         search_state.check()
         search = search_state.searches[0]
-        thought = Thought.found_by(search, position, int(search["depth"]))
+        thought = best_thought(position, search)
         # The search's score is not that of a random move.
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
@@ -91,8 +98,8 @@ class Searcher:
             search_state = self.new_state(game)
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
         options["evaluator"], options["table_entries"] = search_state.evaluator.as_struct(), search_state.table_entries
-        search_state.searches["options"] = options
-        root.set_history(search_state.searches, np.array(position.history, np.int64).reshape(-1, game.state_words))
+        search_state.searches["options"], search_state.searches["task"] = options, CHOOSE_MOVE
+        root.set_history(search_state.searches, 0, np.array(position.history, np.int64).reshape(-1, game.state_words))
         return search_state
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

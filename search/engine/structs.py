@@ -14,6 +14,9 @@ MAX_PLY = 128  # the deepest that a line goes, quiescence included
 HISTORY_BITS = 10
 UNLIMITED = 2**62
 
+# What a search is for: the move to play, a report after every depth, or an exact score for every move.
+CHOOSE_MOVE, ANALYSE, RANK_MOVES = range(3)
+
 # One player's way of searching.
 OPTIONS = np.dtype(
     [
@@ -40,10 +43,17 @@ ENTRY = np.dtype(
 # One ply of a played game.
 PLY = np.dtype([("move", np.int64), ("score", np.float32), ("is_random", np.bool_), ("noisy", np.bool_)], align=True)
 
+# One root move's result in a `RANK_MOVES` search.
+RANKED_MOVE = np.dtype(
+    [("score", np.float64), ("nodes", np.int64), ("line_end", np.int64), ("line", np.int64, (MAX_PLY + 1,))], align=True
+)
+
 SEARCH = np.dtype(
     [
         ("rules", RULES),
         ("options", OPTIONS),
+        ("task", np.int64),
+        ("ranking_at", np.int64),  # room for a `RANKED_MOVE` for each root move, if the task needs it
         ("table_at", np.int64),
         ("stack_at", np.int64),  # room for one position's children at each ply
         ("workspaces_at", np.int64, (2,)),  # the evaluator's, for each side
@@ -55,6 +65,8 @@ SEARCH = np.dtype(
         ("deadline", np.int64),
         ("stopped", np.bool_),
         # The answer.
+        ("is_decided", np.bool_),  # whether a deeper pass could not change it
+        ("move_count", np.int64),  # at the root
         ("is_random", np.bool_),
         ("child", np.int64),
         ("score", np.float64),
