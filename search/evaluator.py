@@ -10,7 +10,7 @@ import math
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -33,10 +33,8 @@ from search.pointers import (
     scratch,
     struct,
 )
+from search.position import Position
 from search.rules import RULES_TYPE, write_features
-
-if TYPE_CHECKING:
-    from search.position import Position
 
 WIN = 10_000.0  # a won game; the search takes off one for each ply until then
 MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none passes for a win
@@ -97,7 +95,7 @@ class Evaluator:
         _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), ply, values)
         return values
 
-    def __call__(self, position: "Position", ply: int = 0) -> float:
+    def __call__(self, position: Position, ply: int = 0) -> float:
         """The value for the side to move, so many plies below the root of a search."""
         return float(self.values(position.game.rules, np.array([position.state]), ply)[0])
 

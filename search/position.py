@@ -3,16 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from search.errors import AmbiguousMoveError, IllegalMoveError, SelfplayError, quoted
 from search.rules import DRAWN, FLAGS, IRREVERSIBLE, MOVE, NOISY, QUIET, REPETITIONS_TO_DRAW, STATE
 from search.svg import draw_svg
-
-if TYPE_CHECKING:
-    from search.game import Game
 
 State = tuple[int, ...]
 
@@ -21,7 +18,7 @@ State = tuple[int, ...]
 class Position:
     """Get one from `game.start()`, `game.parse(text)` or `position.play(move)`."""
 
-    game: "Game"
+    game: Any  # a `search.game.Game`; that module is built on this one
     state: State
     side: int  # to move: 0 for whoever moves first in a game, else 1
     history: tuple[State, ...] = ()  # the earlier states since the last irreversible move

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from search.exact.solver import Solution, solve_position
     from search.game import Game
     from search.games import load_game
-    from search.games.own import find_faults
+    from search.games.faults import find_faults
     from search.position import Position
     from selfplay.analysis.position import rank_moves
     from selfplay.matches.match import play_match
@@ -85,7 +85,7 @@ _HOMES = {
     "search.exact.solver": ("Solution", "solve_position"),
     "search.game": ("Game",),
     "search.games": ("load_game",),
-    "search.games.own": ("find_faults",),
+    "search.games.faults": ("find_faults",),
     "search.position": ("Position",),
     "selfplay.analysis.position": ("rank_moves",),
     "selfplay.matches.match": ("play_match",),

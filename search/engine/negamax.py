@@ -5,7 +5,6 @@ import math
 from numba import types
 
 from search.compiler import compiled, loops_are_short, recursive
-from search.endgames import NOT_KNOWN, probe
 from search.engine.clock import nanoseconds
 from search.engine.ordering import NO_CHILD, keep_noisy, rank_children, take_next, update_history
 from search.engine.selective import (
@@ -21,6 +20,7 @@ from search.engine.selective import (
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
 from search.engine.table import add_plies, causes_cutoff, slot_for, store, stored_value
 from search.evaluator import MAX_EVALUATION, WIN, evaluate
+from search.game_parts.endgames import NOT_KNOWN, probe
 from search.pointers import INT, WORDS, Struct, Words, advance, read_shared, words_at
 from search.rules import (
     FLAGS,

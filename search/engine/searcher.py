@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from search.endgames import NO_TABLES
 from search.engine import playout, root
 from search.engine.clock import CLOCK
 from search.engine.limits import Limits, Refinements
@@ -14,6 +13,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
 from search.evaluator import Evaluator
 from search.game import Game
+from search.game_parts.endgames import NO_TABLES
 from search.pointers import address, aligned_copy, struct
 from search.position import Position
 from search.threads import check_not_stopped, interruptibly

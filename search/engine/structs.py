@@ -5,9 +5,9 @@ from dataclasses import fields
 import numba
 import numpy as np
 
-from search.endgames import TABLES
 from search.engine.limits import Refinements
 from search.evaluator import EVALUATOR
+from search.game_parts.endgames import TABLES
 from search.rules import MAX_IDLE_PLIES, RULES
 
 MAX_PLY = 128  # the deepest that a line goes, quiescence included

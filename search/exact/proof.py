@@ -1,15 +1,15 @@
 """The solver's compiled heart: is a position's exact score at least a target?
 
-Scores are margins in a game that has them, else as in `search.endgames`. They count from the position itself, so a
-target of "a win in n plies" limits the search to n plies. The draw rules play no part.
+Scores are margins in a game that has them, else as in `search.game_parts.endgames`. They count from the position
+itself, so a target of "a win in n plies" limits the search to n plies. The draw rules play no part.
 """
 
 import numba
 import numpy as np
 
 from search.compiler import compiled, entry_point, loops_are_short, recursive
-from search.endgames import EXACT_WIN, NOT_KNOWN, TABLES, probe
 from search.engine.ordering import FIRST, NO_CHILD, TRIED, take_next
+from search.game_parts.endgames import EXACT_WIN, NOT_KNOWN, TABLES, probe
 from search.pointers import INT, WORDS, Struct, Words, advance, pointer, read_shared, struct_viewer, words_at
 from search.rules import HINT, RULES, STATE, child_at, expand, is_over, key_of, margin_of, status_of
 

@@ -5,10 +5,10 @@ from concurrent.futures import wait
 
 import numpy as np
 
-from search.endgames import NO_TABLES
 from search.exact import proof
 from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.game import Game
+from search.game_parts.endgames import NO_TABLES
 from search.pointers import address
 from search.position import State
 from search.progress import progress_bar

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search.endgames import EXACT_WIN
 from search.exact.budget import Budget, OutOfReachError
 from search.exact.proof import MAX_PROOF_PLY
 from search.exact.prover import Prover
 from search.game import Game
+from search.game_parts.endgames import EXACT_WIN
 from search.position import Position, State
 
 VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}

@@ -6,8 +6,8 @@ import pytest
 
 import selfplay
 from search.compiler import entry_point
-from search.endgames import EXACT_WIN
 from search.exact.solver import Solver
+from search.game_parts.endgames import EXACT_WIN
 from search.games.checkers import moves
 from search.games.checkers.endgames import index
 from search.games.checkers.endgames.tables import CheckersTables, slices

@@ -11,7 +11,7 @@ import numpy as np
 
 from search.bits import count_bits, highest_bit, lowest_bit, without_lowest
 from search.compiler import compiled
-from search.endgames import EXACT_WIN, NOT_KNOWN
+from search.game_parts.endgames import EXACT_WIN, NOT_KNOWN
 from search.games.checkers.board import BOARD, CROWNING_ROW, KINGS, OTHER, OWN, SQUARES, mask
 from search.pointers import Words, bytes_at
 

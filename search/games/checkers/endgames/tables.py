@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from search.compiler import entry_point
-from search.endgames import EndgameTables
 from search.errors import CheckpointError, SelfplayError, check_range, warn
+from search.game_parts.endgames import EndgameTables
 from search.games.checkers import moves
 from search.games.checkers.board import KINGS, OTHER, OWN, STATE_WORDS
 from search.games.checkers.endgames import index, retrograde

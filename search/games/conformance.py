@@ -9,7 +9,8 @@ import numpy as np
 
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION
-from search.game import SPARE_ROOM, Game
+from search.game import Game
+from search.game_parts.rules import SPARE_ROOM
 from search.position import Position
 from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
 

@@ -1,40 +1,24 @@
 """A user's own game: finding it in a Python file, and checking it before the search relies on it."""
 
 import functools
-import os
 import re
 
 from numba.core.errors import NumbaError
 
-from search import conformance
-from search.errors import SelfplayError, check_range
-from search.files import user_path
+from search.errors import SelfplayError
 from search.game import Game
-from search.games import is_built_in, load_game
-from search.user_files import Source, is_python_file
+from search.games import conformance
+from search.games.registry import is_built_in
+from search.user_files import Source
 
 GAMES_ON_LOADING = 5  # random ones, played before every use
-MAX_CHECKED_GAMES = 100_000
 
 _REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves", "max_plies", "pieces", "squares")
 
 
-def find_faults(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
-    """Play so many random games, and say what is wrong: one sentence for each kind of fault, or none."""
-    check_range("games", games, 1, MAX_CHECKED_GAMES)
-    if isinstance(game, Game) or not is_python_file(os.fspath(game)):
-        return _faults_of(game if isinstance(game, Game) else load_game(game), games, seed)
-    source = Source.read(user_path(game))
-    try:
-        _check_name(defined := defined_in(source))
-    except SelfplayError as error:
-        return [str(error)]
-    return _faults_of(defined, games, seed)
-
-
 def refuse_if_faulty(game: Game) -> None:
-    _check_name(game)
-    if faults := _faults_of(game, GAMES_ON_LOADING, 0):
+    check_name(game)
+    if faults := faults_of(game, GAMES_ON_LOADING, 0):
         raise SelfplayError("\n".join(faults))
 
 
@@ -55,12 +39,12 @@ def defined_in(source: Source) -> Game:
     return game
 
 
-def _check_name(game: Game) -> None:
+def check_name(game: Game) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
         raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits that no built-in game has")
 
 
-def _faults_of(game: Game, games: int, seed: int) -> list[str]:
+def faults_of(game: Game, games: int, seed: int) -> list[str]:
     try:
         return conformance.random_play_faults(game, games, seed)
     except NumbaError as error:

@@ -1,0 +1,55 @@
+"""The table of built-in games. Each is imported, and so compiled, only when it is asked for."""
+
+import functools
+import inspect
+import pkgutil
+import re
+from typing import TYPE_CHECKING
+
+from search.errors import SelfplayError, unknown
+
+if TYPE_CHECKING:
+    from search.game import Game
+
+# A family's class takes the numbers after the dash: connect4-5x4 is ConnectFour((5, 4)).
+FAMILIES = {
+    "checkers": "search.games.checkers:Checkers",
+    "tictactoe": "search.games.tictactoe:TicTacToe",
+    "grundy": "search.games.grundy:Grundy",
+    "connect4": "search.games.connect4:ConnectFour",
+    "othello": "search.games.othello:Othello",
+    "chess": "search.games.chess:Chess",
+}
+# Each family, and examples of the sizes.
+GAMES = (
+    "checkers",
+    "tictactoe",
+    "grundy-7",
+    "connect4",
+    "connect4-5x4",
+    "othello",
+    "othello-6x6",
+    "othello-4x4",
+    "chess",
+)
+DEFAULT_GAME = "checkers"
+GAMES_BY_SUFFIX = {".pgn": "chess"}  # for a file of records that do not name their game
+
+_NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?")
+
+
+def is_built_in(name: str) -> bool:
+    return name.strip().lower().partition("-")[0] in FAMILIES
+
+
+@functools.cache
+def built_in_game(name: str) -> "Game":
+    """Build the game of this name, once."""
+    if not (parts := _NAME.fullmatch(name)) or not is_built_in(name):
+        raise unknown("game", name, (*GAMES, "a Python file"))
+    family = pkgutil.resolve_name(FAMILIES[parts[1]])
+    if parts[2] is None:
+        return family()
+    if not inspect.signature(family).parameters:
+        raise SelfplayError(f"{parts[1]} comes in one size: leave out -{parts[2]}")
+    return family(tuple(map(int, parts[2].split("x"))))
