@@ -20,7 +20,7 @@ def main(game: str, player: str = "pretrained") -> None:
     with open_workers() as workers:
         workshop, seats = Workshop(settings, workers, torch.device("cpu")), np.zeros((GAMES, 2), int)
         played = workshop.play_once(model.vector()[None], seats, settings.depth, np.random.default_rng(0))
-    features = model.game.features(played.states[(np.abs(played.scores) < LEVEL) & ~played.noisy])
+    features = model.game.features(played.states[(np.abs(played.scores) < LEVEL) & ~played.plies["is_noisy"]])
     sightings = features.sum(0).reshape(2, -1, len(model.game.squares))
     sums = np.nan_to_num(piece_values(model, features)).reshape(sightings.shape) * sightings
     worths = (sums[0] - sums[1]).sum(1) / sightings.sum((0, 2))

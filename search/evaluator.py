@@ -36,7 +36,9 @@ from search.pointers import (
 from search.position import Position
 from search.rules import RULES_TYPE, write_features
 
-WIN = 10_000.0  # a won game; the search takes off one for each ply until then
+SEARCHER, OPPONENT = range(2)  # who is to move at a node of a search: its `mover`
+
+WIN = 10_000.0  # a won game scores this for each point of its payoff, less one for each ply until then
 MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none passes for a win
 MAX_HAND_WEIGHT = 500
 
@@ -90,14 +92,15 @@ class Evaluator:
         """What one search for this side calls. It may `abandon` the search, with the cause."""
         return self
 
-    def values(self, rules: np.ndarray, states: np.ndarray, ply: int = 0) -> np.ndarray:
+    def values(self, rules: np.ndarray, states: np.ndarray, mover: int = SEARCHER) -> np.ndarray:
+        check_range("mover", mover, SEARCHER, OPPONENT)
         values = np.empty(len(states))
-        _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), ply, values)
+        _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), mover, values)
         return values
 
-    def __call__(self, position: Position, ply: int = 0) -> float:
-        """The value for the side to move, so many plies below the root of a search."""
-        return float(self.values(position.game.rules, np.array([position.state]), ply)[0])
+    def __call__(self, position: Position, mover: int = SEARCHER) -> float:
+        """Return the position's value for the side to move, which is the `SEARCHER` or its `OPPONENT`."""
+        return float(self.values(position.game.rules, np.array([position.state]), mover)[0])
 
     def _kernel_address(self) -> int:
         return address_of(self.kernel, EVALUATE)
@@ -132,7 +135,19 @@ def write_score(score: float) -> str:
     """A search's score as people read it."""
     if abs(score) <= MAX_EVALUATION:
         return f"{round(score, 2) + 0.0:+.2f}"
-    return f"{'win' if score > 0 else 'loss'} in {round(WIN - abs(score))}"
+    points = round(abs(score) / WIN)
+    size = f" of {points}" if points > 1 else ""
+    return f"{'win' if score > 0 else 'loss'}{size} in {round(points * WIN - abs(score))}"
+
+
+def finished_score(payoff: int, plies: int) -> float:
+    """Return the score of a game that ends with this payoff after so many plies. A quicker win scores more."""
+    return payoff * WIN - (plies if payoff > 0 else -plies if payoff < 0 else 0)
+
+
+def expected_results(scores: np.ndarray, max_payoff: int) -> np.ndarray:
+    """Turn a search's scores into expected payoffs, as shares from -1 to 1 of the game's largest payoff."""
+    return np.where(np.abs(scores) > MAX_EVALUATION, np.round(scores / WIN) / max_payoff, np.tanh(scores))
 
 
 @compiled
@@ -153,16 +168,16 @@ def piece_count(rules: Struct, state: Words, dimensions: Words, weights: Reals) 
 
 
 @compiled
-def evaluate(evaluator: Struct, rules: Struct, state: Words, workspace: Words, ply: int) -> float:
+def evaluate(evaluator: Struct, rules: Struct, state: Words, workspace: Words, mover: int) -> float:
     """`workspace` began as a copy of the evaluator's dimensions."""
-    arguments = (rules, state, workspace, reals_at(evaluator.weights[ply & 1]))
+    arguments = (rules, state, workspace, reals_at(evaluator.weights[mover]))
     value = float(_call_evaluate(evaluator.kernel, arguments))
     return min(value, MAX_EVALUATION) if value > -MAX_EVALUATION else -MAX_EVALUATION  # NaN is clipped too
 
 
 @entry_point
 def _evaluate_all(
-    evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, workspace: np.ndarray, ply: int, values: np.ndarray
+    evaluator: np.ndarray, rules: np.ndarray, states: np.ndarray, workspace: np.ndarray, mover: int, values: np.ndarray
 ) -> None:
     for row in range(len(states)):
-        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), pointer(workspace), ply)
+        values[row] = evaluate(evaluator[0], rules[0], pointer(states[row]), pointer(workspace), mover)

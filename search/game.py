@@ -58,9 +58,9 @@ class Game(GameNotation, GameView):
         """Return unfinished states, each up to so many random plies from the start, and the side to move in each."""
         start = self.start()
         states = np.tile(np.array(start.state, np.int64), (len(plies), 1))
-        made = plies.astype(np.int64)
-        walks.wander(self.rules, states, made, rng.integers(2**63, size=len(plies)), self.room_for_children()[0])
-        return states, (start.side + made) % 2
+        sides, seeds = np.full(len(plies), start.side, np.int64), rng.integers(2**63, size=len(plies))
+        walks.random_walks(self.rules, states, sides, plies.astype(np.int64), seeds, self.room_for_children()[0])
+        return states, sides
 
     def __deepcopy__(self, _: object) -> "Game":
         """Return the game itself, since a game never changes."""

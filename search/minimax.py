@@ -1,49 +1,64 @@
-"""Minimax and alpha-beta in ordinary Python: slow, short, and what the compiled search is tested against.
+"""Minimax and alpha-beta in ordinary Python. They are slow and short, and the compiled search is tested against them.
 
-Both are written as negamax: a value is always for the side to move, so each side maximises the negative of the
-values one ply down. Beyond `depth` they follow only the moves that must be played out before evaluating.
+Both are written as negamax: a value is always for the side to move, and changes its sign when the turn passes.
+Beyond `depth` they follow only the moves that must be played out before evaluating, which is called quiescence.
+`ply` counts the moves from the root, and `mover` says whether the `SEARCHER` or its `OPPONENT` is to move.
 """
 
 import math
 from collections.abc import Callable
 
-from search.evaluator import WIN
+from search.evaluator import SEARCHER, finished_score
 from search.position import Position
 from search.rules import FLAGS, FORCED, HINT, MOVE, NOISY, WIDE_QUIESCENCE
 
-Evaluate = Callable[[Position, int], float]  # for the side to move, so many plies below the root
+Evaluate = Callable[[Position, int], float]  # takes a position and its mover; returns the value for the side to move
 
 
-def minimax(position: Position, depth: int, evaluate: Evaluate, ply: int = 0) -> float:
-    """The value of a position, by trying everything."""
-    best, moves = _choices(position, depth, evaluate, ply)
+def minimax(position: Position, depth: int, evaluate: Evaluate, ply: int = 0, mover: int = SEARCHER) -> float:
+    """Return the value of a position, by trying every move."""
+    best, moves = _choices(position, depth, evaluate, ply, mover)
     for move in moves:
-        best = max(best, -minimax(position.play(move), depth - 1, evaluate, ply + 1))
+        child = position.play(move)
+        if child.side == position.side:  # an extra turn
+            best = max(best, minimax(child, depth - 1, evaluate, ply + 1, mover))
+        else:
+            best = max(best, -minimax(child, depth - 1, evaluate, ply + 1, 1 - mover))
     return best
 
 
 def alphabeta(
-    position: Position, depth: int, evaluate: Evaluate, alpha: float = -math.inf, beta: float = math.inf, ply: int = 0
+    position: Position,
+    depth: int,
+    evaluate: Evaluate,
+    alpha: float = -math.inf,
+    beta: float = math.inf,
+    ply: int = 0,
+    mover: int = SEARCHER,
 ) -> float:
-    """The same value with less work. The mover is already sure of `alpha`, and the opponent can hold it to `beta`."""
-    best, moves = _choices(position, depth, evaluate, ply)
+    """Return the same value with less work. The side to move is sure of `alpha`, and can be held to `beta`."""
+    best, moves = _choices(position, depth, evaluate, ply, mover)
     for move in moves:
         if best >= beta:
             break  # the opponent will not let the game come here, so the other moves do not matter
-        best = max(best, -alphabeta(position.play(move), depth - 1, evaluate, -beta, -max(alpha, best), ply + 1))
+        child, alpha = position.play(move), max(alpha, best)
+        if child.side == position.side:  # an extra turn
+            best = max(best, alphabeta(child, depth - 1, evaluate, alpha, beta, ply + 1, mover))
+        else:
+            best = max(best, -alphabeta(child, depth - 1, evaluate, -beta, -alpha, ply + 1, 1 - mover))
     return best
 
 
-def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int) -> tuple[float, list[str]]:
-    """What the mover has without moving, and the moves to try."""
-    if position.outcome is not None:
-        return position.outcome * (WIN - ply), []  # a quicker win is worth more
+def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int, mover: int) -> tuple[float, list[str]]:
+    """Return the value that the side to move has without moving, and the moves to try."""
+    if position.payoff is not None:
+        return finished_score(position.payoff, ply), []
     if position.repetitions and ply > 0:
         return 0.0, []  # whoever could come back here once can do so again, and draw
     if depth > 0 or position.status == FORCED:
         return -math.inf, position.moves()
     noisy = position.noisy_moves()
-    return evaluate(position, ply), noisy if depth > -WIDE_QUIESCENCE or not noisy else [_likeliest_noisy(position)]
+    return evaluate(position, mover), noisy if depth > -WIDE_QUIESCENCE or not noisy else [_likeliest_noisy(position)]
 
 
 def _likeliest_noisy(position: Position) -> str:

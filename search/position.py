@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from search.errors import AmbiguousMoveError, IllegalMoveError, SelfplayError, quoted
-from search.rules import DRAWN, FLAGS, IRREVERSIBLE, MOVE, NOISY, QUIET, REPETITIONS_TO_DRAW, STATE
+from search.rules import DRAWN, FLAGS, IRREVERSIBLE, MOVE, NOISY, QUIET, REPETITIONS_TO_DRAW, STATE, side_after
 from search.svg import draw_svg
 
 State = tuple[int, ...]
@@ -37,6 +37,7 @@ class Position:
     @property
     def repetitions(self) -> int:
         """How often this position has stood before, with the same side to move."""
+        # An extra turn is irreversible, so the sides alternate throughout the history.
         return self.history[-2::-2].count(self.state)
 
     @property
@@ -44,10 +45,18 @@ class Position:
         """None while the game goes on; else 1, 0 or -1 for the side to move."""
         if self.status < QUIET:
             return self.status
-        return DRAWN if self._goes_nowhere else None
+        return DRAWN if self._is_drawn_by_rule else None
 
     @property
-    def _goes_nowhere(self) -> bool:
+    def payoff(self) -> int | None:
+        """The points that the finished game pays the side to move; None while it goes on.
+
+        This equals `outcome`, except in a game where some wins are worth more than one point.
+        """
+        return self.game.payoff(self.state) if self.outcome else self.outcome
+
+    @property
+    def _is_drawn_by_rule(self) -> bool:
         return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.max_idle_plies
 
     def moves(self) -> list[str]:
@@ -64,7 +73,7 @@ class Position:
         history = () if child[FLAGS] & IRREVERSIBLE else (*self.history, self.state)
         so_far = None if self.moves_so_far is None else self.moves_so_far + self.game.write_move(child[MOVE], self.side)
         ply = None if self.ply is None else self.ply + 1
-        return Position(self.game, tuple(child[STATE:]), 1 - self.side, history, so_far, ply)
+        return Position(self.game, tuple(child[STATE:]), side_after(self.side, child[FLAGS]), history, so_far, ply)
 
     def played_on(self) -> "Position":
         """The same board with the draw rules started afresh, if they have ended the game."""
@@ -105,7 +114,7 @@ class Position:
 
     @cached_property
     def _children(self) -> dict[str, list[int]]:
-        rows = [] if self._goes_nowhere else self.game.children(self.state).tolist()
+        rows = [] if self._is_drawn_by_rule else self.game.children(self.state).tolist()
         named = {self.game.spell(child[MOVE], self.side): child for child in rows}
         return {name: named[name] for name in sorted(named, key=_numbers_by_value)}
 

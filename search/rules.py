@@ -1,12 +1,17 @@
-"""The compiled side of the game socket: what a game's kernels say, and how the search reaches them.
+"""The contract of a game's kernels, which are the compiled functions that hold its rules.
 
-A state is a fixed number of int64 words, seen from the side to move. Equal positions have equal words.
-Sides strictly alternate: a pass is a move. `sizes` holds the game's own parameters, such as a board's width.
+A state is a fixed number of int64 words, always as the side to move sees the board. Equal positions have equal words.
+`sizes` holds the game's own parameters, such as a board's width.
 
-    status(sizes, state)              one of the six values below
-    expand(sizes, state, children)    writes each successor with `add_child`, and returns how many
+    status(sizes, state)              returns one of the six statuses below
+    expand(sizes, state, children)    writes each successor with `add_child`, and returns how many there are
     features(sizes, state, bits)      writes the network's inputs as a bit set: input i is bit i % 64 of word i // 64
-    margin(sizes, state)              by how much the side to move has won a finished game; for solvers only
+    payoff(sizes, state)              optional: returns the points that a finished game pays the side to move, negative
+                                      for a loss. Without it, every win is worth one point
+    margin(sizes, state)              optional: returns by how much the side to move has won a finished game, such as
+                                      its lead in discs. Only the solver uses it
+
+After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass is a move.
 """
 
 import numba
@@ -25,6 +30,7 @@ FORCED = 4  # the mover may not stand pat: quiescence tries every move
 # A move's flags.
 IRREVERSIBLE = 1  # no earlier position can return, and the count of plies without progress starts again
 NOISY = 2  # quiescence tries it from a tense position
+EXTRA_TURN = 4  # the same side moves again, and the new state is still seen from its side; it must be IRREVERSIBLE too
 
 # A child's words: the move's identity, its flags, an ordering hint (higher is tried sooner), then the state.
 MOVE, FLAGS, HINT, STATE = range(4)
@@ -35,15 +41,16 @@ WIDE_QUIESCENCE = 2
 
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
+MAX_PAYOFF = 100
 
-STATUS = MARGIN = INT(WORDS, WORDS)
+STATUS = PAYOFF = MARGIN = INT(WORDS, WORDS)
 EXPAND = INT(WORDS, WORDS, WORDS)
 FEATURES = types.void(WORDS, WORDS, WORDS)
 
 # A game as compiled code sees it.
 RULES = word_struct(
-    *("sizes", "status", "expand", "features", "margin"),  # addresses
-    *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies"),
+    *("sizes", "status", "expand", "features", "payoff", "margin"),  # addresses
+    *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     "moves_outlast_game",
 )
 RULES_TYPE = numba.from_dtype(RULES)
@@ -62,6 +69,14 @@ def add_child(children: Words, index: int, state_words: int, move: int, flags: i
     child = child_at(children, index, state_words)
     child[MOVE], child[FLAGS], child[HINT] = move, flags, hint
     return advance(child, STATE)
+
+
+def side_after(side: int, flags: int) -> int:
+    """Return the side to move, 0 or 1, after `side` has made a move with these flags."""
+    return side if flags & EXTRA_TURN else 1 - side
+
+
+mover_after = compiled(side_after)  # the same, for compiled code
 
 
 @compiled
@@ -83,6 +98,12 @@ def expand(rules: Struct, state: Words, children: Words) -> int:
 @compiled
 def write_features(rules: Struct, state: Words, bits: Words) -> None:
     _call_features(rules.features, (words_at(rules.sizes), state, bits))
+
+
+@compiled
+def payoff_of(rules: Struct, state: Words, status: int) -> int:
+    """Return what a finished game with this status pays the side to move."""
+    return status if rules.max_payoff == 1 else _call_status(rules.payoff, (words_at(rules.sizes), state))
 
 
 @compiled

@@ -66,12 +66,12 @@ def _take_turns(
             console.print(f"{write_ending(position)} Type undo, or quit.")
         elif position.noisy_moves() == position.moves():
             console.print(f"You must capture: {', '.join(position.moves())}")
-        answer = _answer(position, adviser, console, ask, can_undo=len(positions) > 1 + (positions[0].side != side))
+        own_turns = [ply for ply, earlier in enumerate(positions[:-1]) if earlier.side == side]
+        answer = _answer(position, adviser, console, ask, can_undo=bool(own_turns))
         if answer == "quit":
             return
         if answer == "undo":
-            plies = 2 if position.side == side else 1
-            del positions[-plies:], moves[-plies:]
+            del positions[own_turns[-1] + 1 :], moves[own_turns[-1] :]
         else:
             moves.append(answer)
             positions.append(position.play(answer))

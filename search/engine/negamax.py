@@ -19,10 +19,11 @@ from search.engine.selective import (
 )
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
 from search.engine.table import add_plies, causes_cutoff, slot_for, store, stored_value
-from search.evaluator import MAX_EVALUATION, WIN, evaluate
+from search.evaluator import MAX_EVALUATION, OPPONENT, WIN, evaluate
 from search.game_parts.endgames import NOT_KNOWN, probe
 from search.pointers import INT, WORDS, Struct, Words, advance, read_shared, words_at
 from search.rules import (
+    EXTRA_TURN,
     FLAGS,
     FORCED,
     IRREVERSIBLE,
@@ -35,6 +36,7 @@ from search.rules import (
     expand,
     is_over,
     key_of,
+    payoff_of,
     status_of,
 )
 
@@ -91,42 +93,58 @@ def _is_drawn_by_rule(search: Struct, state: Words, ply: int, reversible: int) -
 
 
 @compiled
-def _is_extended(status: int, depth: int, ply: int) -> bool:
-    """Past the horizon: one ply if the searcher is not to move, and two more, once, if it must then capture."""
-    return ply < MAX_PLY and (depth >= -2 if ply & 1 else depth >= -1 and status == FORCED)
+def _is_extended(status: int, depth: int, ply: int, mover: int) -> bool:
+    """Say whether `extend_to_even` carries this line on past the horizon.
+
+    It adds one ply if the opponent is to move, and two more, once, if the searcher must then capture.
+    """
+    return ply < MAX_PLY and (depth >= -2 if mover == OPPONENT else depth >= -1 and status == FORCED)
 
 
 @compiled
-def evaluation(search: Struct, state: Words, ply: int) -> float:
-    """A slow evaluator's answers are kept in the table, under keys of their own."""
-    workspace = words_at(search.workspaces_at[ply & 1])
+def evaluation(search: Struct, state: Words, mover: int) -> float:
+    """Return the evaluator's value of a state. A slow evaluator's values are cached in the table."""
+    workspace = words_at(search.workspaces_at[mover])
     if not search.options.is_slow:
-        return evaluate(search.options.evaluator, search.rules, state, workspace, ply)
-    key = key_of(search.rules, state) ^ (ply & 1) ^ _EVALUATION_KEY
+        return evaluate(search.options.evaluator, search.rules, state, workspace, mover)
+    key = key_of(search.rules, state) ^ mover ^ _EVALUATION_KEY
     entry = slot_for(search, key)
     if entry.key != key:
-        entry.key, entry.value = key, evaluate(search.options.evaluator, search.rules, state, workspace, ply)
+        entry.key, entry.value = key, evaluate(search.options.evaluator, search.rules, state, workspace, mover)
     return float(entry.value)
 
 
-@recursive(types.float64(SEARCH_TYPE, WORDS, WORDS, INT, INT, INT, types.float64, types.float64))
+@recursive(types.float64(SEARCH_TYPE, WORDS, WORDS, INT, INT, INT, INT, types.float64, types.float64))
 def negamax(
-    search: Struct, state: Words, children: Words, depth: int, ply: int, reversible: int, alpha: float, beta: float
+    search: Struct,
+    state: Words,
+    children: Words,
+    depth: int,
+    ply: int,
+    mover: int,
+    reversible: int,
+    alpha: float,
+    beta: float,
 ) -> float:
-    """The value of `state`, or a bound on it outside (alpha, beta). Meaningless once `search.stopped` is set."""
+    """Return the value of `state` for the side to move, or a bound on it if it lies outside (alpha, beta).
+
+    `children` is free room on the stack of moves, `depth` the plies left to the horizon, and `ply` the plies from the
+    root. `mover` is `SEARCHER` or `OPPONENT`, and `reversible` counts the plies since the last irreversible move.
+    The result means nothing once `search.stopped` is set.
+    """
     loops_are_short()
     rules, options = search.rules, search.options
 
-    # 1. Keep to the budget.
+    # 1. Keep to the limits on nodes and time.
     if search.nodes >= search.next_check and out_of_budget(search):
         return 0.0
     search.nodes += 1
     search.line_ends[ply] = ply
 
-    # 2. Is the game over, or its result in the endgame tables?
+    # 2. Return the result if the game is over, drawn by rule, or in the endgame tables.
     status = status_of(rules, state)
     if is_over(status):
-        return status * (WIN - ply * options.quick_wins)
+        return payoff_of(rules, state, status) * WIN - status * ply * options.quick_wins
     reversible *= options.repetition  # without that rule, no value depends on the way here
     if reversible > 0 and _is_drawn_by_rule(search, state, ply, reversible):
         return 0.0
@@ -134,20 +152,20 @@ def negamax(
     if known != NOT_KNOWN:
         return add_plies(search, float(known), ply)
 
-    # 3. At the horizon, stand pat where the rules allow it.
+    # 3. Quiescence: past the horizon, stand pat (take the evaluation without moving) where the rules allow it.
     best = -math.inf
-    if depth <= 0 and not (options.extend_to_even and _is_extended(status, depth, ply)):
+    if depth <= 0 and not (options.extend_to_even and _is_extended(status, depth, ply, mover)):
         if status == QUIET or not options.quiescence or ply >= MAX_PLY:
-            return evaluation(search, state, ply)
+            return evaluation(search, state, mover)
         if status != FORCED:
-            best = evaluation(search, state, ply)
+            best = evaluation(search, state, mover)
             if best >= beta:
                 return best
     noisy_only = best > -math.inf
 
-    # 4. Ask the table, except next to the horizon, where a quick evaluator costs less than a read from memory.
+    # 4. Probe the transposition table, except next to the horizon, where a quick evaluator costs less than that.
     search.path[search.root + ply] = key_of(rules, state)
-    key = search.path[search.root + ply] ^ (ply & 1)  # a value may depend on which side is the searcher's
+    key = search.path[search.root + ply] ^ mover  # a value may depend on which side is the searcher's
     use_table, best_child = options.table and (depth + options.selective > 1 or options.is_slow), NO_CHILD
     entry = slot_for(search, key)
     if use_table and entry.key == key:
@@ -155,63 +173,59 @@ def negamax(
             return stored_value(search, entry, ply)
         best_child = entry.child
 
-    # 5. A selective search trusts a clear lead.
-    null_window = options.selective and is_null_window(alpha, beta)
-    if null_window and depth > 0 and status != FORCED and abs(beta) + options.pruning_scale < MAX_EVALUATION:
-        standing = evaluation(search, state, ply)
-        lead = (
-            options.pruning_scale
-            * depth
-            * (REVERSE_FUTILITY_MARGIN if depth <= REVERSE_FUTILITY_DEPTH else PROBCUT_MARGIN)
-        )
-        if depth > REVERSE_FUTILITY_DEPTH and standing < alpha - options.pruning_scale * RAZORING_MARGIN - lead:
+    # 5. In a selective search, prune by the static evaluation: razoring, ProbCut and reverse futility pruning.
+    null_window, scale = options.selective and is_null_window(alpha, beta), options.pruning_scale
+    if null_window and depth > 0 and status != FORCED and abs(beta) + scale < MAX_EVALUATION:
+        estimate, is_deep = evaluation(search, state, mover), depth > REVERSE_FUTILITY_DEPTH
+        margin = scale * depth * (PROBCUT_MARGIN if is_deep else REVERSE_FUTILITY_MARGIN)
+        if is_deep and estimate < alpha - scale * RAZORING_MARGIN - margin:
             depth -= 1
-        elif depth > REVERSE_FUTILITY_DEPTH and standing >= beta:
-            bar = beta + lead
-            standing = negamax(
-                search, state, children, int(depth * PROBCUT_DEPTH_SHARE), ply, reversible, bar - NULL_WINDOW, bar
-            )
-        if standing >= beta + lead or search.stopped:
-            return standing if standing > MAX_EVALUATION else standing - lead
+        elif is_deep and estimate >= beta:
+            shallow, bound = int(depth * PROBCUT_DEPTH_SHARE), beta + margin
+            estimate = negamax(search, state, children, shallow, ply, mover, reversible, bound - NULL_WINDOW, bound)
+        if estimate >= beta + margin or search.stopped:
+            return estimate if estimate > MAX_EVALUATION else estimate - margin
 
-    # 6. Try the moves, likeliest first, until one is too good for the opponent to allow.
+    # 6. Generate the moves and order them.
     count = expand(rules, state, children)
     if noisy_only:
         count = keep_noisy(rules, children, count, depth <= -WIDE_QUIESCENCE)
     stack = child_at(children, count, rules.state_words)
-    is_free = (options.extend_forced or options.selective) and count == 1 and 0 < depth < MAX_PLY - ply
-    child_depth = depth if is_free else depth - 1
+    is_only_move = (options.extend_forced or options.selective) and count == 1 and 0 < depth < MAX_PLY - ply
+    new_depth = depth if is_only_move else depth - 1
     ordered = options.ordering and count > 1
     if ordered:
-        rank_children(search, children, count, ply, best_child)
-    for turn in range(count):
-        index = take_next(rules, children, count) if ordered else turn
+        rank_children(search, children, count, mover, best_child)
+
+    # 7. Search them, likeliest first, until one is too good for the opponent to allow (a beta cutoff).
+    for tried in range(count):
+        index = take_next(rules, children, count) if ordered else tried
         child = child_at(children, index, rules.state_words)
-        following, floor, child_reversible = (
-            advance(child, STATE),
-            max(alpha, best),
-            reversible_after(child, reversible),
-        )
+        after, low, streak = advance(child, STATE), max(alpha, best), reversible_after(child, reversible)
         value = math.inf
-        if options.selective and turn > 0 and depth > 0:  # first ask only whether it might be better
-            cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(turn, depth, null_window)
-            if cut or not null_window:
-                less_deep, ceiling = max(child_depth - cut, 0), floor + NULL_WINDOW
-                value = -negamax(search, following, stack, less_deep, ply + 1, child_reversible, -ceiling, -floor)
-        if value > floor:
-            value = -negamax(search, following, stack, child_depth, ply + 1, child_reversible, -beta, -floor)
+        if child[FLAGS] & EXTRA_TURN:
+            value = negamax(search, after, stack, new_depth, ply + 1, mover, streak, low, beta)
+        else:
+            # Principal variation search with late move reductions: first ask only whether the move beats `low`.
+            if options.selective and tried > 0 and depth > 0:
+                cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(tried, depth, null_window)
+                if cut or not null_window:
+                    reduced, high = max(new_depth - cut, 0), low + NULL_WINDOW
+                    value = -negamax(search, after, stack, reduced, ply + 1, 1 - mover, streak, -high, -low)
+            if value > low:
+                value = -negamax(search, after, stack, new_depth, ply + 1, 1 - mover, streak, -beta, -low)
         if search.stopped:
             return 0.0
         if value > best:
             best, best_child = value, index
             if value >= beta:
                 if not child[FLAGS] & NOISY:
-                    update_history(search, child[MOVE], max(depth, 1), ply)
+                    update_history(search, child[MOVE], max(depth, 1), mover)
                 break
             if value > alpha:
                 extend_line(search, ply, child[MOVE])
 
-    # 7. Tell the table.
+    # 8. Store the result in the transposition table.
     if use_table:
         store(search, key, best_child, best, depth, ply, reversible, alpha, beta)
     return best

@@ -14,12 +14,12 @@ _MAX_HISTORY = 2**30
 
 
 @compiled
-def rank_children(search: Struct, children: Words, count: int, ply: int, favourite: int) -> None:
+def rank_children(search: Struct, children: Words, count: int, mover: int, favourite: int) -> None:
     """Replace each child's hint with its rank."""
     loops_are_short()
     for index in range(count):
         child = child_at(children, index, search.rules.state_words)
-        refutations = search.history[ply & 1, _history_slot(child[MOVE])]
+        refutations = search.history[mover, _history_slot(child[MOVE])]
         child[HINT] = FIRST if index == favourite else (child[HINT] << _HINT_SHIFT) + refutations
 
 
@@ -50,9 +50,9 @@ def take_next(rules: Struct, children: Words, count: int) -> int:
 
 
 @compiled
-def update_history(search: Struct, move: int, depth: int, ply: int) -> None:
+def update_history(search: Struct, move: int, depth: int, mover: int) -> None:
     slot = _history_slot(move)
-    search.history[ply & 1, slot] = min(search.history[ply & 1, slot] + depth * depth, _MAX_HISTORY)
+    search.history[mover, slot] = min(search.history[mover, slot] + depth * depth, _MAX_HISTORY)
 
 
 @compiled

@@ -8,7 +8,20 @@ from search.engine.negamax import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, clear, root_child
 from search.pointers import advance, pointer, read_shared, words_at
-from search.rules import DRAWN, FLAGS, MOVE, NOISY, REPETITIONS_TO_DRAW, STATE, copy_words, is_over, key_of, status_of
+from search.rules import (
+    DRAWN,
+    FLAGS,
+    MOVE,
+    NOISY,
+    REPETITIONS_TO_DRAW,
+    STATE,
+    copy_words,
+    is_over,
+    key_of,
+    mover_after,
+    payoff_of,
+    status_of,
+)
 
 
 @entry_point
@@ -23,7 +36,7 @@ def play_out(
     seats: np.ndarray,
     openings: np.ndarray,
     seeds: np.ndarray,
-    outcomes: np.ndarray,
+    payoffs: np.ndarray,
     lengths: np.ndarray,
     states: np.ndarray,
     plies: np.ndarray,
@@ -37,34 +50,34 @@ def play_out(
             searches[seat].options = all_options[seats[game, seat]]
             clear(searches, seat)
         copy_words(pointer(openings[game]), pointer(states[used]), rules.state_words)
-        outcomes[game], lengths[game] = _play_one(searches, seeds[game], states[used:], plies[used:])
+        payoffs[game], lengths[game] = _play_one(searches, seeds[game], states[used:], plies[used:])
         used += lengths[game]
     return len(seats)
 
 
 @compiled
 def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.ndarray) -> tuple[int, int]:
-    """Play on from `states[0]`. Returns the outcome for whoever moves first, and the number of plies."""
-    rules, reversible = searches[0].rules, 0
+    """Play on from `states[0]`. Returns the payoff for the player who moves first, and the number of plies."""
+    rules, mover, reversible = searches[0].rules, np.int64(0), np.int64(0)  # a literal would compile callees twice
     for ply in range(rules.max_plies + 1):
-        seat, state = ply & 1, pointer(states[ply])
-        search, status, key = searches[seat], status_of(rules, state), key_of(rules, state)
+        search, state = searches[mover], pointer(states[ply])
+        status, key = status_of(rules, state), key_of(rules, state)
         if is_over(status):
-            return -status if seat else status, ply
-        if (
-            reversible >= rules.max_idle_plies
-            or repetitions(search, key, reversible, reversible) + 1 >= REPETITIONS_TO_DRAW
-        ):
+            payoff = payoff_of(rules, state, status)
+            return -payoff if mover else payoff, ply
+        if reversible >= rules.max_idle_plies:
+            return DRAWN, ply
+        if repetitions(search, key, reversible, reversible) + 1 >= REPETITIONS_TO_DRAW:
             return DRAWN, ply
         if ply == rules.max_plies or read_shared(words_at(search.stop_at)):
             break
-        searches[1 - seat].path[reversible] = key
-        choose_move(searches, seat, states[ply], reversible, move_seed(seed, ply))
+        searches[1 - mover].path[reversible] = key
+        choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
         if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not spoil memory
             break
-        child = root_child(search, search.child)
-        plies[ply].move, plies[ply].score, plies[ply].is_random = child[MOVE], search.score, search.is_random
-        plies[ply].noisy = child[FLAGS] & NOISY != 0
+        child, made = root_child(search, search.child), plies[ply]
+        made.move, made.score, made.mover = child[MOVE], search.score, mover
+        made.is_random, made.is_noisy = search.is_random, child[FLAGS] & NOISY != 0
         copy_words(advance(child, STATE), pointer(states[ply + 1]), rules.state_words)
-        reversible = reversible_after(child, reversible)
+        mover, reversible = mover_after(mover, child[FLAGS]), reversible_after(child, reversible)
     return DRAWN, ply

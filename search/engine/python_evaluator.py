@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from search.errors import SelfplayError, quoted
-from search.evaluator import EVALUATE, MAX_EVALUATION, Evaluator
+from search.evaluator import EVALUATE, MAX_EVALUATION, OPPONENT, SEARCHER, Evaluator
 from search.game import Game
 from search.pointers import c_address, c_callback
 from search.position import Position
@@ -18,10 +18,10 @@ class PythonEvaluator(Evaluator):
 
     def __init__(self, game: Game, function: Callable[[Position], Any], digest: str = "") -> None:
         # The weight tells whose turn it is, and the digest of its source tells one evaluator from another.
-        super().__init__(None, [0], list(digest.encode()), reply_weights=[1], is_slow=True)
+        super().__init__(None, [SEARCHER], list(digest.encode()), reply_weights=[OPPONENT], is_slow=True)
         self._game, self._function = game, function
 
-    def __call__(self, position: Position, ply: int = 0) -> float:
+    def __call__(self, position: Position, mover: int = SEARCHER) -> float:
         answer = self._function(position)
         try:
             if not math.isnan(value := float(answer)):

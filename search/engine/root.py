@@ -15,9 +15,9 @@ from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_
 from search.engine.selective import NULL_WINDOW
 from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE, UNLIMITED
 from search.engine.table import clear_table
-from search.evaluator import WIN
+from search.evaluator import OPPONENT, SEARCHER, WIN
 from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
-from search.rules import MOVE, STATE, child_at, copy_words, expand, key_of
+from search.rules import EXTRA_TURN, FLAGS, MOVE, STATE, child_at, copy_words, expand, key_of, mover_after
 
 _TIE_WINDOW = 1e-9  # a window opened by this much tells a tie from a worse move
 _NOISE_STREAM = -1  # no move has this identity
@@ -73,7 +73,7 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
     search.deadline = nanoseconds(search.clock_at) + search.options.nanoseconds
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
-    search.depth, search.score = 0, evaluation(search, state, 0)
+    search.depth, search.score = 0, evaluation(search, state, SEARCHER)
     _choose_at_random(search, state, seed)
 
 
@@ -95,21 +95,22 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
 
 
 @entry_point
-def find_leaves(searches: np.ndarray, states: np.ndarray, plies: np.ndarray) -> None:
-    """Replace each state with the one whose value quiescence backs up to it, and say how many plies away that is."""
+def find_leaves(searches: np.ndarray, states: np.ndarray, movers: np.ndarray) -> None:
+    """Replace each state with the leaf that gives it its value under quiescence, and note who is to move there."""
     search = searches[0]
     rules, children = search.rules, words_at(search.stack_at)
     for row in range(len(states)):
-        state = pointer(states[row])
+        state, movers[row] = pointer(states[row]), SEARCHER
         search.nodes, search.next_check, search.root = 0, 0, 0
-        negamax(search, state, children, 0, 0, 0, -math.inf, math.inf)
+        negamax(search, state, children, 0, 0, SEARCHER, 0, -math.inf, math.inf)
         if search.stopped:
             return
-        plies[row] = search.line_ends[0]
-        for ply in range(plies[row]):
+        for ply in range(search.line_ends[0]):
             for index in range(expand(rules, state, children)):
-                if root_child(search, index)[MOVE] == search.lines[0, ply]:
-                    copy_words(advance(root_child(search, index), STATE), state, rules.state_words)
+                child = root_child(search, index)
+                if child[MOVE] == search.lines[0, ply]:
+                    copy_words(advance(child, STATE), state, rules.state_words)
+                    movers[row] = mover_after(movers[row], child[FLAGS])
 
 
 @compiled
@@ -136,7 +137,7 @@ def _next_depth(search: Struct) -> int:
 @compiled
 def _is_decided(search: Struct, depth: int) -> bool:
     """Say whether a deeper pass could not change the answer."""
-    is_proved = abs(search.score) >= WIN - depth
+    is_proved = abs(search.score) >= search.rules.max_payoff * WIN - depth
     if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
         return not search.options.by_depth_alone and (is_proved or search.move_count == 1)
     return search.task == ANALYSE and is_proved
@@ -164,7 +165,10 @@ def _choose_at_random(search: Struct, state: Words, seed: int) -> None:
 def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
     """Return the value of a root move for the searcher, or a bound on it outside (alpha, beta)."""
     state, stack = advance(child, STATE), root_child(search, search.move_count)
-    return -negamax(search, state, stack, depth - 1, 1, reversible_after(child, search.root), -beta, -alpha)
+    reversible = reversible_after(child, search.root)
+    if child[FLAGS] & EXTRA_TURN:
+        return negamax(search, state, stack, depth - 1, 1, SEARCHER, reversible, alpha, beta)
+    return -negamax(search, state, stack, depth - 1, 1, OPPONENT, reversible, -beta, -alpha)
 
 
 @compiled
@@ -174,7 +178,7 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
     count = expand(search.rules, state, children)
     ordered, previous = search.options.ordering, search.child
     if ordered:
-        rank_children(search, children, count, 0, previous)
+        rank_children(search, children, count, SEARCHER, previous)
     best = -math.inf
     for tried in range(count):
         # The last pass's choice goes first even without ordering: only then can half a pass be trusted.

@@ -11,9 +11,10 @@ from search.engine.limits import Limits, Refinements
 from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
-from search.evaluator import Evaluator
+from search.evaluator import SEARCHER, Evaluator
 from search.game import Game
 from search.game_parts.endgames import NO_TABLES
+from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
 from search.pointers import address, aligned_copy, struct
 from search.position import Position
 from search.threads import check_not_stopped, interruptibly
@@ -37,7 +38,7 @@ class Thought:
 
 def thought_from(position: Position, line: np.ndarray, score: float, depth: int, nodes: int) -> Thought:
     """Turn the numbers that a compiled search left behind into a `Thought`."""
-    moves = position.game.spell_line(line.tolist(), position.side)
+    moves = position.game.spell_line(position.state, position.side, line.tolist())
     return Thought(moves[0], float(score) + 0.0, moves, int(depth), int(nodes))  # adding 0.0 turns -0.0 into 0.0
 
 
@@ -104,14 +105,14 @@ class Searcher:
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each state's captures lead under best play, and 1 if the same side is to move there, else -1."""
-        leaves, plies, search_state = states.copy(), np.zeros(len(states), np.int64), self.new_state(game)
+        leaves, movers, search_state = states.copy(), np.zeros(len(states), np.int64), self.new_state(game)
 
         def search_until(stop: np.ndarray) -> None:
             search_state.watch(stop)
-            root.find_leaves(search_state.searches, leaves, plies)
+            root.find_leaves(search_state.searches, leaves, movers)
 
         interruptibly(search_until)
-        return leaves, 1 - 2 * (plies % 2)
+        return leaves, np.where(movers == SEARCHER, 1, -1)
 
     def _table_entries(self) -> int:
         """No more than a search within the limits can use, since the table is cleared for every game."""
@@ -126,6 +127,7 @@ class Searcher:
         return 1 << max(MIN_TABLE_BITS, min(bits))
 
     def _options(self, game: Game) -> np.ndarray:
+        game.check_supported_by("alpha-beta search", EXTRA_TURNS, PAYOFFS)
         limits = self.limits
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
@@ -164,13 +166,12 @@ class Lineup:
         room = max_plies + _PLIES_PER_CALL
         states, plies = np.empty((room, game.state_words), np.int64), np.empty(room, PLY)
         while done < len(seats):
-            outcomes, lengths = np.empty((2, len(seats) - done), np.int64)
+            payoffs, lengths = np.empty((2, len(seats) - done), np.int64)
             games = (seats[done:], openings[done:], seeds[done:])
-            count = playout.play_out(search_state.searches, self._all_options, *games, outcomes, lengths, states, plies)
+            count = playout.play_out(search_state.searches, self._all_options, *games, payoffs, lengths, states, plies)
             check_not_stopped()
             used = lengths[:count].sum()
-            columns = (plies[name][:used].copy() for name in ("move", "score", "is_random", "noisy"))
-            parts.append(Trajectories(outcomes[:count], lengths[:count], states[:used].copy(), *columns))
+            parts.append(Trajectories(payoffs[:count], lengths[:count], states[:used].copy(), plies[:used].copy()))
             done += count
         return Trajectories.join(parts)
 

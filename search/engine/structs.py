@@ -41,7 +41,16 @@ ENTRY = np.dtype(
 )
 
 # One ply of a played game.
-PLY = np.dtype([("move", np.int64), ("score", np.float32), ("is_random", np.bool_), ("noisy", np.bool_)], align=True)
+PLY = np.dtype(
+    [
+        ("move", np.int64),  # as the game's kernels number it
+        ("score", np.float32),  # the search's value of the position, for the side that moved
+        ("mover", np.int8),  # 0 for the player who moved first in this game, else 1
+        ("is_random", np.bool_),  # whether a random move was played in place of the best
+        ("is_noisy", np.bool_),  # whether quiescence follows this move, as it does a capture
+    ],
+    align=True,
+)
 
 # One root move's result in a `RANK_MOVES` search.
 RANKED_MOVE = np.dtype(

@@ -1,64 +1,85 @@
-"""What comes back from a batch of games."""
+"""The games that a batch has played, as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 import numpy as np
 
 
 @dataclass(frozen=True)
 class Trajectories:
+    """Finished games with all their positions and moves. A game's *first player* moved first from its opening."""
+
     # One row for each game.
-    outcomes: np.ndarray  # 1, 0 or -1 for whoever moved first from the opening
+    payoffs: np.ndarray  # for the first player
     lengths: np.ndarray  # in plies
 
     # One row for each ply, game after game.
     states: np.ndarray  # before the move
-    moves: np.ndarray  # as the game identifies them
-    scores: np.ndarray  # what the mover's search made of the state
-    is_random: np.ndarray  # whether a random move was played in place of the best
-    noisy: np.ndarray  # whether the move is one that quiescence follows
+    plies: np.ndarray  # of the dtype `search.engine.structs.PLY`: the move, who made it, and its score
 
-    forfeits: Mapping[int, str] = field(
-        default_factory=dict, kw_only=True
-    )  # why the side to move lost, by the game's row
+    forfeits: Mapping[int, str] = field(default_factory=dict)  # why a game was forfeited, by the game's row
 
     @staticmethod
     def join(parts: Sequence["Trajectories"]) -> "Trajectories":
+        """Put several batches together, in order."""
         if len(parts) == 1:
             return parts[0]
-        names = [each.name for each in fields(Trajectories) if each.name != "forfeits"]
-        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        firsts = np.cumsum([0, *(len(part.outcomes) for part in parts[:-1])]).tolist()
+        columns = zip(*((part.payoffs, part.lengths, part.states, part.plies) for part in parts), strict=True)
+        payoffs, lengths, states, plies = map(np.concatenate, columns)
+        firsts = np.cumsum([0, *(len(part.payoffs) for part in parts[:-1])]).tolist()
         forfeits = {
             first + row: why for first, part in zip(firsts, parts, strict=True) for row, why in part.forfeits.items()
         }
-        return Trajectories(**columns, forfeits=forfeits)
+        return Trajectories(payoffs, lengths, states, plies, forfeits)
 
     def pairs(self) -> Iterator["Trajectories"]:
-        """The games two at a time."""
+        """Yield the games two at a time."""
         ends = [0, *np.cumsum(self.lengths).tolist()]
         for first in range(0, len(self.lengths), 2):
-            games, plies = slice(first, first + 2), slice(ends[first], ends[first + 2])
-            by_ply = (column[plies] for column in (self.states, self.moves, self.scores, self.is_random, self.noisy))
+            games, rows = slice(first, first + 2), slice(ends[first], ends[first + 2])
             forfeits = {row - first: why for row, why in self.forfeits.items() if first <= row < first + 2}
-            yield Trajectories(self.outcomes[games], self.lengths[games], *by_ply, forfeits=forfeits)
+            yield Trajectories(self.payoffs[games], self.lengths[games], self.states[rows], self.plies[rows], forfeits)
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """For each game, 1 if the first player won, 0 for a draw, and -1 if it lost."""
+        return np.sign(self.payoffs)
+
+    @property
+    def moves(self) -> np.ndarray:
+        """For each ply, the move as the game's kernels number it."""
+        return self.plies["move"]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """For each ply, the search's value of the position for the side that moved."""
+        return self.plies["score"]
+
+    @property
+    def movers(self) -> np.ndarray:
+        """For each ply, 0 if the first player moved and 1 if the second did."""
+        return self.plies["mover"]
+
+    @property
+    def mover_signs(self) -> np.ndarray:
+        """For each ply, the factor, 1 or -1, that turns a value for its mover into one for the first player."""
+        return 1 - 2 * self.movers
 
     @property
     def first_plies(self) -> np.ndarray:
-        """The row at which each game begins."""
+        """For each game, the row of its first ply."""
         return np.cumsum(self.lengths) - self.lengths
 
     def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each ply, its game and its number in that game, from 0."""
+        """Return, for each ply, its game and its number in that game, from 0."""
         game = np.repeat(np.arange(len(self.lengths)), self.lengths)
         return game, np.arange(len(game)) - self.first_plies[game]
 
-    def movers_outcomes(self) -> np.ndarray:
-        """For each ply, how the game ended for the side that made it."""
-        game, ply = self.places()
-        return self.outcomes[game] * (1 - 2 * (ply % 2))
+    def movers_payoffs(self) -> np.ndarray:
+        """Return, for each ply, what the game finally paid the side that moved."""
+        return np.repeat(self.payoffs, self.lengths) * self.mover_signs
 
     def lines(self) -> list[np.ndarray]:
-        """The moves of each game."""
+        """Return the moves of each game."""
         return np.split(self.moves, self.first_plies[1:])

@@ -9,7 +9,7 @@ from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.pointers import Struct, Words, advance, pointer
 from search.position import Position
 from search.progress import progress_bar
-from search.rules import STATE, child_at, copy_words, expand, is_over, key_of, status_of
+from search.rules import FLAGS, STATE, child_at, copy_words, expand, is_over, key_of, mover_after, status_of
 
 _CHUNK = 1 << 16  # positions in one compiled call
 _SLOTS_PER_POSITION = 2
@@ -61,8 +61,9 @@ def _explore(
     while done < min(end, count) and count + game.max_moves <= len(states):
         state = pointer(states[done])
         for index in range(0 if is_over(status_of(game, state)) else expand(game, state, pointer(children))):
-            child = advance(child_at(pointer(children), index, game.state_words), STATE)
-            count = _add(game, states, sides, slots, count, child, 1 - sides[done])
+            child = child_at(pointer(children), index, game.state_words)
+            side = mover_after(sides[done], child[FLAGS])
+            count = _add(game, states, sides, slots, count, advance(child, STATE), side)
         done += 1
     return done, count
 

@@ -55,6 +55,7 @@ class Solver:
     """
 
     def __init__(self, game: Game, budget: Budget | None = None, endgames: int = 0, progress: bool = False) -> None:
+        game.check_supported_by("the solver")
         self.game = game
         self._budget, self._endgames = budget or Budget(), endgames
         if endgames:
@@ -119,7 +120,7 @@ class Solver:
             line.append(next(self._keeping(position, score)))
             by_theory = self.game.by_theory(position.state) is not None
             # Dropping the history keeps the draw rules out of it.
-            position = Position(self.game, position.play(line[-1]).state, 1 - position.side)
+            position = replace(position.play(line[-1]), history=())
             if by_theory and self.game.by_theory(position.state) is None:
                 break  # a search would have to take over, at a cost that the answer does not need
             score = self._reply_score(score)

@@ -46,9 +46,9 @@ class GameNotation(GameRules):
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
         return position
 
-    def spell_line(self, moves: Sequence[int], side: int) -> list[str]:
-        """Moves as compiled code identifies them, in the game's notation. `side` makes the first."""
-        return [self.spell(move, (side + ply) % 2) for ply, move in enumerate(moves)]
+    def spell_line(self, state: State, side: int, moves: Sequence[int]) -> list[str]:
+        """Write a line of play from this state, whose moves are numbers from compiled code, in the game's notation."""
+        return list(map(self.spell, moves, self.sides_along(state, side, moves)))
 
     @cached_property
     def spell(self) -> Callable[[int, int], str]:

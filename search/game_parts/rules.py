@@ -14,14 +14,30 @@ from search.game_parts import walks
 from search.game_parts.endgames import EndgameTables
 from search.pointers import SCRATCH_WORDS, Words, address, struct
 from search.position import State
-from search.rules import EXPAND, FEATURES, MARGIN, MAX_IDLE_PLIES, RULES, STATE, STATUS
+from search.rules import (
+    EXPAND,
+    FEATURES,
+    FLAGS,
+    MARGIN,
+    MAX_IDLE_PLIES,
+    MAX_PAYOFF,
+    MOVE,
+    PAYOFF,
+    RULES,
+    STATE,
+    STATUS,
+    side_after,
+)
 
 MAX_MOVES = 4_096
 SPARE_ROOM = 8  # times `max_moves`, for a game that is not yet known to keep to it
 
+# What a game may have that an algorithm may not support. These words appear in the refusal.
+EXTRA_TURNS, PAYOFFS, CHANCE = "extra turns", "wins worth more than one point", "chance"
+
 
 @compiled
-def _no_margin(sizes: Words, state: Words) -> int:
+def _not_given(sizes: Words, state: Words) -> int:
     return 0
 
 
@@ -32,7 +48,8 @@ class Kernels:
     status: Kernel
     expand: Kernel
     features: Kernel
-    margin: Kernel = _no_margin
+    margin: Kernel = _not_given
+    payoff: Kernel = _not_given
 
 
 class GameRules(ABC):
@@ -43,6 +60,11 @@ class GameRules(ABC):
 
     kernels: Kernels
     sizes: Sequence[int] = ()  # passed to every kernel
+
+    # The kind of game. Each algorithm checks these with `check_supported_by`.
+    has_extra_turns = False  # whether any move is flagged `EXTRA_TURN`
+    max_payoff = 1  # the most points that a win can be worth; above 1, the game needs a `payoff` kernel
+    has_chance = False  # whether dice or cards decide anything; no algorithm supports that yet
 
     # Buffers are sized from these bounds.
     state_words: int
@@ -64,7 +86,13 @@ class GameRules(ABC):
 
     @property
     def has_margin(self) -> bool:
-        return self.kernels.margin is not _no_margin
+        return self.kernels.margin is not _not_given
+
+    def check_supported_by(self, algorithm: str, *supported: str) -> None:
+        """Refuse this game if it has `EXTRA_TURNS`, `PAYOFFS` or `CHANCE` and that is not among the `supported`."""
+        traits = {EXTRA_TURNS: self.has_extra_turns, PAYOFFS: self.max_payoff > 1, CHANCE: self.has_chance}
+        if unsupported := [trait for trait, has_it in traits.items() if has_it and trait not in supported]:
+            raise SelfplayError(f"{self.name} has {' and '.join(unsupported)}, which {algorithm} does not support")
 
     @cached_property
     def rules(self) -> np.ndarray:
@@ -72,6 +100,9 @@ class GameRules(ABC):
         check_range("a game's feature count", self.feature_count, 1, SCRATCH_WORDS * WORD_BITS)
         check_range("max_moves", self.max_moves, 1, MAX_MOVES)
         check_range("max_idle_plies", self.max_idle_plies, 1, MAX_IDLE_PLIES)
+        check_range("max_payoff", self.max_payoff, 1, MAX_PAYOFF)
+        if (self.max_payoff > 1) != (self.kernels.payoff is not _not_given):
+            raise SelfplayError("a payoff kernel and a max_payoff above 1 go together: give both, or neither")
         self._sizes = np.array(self.sizes, np.int64)
         return struct(
             RULES,
@@ -79,6 +110,7 @@ class GameRules(ABC):
             status=address_of(self.kernels.status, STATUS),
             expand=address_of(self.kernels.expand, EXPAND),
             features=address_of(self.kernels.features, FEATURES),
+            payoff=address_of(self.kernels.payoff, PAYOFF),
             margin=address_of(self.kernels.margin, MARGIN),
             state_words=self.state_words,
             feature_count=self.feature_count,
@@ -86,6 +118,7 @@ class GameRules(ABC):
             max_moves=self.max_moves,
             max_plies=self.max_plies,
             max_idle_plies=self.max_idle_plies,
+            max_payoff=self.max_payoff,
             moves_outlast_game=self.moves_outlast_game,
         )
 
@@ -115,6 +148,21 @@ class GameRules(ABC):
         found = np.empty(len(states), np.int64)
         walks.keys(self.rules, states, found)
         return found
+
+    def payoff(self, state: State) -> int:
+        """Return the points that a finished game pays the side to move."""
+        return int(walks.payoff(self.rules, np.array(state, np.int64)))
+
+    def sides_along(self, state: State, side: int, moves: Sequence[int]) -> list[int]:
+        """Return the side that makes each of these moves from this state, and then the side to move after the last."""
+        if not self.has_extra_turns:
+            return [(side + ply) % 2 for ply in range(len(moves) + 1)]
+        sides = [side]
+        for move in moves:
+            child = next(child for child in self.children(state).tolist() if child[MOVE] == move)
+            state = tuple(child[STATE:])
+            sides.append(side_after(sides[-1], child[FLAGS]))
+        return sides
 
     def margin(self, state: State) -> int:
         return int(walks.margin(self.rules, np.array(state, np.int64)))

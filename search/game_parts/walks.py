@@ -5,7 +5,20 @@ import numpy as np
 from search.bits import fraction, mix
 from search.compiler import entry_point
 from search.pointers import advance, pointer
-from search.rules import STATE, child_at, copy_words, expand, is_over, key_of, margin_of, status_of, write_features
+from search.rules import (
+    FLAGS,
+    STATE,
+    child_at,
+    copy_words,
+    expand,
+    is_over,
+    key_of,
+    margin_of,
+    mover_after,
+    payoff_of,
+    status_of,
+    write_features,
+)
 
 
 @entry_point
@@ -24,6 +37,11 @@ def keys(rules: np.ndarray, states: np.ndarray, found: np.ndarray) -> None:
 def features(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
     for row in range(len(states)):
         write_features(rules[0], pointer(states[row]), pointer(bits[row]))
+
+
+@entry_point
+def payoff(rules: np.ndarray, state: np.ndarray) -> int:
+    return payoff_of(rules[0], pointer(state), status_of(rules[0], pointer(state)))
 
 
 @entry_point
@@ -52,18 +70,20 @@ def all_successors(
 
 
 @entry_point
-def wander(rules: np.ndarray, states: np.ndarray, plies: np.ndarray, seeds: np.ndarray, children: np.ndarray) -> None:
-    """Make random moves from each state, stopping short of one that ends the game. `plies` is left as those made."""
+def random_walks(
+    rules: np.ndarray, states: np.ndarray, sides: np.ndarray, plies: np.ndarray, seeds: np.ndarray, children: np.ndarray
+) -> None:
+    """Update each state and its side to move with so many random moves, stopping short of one that ends the game."""
     game = rules[0]
     for row in range(len(states)):
         state = pointer(states[row])
         for ply in range(plies[row]):
             choice = int(fraction(mix(seeds[row], ply)) * expand(game, state, pointer(children)))
-            following = advance(child_at(pointer(children), choice, game.state_words), STATE)
-            if is_over(status_of(game, following)):
-                plies[row] = ply
+            child = child_at(pointer(children), choice, game.state_words)
+            if is_over(status_of(game, advance(child, STATE))):
                 break
-            copy_words(following, state, game.state_words)
+            copy_words(advance(child, STATE), state, game.state_words)
+            sides[row] = mover_after(sides[row], child[FLAGS])
 
 
 @entry_point

@@ -12,7 +12,7 @@ from search.evaluator import MAX_EVALUATION
 from search.game import Game
 from search.game_parts.rules import SPARE_ROOM
 from search.position import Position
-from search.rules import FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
+from search.rules import EXTRA_TURN, FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
 
 
 def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
@@ -94,6 +94,10 @@ def _check_position(position: Position) -> Iterator[str]:
             yield f"{name} is not a number, or too large"
     if game.has_margin and position.status < QUIET and np.sign(game.margin(position.state)) != position.status:
         yield "the sign of the margin is not the outcome"
+    if position.status < QUIET:
+        payoff = game.payoff(position.state)
+        if np.sign(payoff) != position.status or abs(payoff) > game.max_payoff:
+            yield "a payoff must have the sign of the outcome, and be no larger than max_payoff"
 
 
 def _check_moves(position: Position) -> Iterator[str]:
@@ -104,8 +108,13 @@ def _check_moves(position: Position) -> Iterator[str]:
         return
     if len(set(children[:, MOVE])) != count or len(position.moves()) != count:
         yield "two moves have the same identity or the same name"
-    if np.any(children[:, FLAGS] & ~(IRREVERSIBLE | NOISY)):
+    if np.any(children[:, FLAGS] & ~(IRREVERSIBLE | NOISY | EXTRA_TURN)):
         yield "a move has an unknown flag"
+    extra_turns = children[children[:, FLAGS] & EXTRA_TURN != 0]
+    if len(extra_turns) and not game.has_extra_turns:
+        yield "a move is flagged EXTRA_TURN, but has_extra_turns is not set"
+    if not np.all(extra_turns[:, FLAGS] & IRREVERSIBLE):
+        yield "a move that is flagged EXTRA_TURN must be flagged IRREVERSIBLE too"
     if not game.can_repeat and not np.all(children[:, FLAGS] & IRREVERSIBLE):
         yield "a move is not flagged IRREVERSIBLE, but can_repeat is not set"
     if position.status == QUIET and position.noisy_moves():

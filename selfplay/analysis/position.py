@@ -7,7 +7,7 @@ from dataclasses import replace
 from search.engine.analysis import Analysis
 from search.engine.searcher import Thought
 from search.errors import SelfplayError
-from search.evaluator import MAX_EVALUATION, WIN
+from search.evaluator import MAX_EVALUATION, finished_score
 from search.position import Position
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
@@ -45,8 +45,8 @@ def _after(move: str, player: Player, position: Position) -> Thought:
     elif isinstance(player, PerfectPlayer) and player.game.has_margin:
         reply = Thought("", player.game.margin(following.state))
     else:
-        reply = Thought("", following.outcome * WIN)
-    score = -reply.score or 0.0  # never -0.0
+        reply = Thought("", finished_score(following.payoff or 0, 0))
+    score = (reply.score if following.side == position.side else -reply.score) or 0.0  # never -0.0
     if abs(score) > MAX_EVALUATION:  # a forced result, which is one ply further off from here
         score -= math.copysign(1, score)
     return replace(reply, move=move, score=score, line=[move, *reply.line])

@@ -16,7 +16,7 @@ from search.engine.searcher import Searcher
 from search.errors import SelfplayError
 from search.files import failing_to, user_path
 from search.game import Game
-from search.rules import QUIET, STATE
+from search.rules import EXTRA_TURN, FLAGS, QUIET, STATE
 from selfplay.records.reader import Problem, check_file
 from selfplay.training import gradient
 
@@ -88,7 +88,7 @@ class _Options:
         following = np.ascontiguousarray(children[:, STATE:])
         self.masters = self.padded((following == np.repeat(book.chosen, counts, axis=0)).all(axis=1)).argmax(axis=1)
         self.leaves, signs = Searcher(model.twin()).quiet_leaves(game, following)
-        self.signs = -signs  # from the master's side
+        self.signs = np.where(children[:, FLAGS] & EXTRA_TURN, signs, -signs)  # from the master's side
         statuses = game.statuses(self.leaves)
         self.fixed = np.where(statuses < QUIET, DECIDED * statuses, np.nan)  # NaN where the model is asked
 

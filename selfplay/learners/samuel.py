@@ -106,9 +106,9 @@ class Samuel(Learner[SamuelSettings]):
 
         game, ply = played.places()
         backed_up = np.where(
-            ply + 2 < played.lengths[game], np.tanh(np.roll(played.scores, -2)), played.movers_outcomes()
+            ply + 2 < played.lengths[game], np.tanh(np.roll(played.scores, -2)), played.movers_payoffs()
         )
-        chosen = ((game + ply) % 2 == 0) & (self.workshop.game.statuses(played.states) == QUIET)
+        chosen = (played.movers == game % 2) & (self.workshop.game.statuses(played.states) == QUIET)
         chosen &= ply < LEARNED_PLIES
         return *measure(played.states[chosen]), backed_up[chosen].astype(np.float32)
 

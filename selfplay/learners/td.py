@@ -9,7 +9,6 @@ from selfplay.learners.learner import Learner, LearnerState, Step, running_avera
 from selfplay.training.settings import ReturnSettings, Settings, pace, setting
 
 PARASITES = 6
-DECIDED = 10.0  # a score whose tanh is as good as 1
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,18 @@ class TemporalDifference(Learner[TdSettings]):
         They begin as random networks. One keeps to an odd style, as random moves do not, and so finds holes that
         self-play leaves.
         """
+        from search.evaluator import WIN  # loads Numba, which --help does not need
+
         children = (parents + self.workshop.model().mutations(len(parents), rng)) * np.float32(0.5**0.5)
         players, rivals = np.vstack([network, parents, children]), 1 + np.arange(count) % PARASITES
         seats = rivals[:, None] * (rng.integers(2, size=(count, 1)) == [0, 1])
         played = self.workshop.play_once(players, seats, depth, rng, noise=self.settings.noise)
-        points = np.bincount(rivals - 1, np.where(seats[:, 0] > 0, played.outcomes, -played.outcomes), PARASITES)
+        points = np.bincount(rivals - 1, np.where(seats[:, 0] > 0, played.payoffs, -played.payoffs), PARASITES)
 
         # A parasite's scores mean nothing, so those of the next ply stand in for them.
         game, ply = played.places()
-        later = np.where(
-            ply + 1 < played.lengths[game], -np.roll(played.scores, -1), DECIDED * played.movers_outcomes()
-        )
-        scores = np.where(seats[game, ply % 2] > 0, later, played.scores).astype(np.float32)
-        return replace(played, scores=scores), players[1 + np.argsort(-points, kind="stable")[: len(parents)]]
+        next_scores = np.roll(played.scores * played.mover_signs, -1) * played.mover_signs
+        later = np.where(ply + 1 < played.lengths[game], next_scores, WIN * played.movers_payoffs())
+        plies = played.plies.copy()
+        plies["score"] = np.where(seats[game, played.movers] > 0, later, played.scores)
+        return replace(played, plies=plies), players[1 + np.argsort(-points, kind="stable")[: len(parents)]]

@@ -9,6 +9,7 @@ import numpy as np
 
 from search.engine.playout import move_seed
 from search.engine.searcher import Lineup
+from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.game import Game
@@ -73,22 +74,22 @@ def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -
     return Trajectories.join(games)
 
 
-def _play_move_by_move(players: tuple[Player, Player], position: Position, seed: int, max_plies: int) -> Trajectories:
-    states: list[State] = []
-    moves, scores, noisy, forfeits = [], [], [], {}
+def _play_move_by_move(players: tuple[Player, Player], start: Position, seed: int, max_plies: int) -> Trajectories:
+    position, states, plies, forfeits = start, list[State](), np.zeros(max_plies, PLY), {}
     while position.outcome is None and (ply := len(states)) != max_plies:
         check_not_stopped()
+        mover = int(position.side != start.side)
         try:
-            thought = players[ply % 2].think(position, move_seed(seed, ply))
+            thought = players[mover].think(position, move_seed(seed, ply))
         except ForfeitError as error:
             forfeits[0] = str(error)
             break
+        move, made = position.move_code(thought.move), plies[ply]
+        made["move"], made["score"], made["mover"] = move, thought.score, mover
+        made["is_noisy"] = position.game.spell(move, position.side) in position.noisy_moves()
         states.append(position.state)
-        moves.append(position.move_code(thought.move))
-        scores.append(thought.score)
-        noisy.append(position.game.spell(moves[-1], position.side) in position.noisy_moves())
         position = position.play(thought.move)
-    outcome = (LOST if forfeits else position.outcome or DRAWN) * (-1) ** len(moves)
-    rows = np.array(states, np.int64).reshape(-1, position.game.state_words)
-    plies = rows, np.array(moves, np.int64), np.array(scores, np.float32), np.zeros(len(moves), bool)
-    return Trajectories(np.array([outcome]), np.array([len(moves)]), *plies, np.array(noisy, bool), forfeits=forfeits)
+    payoff = LOST * start.game.max_payoff if forfeits else position.payoff or DRAWN  # for the side to move
+    payoffs = np.array([payoff if position.side == start.side else -payoff])
+    rows = np.array(states, np.int64).reshape(-1, start.game.state_words)
+    return Trajectories(payoffs, np.array([len(states)]), rows, plies[: len(states)].copy(), forfeits)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.files import check_writable, failing_to, locked, write_all
@@ -17,8 +18,6 @@ from search.position import State
 
 KIND, FORMAT_VERSION = "arena journal", 1
 MAX_LINE = 10_000_000  # bytes
-
-_COLUMNS = {"outcomes": np.int64, "lengths": np.int64, "moves": np.int64, "scores": np.float32}
 
 
 class Journal:
@@ -35,7 +34,7 @@ class Journal:
             self._write(self._header)
 
     def earlier(self, opening: State) -> Trajectories | None:
-        """The next pair, without its states; None once there are no more.
+        """The next pair, without its states and movers; None once there are no more.
 
         A line that is torn or damaged is cut off with all after it, and played again.
         """
@@ -46,13 +45,19 @@ class Journal:
                 return None
         if entry["opening"] != list(opening):
             raise SelfplayError(f"{self._path} has other openings than this release generates: name another journal")
-        columns = {name: np.array(entry[name], kind) for name, kind in _COLUMNS.items()}
-        return Trajectories(
-            **columns, **dict.fromkeys(("states", "is_random", "noisy"), np.zeros(0)), forfeits=dict(entry["forfeits"])
-        )
+        plies = np.zeros(len(entry["moves"]), PLY)
+        plies["move"], plies["score"] = entry["moves"], entry["scores"]
+        payoffs, lengths = np.array(entry["outcomes"], np.int64), np.array(entry["lengths"], np.int64)
+        return Trajectories(payoffs, lengths, np.zeros(0), plies, dict(entry["forfeits"]))
 
     def add(self, opening: State, played: Trajectories) -> None:
-        entry = {name: getattr(played, name).tolist() for name in _COLUMNS}
+        columns = {
+            "outcomes": played.payoffs,
+            "lengths": played.lengths,
+            "moves": played.moves,
+            "scores": played.scores,
+        }
+        entry = {name: column.tolist() for name, column in columns.items()}
         entry |= {"opening": opening, "forfeits": list(played.forfeits.items())}
         self._write({"pair": entry, "crc32": _checksum(entry)})
 

@@ -1,5 +1,6 @@
 """The unit of every match and tournament: one opening, played twice by two players with the colours swapped."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,15 +29,16 @@ class Pair:
     played: Trajectories
 
     @property
-    def outcomes(self) -> tuple[int, int]:
-        """Of both games, for the first player."""
-        first, second = self.played.outcomes.tolist()
+    def payoffs(self) -> tuple[int, int]:
+        """What each of the two games paid the first player of the pairing."""
+        first, second = self.played.payoffs.tolist()
         return first, -second
 
     def lines(self) -> list[tuple[str, ...]]:
         """The moves of each game, the opening's included."""
-        game, side = self.opening.origin.game, self.opening.side
-        return [(*self.opening.moves, *game.spell_line(line.tolist(), side)) for line in self.played.lines()]
+        opening = self.opening
+        spell_line = functools.partial(opening.origin.game.spell_line, opening.state, opening.side)
+        return [(*opening.moves, *spell_line(line.tolist())) for line in self.played.lines()]
 
     def records(self, names: Sequence[str], first_round: int) -> Iterator[Record]:
         """Each move's comment is its player's score."""

@@ -30,6 +30,7 @@ class MatchResult:
     sprt: Verdict | None = None
     openings_ran_out: bool = False
     interrupted: bool = False
+    total_payoff: int = 0  # points won less points lost; wins less losses, unless some wins are worth more than one
 
     @property
     def games(self) -> int:

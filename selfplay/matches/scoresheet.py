@@ -21,23 +21,25 @@ class Scoresheet:
         self.points: list[int] = []  # half-points, 0 to 4, for each opening in turn
         self.pairs = [0] * len(statistics.PAIR_SCORES)
         self._outcomes = {1: 0, 0: 0, -1: 0}
+        self._total_payoff = 0
         self._games: set[int] = set()  # hashes
         self._forfeits: list[Forfeit] = []
 
     def add(self, pair: Pair) -> None:
         self._games.update(hash((pair.opening.origin.state, line)) for line in pair.lines())
         for index, cause in pair.played.forfeits.items():
-            loser = self._players[pair.outcomes[index] > 0]
+            loser = self._players[pair.payoffs[index] > 0]
             self._forfeits.append(Forfeit(2 * len(self.points) + index + 1, loser, cause))
         self.points.append(pair_points(pair.played.outcomes).item())
         self.pairs[self.points[-1]] += 1
-        for outcome in pair.outcomes:
-            self._outcomes[outcome] += 1
+        for payoff in pair.payoffs:
+            self._outcomes[int(np.sign(payoff))] += 1
+            self._total_payoff += payoff
 
     def result(self) -> MatchResult:
         wins, draws, losses = self._outcomes.values()
         counts = (wins, draws, losses, tuple(self.pairs), len(self._games))
-        return MatchResult(self._game, self._players, *counts, tuple(self._forfeits))
+        return MatchResult(self._game, self._players, *counts, tuple(self._forfeits), total_payoff=self._total_payoff)
 
 
 def contest(first: Player, second: Player, openings: Iterable[Opening], workers: Workers) -> MatchResult:

@@ -1,33 +1,40 @@
-"""What a position should have been worth, given how its game went on: the λ-return."""
+"""λ-returns: the training target for each position, given how its game went on."""
 
 import numpy as np
 
 from search.compiler import entry_point
 from search.engine.trajectories import Trajectories
+from search.evaluator import expected_results
 
 
-def lambda_returns(played: Trajectories, trace_decay: float) -> np.ndarray:
-    """For each ply, from the mover's side: a blend of the searches from there on, and at last the game's result."""
-    returns = np.empty(len(played.scores), np.float32)
-    estimates = np.tanh(played.scores)
-    _look_back(played.outcomes, played.lengths, estimates, played.is_random, trace_decay, returns)
+def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int) -> np.ndarray:
+    """Return each ply's λ-return, from -1 to 1, for the side that moved.
+
+    It is a weighted mean of the search values from that ply on, and of the final payoff. Each later ply counts
+    `trace_decay` (λ) times as much as the one before.
+    """
+    returns = np.empty(len(played.plies), np.float32)
+    estimates = expected_results(played.scores, max_payoff)
+    _sweep_backwards(played.payoffs / max_payoff, played.lengths, played.plies, estimates, trace_decay, returns)
     return returns
 
 
 @entry_point
-def _look_back(
-    outcomes: np.ndarray,
+def _sweep_backwards(
+    results: np.ndarray,
     lengths: np.ndarray,
+    plies: np.ndarray,
     estimates: np.ndarray,
-    is_random: np.ndarray,
     trace_decay: float,
     returns: np.ndarray,
 ) -> None:
     end = 0
-    for game in range(len(outcomes)):
+    for game in range(len(results)):
         start, end = end, end + lengths[game]
-        value = float(-outcomes[game] if lengths[game] & 1 else outcomes[game])  # for the side left to move
-        for ply in range(end - 1, start - 1, -1):
-            trust = 0.0 if is_random[ply] else trace_decay  # what follows a random move says nothing of this position
-            value = (1 - trust) * estimates[ply] - trust * value
-            returns[ply] = value
+        later = results[game]  # the return of the next ply, always for the first player
+        for row in range(end - 1, start - 1, -1):
+            sign = -1.0 if plies[row].mover else 1.0
+            # What follows a random move says nothing about the position before it.
+            decay = 0.0 if plies[row].is_random else trace_decay
+            value = (1 - decay) * estimates[row] + decay * sign * later
+            returns[row], later = value, sign * value

@@ -80,7 +80,7 @@ class Workshop:
         starts = self._starts(len(pairings) // rounds, rng)
         fixtures = Fixtures.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
         played = self._play(members, fixtures, depth, manner)
-        shares = pair_points(played.outcomes) / 4
+        shares = pair_points(played.payoffs / self.game.max_payoff) / 4
         scores = np.bincount(pairings.ravel(), np.stack([shares, 1 - shares], axis=1).ravel(), len(members))
         return scores / np.maximum(np.bincount(pairings.ravel(), minlength=len(members)), 1), played
 
@@ -118,8 +118,8 @@ class Workshop:
 
         Each counts once, however often it was met; otherwise the openings would drown out the rare ones.
         """
-        asked = (self.game.statuses(played.states) != FORCED) & ~played.noisy
-        states, returns = played.states[asked], lambda_returns(played, trace_decay)[asked]
+        asked = (self.game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
+        states, returns = played.states[asked], lambda_returns(played, trace_decay, self.game.max_payoff)[asked]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
         targets = np.bincount(which, returns) / np.bincount(which)
         return Lesson(self.game.feature_bits(states[first]), targets.astype(np.float32))

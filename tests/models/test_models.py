@@ -126,7 +126,7 @@ def test_models_with_the_root_view_judge_a_reply_from_the_searchers_side(checker
     twin = model_class(name)(checkers).randomise(np.random.default_rng(0)).twin()
     for position in random_positions(checkers, 30):
         passed = checkers.parse("WB"[position.side] + str(position)[1:])
-        assert twin(position, ply=1) == pytest.approx(-twin(passed), abs=1e-5)
+        assert twin(position, mover=1) == pytest.approx(-twin(passed), abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["connect4", "othello", "tictactoe"])

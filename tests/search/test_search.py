@@ -111,7 +111,7 @@ def test_the_line_leads_to_the_score(game, sample):
         thought = think(position, depth, name="heuristic")
         end = functools.reduce(lambda p, move: p.play(move), thought.line, position)
         plies = len(thought.line)
-        assert thought.score == (-1) ** plies * minimax(end, 0, evaluate, plies)
+        assert thought.score == (-1) ** plies * minimax(end, 0, evaluate, plies, plies % 2)
         assert plies >= depth or end.outcome is not None or end.repetitions
     assert len(think(game.start(), 4, line=False).line) == 1
 
@@ -213,7 +213,7 @@ def fogels_minimax(position, evaluate, depth, ply=0, may_extend=True):
     moves = position.moves()
     if depth <= 0 and ply % 2 == 0:
         if not (may_extend and position.noisy_moves()):
-            return evaluate(position, ply)
+            return evaluate(position, ply % 2)
         may_extend = False
     depth -= not (depth > 0 and ply > 0 and len(moves) == 1)
     return max(-fogels_minimax(position.play(move), evaluate, depth, ply + 1, may_extend) for move in moves)

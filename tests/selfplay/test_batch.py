@@ -1,10 +1,9 @@
-from dataclasses import astuple
-
 import numpy as np
 import pytest
 
 import selfplay
 from search.engine import searcher
+from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.threads import open_workers
 from selfplay.matches.batch import play_batch
@@ -27,15 +26,21 @@ def play(game, players, pairs, workers=2):
         return Trajectories.join(list(play_batch(game, players, fixtures, pool)))
 
 
-def assert_same(first, second, columns=6):
-    for ours, theirs in list(zip(astuple(first), astuple(second), strict=True))[:columns]:
-        np.testing.assert_array_equal(ours, theirs)
+def assert_same(first, second, by_ply=PLY.names):
+    for name in ("payoffs", "lengths", "states"):
+        np.testing.assert_array_equal(getattr(first, name), getattr(second, name))
+    for name in by_ply:
+        np.testing.assert_array_equal(first.plies[name], second.plies[name])
 
 
 @pytest.mark.parametrize("rival", ["random", "material@depth=3,repetition=off"])
 def test_compiled_games_equal_games_played_move_by_move(game, rival):
     players = [selfplay.load_player(spec, game) for spec in ("material@depth=2", rival)]
-    assert_same(play(game, players, 10), play(game, [InPython(player) for player in players], 10), columns=5)
+    assert_same(
+        play(game, players, 10),
+        play(game, [InPython(player) for player in players], 10),
+        by_ply=("move", "score", "mover", "is_noisy"),
+    )
 
 
 def test_both_draw_rules_end_compiled_games_where_positions_say(checkers):
@@ -45,7 +50,7 @@ def test_both_draw_rules_end_compiled_games_where_positions_say(checkers):
         np.cumsum(played.lengths) - played.lengths, played.lines(), played.outcomes, strict=True
     ):
         position = selfplay.Position(checkers, tuple(played.states[start].tolist()), 0)
-        for move in checkers.spell_line(line.tolist(), 0):
+        for move in checkers.spell_line(position.state, 0, line.tolist()):
             position = position.play(move)
         assert position.outcome * (-1) ** len(line) == outcome
         endings.add("decided" if outcome else "repeated" if position.repetitions == 2 else "idle")
@@ -62,4 +67,4 @@ def test_games_depend_on_neither_workers_nor_earlier_games(game, monkeypatch):
 
 def test_noise_is_the_share_of_random_moves(checkers):
     played = play(checkers, [selfplay.load_player("material@depth=1,noise=0.2", checkers)] * 2, 100)
-    assert played.is_random.mean() == pytest.approx(0.2, abs=0.02)
+    assert played.plies["is_random"].mean() == pytest.approx(0.2, abs=0.02)

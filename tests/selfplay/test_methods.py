@@ -89,9 +89,7 @@ def test_fogels_scoring_prefers_two_draws_to_a_win_and_a_loss(monkeypatch):
 
     def play_once(members, seats, depth, rng, max_plies, refinements):
         seen.update(members=members, seats=seats, outcomes=rng.integers(-1, 2, len(seats)), max_plies=max_plies)
-        return Trajectories(
-            seen["outcomes"], None, np.array([learner.workshop.game.start().state]), None, None, None, None
-        )
+        return Trajectories(seen["outcomes"], None, np.array([learner.workshop.game.start().state]), None)
 
     with learner_of(method="fogel") as learner:
         monkeypatch.setattr(learner.workshop, "play_once", play_once)

@@ -8,6 +8,7 @@ from runs import logged_steps, train, weights
 
 import selfplay
 from models.registry import MODELS
+from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.threads import open_workers
 from selfplay.learners import LEARNERS, settings_from
@@ -145,9 +146,11 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(workshop):
 
 def test_lambda_returns_by_hand():
     def returns(trace_decay, is_random=(False,) * 5):
-        scores = np.arctanh(np.float32([0.1, -0.2, 0.4, 0.5, 0.0]))
-        played = Trajectories(np.array([1, -1]), np.array([3, 2]), None, None, scores, np.array(is_random), None)
-        return pytest.approx(lambda_returns(played, trace_decay).tolist(), abs=1e-6)
+        plies = np.zeros(5, PLY)
+        plies["score"], plies["mover"] = np.arctanh([0.1, -0.2, 0.4, 0.5, 0.0]), [0, 1, 0, 0, 1]
+        plies["is_random"] = is_random
+        played = Trajectories(np.array([1, -1]), np.array([3, 2]), None, plies)
+        return pytest.approx(lambda_returns(played, trace_decay, 1).tolist(), abs=1e-6)
 
     assert returns(1.0) == [1, -1, 1, -1, 1]
     assert returns(0.0) == [0.1, -0.2, 0.4, 0.5, 0]
@@ -266,10 +269,9 @@ def test_only_our_own_drafts_are_cleared_away(tmp_path):
 
 def test_a_lesson_holds_each_quiet_position_once_with_its_mean_return(workshop, checkers):
     quiet, forced = checkers.start().state, checkers.parse("B:W18:B1,14").state
-    states, zeros = np.array([quiet, quiet, quiet, forced, quiet]), np.zeros(5, np.float32)
-    played = Trajectories(
-        np.array([1, 1, -1, 1, 1]), np.ones(5, int), states, None, zeros, zeros > 0, np.arange(5) == 4
-    )
+    states, plies = np.array([quiet, quiet, quiet, forced, quiet]), np.zeros(5, PLY)
+    plies["is_noisy"][4] = True
+    played = Trajectories(np.array([1, 1, -1, 1, 1]), np.ones(5, int), states, plies)
     lesson = workshop.lesson(played, 1.0)
     assert np.array_equal(lesson.features, checkers.feature_bits(states[:1]))
     assert lesson.targets == pytest.approx([1 / 3])
