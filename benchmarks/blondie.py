@@ -15,7 +15,7 @@ def main() -> None:
     game, rng = selfplay.load_game("checkers"), np.random.default_rng(0)
     model = Blondie24(game).randomise(rng)
     states, _ = game.random_states(rng.integers(60, size=POSITIONS), rng)
-    twin, rows = model.twin(), list(torch.from_numpy(game.features(states[:TORCH_POSITIONS])).float())
+    twin, rows = model.evaluator(), list(torch.from_numpy(game.features(states[:TORCH_POSITIONS])).float())
 
     # The peer gets every help: ready inputs, no gradients, and the sub-squares' matrix made once.
     plain = torch.nn.Sequential()

@@ -34,7 +34,7 @@ def cycles() -> int:
 def kernel() -> None:
     """On the leaves of a tree, in the order in which a search meets them."""
     model = selfplay.load_model("pretrained")
-    game, twin = model.game, model.twin()
+    game, twin = model.game, model.evaluator()
     leaves = np.array([position.state for position in speed.positions(game)])
     for _ in range(TREE_DEPTH):
         leaves = np.ascontiguousarray(game.all_children(leaves)[0][:, STATE:])

@@ -47,7 +47,7 @@ def main() -> None:
     workloads = {
         "OpenSpiel": openspiel_searching(),
         "material": speed.searching(game, game.hand_weighted["material"].evaluator()),
-        "pretrained": speed.searching(game, selfplay.load_model("pretrained").twin()),
+        "pretrained": speed.searching(game, selfplay.load_model("pretrained").evaluator()),
     }
     rates = speed.best_rates(workloads, ROUNDS)
     for name, rate in rates.items():

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from models.lanes import add, add_scaled, dot, in_memory, row_loader, tanh, zeros_like
 from models.model import Model
+from models.vectors.floats import add, add_scaled, dot, in_memory, row_loader, tanh, zeros_like
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import Kernel, compiled
 from search.errors import check_range
@@ -112,7 +112,7 @@ class Fogel1999(Model):
         self.king.fill_(FIRST_KING)
         return self
 
-    def twin(self) -> Evaluator:
+    def evaluator(self) -> Evaluator:
         game, squares = self.game, len(self.game.squares)
         values = np.repeat(self._kind_values().numpy(force=True), squares)
         output = [*self.output.rows(1)[_INPUT_ROWS:, 0], *[0] * (_SECOND_LANES - SECOND_UNITS), self.output.bias.item()]

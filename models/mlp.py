@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from models.lanes import LANES, add_scaled, clipped, dot, in_memory, load_row, positive_lanes
 from models.model import Model
 from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN
-from models.sparse import add_active_rows
+from models.vectors.floats import LANES, add_scaled, clipped, dot, in_memory, load_row, positive_lanes
+from models.vectors.sparse import add_active_rows
 from search.bits import lowest_bit, without_lowest
 from search.compiler import compiled
 from search.errors import check_range
@@ -90,7 +90,7 @@ class MLP(Model):
                 by_square += share * rng.standard_normal(shape, np.float32)[:, :, groups]
         return noise
 
-    def even_handed(self, vectors: np.ndarray) -> np.ndarray:
+    def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
         """The units come in pairs, of which each sees the board from the other's side and scores against it."""
         if not self.game.is_partisan:
             return vectors
@@ -103,7 +103,7 @@ class MLP(Model):
             swapped[name][:] = -weights if name in ("linear", "bias") or kind == "output" else weights
         return (vectors + images) * np.float32(0.5**0.5)
 
-    def twin(self) -> Evaluator:
+    def evaluator(self) -> Evaluator:
         """Its weights are the first layer's blocks, the second layer's one block if any, and then the linear path."""
         first, second = self.first.blocks(), []
         if self.second is not None:

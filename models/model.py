@@ -18,7 +18,7 @@ class Model(torch.nn.Module, ABC):
 
     name: ClassVar[str]
     options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords, which it keeps as attributes
-    twin_tolerance: ClassVar[float] = 0  # how far a twin with rounded weights may be out, as a share of the spread
+    evaluator_tolerance: ClassVar[float] = 0  # how far a twin with rounded weights may be out, as a share of the spread
 
     def __init__(self, game: Game) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Model(torch.nn.Module, ABC):
         """Draw the weights of a player who knows nothing. A new model's are all zero."""
 
     @abstractmethod
-    def twin(self) -> Evaluator:
+    def evaluator(self) -> Evaluator:
         """The same function for the compiled search, with a copy of the weights as they are now."""
 
     def score_features(self, features: np.ndarray) -> torch.Tensor:
@@ -79,7 +79,7 @@ class Model(torch.nn.Module, ABC):
         """Rows of noise of about unit size, for evolution to try."""
         return rng.standard_normal((count, len(self.vector())), np.float32)
 
-    def even_handed(self, vectors: np.ndarray) -> np.ndarray:
+    def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
         """Like weights under which a board is worth to one side what it costs the other, whoever is to move.
 
         Under mutation, a preference for being to move would swamp all else. Some models need no such help.

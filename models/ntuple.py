@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 import torch
 
-from models.lanes import LANES, in_memory, load_row
 from models.model import Model
-from models.sparse import add_active_rows
+from models.vectors.floats import LANES, in_memory, load_row
+from models.vectors.sparse import add_active_rows
 from search.compiler import compiled
 from search.errors import check_range
 from search.evaluator import Evaluator
@@ -88,7 +88,7 @@ class NTuple(Model):
         self.split_vectors(noise)["tables"] /= self.rows.shape[1] ** 0.5
         return noise
 
-    def twin(self) -> Evaluator:
+    def evaluator(self) -> Evaluator:
         """Its weights are the layout's rows in blocks of `LANES` images, a weight for each feature, and the tables."""
         images, by_feature = self.rows.shape[1], self._by_feature()
 

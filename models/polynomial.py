@@ -71,7 +71,7 @@ class Polynomial(Model):
             self.coefficients.copy_(torch.from_numpy(rng.normal(0, 0.01, len(TERMS))))
         return self
 
-    def twin(self) -> Evaluator:
+    def evaluator(self) -> Evaluator:
         return Evaluator(_score, self.vector(), [0 if self.rote is None else len(self.rote)])
 
     def named_weights(self) -> dict[str, tuple[float, str]]:

@@ -42,7 +42,7 @@ def positions(game: Game) -> list[Position]:
 
 def default_network(game: Game) -> Evaluator:
     """Its speed depends on its shape, not on what it has learned."""
-    return default_model(game).randomise(np.random.default_rng(0)).twin()
+    return default_model(game).randomise(np.random.default_rng(0)).evaluator()
 
 
 def searching(game: Game, evaluator: Evaluator) -> Workload:

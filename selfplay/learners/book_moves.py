@@ -47,7 +47,9 @@ class BookMoves:
         if not len(self):
             return {}
         options = _Options(self, model)
-        ratings = options.padded(options.signs * options.fixed_or(model.twin().values(self.game.rules, options.leaves)))
+        ratings = options.padded(
+            options.signs * options.fixed_or(model.evaluator().values(self.game.rules, options.leaves))
+        )
         masters = np.take_along_axis(ratings, options.masters[:, None], axis=1)
         lower, higher = np.sum((ratings < masters) & options.is_move), np.sum(ratings > masters, axis=1)
         first = (higher == 0) / np.sum(ratings == masters, axis=1)  # a tie is settled by lot
@@ -87,7 +89,7 @@ class _Options:
         self.is_move = np.arange(counts.max()) < counts[:, None]
         following = np.ascontiguousarray(children[:, STATE:])
         self.masters = self.padded((following == np.repeat(book.chosen, counts, axis=0)).all(axis=1)).argmax(axis=1)
-        self.leaves, signs = Searcher(model.twin()).quiet_leaves(game, following)
+        self.leaves, signs = Searcher(model.evaluator()).quiet_leaves(game, following)
         self.signs = np.where(children[:, FLAGS] & EXTRA_TURN, signs, -signs)  # from the master's side
         statuses = game.statuses(self.leaves)
         self.fixed = np.where(statuses < QUIET, DECIDED * statuses, np.nan)  # NaN where the model is asked

@@ -45,14 +45,14 @@ class Evolve(Learner[EvolveSettings]):
     settings_class = EvolveSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        (weights,) = self.workshop.model().even_handed(self.workshop.random_weights(rng)[None])
+        (weights,) = self.workshop.model().antisymmetric(self.workshop.random_weights(rng)[None])
         return Step({"weights": weights, "average": weights, "hall": np.tile(weights, (HALL_SIZE, 1))}, weights, {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings, model, ancestor, hall = self.settings, self.workshop.model(), state["weights"], state["hall"]
         pairs, rate = settings.population // 2, settings.learning_rate * pace(generation, settings.anneal)
         for _ in range(settings.broods):
-            changes = settings.mutation * model.even_handed(model.mutations(pairs, rng))
+            changes = settings.mutation * model.antisymmetric(model.mutations(pairs, rng))
             leads, played = self._leads(np.vstack([ancestor + changes, ancestor - changes]), hall, rng)
             ancestor = ancestor + rate / pairs**0.5 * np.einsum("p,pw->w", leads, changes)
         average = running_average(state["average"], ancestor, settings.averaging, generation)

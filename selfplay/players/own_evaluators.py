@@ -38,7 +38,7 @@ def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
         return PythonEvaluator(game, _of_position(evaluate))
     if evaluate.game != game:
         raise SelfplayError(f"that model is for {evaluate.game.name}, not {game.name}")
-    return evaluate.twin()
+    return evaluate.evaluator()
 
 
 def _of_position(evaluate: Evaluate) -> Evaluate:

@@ -88,7 +88,7 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
         evaluator = evaluator_in(user_path(name), game)
     elif name == "pretrained" or name not in (*BUILT_IN, *game.hand_weighted):
         checkpoint = load_checkpoint(name if name in BUILT_IN else _existing(name), game)
-        evaluator = checkpoint.model.twin()
+        evaluator = checkpoint.model.evaluator()
     try:
         if name == "perfect":
             return PerfectPlayer(label, _solver(game, options), seed)

@@ -61,7 +61,7 @@ class Workshop:
 
     def player(self, weights: np.ndarray, depth: int, **manner: Any) -> SearchPlayer:
         """`manner` is the noise and the refinements of its `Searcher`."""
-        twin = self._mould.load_vector(weights).twin()
+        twin = self._mould.load_vector(weights).evaluator()
         return SearchPlayer("network", self.game, Searcher(twin, Limits(depth), **manner))
 
     def play(
@@ -111,7 +111,9 @@ class Workshop:
     def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
         """The mean size of the expected outcome in these games. Near 1, the network is saturated."""
         sample = played.states[:: max(len(played.states) // SAMPLED_POSITIONS, 1)]
-        return float(np.abs(np.tanh(self._mould.load_vector(weights).twin().values(self.game.rules, sample))).mean())
+        return float(
+            np.abs(np.tanh(self._mould.load_vector(weights).evaluator().values(self.game.rules, sample))).mean()
+        )
 
     def lesson(self, played: Trajectories, trace_decay: float) -> Lesson:
         """The mean λ-return of each position where a search would rest on the network's word.

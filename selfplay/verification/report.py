@@ -81,7 +81,7 @@ def verify_player(
     network = default_model(game)
     if isinstance(player, SearchPlayer) and player.model is not None:
         network = type(player.model)(game, **player.model.architecture)
-    untrained = replace(material, evaluator=network.randomise(np.random.default_rng(seed)).twin())
+    untrained = replace(material, evaluator=network.randomise(np.random.default_rng(seed)).evaluator())
     baselines = (SearchPlayer("untrained", game, untrained), SearchPlayer("material", game, material))
 
     with open_workers(workers) as pool:

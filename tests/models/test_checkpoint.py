@@ -139,7 +139,7 @@ def test_a_mangled_header_is_refused_or_harmless(saved, checkers):
         mangled[rng.randrange(500)] = rng.randrange(256)
         saved.write_bytes(mangled)
         try:
-            assert np.isfinite(Checkpoint.load(saved).model.twin()(checkers.start()))
+            assert np.isfinite(Checkpoint.load(saved).model.evaluator()(checkers.start()))
         except CheckpointError:
             refused += 1
     assert refused > 200

@@ -27,10 +27,10 @@ def model(request):
 
 
 def assert_twins_agree(model, positions):
-    twin = model.twin()
+    twin = model.evaluator()
     expected = model(model.inputs(positions)).detach().numpy()
     assert expected.std() > 0
-    tolerance = max(1e-4, model.twin_tolerance * expected.std())
+    tolerance = max(1e-4, model.evaluator_tolerance * expected.std())
     np.testing.assert_allclose([twin(position) for position in positions], expected, rtol=1e-4, atol=tolerance)
 
 
@@ -51,8 +51,8 @@ def test_the_mlps_twin_agrees_at_any_width(checkers, random_positions, hidden, s
 @pytest.mark.parametrize("hidden", [1, 65, 1024])
 def test_nnues_score_does_not_depend_on_the_positions_before(checkers, random_positions, hidden):
     model, positions = NNUE(checkers, hidden).randomise(np.random.default_rng(0)), random_positions(checkers, 100)
-    in_a_row = model.twin().values(checkers.rules, np.array([position.state for position in positions]))
-    assert in_a_row.tolist() == list(map(model.twin(), positions))
+    in_a_row = model.evaluator().values(checkers.rules, np.array([position.state for position in positions]))
+    assert in_a_row.tolist() == list(map(model.evaluator(), positions))
 
 
 @pytest.mark.parametrize("name", ["checkers", "grundy-30", "chess"])
@@ -62,7 +62,7 @@ def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(rando
     model.load_vector(np.full_like(model.vector(), 5 * sign))
     positions = random_positions(model.game, 20)
     expected = model(model.inputs(positions)).tolist()
-    assert list(map(model.twin(), positions)) == pytest.approx(np.clip(expected, -9000, 9000), rel=1e-3)
+    assert list(map(model.evaluator(), positions)) == pytest.approx(np.clip(expected, -9000, 9000), rel=1e-3)
 
 
 def test_nnues_sparse_gradients_are_torchs(game, random_positions):
@@ -87,15 +87,15 @@ def test_random_weights_come_from_the_generator_alone(model):
 
 def test_a_twin_and_a_vector_are_copies(model):
     position = model.game.start().play(model.game.start().moves()[0])
-    vector, twin = model.randomise(np.random.default_rng(0)).vector(), model.twin()
+    vector, twin = model.randomise(np.random.default_rng(0)).vector(), model.evaluator()
     value = twin(position)
     model.load_vector(np.zeros_like(vector))
     assert twin(position) == value != 0
-    assert model.load_vector(vector).twin()(position) == value
+    assert model.load_vector(vector).evaluator()(position) == value
 
 
 def test_the_search_serves_every_model(model, random_positions):
-    twin = model.randomise(np.random.default_rng(0)).twin()
+    twin = model.randomise(np.random.default_rng(0)).evaluator()
     for position in random_positions(model.game, 10):
         assert Searcher(twin, Limits(3)).think(position).score == alphabeta(position, 3, twin)
 
@@ -118,12 +118,12 @@ def test_with_no_weights_fogels_networks_count_pieces(checkers):
     model = model_class("blondie24")(checkers)
     model.king.fill_(1.25)
     assert len(model.spatial.bias) == 91
-    assert model.twin()(checkers.parse("B:W21,K22:B1,2,3,K4,K5")) == 3.25
+    assert model.evaluator()(checkers.parse("B:W21,K22:B1,2,3,K4,K5")) == 3.25
 
 
 @pytest.mark.parametrize("name", ["fogel1999", "blondie24", "ntuple"])
 def test_models_with_the_root_view_judge_a_reply_from_the_searchers_side(checkers, random_positions, name):
-    twin = model_class(name)(checkers).randomise(np.random.default_rng(0)).twin()
+    twin = model_class(name)(checkers).randomise(np.random.default_rng(0)).evaluator()
     for position in random_positions(checkers, 30):
         passed = checkers.parse("WB"[position.side] + str(position)[1:])
         assert twin(position, mover=1) == pytest.approx(-twin(passed), abs=1e-5)
@@ -140,7 +140,7 @@ def test_pattern_tables_score_symmetric_positions_alike(random_positions, name):
 @pytest.mark.parametrize("shape", [(7, 0), (8, 5)])
 def test_even_handed_networks_care_not_who_is_to_move(checkers, random_positions, shape):
     model = MLP(checkers, *shape)
-    model.load_vector(model.even_handed(0.1 * model.mutations(1, np.random.default_rng(0)))[0])
+    model.load_vector(model.antisymmetric(0.1 * model.mutations(1, np.random.default_rng(0)))[0])
     features = model.inputs(random_positions(checkers, 50))
     ours, theirs = model(features).detach(), model(features[:, checkers.opposite_features()]).detach()
     assert ours.std() > 0.1

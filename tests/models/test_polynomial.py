@@ -152,7 +152,9 @@ def test_a_term_is_the_movers_count_less_the_opponents(checkers, random_position
         ours, theirs = counted(position), counted(checkers.parse("WB"[position.side] + str(position)[1:]))
         expected = {term: ours[term] - theirs[term] for term in ours}
         men, kings = position.state[0] | position.state[1], position.state[2]
-        is_level_ending = Polynomial(checkers).twin()(position) == 0 and 2 * men.bit_count() + kings.bit_count() < 24
+        is_level_ending = (
+            Polynomial(checkers).evaluator()(position) == 0 and 2 * men.bit_count() + kings.bit_count() < 24
+        )
         expected["MOVE"] = (2 * ours["MOVE"] - 1) * is_level_ending
         for (first, second), names in pairs.items():
             for name, case in zip(names, [(True, True), (True, False), (False, True), (False, False)], strict=True):
@@ -163,7 +165,7 @@ def test_a_term_is_the_movers_count_less_the_opponents(checkers, random_position
 
 
 def test_a_king_is_worth_three_halves_of_a_man(checkers):
-    twin = Polynomial(checkers).twin()
+    twin = Polynomial(checkers).evaluator()
     assert twin(checkers.parse("B:W21:B1,K2")) / twin(checkers.parse("B:W21:B1,2")) == 1.5
 
 
@@ -171,7 +173,11 @@ def test_a_remembered_position_gets_its_remembered_value(checkers):
     model, known, other = Polynomial(checkers, rote_bits=1), checkers.start(), checkers.parse("B:W21:B1,2")
     _, (check,) = model.rote_slots(np.array([known.state]))
     model.rote[:, 0], model.rote[:, 1] = float(check), 7
-    assert [model.twin()(known), model.twin()(other)] == model(model.inputs([known, other])).tolist() == [7, 0.75]
+    assert (
+        [model.evaluator()(known), model.evaluator()(other)]
+        == model(model.inputs([known, other])).tolist()
+        == [7, 0.75]
+    )
 
 
 def test_of_two_kings_the_one_that_can_trap_the_other_has_the_move(checkers):

@@ -13,7 +13,7 @@ def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks
     game = selfplay.load_game("connect4-4x4")
     model = NNUE(game, 8)
     searcher = Searcher(
-        model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector()))).twin(), Limits(nodes=10**6)
+        model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector()))).evaluator(), Limits(nodes=10**6)
     )
     for position in (each for each in random_positions(game, 60) if len(each.moves()) > 1):
         score = searcher.think(position).score

@@ -249,7 +249,7 @@ def test_bad_settings_are_named_before_anything_is_written(tmp_path, settings, c
 def test_format_version_1_opens_and_resumes(root, tmp_path, tictactoe):
     folder = shutil.copytree(root / "tests/fixtures/run-v1", tmp_path / "run")
     model = selfplay.load_model(folder)
-    assert model.twin()(tictactoe.parse("X.O.X....")) == pytest.approx(-0.0255762, abs=1e-6)
+    assert model.evaluator()(tictactoe.parse("X.O.X....")) == pytest.approx(-0.0255762, abs=1e-6)
     result = selfplay.run_training(out=folder, resume=True, generations=3)
     assert (result.generations, result.games) == (3, 72)
 

@@ -6,8 +6,8 @@ two away, so only a few rows come or go. Whole numbers add up exactly, so a scor
 
 import numpy as np
 
-from models.integer_lanes import PRODUCT_SHIFT, add_signed, load, store, weighted_products
-from models.lanes import LANES
+from models.vectors.floats import LANES
+from models.vectors.integers import PRODUCT_SHIFT, add_signed, load, store, weighted_products
 from search.bits import WORD_BITS, count_bits, lowest_bit, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.evaluator import Evaluator
@@ -48,7 +48,7 @@ _HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes  # one cache line, so the 
 _header_of = struct_caster(_HEADER)
 
 
-def integer_twin(
+def quantised_evaluator(
     game: Game, linear: np.ndarray, weight: np.ndarray, bias: np.ndarray, output: np.ndarray, phase_bias: np.ndarray
 ) -> Evaluator:
     """Its weights are the features' rows, each phase's output row, the linear path, and each phase's bias and scale."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from models.lanes import add, load_row
+from models.vectors.floats import add, load_row
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import compiled
 from search.pointers import Reals, Struct, Words

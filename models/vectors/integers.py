@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from models.lanes import LANES, Lanes, every_lane, folded, lane_indices
+from models.vectors.floats import LANES, Lanes, every_lane, folded, lane_indices
 from search.pointers import INT, load_as, store_at
 
 PRODUCT_SHIFT = 16  # `weighted_products` drops so many bits of each first product

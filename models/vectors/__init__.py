@@ -1,0 +1,1 @@
+"""SIMD arithmetic for the models' compiled evaluators."""
