@@ -12,10 +12,10 @@ import torch
 import selfplay
 from search.threads import Workers
 from selfplay import speed
-from selfplay.learners import settings_from
+from selfplay.learners.registry import settings_from
+from selfplay.learners.tools import LearnerTools
 from selfplay.matches.batch import open_executor
 from selfplay.matches.cluster import JOB_SECONDS
-from selfplay.training.workshop import Workshop
 
 ROUNDS = 5
 GAMES = {2: 5_000, 4: 800}  # in a batch, by depth
@@ -24,15 +24,15 @@ LINK_BYTES_A_SECOND = 1e9  # assumed: ten-gigabit Ethernet, into the machine tha
 TASK_SECONDS = 0.001  # assumed: of the scheduler's time for each job
 
 
-def shop(workers: Workers) -> tuple[Workshop, np.ndarray]:
+def shop(workers: Workers) -> tuple[LearnerTools, np.ndarray]:
     champion = selfplay.load_model("pretrained")
     settings = settings_from({"method": "td", "model": champion.name, **champion.architecture})
-    return Workshop(settings, workers, torch.device("cpu")), champion.vector()[None]
+    return LearnerTools(settings, workers, torch.device("cpu")), champion.vector()[None]
 
 
 def playing(workers: Workers, depth: int) -> speed.Workload:
-    (workshop, weights), seats = shop(workers), np.zeros((GAMES[depth], 2), int)
-    return lambda: len(workshop.play_once(weights, seats, depth, np.random.default_rng(0)).outcomes)
+    (tools, weights), seats = shop(workers), np.zeros((GAMES[depth], 2), int)
+    return lambda: len(tools.play_once(weights, seats, depth, np.random.default_rng(0)).outcomes)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -43,15 +43,15 @@ def seconds(work: Callable[[], object]) -> float:
 
 def estimate(workers: Workers, depth: int) -> None:
     """Amdahl's law, for a generation of `td` in which only the games are shared out."""
-    (workshop, weights), games, rng = shop(workers), GAMES[depth], np.random.default_rng(0)
-    play = functools.partial(workshop.play_once, weights, np.zeros((games, 2), int), depth, rng)
+    (tools, weights), games, rng = shop(workers), GAMES[depth], np.random.default_rng(0)
+    play = functools.partial(tools.play_once, weights, np.zeros((games, 2), int), depth, rng)
     size, playing_seconds = len(pickle.dumps(played := play())), seconds(play)
     learning = min(
-        seconds(lambda: workshop.fit(weights, workshop.lesson(played, 0.8), 0.001, 1_024, 1, rng)) for _ in range(2)
+        seconds(lambda: tools.fit(weights, tools.training_set(played, 0.8), 0.001, 1_024, 1, rng)) for _ in range(2)
     )
     serial = learning + size / LINK_BYTES_A_SECOND + TASK_SECONDS * playing_seconds / JOB_SECONDS
     print(f"depth {depth}: {playing_seconds / games * 1e3:.2f} ms and {size / games:,.0f} bytes a game; ", end="")
-    print(f"{len(pickle.dumps(workshop.player(weights[0], depth).searcher)):,} bytes of weights")
+    print(f"{len(pickle.dumps(tools.player(weights[0], depth).searcher)):,} bytes of weights")
     whole = serial + playing_seconds
     print(f"  serial share: learning {learning / whole:.1%}, all {serial / whole:.1%}")
     print("  estimated speed-up:", *(f"{whole / (serial + playing_seconds / n):.1f} on {n:,};" for n in CORES))

@@ -7,9 +7,9 @@ import torch
 
 import selfplay
 from search.threads import open_workers
-from selfplay.learners import settings_from
+from selfplay.learners.registry import settings_from
+from selfplay.learners.tools import LearnerTools
 from selfplay.training.piece_values import piece_values
-from selfplay.training.workshop import Workshop
 
 GAMES, LEVEL = 200, 0.5  # only positions that it scores within this
 
@@ -18,8 +18,8 @@ def main(game: str, player: str = "pretrained") -> None:
     model = selfplay.load_model(player, game)
     settings = settings_from({"game": game, "model": model.name, **model.architecture})
     with open_workers() as workers:
-        workshop, seats = Workshop(settings, workers, torch.device("cpu")), np.zeros((GAMES, 2), int)
-        played = workshop.play_once(model.vector()[None], seats, settings.depth, np.random.default_rng(0))
+        tools, seats = LearnerTools(settings, workers, torch.device("cpu")), np.zeros((GAMES, 2), int)
+        played = tools.play_once(model.vector()[None], seats, settings.depth, np.random.default_rng(0))
     features = model.game.features(played.states[(np.abs(played.scores) < LEVEL) & ~played.plies["is_noisy"]])
     sightings = features.sum(0).reshape(2, -1, len(model.game.squares))
     sums = np.nan_to_num(piece_values(model, features)).reshape(sightings.shape) * sightings

@@ -11,7 +11,7 @@ from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
 from search.threads import Workers
-from selfplay.learners import default_model
+from selfplay.learners.registry import default_model
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.scoresheet import contest
 from selfplay.players.player import SearchPlayer

@@ -11,7 +11,7 @@ import tyro
 from search.games import DEFAULT_GAME
 from search.user_files import is_python_file
 from selfplay import cli
-from selfplay.learners import LEARNERS
+from selfplay.learners.registry import LEARNERS
 
 if TYPE_CHECKING:
     from selfplay.training.loop import TrainingResult

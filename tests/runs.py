@@ -3,7 +3,7 @@
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import selfplay
-from selfplay.learners import LEARNERS, setting_names
+from selfplay.learners.registry import LEARNERS, setting_names
 from selfplay.training.run_folder import RunFolder
 
 TINY = {

@@ -10,10 +10,10 @@ import numpy as np
 
 from search.errors import SelfplayError
 from selfplay.learners.learner import Learner, LearnerState, Step
-from selfplay.training.settings import GradientSettings, Settings, pace, setting
+from selfplay.learners.settings import GradientSettings, Settings, annealing, setting
 
 if TYPE_CHECKING:
-    from selfplay.training.workshop import Workshop
+    from selfplay.learners.tools import LearnerTools
 
 CURVE_POSITIONS = 5_000  # of the held-out ones; the summary takes them all
 
@@ -21,9 +21,9 @@ CURVE_POSITIONS = 5_000  # of the held-out ones; the summary takes them all
 @dataclass(frozen=True)
 class BookSettings(GradientSettings):
     book: str = setting("", "The masters' games, as PDN.")
-    title_games: int = Settings.but("title_games", 0)
-    measure_every: int = Settings.but("measure_every", 5)
-    batch_size: int = GradientSettings.but("batch_size", 256)
+    title_games: int = Settings.with_default("title_games", 0)
+    measure_every: int = Settings.with_default("measure_every", 5)
+    batch_size: int = GradientSettings.with_default("batch_size", 256)
     generation_positions: int = setting(40_000, "Positions studied in each generation.", 1, 10**7)
     held_out_share: float = setting(0.1, "The share of the games that is kept for testing.", 0, 0.9)
 
@@ -36,16 +36,14 @@ class BookSettings(GradientSettings):
 class Book(Learner[BookSettings]):
     settings_class = BookSettings
 
-    def __init__(self, settings: BookSettings, workshop: "Workshop") -> None:
+    def __init__(self, settings: BookSettings, tools: "LearnerTools") -> None:
         from selfplay.learners.book_moves import read_book  # loads torch, so not for --help
 
-        super().__init__(settings, workshop)
-        self._studied, self._held_out, self._bad_games = read_book(
-            workshop.game, settings.book, settings.held_out_share
-        )
+        super().__init__(settings, tools)
+        self._studied, self._held_out, self._bad_games = read_book(tools.game, settings.book, settings.held_out_share)
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = self.workshop.random_weights(rng)
+        weights = self.tools.random_weights(rng)
         return Step({"weights": weights, "fingerprint": self._studied.fingerprint()}, weights, {})
 
     def check_resumes(self, state: LearnerState) -> None:
@@ -54,10 +52,10 @@ class Book(Learner[BookSettings]):
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings = self.settings
-        model = self.workshop.model(state["weights"]).to(self.workshop.device)
-        lesson = self._studied[rng.permutation(len(self._studied))[: settings.generation_positions]]
-        rate = settings.learning_rate * pace(generation, settings.anneal)
-        loss = lesson.fit(model, rate, settings.batch_size, rng)
+        model = self.tools.model(state["weights"]).to(self.tools.device)
+        training_set = self._studied[rng.permutation(len(self._studied))[: settings.generation_positions]]
+        rate = settings.learning_rate * annealing(generation, settings.anneal)
+        loss = training_set.fit(model, rate, settings.batch_size, rng)
         agreement = self._held_out[:CURVE_POSITIONS].agreement(model)
         curves = {f"book/{name}": value for name, value in agreement.items()}
         curves |= {"learning/loss": loss, "learning/rate": rate}
@@ -69,4 +67,4 @@ class Book(Learner[BookSettings]):
             "held_out_positions": len(self._held_out),
             "bad_games": self._bad_games,
         }
-        return self._held_out.agreement(self.workshop.model(champion)) | counts
+        return self._held_out.agreement(self.tools.model(champion)) | counts

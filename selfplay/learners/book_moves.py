@@ -17,8 +17,8 @@ from search.errors import SelfplayError
 from search.files import failing_to, user_path
 from search.game import Game
 from search.rules import EXTRA_TURN, FLAGS, QUIET, STATE
+from selfplay.learners import gradient
 from selfplay.records.reader import Problem, check_file
-from selfplay.training import gradient
 
 MAX_PLIES = 20_000_000  # in one book
 SHARPNESS = 4.0  # a lead of 1 in score makes a move e^4 times as likely

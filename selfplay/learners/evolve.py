@@ -11,23 +11,23 @@ import numpy as np
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.training.settings import GradientSettings, Settings, averaging_setting, pace, setting
+from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting, setting
 
 HALL_SIZE, HALL_EVERY = 8, 5  # champions in the hall of fame, and generations between them
 
 
 @dataclass(frozen=True)
 class EvolveSettings(Settings):
-    hidden: int = Settings.but("hidden", 16)
-    generations: int = Settings.but("generations", 240)
-    title_games: int = Settings.but("title_games", 0)
-    measure_every: int = Settings.but("measure_every", 5)
+    hidden: int = Settings.with_default("hidden", 16)
+    generations: int = Settings.with_default("generations", 240)
+    title_games: int = Settings.with_default("title_games", 0)
+    measure_every: int = Settings.with_default("measure_every", 5)
     population: int = setting(100, "Mutants in each brood.", 2, 2_000)
     pair_games: int = setting(4, "Games for each pair of mutants; a multiple of 4.", 4, 100)
     broods: int = setting(10, "Broods in a generation; the ancestor moves after each.", 1, 1_000)
     mutation: float = setting(0.02, "Spread of the noise on a mutant's weights.", 0, 10)
-    learning_rate: float = GradientSettings.but("learning_rate", 0.3)
-    anneal: int = GradientSettings.but("anneal", 240)
+    learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
+    anneal: int = GradientSettings.with_default("anneal", 240)
     averaging: float = averaging_setting()
     hall_share: float = setting(0.3, "The share of broods that play the hall of fame, and not each other.")
 
@@ -45,12 +45,12 @@ class Evolve(Learner[EvolveSettings]):
     settings_class = EvolveSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        (weights,) = self.workshop.model().antisymmetric(self.workshop.random_weights(rng)[None])
+        (weights,) = self.tools.model().antisymmetric(self.tools.random_weights(rng)[None])
         return Step({"weights": weights, "average": weights, "hall": np.tile(weights, (HALL_SIZE, 1))}, weights, {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        settings, model, ancestor, hall = self.settings, self.workshop.model(), state["weights"], state["hall"]
-        pairs, rate = settings.population // 2, settings.learning_rate * pace(generation, settings.anneal)
+        settings, model, ancestor, hall = self.settings, self.tools.model(), state["weights"], state["hall"]
+        pairs, rate = settings.population // 2, settings.learning_rate * annealing(generation, settings.anneal)
         for _ in range(settings.broods):
             changes = settings.mutation * model.antisymmetric(model.mutations(pairs, rng))
             leads, played = self._leads(np.vstack([ancestor + changes, ancestor - changes]), hall, rng)
@@ -60,7 +60,7 @@ class Evolve(Learner[EvolveSettings]):
             hall = np.vstack([hall[1:], average])
         curves = {
             "population/mean_lead": float(np.abs(leads).mean()),
-            "population/output_size": self.workshop.output_size(ancestor, played),
+            "population/output_size": self.tools.output_size(ancestor, played),
             "learning/rate": rate,
         }
         return Step({"weights": ancestor, "average": average, "hall": hall}, average, curves)
@@ -73,8 +73,8 @@ class Evolve(Learner[EvolveSettings]):
         if rng.random() < settings.hall_share:
             rivals = len(mutants) + np.tile(rng.integers(len(hall), size=len(mutants) // 2), 2)
             pairings = np.stack([everyone, rivals], axis=1).repeat(settings.pair_games // 4, axis=0)
-            scores, played = self.workshop.play(np.vstack([mutants, hall]), pairings, settings.depth, rng, rounds=2)
+            scores, played = self.tools.play(np.vstack([mutants, hall]), pairings, settings.depth, rng, rounds=2)
         else:
             pairings = everyone.reshape(2, -1).T.repeat(settings.pair_games // 2, axis=0)
-            scores, played = self.workshop.play(mutants, pairings, settings.depth, rng)
+            scores, played = self.tools.play(mutants, pairings, settings.depth, rng)
         return np.subtract(*np.split(scores[everyone], 2), dtype=np.float32), played

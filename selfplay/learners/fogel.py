@@ -13,10 +13,10 @@ import numpy as np
 from search.engine.limits import Refinements
 from search.errors import SelfplayError
 from selfplay.learners.learner import Learner, LearnerState, Step
-from selfplay.training.settings import MAX_POPULATION, Settings, setting
+from selfplay.learners.settings import MAX_POPULATION, Settings, setting
 
 if TYPE_CHECKING:
-    from selfplay.training.workshop import Workshop
+    from selfplay.learners.tools import LearnerTools
 
 POINTS = np.array([-2, 0, 1])  # for a loss, a draw and a win
 KING_RANGE, KING_STEP = (1.0, 3.0), 0.1
@@ -28,12 +28,12 @@ SEARCH = Refinements(line=False, quiescence=False, repetition=False, extend_forc
 
 @dataclass(frozen=True)
 class FogelSettings(Settings):
-    model: str = Settings.but("model", "blondie24")
-    generations: int = Settings.but("generations", 840)
-    depth: int = Settings.but("depth", 4)
-    opening_plies: int = Settings.but("opening_plies", 0)
-    title_games: int = Settings.but("title_games", 0)
-    measure_every: int = Settings.but("measure_every", 20)
+    model: str = Settings.with_default("model", "blondie24")
+    generations: int = Settings.with_default("generations", 840)
+    depth: int = Settings.with_default("depth", 4)
+    opening_plies: int = Settings.with_default("opening_plies", 0)
+    title_games: int = Settings.with_default("title_games", 0)
+    measure_every: int = Settings.with_default("measure_every", 20)
     population: int = setting(30, "Parents and their children, one each.", 2, MAX_POPULATION)
     games_each: int = setting(5, "Games that each member plays as the first mover.", 1, 100)
     mutation: float = setting(0.05, "Every weight's own mutation size, at first.", 0, 10)
@@ -54,14 +54,14 @@ class FogelSettings(Settings):
 class Fogel(Learner[FogelSettings]):
     settings_class = FogelSettings
 
-    def __init__(self, settings: FogelSettings, workshop: "Workshop") -> None:
-        super().__init__(settings, workshop)
-        model = workshop.model()
+    def __init__(self, settings: FogelSettings, tools: "LearnerTools") -> None:
+        super().__init__(settings, tools)
+        model = tools.model()
         places = model.split_vectors(np.arange(len(model.vector()))[None])
         self._king = places["king"].ravel() if "king" in places else np.zeros(0, int)  # where in a row of weights
 
     def start(self, rng: np.random.Generator) -> Step:
-        parents = np.stack([self.workshop.random_weights(rng) for _ in range(self.settings.population // 2)])
+        parents = np.stack([self.tools.random_weights(rng) for _ in range(self.settings.population // 2)])
         return Step({"weights": parents, "sigmas": np.full_like(parents, self.settings.mutation)}, parents[0], {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
@@ -73,7 +73,7 @@ class Fogel(Learner[FogelSettings]):
         first = np.repeat(np.arange(len(members)), self.settings.games_each)
         second = (first + rng.integers(1, len(members), len(first))) % len(members)
         seats = np.stack([first, second], axis=1)
-        played = self.workshop.play_once(members, seats, self.settings.depth, rng, MAX_PLIES, refinements=SEARCH)
+        played = self.tools.play_once(members, seats, self.settings.depth, rng, MAX_PLIES, refinements=SEARCH)
         points = np.bincount(seats.ravel(), POINTS[1 + np.outer(played.outcomes, [1, -1])].ravel())
 
         # 3. The better half become the parents. Chance settles ties.
@@ -82,7 +82,7 @@ class Fogel(Learner[FogelSettings]):
             "population/fitness_spread": float(np.ptp(points)),
             "population/mutation_size": float(np.median(sigmas[survivors])),
             "population/children_surviving": float(np.mean(survivors >= len(children))),
-            "population/output_size": self.workshop.output_size(members[survivors[0]], played),
+            "population/output_size": self.tools.output_size(members[survivors[0]], played),
         }
         if len(self._king):
             curves["population/king_value"] = float(members[survivors, self._king].mean())

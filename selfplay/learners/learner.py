@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from selfplay.training.settings import Settings
+from selfplay.learners.settings import Settings
 
 if TYPE_CHECKING:
-    from selfplay.training.workshop import Workshop
+    from selfplay.learners.tools import LearnerTools
 
 _HALF_KEPT_AFTER = 9  # generations
 
@@ -20,22 +20,22 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 @dataclass(frozen=True)
 class Step:
     state: LearnerState
-    contender: np.ndarray  # the weights that the learner puts up for the title
+    candidate: np.ndarray  # the weights that the learner puts up for the title
     curves: dict[str, float]
 
 
 class Learner(ABC, Generic[OwnSettings]):
     """A learner keeps nothing between steps but its state, and takes all chance from the generator it is given.
 
-    That is what makes a resumed run equal an undisturbed one. Players are rows of weights; the workshop plays
+    That is what makes a resumed run equal an undisturbed one. Players are rows of weights; the tools plays
     and trains them.
     """
 
     settings_class: ClassVar[type[Settings]]
 
-    def __init__(self, settings: OwnSettings, workshop: "Workshop") -> None:
+    def __init__(self, settings: OwnSettings, tools: "LearnerTools") -> None:
         self.settings = settings
-        self.workshop = workshop
+        self.tools = tools
 
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Step:

@@ -12,7 +12,7 @@ import numpy as np
 
 from search.errors import SelfplayError
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.training.settings import MAX_POPULATION, ReturnSettings, pace, setting
+from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing, setting
 
 MUTATION_DRIFT = 0.2  # the spread of a child's log mutation size around its parent's
 MUTATION_RANGE = (0.25, 4.0)  # a member's mutation size, relative to the setting
@@ -20,9 +20,9 @@ MUTATION_RANGE = (0.25, 4.0)  # a member's mutation size, relative to the settin
 
 @dataclass(frozen=True)
 class PopulationSettings(ReturnSettings):
-    generations: int = ReturnSettings.but("generations", 140)
-    anneal: int = ReturnSettings.but("anneal", 180)
-    title_games: int = ReturnSettings.but("title_games", 60)
+    generations: int = ReturnSettings.with_default("generations", 140)
+    anneal: int = ReturnSettings.with_default("anneal", 180)
+    title_games: int = ReturnSettings.with_default("title_games", 60)
     population: int = setting(4, "Members; the better half survives each generation.", 2, MAX_POPULATION)
     mutation: float = setting(0.002, "Spread of the noise on a child's weights, at first.", 0, 10)
     selection: str = setting("results", "What picks the survivors.", choices=("results", "chance"))
@@ -41,17 +41,17 @@ class Population(Learner[PopulationSettings]):
     settings_class = PopulationSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = np.stack([self.workshop.random_weights(rng) for _ in range(self.settings.population)])
+        weights = np.stack([self.tools.random_weights(rng) for _ in range(self.settings.population)])
         return Step({"weights": weights, "mutation": np.ones(len(weights)), "averages": weights}, weights[0], {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        settings, workshop = self.settings, self.workshop
+        settings, tools = self.settings, self.tools
         weights, mutation, averages = state["weights"], state["mutation"], state["averages"]
 
         # 1. A round robin. Each opening is played with both colours.
         pairings = np.array(list(itertools.combinations(range(settings.population), 2)))
         pairings = np.tile(pairings, (math.ceil(settings.generation_games / (2 * len(pairings))), 1))
-        fitness, played = workshop.play(weights, pairings, settings.depth_in(generation), rng, noise=settings.noise)
+        fitness, played = tools.play(weights, pairings, settings.depth_in(generation), rng, noise=settings.noise)
 
         # 2. Selection. Children stand first in the population, so they win ties.
         ranking = (
@@ -61,7 +61,7 @@ class Population(Learner[PopulationSettings]):
         parents = survivors[: settings.population - len(survivors)]
 
         # 3. Mutation, whose size is itself inherited and mutated.
-        slowing = pace(generation, settings.anneal)
+        slowing = annealing(generation, settings.anneal)
         child_mutation = np.clip(mutation[parents] * rng.lognormal(0, MUTATION_DRIFT, len(parents)), *MUTATION_RANGE)
         sizes = settings.mutation * slowing * child_mutation
         children = weights[parents] + rng.normal(0, sizes[:, None], weights[parents].shape).astype(np.float32)
@@ -69,8 +69,8 @@ class Population(Learner[PopulationSettings]):
         # 4. Learning.
         rate, loss = settings.learning_rate * slowing, 0.0
         if rate:
-            lesson = workshop.lesson(played, settings.trace_decay)
-            children, loss = workshop.fit(children, lesson, rate, settings.batch_size, settings.epochs, rng)
+            training_set = tools.training_set(played, settings.trace_decay)
+            children, loss = tools.fit(children, training_set, rate, settings.batch_size, settings.epochs, rng)
 
         # 5. Each member carries a running average of its line of descent, which is steadier than its own weights.
         child_averages = running_average(averages[parents], children, settings.averaging, generation)

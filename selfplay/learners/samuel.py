@@ -13,8 +13,8 @@ import numpy as np
 from models.registry import MAX_ROTE_BITS
 from search.errors import SelfplayError
 from selfplay.learners.learner import Learner, LearnerState, Step
+from selfplay.learners.settings import Settings, setting
 from selfplay.ranges import MAX_GAMES
-from selfplay.training.settings import Settings, setting
 
 if TYPE_CHECKING:
     from models.polynomial import Polynomial
@@ -32,9 +32,9 @@ ROTE_LIMIT = 10.0  # on remembered values, since a win's distance would not stay
 
 @dataclass(frozen=True)
 class SamuelSettings(Settings):
-    model: str = Settings.but("model", "polynomial")
-    generations: int = Settings.but("generations", 500)
-    measure_every: int = Settings.but("measure_every", 10)
+    model: str = Settings.with_default("model", "polynomial")
+    generations: int = Settings.with_default("generations", 500)
+    measure_every: int = Settings.with_default("measure_every", 10)
     generation_games: int = setting(200, "Games in each match of Alpha against Beta.", 2, MAX_GAMES)
     learning_rate: float = setting(0.0003, "The step size; 0 turns learning off.", 0, 1)
     active_terms: int = setting(16, f"Terms in the polynomial at a time, of {TERM_COUNT}.", 1, TERM_COUNT)
@@ -54,7 +54,7 @@ class Samuel(Learner[SamuelSettings]):
     settings_class = SamuelSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        coefficients, rote = np.split(self.workshop.random_weights(rng), [TERM_COUNT])
+        coefficients, rote = np.split(self.tools.random_weights(rng), [TERM_COUNT])
         order = rng.permutation(TERM_COUNT)  # the terms in use, and then the reserve
         coefficients[order[self.settings.active_terms :]] = 0
         counts = {"tallies": np.zeros(TERM_COUNT, int), "black_marks": np.zeros(1, int)}
@@ -71,7 +71,7 @@ class Samuel(Learner[SamuelSettings]):
         # 1. Alpha plays Beta, with each colour in turn.
         players = np.stack([np.append(state[name], state["rote"]) for name in ("alpha", "beta")])
         pairings = np.tile([0, 1], (-(-settings.generation_games // 2), 1))
-        (score, _), played = self.workshop.play(players, pairings, settings.depth, rng)
+        (score, _), played = self.tools.play(players, pairings, settings.depth, rng)
 
         # 2. Beta takes the polynomial that beat it. A loss is a black mark.
         if score > 0.5:
@@ -108,7 +108,7 @@ class Samuel(Learner[SamuelSettings]):
         backed_up = np.where(
             ply + 2 < played.lengths[game], np.tanh(np.roll(played.scores, -2)), played.movers_payoffs()
         )
-        chosen = (played.movers == game % 2) & (self.workshop.game.statuses(played.states) == QUIET)
+        chosen = (played.movers == game % 2) & (self.tools.game.statuses(played.states) == QUIET)
         chosen &= ply < LEARNED_PLIES
         return *measure(played.states[chosen]), backed_up[chosen].astype(np.float32)
 
@@ -123,7 +123,7 @@ class Samuel(Learner[SamuelSettings]):
 
     def _remember(self, played: "Trajectories", rote: np.ndarray, ages: np.ndarray) -> None:
         """A position that is met again grows younger. One that is not is forgotten when another needs its slot."""
-        slots, checks = cast("Polynomial", self.workshop.model()).rote_slots(played.states)
+        slots, checks = cast("Polynomial", self.tools.model()).rote_slots(played.states)
         _, first = np.unique(slots, return_index=True)
         slots, checks, values = slots[first], checks[first], played.scores[first].clip(-ROTE_LIMIT, ROTE_LIMIT)
         is_known = rote[slots, 0] == checks

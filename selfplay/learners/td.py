@@ -6,18 +6,18 @@ import numpy as np
 
 from search.engine.trajectories import Trajectories
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.training.settings import ReturnSettings, Settings, pace, setting
+from selfplay.learners.settings import ReturnSettings, Settings, annealing, setting
 
 PARASITES = 6
 
 
 @dataclass(frozen=True)
 class TdSettings(ReturnSettings):
-    generations: int = Settings.but("generations", 240)
-    anneal: int = ReturnSettings.but("anneal", 240)
-    generation_games: int = ReturnSettings.but("generation_games", 2_000)
-    title_games: int = Settings.but("title_games", 0)
-    measure_every: int = Settings.but("measure_every", 5)
+    generations: int = Settings.with_default("generations", 240)
+    anneal: int = ReturnSettings.with_default("anneal", 240)
+    generation_games: int = ReturnSettings.with_default("generation_games", 2_000)
+    title_games: int = Settings.with_default("title_games", 0)
+    measure_every: int = Settings.with_default("measure_every", 5)
     parasite_share: float = setting(0.0, "The share of its games against networks that evolve to beat it.", 0, 0.7)
 
 
@@ -25,28 +25,28 @@ class TemporalDifference(Learner[TdSettings]):
     settings_class = TdSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = self.workshop.random_weights(rng)
+        weights = self.tools.random_weights(rng)
         state = {"weights": weights, "average": weights}
         if self.settings.parasite_share:
-            state["parasites"] = self.workshop.model().mutations(PARASITES // 2, rng)
+            state["parasites"] = self.tools.model().mutations(PARASITES // 2, rng)
         return Step(state, weights, {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        settings, workshop, network, state = self.settings, self.workshop, state["weights"][None], dict(state)
+        settings, tools, network, state = self.settings, self.tools, state["weights"][None], dict(state)
 
         # 1. Self-play.
         depth = settings.depth_in(generation)
         against_parasites = int(settings.parasite_share * settings.generation_games)
         seats = np.zeros((settings.generation_games - against_parasites, 2), int)
-        played = workshop.play_once(network, seats, depth, rng, noise=settings.noise)
+        played = tools.play_once(network, seats, depth, rng, noise=settings.noise)
         if against_parasites:
             more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, depth, rng)
             played = Trajectories.join([played, more])
 
         # 2. Each quiet position moves towards its return.
-        lesson = workshop.lesson(played, settings.trace_decay)
-        rate = settings.learning_rate * pace(generation, settings.anneal)
-        (weights,), loss = workshop.fit(network, lesson, rate, settings.batch_size, settings.epochs, rng)
+        training_set = tools.training_set(played, settings.trace_decay)
+        rate = settings.learning_rate * annealing(generation, settings.anneal)
+        (weights,), loss = tools.fit(network, training_set, rate, settings.batch_size, settings.epochs, rng)
 
         # 3. A running average smooths out the noise of the steps.
         average = running_average(state["average"], weights, settings.averaging, generation)
@@ -64,10 +64,10 @@ class TemporalDifference(Learner[TdSettings]):
         """
         from search.evaluator import WIN  # loads Numba, which --help does not need
 
-        children = (parents + self.workshop.model().mutations(len(parents), rng)) * np.float32(0.5**0.5)
+        children = (parents + self.tools.model().mutations(len(parents), rng)) * np.float32(0.5**0.5)
         players, rivals = np.vstack([network, parents, children]), 1 + np.arange(count) % PARASITES
         seats = rivals[:, None] * (rng.integers(2, size=(count, 1)) == [0, 1])
-        played = self.workshop.play_once(players, seats, depth, rng, noise=self.settings.noise)
+        played = self.tools.play_once(players, seats, depth, rng, noise=self.settings.noise)
         points = np.bincount(rivals - 1, np.where(seats[:, 0] > 0, played.payoffs, -played.payoffs), PARASITES)
 
         # A parasite's scores mean nothing, so those of the next ply stand in for them.

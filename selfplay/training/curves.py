@@ -17,8 +17,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
 from search.files import failing_to, write_all
-from selfplay.training.settings import Settings
-from selfplay.training.yardsticks import Measurement
+from selfplay.learners.settings import Settings
+from selfplay.training.baselines import Measurement
 
 _EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
 

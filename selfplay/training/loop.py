@@ -16,14 +16,14 @@ from search.files import user_path
 from search.game import Game
 from search.games import game_named, load_game
 from search.progress import lasting_bar
-from selfplay.learners import check_model_takes, settings_from
+from selfplay.learners.gradient import find_device, one_torch_thread
+from selfplay.learners.registry import check_model_takes, settings_from
+from selfplay.learners.settings import Settings
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
-from selfplay.training.gradient import find_device, one_torch_thread
+from selfplay.training.baselines import HEADLINE
 from selfplay.training.run import Run
 from selfplay.training.run_folder import RunFolder, RunState, read_settings
-from selfplay.training.settings import Settings
-from selfplay.training.yardsticks import HEADLINE
 
 MAX_MINUTES = 10**7
 MAY_CHANGE = ("generations", "book")  # on resuming; a book may have moved, and its learner checks what it holds

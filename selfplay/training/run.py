@@ -12,16 +12,16 @@ from search.errors import SelfplayError
 from search.games import game_named
 from search.tensor_files import MAX_FILE_BYTES
 from search.threads import Workers, interrupts_held
-from selfplay.learners import LEARNERS
 from selfplay.learners.learner import Step
+from selfplay.learners.registry import LEARNERS
+from selfplay.learners.settings import Settings
+from selfplay.learners.tools import GameCounts, LearnerTools
 from selfplay.matches.result import MatchResult
-from selfplay.training import title
+from selfplay.training import gating
+from selfplay.training.baselines import Baselines, Measurement
 from selfplay.training.curves import Curves
 from selfplay.training.piece_values import draw_piece_values
 from selfplay.training.run_folder import RunFolder, RunState, is_kept
-from selfplay.training.settings import Settings
-from selfplay.training.workshop import Tally, Workshop
-from selfplay.training.yardsticks import Measurement, Yardsticks
 
 MAX_GENERATION_BYTES, USUAL_PLIES = 2**31, 200  # of the positions in its games
 PICTURE_EVERY = 20  # measurements, and at the first generation
@@ -40,7 +40,7 @@ def _check_size(settings: Settings) -> None:
             f"{games:,} games of {game.name} would not fit in memory: "
             f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
         )
-    size = settings.new_model().vector().nbytes * (settings.members + title.CHAMPIONS_KEPT + 1)
+    size = settings.new_model().vector().nbytes * (settings.members + gating.CHAMPIONS_KEPT + 1)
     if size > MAX_FILE_BYTES:
         raise SelfplayError(
             f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
@@ -50,7 +50,7 @@ def _check_size(settings: Settings) -> None:
 def _check_sound(step: Step, generation: int) -> None:
     numbers: dict[str, Any] = {**step.curves, **step.state}
     spoilt = [name for name, values in numbers.items() if not np.isfinite(values).all()]
-    if spoilt or not np.abs(step.contender).max() <= MAX_WEIGHT:
+    if spoilt or not np.abs(step.candidate).max() <= MAX_WEIGHT:
         raise SelfplayError(
             f"learning diverged in generation {generation}: {', '.join(spoilt) or 'a weight'} became NaN or too large. "
             f"The run is saved at generation {generation - 1}; start another with a lower --learning-rate or --mutation"
@@ -62,15 +62,15 @@ class Run:
         _check_size(settings)
         self.settings = settings
         self.games_per_second = 0.0
-        self._workshop = Workshop(settings, workers, device)
-        self._learner = LEARNERS[settings.method](settings, self._workshop)
-        self._yardsticks = Yardsticks(settings, workers)
+        self._tools = LearnerTools(settings, workers, device)
+        self._learner = LEARNERS[settings.method](settings, self._tools)
+        self._baselines = Baselines(settings, workers)
         self._measured: dict[int, Measurement] = {}  # the latest champion's, by the generation of its crowning
         self._compile()
 
     def first_state(self) -> RunState:
         step = self._learner.start(self._rng(0, LEARNER_STREAM))
-        return RunState(0, 0, 0.0, 0, step.contender[None], step.state)
+        return RunState(0, 0, 0.0, 0, step.candidate[None], step.state)
 
     def fits(self, state: RunState) -> bool:
         """Whether a saved state has the shapes that these settings give."""
@@ -98,21 +98,23 @@ class Run:
     def advance(self, state: RunState, folder: RunFolder, curves: Curves) -> RunState:
         """Make the next generation, log it and save it: in that order, so that a stop in between leaves no gap."""
         began, generation = time.perf_counter(), state.generation + 1
-        with self._workshop.counting() as tally:
+        with self._tools.counting() as counts:
             step = self._learner.step(state.learner, generation, self._rng(generation, LEARNER_STREAM))
         _check_sound(step, generation)
-        self.games_per_second = tally.games / (time.perf_counter() - began)
+        self.games_per_second = counts.games / (time.perf_counter() - began)
 
-        following = replace(state, generation=generation, games=state.games + tally.games, learner=step.state)
+        following = replace(state, generation=generation, games=state.games + counts.games, learner=step.state)
         rng = self._rng(generation, TITLE_STREAM)
-        if title.takes_title(step.contender, state.champions, self.settings, self._workshop, rng):
-            following = replace(following, crowned=generation, champions=title.crown(step.contender, state.champions))
+        if gating.passes_gate(step.candidate, state.champions, self.settings, self._tools, rng):
+            following = replace(following, crowned=generation, champions=gating.crown(step.candidate, state.champions))
 
         if generation % self.settings.measure_every == 0:
             curves.add_measurement(generation, self.measure(following))
-        named = self._workshop.model(step.contender).named_weights()
+        named = self._tools.model(step.candidate).named_weights()
         curves.add_scalars(generation, {f"coefficients/{name}": value for name, (value, _) in named.items()})
-        curves.add_scalars(generation, step.curves | self._game_curves(tally) | {"title/crowned_in": following.crowned})
+        curves.add_scalars(
+            generation, step.curves | self._game_curves(counts) | {"title/crowned_in": following.crowned}
+        )
         if generation == 1 or generation % (PICTURE_EVERY * self.settings.measure_every) == 0:
             curves.add_picture(generation, "piece_values", self._picture(following))
         curves.flush()
@@ -124,8 +126,8 @@ class Run:
 
     def measure(self, state: RunState) -> Measurement:
         if state.crowned not in self._measured:
-            champion = self._workshop.player(state.champions[-1], self.settings.match_depth)
-            self._measured = {state.crowned: self._yardsticks.measure(champion)}
+            champion = self._tools.player(state.champions[-1], self.settings.match_depth)
+            self._measured = {state.crowned: self._baselines.measure(champion)}
         return self._measured[state.crowned]
 
     @property
@@ -141,7 +143,7 @@ class Run:
         folder.save(state, self.settings)
         origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
         settings = {name: value for name, value in asdict(self.settings).items() if name != "generations"}
-        checkpoint = Checkpoint(self._workshop.model(state.champions[-1]), {**origin, "settings": settings})
+        checkpoint = Checkpoint(self._tools.model(state.champions[-1]), {**origin, "settings": settings})
         checkpoint.save(folder.best)
         if is_kept(state.generation, state.generation):
             checkpoint.save(folder.generation(state.generation))
@@ -150,26 +152,26 @@ class Run:
     def _compile(self) -> None:
         """One pair of games touches every kernel, so that no clock counts the compiler's time."""
         rng = np.random.default_rng(0)
-        _, played = self._workshop.play(self._workshop.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
-        self._workshop.model().score_features(self._workshop.game.features(played.states[:1])).sum().backward()
-        self._workshop.lesson(played, 1.0)
-        self._workshop.output_size(self._workshop.random_weights(rng), played)
+        _, played = self._tools.play(self._tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
+        self._tools.model().score_features(self._tools.game.features(played.states[:1])).sum().backward()
+        self._tools.training_set(played, 1.0)
+        self._tools.output_size(self._tools.random_weights(rng), played)
 
-    def _game_curves(self, tally: Tally) -> dict[str, float]:
-        if not tally.games:
+    def _game_curves(self, counts: GameCounts) -> dict[str, float]:
+        if not counts.games:
             return {}
         return {
-            "games/draw_rate": tally.draws / tally.games,
-            "games/length": tally.plies / tally.games,
+            "games/draw_rate": counts.draws / counts.games,
+            "games/length": counts.plies / counts.games,
             "games/per_second": self.games_per_second,
         }
 
     def _picture(self, state: RunState) -> bytes:
         """Drawn from positions that the champion meets when it plays itself."""
         champion, rng = state.champions[-1:], self._rng(state.generation, PICTURE_STREAM)
-        _, played = self._workshop.play(champion, np.zeros((PICTURE_GAMES, 2), int), 1, rng, noise=0.1)
+        _, played = self._tools.play(champion, np.zeros((PICTURE_GAMES, 2), int), 1, rng, noise=0.1)
         states = rng.permutation(played.states)[:PICTURE_POSITIONS]
-        return draw_piece_values(self._workshop.model(champion[0]), self._workshop.game.features(states))
+        return draw_piece_values(self._tools.model(champion[0]), self._tools.game.features(states))
 
     def _rng(self, generation: int, stream: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=(generation, stream)))

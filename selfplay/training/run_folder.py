@@ -18,8 +18,8 @@ from search.files import failing_to, keep_copy, locked, remove_drafts, retry_whi
 from search.games import game_named, stored_game
 from search.tensor_files import TensorFormat
 from search.text_files import read_text
+from selfplay.learners.settings import Settings
 from selfplay.players.checkpoints import BEST
-from selfplay.training.settings import Settings
 
 RUNS = Path("checkpoints")
 SETTINGS, STATE, LOCK = "settings.toml", "state.safetensors", ".lock"

@@ -11,7 +11,7 @@ from search.errors import check_range
 from search.exact.budget import Budget
 from search.game import Game
 from search.threads import open_workers
-from selfplay.learners import default_model
+from selfplay.learners.registry import default_model
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
 from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_VERIFIED_POSITIONS, MAX_GAMES, MAX_SEED, MAX_VERIFIED_POSITIONS

@@ -1,7 +1,7 @@
 import pytest
 
 import selfplay
-from selfplay.learners import LEARNERS
+from selfplay.learners.registry import LEARNERS
 from selfplay.training import run
 
 

@@ -11,17 +11,18 @@ import torch
 import selfplay
 from search.engine.trajectories import Trajectories
 from search.threads import open_workers
-from selfplay.learners import LEARNERS, fogel, samuel, settings_from
+from selfplay.learners import fogel, samuel
 from selfplay.learners.book_moves import BookMoves, read_book
-from selfplay.training.gradient import one_torch_thread
-from selfplay.training.workshop import Workshop
+from selfplay.learners.gradient import one_torch_thread
+from selfplay.learners.registry import LEARNERS, settings_from
+from selfplay.learners.tools import LearnerTools
 
 
 @contextmanager
 def learner_of(**given):
     settings = settings_from(given)
     with open_workers() as workers, one_torch_thread():
-        yield LEARNERS[settings.method](settings, Workshop(settings, workers, torch.device("cpu")))
+        yield LEARNERS[settings.method](settings, LearnerTools(settings, workers, torch.device("cpu")))
 
 
 def steps(learner, generations):
@@ -44,7 +45,7 @@ def test_it_comes_to_beat_material_and_does_not_with_learning_off(settings, gene
     def match(generations, **more):
         with learner_of(**settings, **more) as learner:
             *_, last = steps(learner, generations)
-            return selfplay.play_match(learner.workshop.player(last.contender, 2), "material", depth=2, games=400)
+            return selfplay.play_match(learner.tools.player(last.candidate, 2), "material", depth=2, games=400)
 
     assert match(generations).score_low > 0.65 > match(2, learning_rate=0).score
 
@@ -57,8 +58,8 @@ def test_fogels_evolution_improves_and_does_not_without_mutation():
         with learner_of(method="fogel", population=10, **small, **more) as learner:
             first, *_, last = steps(learner, 60)
             pairings = np.tile([(0, parent + 1) for parent in range(5)], (300, 1))
-            members = np.vstack([last.contender, first.state["weights"]])
-            return learner.workshop.play(members, pairings, 1, np.random.default_rng(0))[0][0]
+            members = np.vstack([last.candidate, first.state["weights"]])
+            return learner.tools.play(members, pairings, 1, np.random.default_rng(0))[0][0]
 
     assert score() > score(mutation=0) + 0.03
 
@@ -76,7 +77,7 @@ def test_fogels_mutation_adapts_itself(rule):
         parents = learner.start(rng).state
         children, sigmas = learner.mutate(parents["weights"], parents["sigmas"], rng)
     changes = (children - parents["weights"]) / sigmas
-    kings = learner.workshop.model().split_vectors(children)["king"].ravel()
+    kings = learner.tools.model().split_vectors(children)["king"].ravel()
     assert np.log(sigmas / 0.05).std() == pytest.approx(0.0839, rel=0.01)  # 1 / sqrt(2 sqrt 5046)
     assert np.median(np.abs(changes)) == pytest.approx(0.6745, rel=0.01)
     assert (
@@ -89,10 +90,10 @@ def test_fogels_scoring_prefers_two_draws_to_a_win_and_a_loss(monkeypatch):
 
     def play_once(members, seats, depth, rng, max_plies, refinements):
         seen.update(members=members, seats=seats, outcomes=rng.integers(-1, 2, len(seats)), max_plies=max_plies)
-        return Trajectories(seen["outcomes"], None, np.array([learner.workshop.game.start().state]), None)
+        return Trajectories(seen["outcomes"], None, np.array([learner.tools.game.start().state]), None)
 
     with learner_of(method="fogel") as learner:
-        monkeypatch.setattr(learner.workshop, "play_once", play_once)
+        monkeypatch.setattr(learner.tools, "play_once", play_once)
         *_, step = steps(learner, 1)
     points = np.zeros(30)
     for seats, outcome in zip(seen["seats"], seen["outcomes"], strict=True):
@@ -109,7 +110,7 @@ def test_fogels_scoring_prefers_two_draws_to_a_win_and_a_loss(monkeypatch):
 def test_evolve_is_told_nothing_but_results(monkeypatch):
     def run():
         with learner_of(method="evolve", population=10, broods=2) as learner:
-            return list(steps(learner, 2))[-1].contender
+            return list(steps(learner, 2))[-1].candidate
 
     honest, join = run(), Trajectories.join
     monkeypatch.setattr(Trajectories, "join", lambda parts: (played := join(parts), played.scores.fill(0))[0])
@@ -135,7 +136,7 @@ def test_beta_follows_a_winning_alpha_and_terms_are_replaced():
 
 def test_rote_learning_remembers_searched_values_a_little_shrunk(checkers):
     with learner_of(method="samuel", generation_games=2, opening_plies=0, rote_bits=16) as learner:
-        first, second = (learner.workshop.player(step.contender, 2) for step in steps(learner, 1))
+        first, second = (learner.tools.player(step.candidate, 2) for step in steps(learner, 1))
     searched = first.think(checkers.start()).score
     assert second.searcher.evaluator(checkers.start()) == pytest.approx(searched * samuel.ROTE_DISCOUNT**2)
     assert searched != first.searcher.evaluator(checkers.start())

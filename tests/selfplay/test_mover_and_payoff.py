@@ -11,7 +11,7 @@ from search.engine.trajectories import Trajectories
 from search.evaluator import WIN, write_score
 from search.game import Kernels
 from search.minimax import alphabeta, minimax
-from selfplay.training.returns import lambda_returns
+from selfplay.learners.returns import lambda_returns
 
 
 @pytest.fixture(scope="module")

@@ -17,8 +17,8 @@ from runs import logged_steps, train, weights
 
 import selfplay
 from search.errors import CheckpointError
+from selfplay.learners import gradient
 from selfplay.matches.scoresheet import Scoresheet
-from selfplay.training import gradient
 from selfplay.training.run_folder import RunFolder, is_kept
 
 pytestmark = pytest.mark.usefixtures("quick_pictures")

@@ -11,12 +11,12 @@ from models.registry import MODELS
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.threads import open_workers
-from selfplay.learners import LEARNERS, settings_from
-from selfplay.training import title
+from selfplay.learners.registry import LEARNERS, settings_from
+from selfplay.learners.returns import lambda_returns
+from selfplay.learners.tools import LearnerTools
+from selfplay.training import gating
 from selfplay.training.piece_values import piece_values
-from selfplay.training.returns import lambda_returns
 from selfplay.training.run_folder import RunFolder
-from selfplay.training.workshop import Workshop
 
 pytestmark = pytest.mark.usefixtures("quick_pictures")
 
@@ -107,15 +107,15 @@ def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path):
 
 
 @pytest.fixture
-def workshop():
+def tools():
     with open_workers() as workers:
-        yield Workshop(settings_from({"hidden": 256}), workers, torch.device("cpu"))  # the shape of `pretrained`
+        yield LearnerTools(settings_from({"hidden": 256}), workers, torch.device("cpu"))  # the shape of `pretrained`
 
 
-def test_results_pick_the_survivors_and_children_inherit_with_mutation(workshop):
+def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools):
     rng, strong = np.random.default_rng(0), selfplay.load_model("pretrained").vector()
     learner = LEARNERS["population"](
-        settings_from({"population": 2, "generation_games": 20, "learning_rate": 0}), workshop
+        settings_from({"population": 2, "generation_games": 20, "learning_rate": 0}), tools
     )
     for members in ([strong, 0 * strong], [0 * strong, strong]):
         step = learner.step(
@@ -123,11 +123,11 @@ def test_results_pick_the_survivors_and_children_inherit_with_mutation(workshop)
         )
         child, survivor = step.state["weights"]
         assert np.array_equal(survivor, strong)
-        assert np.array_equal(step.contender, strong)
+        assert np.array_equal(step.candidate, strong)
         assert (child - strong).std() == pytest.approx(step.curves["population/mutation_size"], rel=0.05)
 
 
-def test_the_title_needs_a_win_over_the_champion_and_past_champions(workshop):
+def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools):
     strong, settings = selfplay.load_model("pretrained").vector(), settings_from({"title_games": 40, "match_depth": 2})
     blank, suicidal = 0 * strong, selfplay.load_model("pretrained")
     with torch.no_grad():
@@ -135,8 +135,8 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(workshop):
             getattr(suicidal, name).neg_()
     suicidal = suicidal.vector()
 
-    def takes(contender, *champions):
-        return title.takes_title(contender, np.stack(champions), settings, workshop, np.random.default_rng(0))
+    def takes(candidate, *champions):
+        return gating.passes_gate(candidate, np.stack(champions), settings, tools, np.random.default_rng(0))
 
     assert takes(strong, suicidal, blank)
     assert takes(blank, suicidal)
@@ -158,8 +158,8 @@ def test_lambda_returns_by_hand():
     assert returns(1.0, is_random=(False, True, False, False, False)) == [0.2, -0.2, 1, -1, 1]
 
 
-def test_piece_values_of_a_linear_model_are_its_weights(workshop, checkers, random_positions):
-    model = workshop.model()
+def test_piece_values_of_a_linear_model_are_its_weights(tools, checkers, random_positions):
+    model = tools.model()
     model.linear.data = torch.arange(128.0)
     values = piece_values(model, model.inputs(random_positions(checkers, 300)).numpy()).ravel()
     seen = np.isfinite(values)
@@ -267,11 +267,11 @@ def test_only_our_own_drafts_are_cleared_away(tmp_path):
     assert {path.name for path in tmp_path.glob(".*")} - {".lock"} == {".notes.part"}
 
 
-def test_a_lesson_holds_each_quiet_position_once_with_its_mean_return(workshop, checkers):
+def test_a_lesson_holds_each_quiet_position_once_with_its_mean_return(tools, checkers):
     quiet, forced = checkers.start().state, checkers.parse("B:W18:B1,14").state
     states, plies = np.array([quiet, quiet, quiet, forced, quiet]), np.zeros(5, PLY)
     plies["is_noisy"][4] = True
     played = Trajectories(np.array([1, 1, -1, 1, 1]), np.ones(5, int), states, plies)
-    lesson = workshop.lesson(played, 1.0)
-    assert np.array_equal(lesson.features, checkers.feature_bits(states[:1]))
-    assert lesson.targets == pytest.approx([1 / 3])
+    training_set = tools.training_set(played, 1.0)
+    assert np.array_equal(training_set.features, checkers.feature_bits(states[:1]))
+    assert training_set.targets == pytest.approx([1 / 3])

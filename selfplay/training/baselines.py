@@ -7,12 +7,12 @@ import numpy as np
 from search.engine.limits import Limits
 from search.games import game_named
 from search.threads import Workers, open_workers
+from selfplay.learners.settings import Settings
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import MatchResult
 from selfplay.matches.scoresheet import contest
 from selfplay.players.player import Player
 from selfplay.players.registry import build_player
-from selfplay.training.settings import Settings
 
 HEADLINE = "material"
 _EXACT_GAMES = 20
@@ -25,7 +25,7 @@ class Measurement:
     exact: dict[str, float]  # curves of how the player compares with perfect play
 
 
-class Yardsticks:
+class Baselines:
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self._game, self._limits, self._workers = game_named(settings.game), Limits(settings.match_depth), workers
         names = ("random", *self._game.hand_weighted) if settings.yardstick_games else ()

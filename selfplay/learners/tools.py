@@ -18,39 +18,39 @@ from search.engine.trajectories import Trajectories
 from search.games import game_named
 from search.rules import FORCED
 from search.threads import Workers
+from selfplay.learners import gradient
+from selfplay.learners.gradient import TrainingSet
+from selfplay.learners.returns import lambda_returns
+from selfplay.learners.settings import Settings
 from selfplay.matches.batch import pair_points, play_batch
 from selfplay.matches.fixtures import Fixtures, Starts, random_starts
 from selfplay.players.player import SearchPlayer
-from selfplay.training import gradient
-from selfplay.training.gradient import Lesson
-from selfplay.training.returns import lambda_returns
-from selfplay.training.settings import Settings
 
 SAMPLED_POSITIONS = 1_000
 
 
 @dataclass
-class Tally:
+class GameCounts:
     games: int = 0
     draws: int = 0
     plies: int = 0
 
 
-class Workshop:
+class LearnerTools:
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
         self.game = game_named(settings.game)
-        self._tally = Tally()
+        self._counts = GameCounts()
         self._settings = settings
         self._workers = workers
         self.device = device
-        self._mould = settings.new_model()  # building a model takes longer than a shallow game
+        self._template = settings.new_model()  # building a model takes longer than a shallow game
 
     @contextmanager
-    def counting(self) -> Iterator[Tally]:
+    def counting(self) -> Iterator[GameCounts]:
         """The games played in this block."""
-        self._tally = Tally()
-        yield self._tally
-        self._tally = Tally()
+        self._counts = GameCounts()
+        yield self._counts
+        self._counts = GameCounts()
 
     def model(self, weights: np.ndarray | None = None) -> Model:
         model = self._settings.new_model()
@@ -59,10 +59,10 @@ class Workshop:
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
         return self.model().randomise(rng).vector()
 
-    def player(self, weights: np.ndarray, depth: int, **manner: Any) -> SearchPlayer:
-        """`manner` is the noise and the refinements of its `Searcher`."""
-        twin = self._mould.load_vector(weights).evaluator()
-        return SearchPlayer("network", self.game, Searcher(twin, Limits(depth), **manner))
+    def player(self, weights: np.ndarray, depth: int, **options: Any) -> SearchPlayer:
+        """`options` is the noise and the refinements of its `Searcher`."""
+        twin = self._template.load_vector(weights).evaluator()
+        return SearchPlayer("network", self.game, Searcher(twin, Limits(depth), **options))
 
     def play(
         self,
@@ -71,7 +71,7 @@ class Workshop:
         depth: int,
         rng: np.random.Generator,
         rounds: int = 1,
-        **manner: Any,
+        **options: Any,
     ) -> tuple[np.ndarray, Trajectories]:
         """Each row of `pairings` plays a random opening with both colours. Returns each one's score, and the games.
 
@@ -79,7 +79,7 @@ class Workshop:
         """
         starts = self._starts(len(pairings) // rounds, rng)
         fixtures = Fixtures.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
-        played = self._play(members, fixtures, depth, manner)
+        played = self._play(members, fixtures, depth, options)
         shares = pair_points(played.payoffs / self.game.max_payoff) / 4
         scores = np.bincount(pairings.ravel(), np.stack([shares, 1 - shares], axis=1).ravel(), len(members))
         return scores / np.maximum(np.bincount(pairings.ravel(), minlength=len(members)), 1), played
@@ -91,31 +91,31 @@ class Workshop:
         depth: int,
         rng: np.random.Generator,
         max_plies: int | None = None,
-        **manner: Any,
+        **options: Any,
     ) -> Trajectories:
         """Each row of `seats` plays one game from a random opening, in which its first member moves first."""
         fixtures = Fixtures.single(seats, self._starts(len(seats), rng), rng, max_plies)
-        return self._play(members, fixtures, depth, manner)
+        return self._play(members, fixtures, depth, options)
 
     def _starts(self, count: int, rng: np.random.Generator) -> Starts:
         return random_starts(self.game, count, self._settings.opening_plies, self._settings.variety, rng)
 
-    def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, manner: dict[str, Any]) -> Trajectories:
-        players = [self.player(weights, depth, **manner) for weights in members]
+    def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, options: dict[str, Any]) -> Trajectories:
+        players = [self.player(weights, depth, **options) for weights in members]
         played = Trajectories.join(list(play_batch(self.game, players, fixtures, self._workers)))
-        self._tally.games += len(fixtures)
-        self._tally.draws += int(np.sum(played.outcomes == 0))
-        self._tally.plies += len(played.moves)
+        self._counts.games += len(fixtures)
+        self._counts.draws += int(np.sum(played.outcomes == 0))
+        self._counts.plies += len(played.moves)
         return played
 
     def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
         """The mean size of the expected outcome in these games. Near 1, the network is saturated."""
         sample = played.states[:: max(len(played.states) // SAMPLED_POSITIONS, 1)]
         return float(
-            np.abs(np.tanh(self._mould.load_vector(weights).evaluator().values(self.game.rules, sample))).mean()
+            np.abs(np.tanh(self._template.load_vector(weights).evaluator().values(self.game.rules, sample))).mean()
         )
 
-    def lesson(self, played: Trajectories, trace_decay: float) -> Lesson:
+    def training_set(self, played: Trajectories, trace_decay: float) -> TrainingSet:
         """The mean λ-return of each position where a search would rest on the network's word.
 
         Each counts once, however often it was met; otherwise the openings would drown out the rare ones.
@@ -124,17 +124,23 @@ class Workshop:
         states, returns = played.states[asked], lambda_returns(played, trace_decay, self.game.max_payoff)[asked]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
         targets = np.bincount(which, returns) / np.bincount(which)
-        return Lesson(self.game.feature_bits(states[first]), targets.astype(np.float32))
+        return TrainingSet(self.game.feature_bits(states[first]), targets.astype(np.float32))
 
     def fit(
-        self, members: np.ndarray, lesson: Lesson, rate: float, batch_size: int, epochs: int, rng: np.random.Generator
+        self,
+        members: np.ndarray,
+        training_set: TrainingSet,
+        rate: float,
+        batch_size: int,
+        epochs: int,
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, float]:
-        """Train each member on the lesson, side by side. Returns their new weights, and the mean loss."""
+        """Train each member on the training_set, side by side. Returns their new weights, and the mean loss."""
 
         def fit_one(job: tuple[np.ndarray, np.random.Generator]) -> tuple[np.ndarray, float]:
             weights, own_rng = job
             model = self.model(weights).to(self.device)
-            loss = gradient.fit(model, lesson, rate, batch_size, epochs, own_rng)
+            loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng)
             return model.vector(), loss
 
         jobs = zip(members, rng.spawn(len(members)), strict=True)

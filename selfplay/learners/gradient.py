@@ -17,12 +17,14 @@ WARM_UP = 8  # steps: a fresh Adam's first ones move every weight by the full ra
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     features: np.ndarray  # packed, one position to a row
     targets: np.ndarray  # from -1 to 1, for the side to move
 
 
-def fit(model: Model, lesson: Lesson, rate: float, batch_size: int, epochs: int, rng: np.random.Generator) -> float:
+def fit(
+    model: Model, training_set: TrainingSet, rate: float, batch_size: int, epochs: int, rng: np.random.Generator
+) -> float:
     """Train the model in place. Returns the mean loss met on the way; 0 is a perfect fit.
 
     The loss is the cross-entropy of the expected points. A squared error has no slope left where tanh is flat,
@@ -30,10 +32,10 @@ def fit(model: Model, lesson: Lesson, rate: float, batch_size: int, epochs: int,
     """
     game, device = model.game, next(model.parameters()).device
     symmetries = game.feature_symmetries()
-    points = (lesson.targets + 1) / 2  # and (tanh(x) + 1) / 2 is the sigmoid of 2x
+    points = (training_set.targets + 1) / 2  # and (tanh(x) + 1) / 2 is the sigmoid of 2x
 
     def loss_on(rows: np.ndarray) -> torch.Tensor:
-        features = game.unpack_features(lesson.features[rows])
+        features = game.unpack_features(training_set.features[rows])
         if len(symmetries) > 1:
             features = features.take(rng.choice(symmetries), axis=1)
         scores = model.score_features(features)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_GENERATIONS = 10**9
 MAX_POPULATION = 256
-FINAL_PACE = 0.03  # step sizes end at this share of where they began
+FINAL_SHARE = 0.03  # step sizes end at this share of where they began
 
 
 def setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices: Iterable[str] = ()) -> Any:
@@ -25,7 +25,7 @@ def setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices
 
 
 def averaging_setting() -> Any:
-    return setting(0.8, "The share of its weights that the contender keeps from one generation to the next.", 0, 0.999)
+    return setting(0.8, "The share of its weights that the candidate keeps from one generation to the next.", 0, 0.999)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Settings:
                 raise unknown(each.name, str(value), each.metadata["choices"])
 
     @classmethod
-    def but(cls, name: str, default: Any) -> Any:
+    def with_default(cls, name: str, default: Any) -> Any:
         """One of this class's settings with another default, for a subclass."""
         return field(default=default, metadata=cls.__dataclass_fields__[name].metadata)
 
@@ -97,7 +97,7 @@ class GradientSettings(Settings):
 class ReturnSettings(GradientSettings):
     """For the methods that learn from the returns of their own games."""
 
-    model: str = Settings.but("model", "nnue")
+    model: str = Settings.with_default("model", "nnue")
     generation_games: int = setting(2_520, "Games a generation, rounded up to suit the pairings.", 2, MAX_GAMES)
     trace_decay: float = setting(0.8, "The lambda of the returns: 1 learns from results, 0 from the next search.")
     noise: float = setting(0.03, "The chance of a random move in training games.")
@@ -112,7 +112,7 @@ class ReturnSettings(GradientSettings):
         return self.shallow_depth if generation <= self.shallow_generations else self.depth
 
 
-def pace(generation: int, anneal: int) -> float:
-    """Falls from 1 to `FINAL_PACE` along half a cosine over `anneal` generations, and stays there."""
+def annealing(generation: int, anneal: int) -> float:
+    """Falls from 1 to `FINAL_SHARE` along half a cosine over `anneal` generations, and stays there."""
     progress = min((generation - 1) / anneal, 1)
-    return FINAL_PACE + (1 - FINAL_PACE) * (1 + math.cos(math.pi * progress)) / 2
+    return FINAL_SHARE + (1 - FINAL_SHARE) * (1 + math.cos(math.pi * progress)) / 2

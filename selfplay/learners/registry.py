@@ -1,0 +1,69 @@
+"""The registry of learners. Importing it loads no torch and compiles nothing, because `--help` lists their settings."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from models.registry import model_class
+from search.errors import SelfplayError, quoted, unknown
+from search.games import game_named, load_game
+from selfplay.learners.book import Book
+from selfplay.learners.evolve import Evolve
+from selfplay.learners.fogel import Fogel
+from selfplay.learners.learner import Learner
+from selfplay.learners.population import Population
+from selfplay.learners.samuel import Samuel
+from selfplay.learners.settings import Settings
+from selfplay.learners.td import TemporalDifference
+
+if TYPE_CHECKING:
+    from models.model import Model
+    from search.game import Game
+
+LEARNERS: dict[str, type[Learner[Any]]] = {
+    "population": Population,
+    "td": TemporalDifference,
+    "evolve": Evolve,
+    "fogel": Fogel,
+    "samuel": Samuel,
+    "book": Book,
+}
+
+
+def settings_from(given: Mapping[str, Any]) -> Settings:
+    """The method's settings: as given, else as the game suggests, else the method's defaults."""
+    method, game_name = given.get("method", Settings.method), given.get("game", Settings.game)
+    if not isinstance(method, str) or method not in LEARNERS:
+        raise unknown("method", str(method), LEARNERS)
+    if not isinstance(game_name, str):
+        raise SelfplayError(f"game must be a name, not {quoted(game_name)}")
+    game = game_named(game_name)
+    if game.start().outcome is not None:
+        raise SelfplayError(f"there is nothing to learn: {game.name} is over before the first move")
+    kind = LEARNERS[method].settings_class
+    for key in given.keys() - setting_names(method):
+        if owners := [other for other in LEARNERS if key in setting_names(other)]:
+            raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
+        raise unknown("setting", key, setting_names(method))
+    every_name = dict.fromkeys(name for other in LEARNERS for name in setting_names(other))
+    for key in game.training_defaults.keys() - every_name.keys():
+        raise unknown(f"setting in {game.name}'s training_defaults", key, every_name)
+    taken = kind.takes_from_game or setting_names(method)
+    suggested = {key: value for key, value in game.training_defaults.items() if key in taken}
+    return kind(**{**suggested, **given, "game": game.name, "method": method})
+
+
+def check_model_takes(settings: Settings, flags: Iterable[str]) -> None:
+    """A file of settings lists them all, whatever the model; a flag that would do nothing is a mistake."""
+    for name in flags:
+        if name in ("hidden", "second_hidden") and name not in model_class(settings.model).options:
+            raise SelfplayError(f"the model {settings.model} has no {name} to set: leave that out")
+
+
+def default_model(game: "Game") -> "Model":
+    """The one that `selfplay train` would train, with its weights all zero."""
+    return settings_from({"game": load_game(game).name}).new_model()
+
+
+def setting_names(method: str) -> list[str]:
+    return [each.name for each in fields(LEARNERS[method].settings_class)]
