@@ -5,6 +5,7 @@ import torch
 
 import selfplay
 from models.fogel import Blondie24
+from models.settings import RootViewSettings
 from selfplay import speed
 
 POSITIONS, TORCH_POSITIONS, ROUNDS = 200_000, 2_000, 7
@@ -13,7 +14,7 @@ POSITIONS, TORCH_POSITIONS, ROUNDS = 200_000, 2_000, 7
 def main() -> None:
     torch.set_num_threads(1)
     game, rng = selfplay.load_game("checkers"), np.random.default_rng(0)
-    model = Blondie24(game).randomise(rng)
+    model = Blondie24(game, RootViewSettings()).randomise(rng)
     states, _ = game.random_states(rng.integers(60, size=POSITIONS), rng)
     twin, rows = model.evaluator(), list(torch.from_numpy(game.features(states[:TORCH_POSITIONS])).float())
 

@@ -1,7 +1,7 @@
 """A model in a file, with its game, its architecture and where it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.registry import CHECKPOINT, game_in_header, model_class
+from models.registry import CHECKPOINT, game_in_header, model_settings_class, new_model
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.game import Game
 
@@ -51,10 +51,9 @@ class Checkpoint:
 
 
 def _build(game: Game, name: str, architecture: dict[str, Any]) -> Model:
-    kind = model_class(name)
-    if not set(architecture) <= set(kind.options):
+    if not set(architecture) <= {each.name for each in fields(model_settings_class(name))}:
         raise SelfplayError(f"its architecture {quoted(architecture)} has options that {name} does not know")
-    return kind(game, **architecture)
+    return new_model(name, game, **architecture)
 
 
 def _fill(model: Model, tensors: dict[str, np.ndarray]) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from models.model import Model
+from models.settings import RootViewSettings
 from models.vectors.floats import add, add_scaled, dot, in_memory, row_loader, tanh, zeros_like
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import Kernel, compiled
-from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.games.grid import windows
@@ -80,15 +80,13 @@ class Fogel1999(Model):
     """32-40-10-1 in checkers: 1,741 weights."""
 
     name = "fogel1999"
-    options = ("root_view",)
     king: torch.Tensor  # not a weight: evolution has a rule of its own for it, and gradients leave it alone
     kind_signs: torch.Tensor
     kind_is_king: torch.Tensor
 
-    def __init__(self, game: Game, root_view: int = 1) -> None:
-        super().__init__(game)
-        check_range("root_view", root_view, 0, 1)
-        self.root_view = root_view
+    def __init__(self, game: Game, settings: RootViewSettings) -> None:
+        super().__init__(game, settings)
+        self._root_view = settings.root_view
         self.spatial = self._spatial_layer(game)
         self.first = Dense(len(game.squares if self.spatial is None else self.spatial.bias), FIRST_UNITS)
         self.second = Dense(FIRST_UNITS, SECOND_UNITS)
@@ -135,7 +133,7 @@ class Fogel1999(Model):
             kernel,
             np.concatenate(own),
             dimensions,
-            np.concatenate(reply if self.root_view else own),
+            np.concatenate(reply if self._root_view else own),
             is_slow=bool(spatial),
         )
 

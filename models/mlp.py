@@ -6,12 +6,11 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN
+from models.settings import MlpSettings
 from models.vectors.floats import LANES, add_scaled, clipped, dot, in_memory, load_row, positive_lanes
 from models.vectors.sparse import add_active_rows
 from search.bits import lowest_bit, without_lowest
 from search.compiler import compiled
-from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
@@ -49,17 +48,13 @@ class Layer(torch.nn.Module):
 
 class MLP(Model):
     name = "mlp"
-    options = ("hidden", "second_hidden")
 
-    def __init__(self, game: Game, hidden: int = DEFAULT_HIDDEN, second_hidden: int = 0) -> None:
-        super().__init__(game)
-        check_range("hidden", hidden, 1, MAX_HIDDEN)
-        check_range("second_hidden", second_hidden, 0, MAX_SECOND_HIDDEN)
-        self.hidden, self.second_hidden = hidden, second_hidden
+    def __init__(self, game: Game, settings: MlpSettings) -> None:
+        super().__init__(game, settings)
         self.linear = torch.nn.Parameter(torch.zeros(game.feature_count))
         self.bias = torch.nn.Parameter(torch.zeros(1))
-        self.first = Layer(game.feature_count, hidden)
-        self.second = Layer(hidden, second_hidden) if second_hidden else None
+        self.first = Layer(game.feature_count, settings.hidden)
+        self.second = Layer(settings.hidden, settings.second_hidden) if settings.second_hidden else None
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         rows = features.reshape(-1, self.game.feature_count)
@@ -75,7 +70,7 @@ class MLP(Model):
             self.bias.zero_()
             self.first.randomise(0.1, rng)
             if self.second is not None:
-                self.second.randomise(0.7 / self.hidden**0.5, rng)
+                self.second.randomise(0.7 / len(self.first.bias) ** 0.5, rng)
         return self
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -107,7 +102,7 @@ class MLP(Model):
         """Its weights are the first layer's blocks, the second layer's one block if any, and then the linear path."""
         first, second = self.first.blocks(), []
         if self.second is not None:
-            second = [*self.second.blocks(), self.bias.new_zeros(-self.hidden % LANES * LANES)]
+            second = [*self.second.blocks(), self.bias.new_zeros(-len(self.first.bias) % LANES * LANES)]
         weights = torch.cat([*first, *second, self.linear, self.bias]).numpy(force=True)
         shape = struct(_SHAPE, features=self.game.feature_count, blocks=len(first))
         return Evaluator(_two_layers if second else _one_layer, weights, shape.view(np.int64), pruning_scale=1.0)

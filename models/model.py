@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import ClassVar, Self
 
 import numpy as np
 import torch
 
+from models.settings import ModelSettings
 from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
@@ -17,14 +19,13 @@ class Model(torch.nn.Module, ABC):
     """Maps rows of the game's features to scores for the side to move. `tanh(score)` is the expected outcome."""
 
     name: ClassVar[str]
-    options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords, which it keeps as attributes
     evaluator_tolerance: ClassVar[float] = 0  # how far a twin with rounded weights may be out, as a share of the spread
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, settings: ModelSettings) -> None:
         super().__init__()
         if not self.suits(game):
             raise SelfplayError(f"the model {self.name} cannot play {game.name}; mlp can play every game")
-        self.game = game
+        self.game, self.settings = game, settings
 
     @classmethod
     def suits(cls, game: Game) -> bool:
@@ -44,7 +45,8 @@ class Model(torch.nn.Module, ABC):
 
     @property
     def architecture(self) -> dict[str, int]:
-        return {option: getattr(self, option) for option in self.options}
+        """The model's settings by name, as a checkpoint stores them."""
+        return asdict(self.settings)
 
     def inputs(self, positions: Iterable[Position]) -> torch.Tensor:
         """The rows that the model takes for these positions."""

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from models.model import Model
+from models.settings import RootViewSettings
 from models.vectors.floats import LANES, in_memory, load_row
 from models.vectors.sparse import add_active_rows
 from search.compiler import compiled
-from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
@@ -59,13 +59,11 @@ def _layout(game: Game) -> _Layout:
 
 class NTuple(Model):
     name = "ntuple"
-    options = ("root_view",)  # whether a search judges every leaf from the searcher's side of the board
     rows: torch.Tensor
 
-    def __init__(self, game: Game, root_view: int = 1) -> None:
-        super().__init__(game)
-        check_range("root_view", root_view, 0, 1)
-        self.root_view = root_view
+    def __init__(self, game: Game, settings: RootViewSettings) -> None:
+        super().__init__(game, settings)
+        self._root_view = settings.root_view
         self.tables = torch.nn.Parameter(torch.zeros(_layout(game).entries))
         self.pieces = torch.nn.Parameter(torch.zeros(len(game.pieces)))
         self.register_buffer("rows", torch.from_numpy(_layout(game).rows), persistent=False)
@@ -97,7 +95,7 @@ class NTuple(Model):
             return torch.cat([*(block.ravel() for block in blocks), by_feature, tables]).numpy(force=True)
 
         opposite, reply = self.game.opposite_features(), None
-        if self.root_view:
+        if self._root_view:
             reply = packed(self.rows[[_START_ROW, *(_FEATURE_ROWS + opposite)]], -by_feature[opposite], -self.tables)
         shape = struct(_SHAPE, features=self.game.feature_count, images=images)
         return Evaluator(_look_up, packed(self.rows, by_feature, self.tables), shape.view(np.int64), reply)

@@ -11,10 +11,9 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.registry import MAX_ROTE_BITS
+from models.settings import PolynomialSettings
 from search.bits import shift_down
 from search.compiler import compiled, entry_point
-from search.errors import check_range
 from search.evaluator import Evaluator
 from search.game import Game
 from search.games.checkers import Checkers, board, samuel
@@ -42,13 +41,11 @@ _SQUARE_BITS = 1 << np.array([board.bit_of(square) for square in range(1, board.
 
 class Polynomial(Model):
     name = "polynomial"
-    options = ("rote_bits",)
     rote: torch.Tensor | None
 
-    def __init__(self, game: Game, rote_bits: int = 0) -> None:
-        super().__init__(game)
-        check_range("rote_bits", rote_bits, 0, MAX_ROTE_BITS)
-        self.rote_bits = rote_bits
+    def __init__(self, game: Game, settings: PolynomialSettings) -> None:
+        super().__init__(game, settings)
+        self._rote_bits = rote_bits = settings.rote_bits
         self.coefficients = torch.nn.Parameter(torch.zeros(len(TERMS)))
         self.register_buffer("rote", torch.zeros(1 << rote_bits, _SLOT_SIZE) if rote_bits else None)
 
@@ -83,7 +80,7 @@ class Polynomial(Model):
     def rote_slots(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each state would be remembered, and the check that marks it there."""
         keys = self.game.keys(states)
-        return keys & ((1 << self.rote_bits) - 1), (keys.view(np.uint64) >> _CHECK_SHIFT | 1).astype(np.float32)
+        return keys & ((1 << self._rote_bits) - 1), (keys.view(np.uint64) >> _CHECK_SHIFT | 1).astype(np.float32)
 
 
 def measure(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

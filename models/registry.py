@@ -3,8 +3,9 @@
 import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from models.settings import MlpSettings, ModelSettings, NnueSettings, PolynomialSettings, RootViewSettings
 from search.errors import CheckpointError, SelfplayError, unknown
 from search.games import stored_game
 from search.tensor_files import TensorFormat
@@ -13,24 +14,38 @@ if TYPE_CHECKING:
     from models.model import Model
     from search.game import Game
 
+
+class ModelEntry(NamedTuple):
+    """Where a model's class is, as `module:name`, and its settings class."""
+
+    location: str
+    settings_class: type[ModelSettings]
+
+
 MODELS = {
-    "mlp": "models.mlp:MLP",
-    "nnue": "models.nnue:NNUE",
-    "ntuple": "models.ntuple:NTuple",
-    "fogel1999": "models.fogel:Fogel1999",
-    "blondie24": "models.fogel:Blondie24",
-    "polynomial": "models.polynomial:Polynomial",
+    "mlp": ModelEntry("models.mlp:MLP", MlpSettings),
+    "nnue": ModelEntry("models.nnue:NNUE", NnueSettings),
+    "ntuple": ModelEntry("models.ntuple:NTuple", RootViewSettings),
+    "fogel1999": ModelEntry("models.fogel:Fogel1999", RootViewSettings),
+    "blondie24": ModelEntry("models.fogel:Blondie24", RootViewSettings),
+    "polynomial": ModelEntry("models.polynomial:Polynomial", PolynomialSettings),
 }
 CHECKPOINT = TensorFormat("checkpoint", version=1, is_summed=True)
-DEFAULT_HIDDEN, MAX_HIDDEN = 128, 4_096
-MAX_SECOND_HIDDEN = 64
-MAX_ROTE_BITS = 22
 
 
 def model_class(name: str) -> "type[Model]":
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return pkgutil.resolve_name(MODELS[name])
+    """Import the class of the model with this name."""
+    return pkgutil.resolve_name(_entry(name).location)
+
+
+def model_settings_class(name: str) -> type[ModelSettings]:
+    """Return the settings class of the model with this name."""
+    return _entry(name).settings_class
+
+
+def new_model(name: str, game: "Game", **settings: Any) -> "Model":
+    """Build the model of this name, with all its weights zero. The keywords are fields of its settings class."""
+    return model_class(name)(game, model_settings_class(name)(**settings))
 
 
 def game_in_header(path: Path, header: Mapping[str, Any]) -> "Game":
@@ -41,3 +56,9 @@ def game_in_header(path: Path, header: Mapping[str, Any]) -> "Game":
         return stored_game(header["game"], header.get("game_digest"), "it")
     except SelfplayError as error:
         raise CheckpointError(f"{path} cannot be used: {error}") from error
+
+
+def _entry(name: str) -> ModelEntry:
+    if name not in MODELS:
+        raise unknown("model", name, MODELS)
+    return MODELS[name]

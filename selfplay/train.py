@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import Field, asdict, dataclass, field, fields, make_dataclass
+from dataclasses import Field, asdict, dataclass, field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
+from models.registry import MODELS
 from search.games import DEFAULT_GAME
 from search.user_files import is_python_file
 from selfplay import cli
@@ -38,33 +39,39 @@ class RunFlags:
 
 
 def _with_settings() -> type[RunFlags]:
-    """Every method's settings become flags, which stay None unless given."""
-    by_name: dict[str, dict[str, Field[Any]]] = {}
-    for method, learner in LEARNERS.items():
-        for setting in fields(learner.settings_class):
-            by_name.setdefault(setting.name, {})[method] = setting
-    added = [(name, _flag(by_method), field(default=None)) for name, by_method in by_name.items() if name != "game"]
+    """Make a flag of each setting of every method and every model. A flag stays None unless it is given."""
+    added = []
+    for owners in (LEARNERS, MODELS):
+        by_name: dict[str, dict[str, Field[Any]]] = {}
+        for owner, entry in owners.items():
+            for name, setting in entry.settings_class.flags().items():
+                by_name.setdefault(name, {})[owner] = setting
+        by_name.pop("game", None)  # it is the positional argument
+        added += [(name, _flag(by_owner, len(owners)), field(default=None)) for name, by_owner in by_name.items()]
     return make_dataclass("Flags", added, bases=(RunFlags,), frozen=True, namespace={"__doc__": RunFlags.__doc__})
 
 
-def _flag(by_method: dict[str, "Field[Any]"]) -> Any:
-    """One setting's flag. Its help gives each method's meaning and default, where they differ."""
+def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
+    """Return one flag's annotation. Its help names the methods or models that have it, where they differ."""
 
     def listed(describe: Callable[["Field[Any]"], str], joiner: str, name_all: bool = False) -> str:
-        methods: dict[str, list[str]] = {}
-        for method, setting in by_method.items():
-            methods.setdefault(describe(setting), []).append(method)
-        if len(methods) == 1 and not name_all:
-            return next(iter(methods))
-        return joiner.join(f"{', '.join(names)}: {text}" for text, names in methods.items())
+        owners: dict[str, list[str]] = {}
+        for owner, setting in by_owner.items():
+            owners.setdefault(describe(setting), []).append(owner)
+        if len(owners) == 1 and not name_all:
+            return next(iter(owners))
+        return joiner.join(f"{', '.join(names)}: {text}" for text, names in owners.items())
 
-    first = next(iter(by_method.values()))
+    first = next(iter(by_owner.values()))
     choices = LEARNERS if first.name == "method" else first.metadata["choices"]
-    meaning = listed(lambda setting: setting.metadata["meaning"], " ", name_all=len(by_method) < len(LEARNERS))
+    meaning = listed(lambda setting: setting.metadata["meaning"], " ", name_all=len(by_owner) < owner_count)
     meaning += f" One of: {', '.join(choices)}." if choices else ""
+    default = listed(lambda setting: str(setting.default) or "none", "; ")
+    for method, learner in LEARNERS.items():
+        if first.name in learner.settings_class.model_defaults:
+            default += f"; {method}: {learner.settings_class.model_defaults[first.name]}"
     metavar = {int: "N", float: "X"}.get(type(first.default), "NAME" if choices else "FILE")
-    about = cli.optional(metavar, meaning, listed(lambda setting: str(setting.default) or "none", "; "))
-    return Annotated[type(first.default) | None, about]
+    return Annotated[type(first.default) | None, cli.optional(metavar, meaning, default)]
 
 
 def train(flags: RunFlags) -> int:

@@ -12,23 +12,18 @@ import torch
 from models.model import Model
 from models.nnue.quantised import PHASES, quantised_evaluator
 from models.nnue.sparse_layer import SparseUnits
-from models.registry import DEFAULT_HIDDEN
-from search.errors import check_range
+from models.settings import NnueSettings
 from search.evaluator import Evaluator
 from search.game import Game
-
-MAX_UNITS = 1_024
 
 
 class NNUE(Model):
     name = "nnue"
-    options = ("hidden",)
     evaluator_tolerance = 0.02
 
-    def __init__(self, game: Game, hidden: int = DEFAULT_HIDDEN) -> None:
-        super().__init__(game)
-        check_range("the hidden units of nnue", hidden, 1, MAX_UNITS)
-        self.hidden = hidden
+    def __init__(self, game: Game, settings: NnueSettings) -> None:
+        super().__init__(game, settings)
+        hidden = settings.hidden
         self.linear = torch.nn.Parameter(torch.zeros(game.feature_count))
         self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, 2 * hidden))  # all first factors, then seconds
         self.bias = torch.nn.Parameter(torch.zeros(2 * hidden))
@@ -56,7 +51,11 @@ class NNUE(Model):
     def randomise(self, rng: np.random.Generator) -> Self:
         self.load_vector(np.zeros_like(self.vector()))
         with torch.no_grad():
-            for tensor, spread in ((self.linear, 0.01), (self.weight, 0.1), (self.output, 0.5 / self.hidden**0.5)):
+            for tensor, spread in (
+                (self.linear, 0.01),
+                (self.weight, 0.1),
+                (self.output, 0.5 / len(self.output) ** 0.5),
+            ):
                 tensor.copy_(torch.from_numpy(rng.normal(0, spread, tensor.shape)))
             self.bias.fill_(0.3)  # so that most units start where they have a slope
         return self

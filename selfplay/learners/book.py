@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from search.errors import SelfplayError
+from search.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
-from selfplay.learners.settings import GradientSettings, Settings, annealing, setting
+from selfplay.learners.settings import GradientSettings, Settings, annealing
 
 if TYPE_CHECKING:
     from selfplay.learners.tools import LearnerTools

@@ -4,21 +4,25 @@ One ancestor has broods of mutants, in pairs: what is added to one of a pair is 
 each other, or both play the same earlier champion, and the ancestor moves a little towards whichever did better.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
+from search.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting, setting
+from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting
 
 HALL_SIZE, HALL_EVERY = 8, 5  # champions in the hall of fame, and generations between them
 
 
 @dataclass(frozen=True)
 class EvolveSettings(Settings):
-    hidden: int = Settings.with_default("hidden", 16)
+    model_defaults: ClassVar[Mapping[str, Any]] = {"hidden": 16}
+
     generations: int = Settings.with_default("generations", 240)
     title_games: int = Settings.with_default("title_games", 0)
     measure_every: int = Settings.with_default("measure_every", 5)

@@ -12,8 +12,9 @@ import numpy as np
 
 from search.engine.limits import Refinements
 from search.errors import SelfplayError
+from search.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
-from selfplay.learners.settings import MAX_POPULATION, Settings, setting
+from selfplay.learners.settings import MAX_POPULATION, Settings
 
 if TYPE_CHECKING:
     from selfplay.learners.tools import LearnerTools

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from search.errors import SelfplayError
+from search.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing, setting
+from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing
 
 MUTATION_DRIFT = 0.2  # the spread of a child's log mutation size around its parent's
 MUTATION_RANGE = (0.25, 4.0)  # a member's mutation size, relative to the setting

@@ -1,10 +1,10 @@
 """The registry of learners. Importing it loads no torch and compiles nothing, because `--help` lists their settings."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from models.registry import model_class
+from models.registry import MODELS, model_settings_class
 from search.errors import SelfplayError, quoted, unknown
 from search.games import game_named, load_game
 from selfplay.learners.book import Book
@@ -28,10 +28,15 @@ LEARNERS: dict[str, type[Learner[Any]]] = {
     "samuel": Samuel,
     "book": Book,
 }
+MODEL_FLAGS = list(dict.fromkeys(name for entry in MODELS.values() for name in entry.settings_class.flags()))
 
 
-def settings_from(given: Mapping[str, Any]) -> Settings:
-    """The method's settings: as given, else as the game suggests, else the method's defaults."""
+def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settings:
+    """Build a run's settings. Each is as `given`, or else as the game suggests, or else the method's default.
+
+    A settings file may list another model's settings, which are ignored. Among the `flags`, which name what the user
+    typed, such a setting is a mistake.
+    """
     method, game_name = given.get("method", Settings.method), given.get("game", Settings.game)
     if not isinstance(method, str) or method not in LEARNERS:
         raise unknown("method", str(method), LEARNERS)
@@ -50,14 +55,14 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         raise unknown(f"setting in {game.name}'s training_defaults", key, every_name)
     taken = kind.takes_from_game or setting_names(method)
     suggested = {key: value for key, value in game.training_defaults.items() if key in taken}
-    return kind(**{**suggested, **given, "game": game.name, "method": method})
-
-
-def check_model_takes(settings: Settings, flags: Iterable[str]) -> None:
-    """A file of settings lists them all, whatever the model; a flag that would do nothing is a mistake."""
+    values = {**kind.model_defaults, **suggested, **given, "game": game.name, "method": method}
+    settings = kind(**{name: value for name, value in values.items() if name not in MODEL_FLAGS})
+    model_kind = model_settings_class(settings.model)
     for name in flags:
-        if name in ("hidden", "second_hidden") and name not in model_class(settings.model).options:
+        if name in MODEL_FLAGS and name not in model_kind.flags():
             raise SelfplayError(f"the model {settings.model} has no {name} to set: leave that out")
+    model_settings = model_kind(**{name: values[name] for name in model_kind.flags() if name in values})
+    return replace(settings, model_settings=model_settings)
 
 
 def default_model(game: "Game") -> "Model":
@@ -66,4 +71,5 @@ def default_model(game: "Game") -> "Model":
 
 
 def setting_names(method: str) -> list[str]:
-    return [each.name for each in fields(LEARNERS[method].settings_class)]
+    """List the settings that a run of this method may be given, those of any model included."""
+    return [*LEARNERS[method].settings_class.flags(), *MODEL_FLAGS]

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from models.registry import MAX_ROTE_BITS
+from models.settings import MAX_ROTE_BITS, PolynomialSettings
 from search.errors import SelfplayError
+from search.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
-from selfplay.learners.settings import Settings, setting
+from selfplay.learners.settings import Settings
 from selfplay.ranges import MAX_GAMES
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class SamuelSettings(Settings):
             raise SelfplayError(
                 "samuel trains the model polynomial, whose terms are for checkers; td is its heir for the rest"
             )
+
+    @property
+    def model_settings_in_use(self) -> PolynomialSettings:
+        """The table for rote learning is part of the model."""
+        return PolynomialSettings(self.rote_bits)
 
 
 class Samuel(Learner[SamuelSettings]):

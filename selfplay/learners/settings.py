@@ -1,14 +1,15 @@
 """The settings that decide a run's weights. One dataclass gives the flags, their help, their checks and the file."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from models.registry import DEFAULT_HIDDEN, MAX_HIDDEN, MAX_SECOND_HIDDEN, MODELS, model_class
+from models.registry import MODELS, model_class
+from models.settings import MlpSettings, ModelSettings, RootViewSettings
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
-from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import DEFAULT_GAME, game_named
+from search.settings import CheckedSettings, setting
 from selfplay.ranges import MAX_GAMES, MAX_SEED
 
 if TYPE_CHECKING:
@@ -19,27 +20,21 @@ MAX_POPULATION = 256
 FINAL_SHARE = 0.03  # step sizes end at this share of where they began
 
 
-def setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices: Iterable[str] = ()) -> Any:
-    """A field of a settings class. A number must lie from `low` to `high`, and a name among the `choices`, if any."""
-    return field(default=default, metadata={"meaning": meaning, "range": (low, high), "choices": tuple(choices)})
-
-
 def averaging_setting() -> Any:
     return setting(0.8, "The share of its weights that the candidate keeps from one generation to the next.", 0, 0.999)
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(CheckedSettings):
     """What all methods have. Each method's own class adds to these."""
 
     # A game's own defaults are tuned for learning from returns. Other methods take only these.
     takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
+    model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
 
     game: str = setting(DEFAULT_GAME, "The game to learn.")
     method: str = setting("population", "How to learn it.")
     model: str = setting("mlp", "What is trained.", choices=MODELS)
-    hidden: int = setting(DEFAULT_HIDDEN, "Hidden units of mlp or nnue.", 1, MAX_HIDDEN)
-    second_hidden: int = setting(0, "Units in a second hidden layer of mlp; 0 for none.", 0, MAX_SECOND_HIDDEN)
     generations: int = setting(100, "Stop after this many generations in all.", 0, MAX_GENERATIONS)
     seed: int = setting(0, "The same seed gives the same weights.", 0, MAX_SEED)
     depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
@@ -53,28 +48,20 @@ class Settings:
     measure_every: int = setting(1, "Generations between those games.", 1, MAX_GENERATIONS)
     verify_positions: int = setting(0, "Positions checked against the solver, for the curves only.", 0, MAX_GAMES)
 
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if each.type in (int, float):
-                check_range(each.name, value, *each.metadata["range"], whole=each.type is int)
-                object.__setattr__(self, each.name, int(value) if each.type is int else float(value))
-            elif not isinstance(value, type(each.default)):
-                raise SelfplayError(f"{each.name} must be like {each.default!r}, not {quoted(value)}")
-            elif each.metadata["choices"] and value not in each.metadata["choices"]:
-                raise unknown(each.name, str(value), each.metadata["choices"])
+    model_settings: ModelSettings = field(default_factory=MlpSettings)  # of the class that `model` has
 
-    @classmethod
-    def with_default(cls, name: str, default: Any) -> Any:
-        """One of this class's settings with another default, for a subclass."""
-        return field(default=default, metadata=cls.__dataclass_fields__[name].metadata)
+    @property
+    def model_settings_in_use(self) -> ModelSettings:
+        """The model's settings, with those that this method decides filled in."""
+        return self.model_settings
 
     def new_model(self) -> "Model":
-        """A model's option is set by the setting of the same name, if there is one."""
-        kind = model_class(self.model)
-        return kind(
-            game_named(self.game), **{name: getattr(self, name) for name in kind.options if hasattr(self, name)}
-        )
+        """Build the model that is to be trained, with all its weights zero."""
+        return model_class(self.model)(game_named(self.game), self.model_settings_in_use)
+
+    def by_name(self) -> dict[str, Any]:
+        """Return every setting that a user can give, the model's included, as a settings file holds them."""
+        return {name: getattr(owner, name) for owner in (self, self.model_settings) for name in owner.flags()}
 
     @property
     def members(self) -> int:
@@ -86,11 +73,15 @@ class Settings:
 class GradientSettings(Settings):
     """For the methods that take gradient steps."""
 
-    root_view: ClassVar[int] = 0  # a model's option; they train it on what the side to move sees, so it must play so
-
     learning_rate: float = setting(0.006, "The step size, at first; 0 turns learning off.", 0, 1)
     anneal: int = setting(100, "Generations over which the step sizes fall.", 1, MAX_GENERATIONS)
     batch_size: int = setting(1_024, "Positions in each gradient step.", 1, 65_536)
+
+    @property
+    def model_settings_in_use(self) -> ModelSettings:
+        """Gradient steps train the model on what the side to move sees, so it must not play with the root's view."""
+        has_root_view = isinstance(self.model_settings, RootViewSettings)
+        return RootViewSettings(root_view=0) if has_root_view else self.model_settings
 
 
 @dataclass(frozen=True)

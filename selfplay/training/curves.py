@@ -6,7 +6,6 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +37,10 @@ class Curves:
 
     def describe(self, settings: Settings, yardsticks: Iterable[str]) -> None:
         """The settings as a table, and the charts that draw each score and Elo inside its interval."""
-        rows = [f"| {f.name} | {getattr(settings, f.name)} | {f.metadata['meaning']} |" for f in fields(settings)]
+        flags = settings.flags() | settings.model_settings.flags()
+        rows = [
+            f"| {name} | {value} | {flags[name].metadata['meaning']} |" for name, value in settings.by_name().items()
+        ]
         table = "\n".join(["| setting | value | meaning |", "|---|---|---|", *rows])
         self._add(0, summary=summary.text("settings", table))
         layout = {

@@ -3,9 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from search.game import Game
 from search.games import game_named, load_game
 from search.progress import lasting_bar
 from selfplay.learners.gradient import find_device, one_torch_thread
-from selfplay.learners.registry import check_model_takes, settings_from
+from selfplay.learners.registry import settings_from
 from selfplay.learners.settings import Settings
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
@@ -79,14 +79,12 @@ def run_training(
             folder = RunFolder.find(path, name, given.get("method"))
             held.enter_context(folder.locked())
             state, saved = folder.load()
-            run = Run(_resumed_settings(saved, given, folder), pool, torch_device)
+            run = Run(_resumed_settings(saved, given, flags, folder), pool, torch_device)
             if not run.fits(state):
                 raise CheckpointError(f"the run in {folder.path} is damaged: its weights do not fit its settings")
         else:
             # The folder comes last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
-            chosen = settings_from(given)
-            check_model_takes(chosen, flags)
-            run = Run(chosen, pool, torch_device)
+            run = Run(settings_from(given, flags), pool, torch_device)
             state = run.first_state()
             folder = RunFolder.create(path, run.settings.game, run.settings.method)
             held.enter_context(folder.locked())
@@ -96,8 +94,10 @@ def run_training(
         return _train(run, folder, state, last, math.inf if minutes is None else 60 * minutes, progress)
 
 
-def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunFolder) -> Settings:
-    before = asdict(settings_from(saved))
+def _resumed_settings(
+    saved: dict[str, Any], given: dict[str, Any], flags: Iterable[str], folder: RunFolder
+) -> Settings:
+    before = settings_from(saved).by_name()
     if "game" in given:
         given = given | {"game": game_named(str(given["game"])).name}
     for name in sorted(given.keys() & before.keys() - set(MAY_CHANGE), key=list(before).index):
@@ -106,7 +106,7 @@ def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunF
                 f"the run in {folder.path} has {name} {quoted(before[name])}, not {quoted(given[name])}: "
                 "leave that setting out, or start a new run"
             )
-    return settings_from({**saved, **given})
+    return settings_from({**saved, **given}, flags)
 
 
 def _train(run: Run, folder: RunFolder, state: RunState, last: float, seconds: float, progress: bool) -> TrainingResult:

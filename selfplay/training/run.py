@@ -1,7 +1,7 @@
 """One generation after another: the learner's step, the title match, the curves, and then the files."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -142,7 +142,7 @@ class Run:
         """The state goes first: the other files can be made again from it."""
         folder.save(state, self.settings)
         origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
-        settings = {name: value for name, value in asdict(self.settings).items() if name != "generations"}
+        settings = {name: value for name, value in self.settings.by_name().items() if name != "generations"}
         checkpoint = Checkpoint(self._tools.model(state.champions[-1]), {**origin, "settings": settings})
         checkpoint.save(folder.best)
         if is_kept(state.generation, state.generation):

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,7 @@ class RunFolder:
         keep_copy(self.path / STATE, self.path / EARLIER_STATE)
 
     def save_settings(self, settings: Settings) -> None:
-        write_atomically(self.path / SETTINGS, tomli_w.dumps(asdict(settings)).encode())
+        write_atomically(self.path / SETTINGS, tomli_w.dumps(settings.by_name()).encode())
 
     def save(self, state: RunState, settings: Settings) -> None:
         """The state carries its own copy of the settings, so that the two can never disagree."""
@@ -128,7 +128,7 @@ class RunFolder:
         header = {name: getattr(state, name) for name in _COUNTERS}
         header["game_digest"] = game_named(settings.game).digest
         RUN_STATE.write(
-            self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": asdict(settings)}
+            self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": settings.by_name()}
         )
 
     def load(self) -> tuple[RunState, dict[str, Any]]:

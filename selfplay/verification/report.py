@@ -80,7 +80,7 @@ def verify_player(
         material = replace(player.searcher, evaluator=material.evaluator)
     network = default_model(game)
     if isinstance(player, SearchPlayer) and player.model is not None:
-        network = type(player.model)(game, **player.model.architecture)
+        network = type(player.model)(game, player.model.settings)
     untrained = replace(material, evaluator=network.randomise(np.random.default_rng(seed)).evaluator())
     baselines = (SearchPlayer("untrained", game, untrained), SearchPlayer("material", game, material))
 

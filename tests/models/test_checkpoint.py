@@ -10,15 +10,14 @@ import safetensors.torch
 import torch
 
 from models.checkpoint import Checkpoint
-from models.mlp import MLP
-from models.registry import CHECKPOINT
+from models.registry import CHECKPOINT, new_model
 from search.errors import CheckpointError, SelfplayError
 
 
 @pytest.fixture
 def saved(tmp_path, checkers):
     path = tmp_path / "net.safetensors"
-    Checkpoint(MLP(checkers, hidden=3).randomise(np.random.default_rng(0)), {"generation": 7}).save(path)
+    Checkpoint(new_model("mlp", checkers, hidden=3).randomise(np.random.default_rng(0)), {"generation": 7}).save(path)
     return path
 
 
@@ -32,8 +31,14 @@ def rewrite(path, tensors=(), **changes):
 
 def test_a_checkpoint_comes_back_whole(saved, checkers):
     checkpoint = Checkpoint.load(saved)
-    assert (checkpoint.model.game, checkpoint.model.hidden, checkpoint.origin) == (checkers, 3, {"generation": 7})
-    assert np.array_equal(checkpoint.model.vector(), MLP(checkers, 3).randomise(np.random.default_rng(0)).vector())
+    assert (checkpoint.model.game, checkpoint.model.settings.hidden, checkpoint.origin) == (
+        checkers,
+        3,
+        {"generation": 7},
+    )
+    assert np.array_equal(
+        checkpoint.model.vector(), new_model("mlp", checkers, hidden=3).randomise(np.random.default_rng(0)).vector()
+    )
 
 
 @pytest.mark.parametrize("name", ["plain", "checksum"])
@@ -152,6 +157,6 @@ def test_a_failed_write_leaves_the_old_file(saved, checkers, monkeypatch):
     before = saved.read_bytes()
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(SelfplayError, match="No space left"):
-        Checkpoint(MLP(checkers), {}).save(saved)
+        Checkpoint(new_model("mlp", checkers), {}).save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]

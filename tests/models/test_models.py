@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from models.mlp import MLP
-from models.nnue import NNUE
-from models.registry import MODELS, model_class
+from models.registry import MODELS, model_class, new_model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.games import GAMES, load_game
@@ -23,7 +21,7 @@ FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
     ids="-".join,
 )
 def model(request):
-    return model_class(request.param[0])(load_game(request.param[1]))
+    return new_model(request.param[0], load_game(request.param[1]))
 
 
 def assert_twins_agree(model, positions):
@@ -43,14 +41,17 @@ def test_every_twin_agrees_on_random_positions_and_weights(model, random_positio
 @pytest.mark.parametrize("second_hidden", [0, 5, 64])
 @pytest.mark.parametrize("hidden", [1, 63, 65, 200])
 def test_the_mlps_twin_agrees_at_any_width(checkers, random_positions, hidden, second_hidden):
-    model = MLP(checkers, hidden, second_hidden)
+    model = new_model("mlp", checkers, hidden=hidden, second_hidden=second_hidden)
     model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector())))
     assert_twins_agree(model, random_positions(checkers, 100))
 
 
 @pytest.mark.parametrize("hidden", [1, 65, 1024])
 def test_nnues_score_does_not_depend_on_the_positions_before(checkers, random_positions, hidden):
-    model, positions = NNUE(checkers, hidden).randomise(np.random.default_rng(0)), random_positions(checkers, 100)
+    model, positions = (
+        new_model("nnue", checkers, hidden=hidden).randomise(np.random.default_rng(0)),
+        random_positions(checkers, 100),
+    )
     in_a_row = model.evaluator().values(checkers.rules, np.array([position.state for position in positions]))
     assert in_a_row.tolist() == list(map(model.evaluator(), positions))
 
@@ -58,7 +59,7 @@ def test_nnues_score_does_not_depend_on_the_positions_before(checkers, random_po
 @pytest.mark.parametrize("name", ["checkers", "grundy-30", "chess"])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(random_positions, name, sign):
-    model = NNUE(load_game(name), 1024)
+    model = new_model("nnue", load_game(name), hidden=1024)
     model.load_vector(np.full_like(model.vector(), 5 * sign))
     positions = random_positions(model.game, 20)
     expected = model(model.inputs(positions)).tolist()
@@ -66,7 +67,7 @@ def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(rando
 
 
 def test_nnues_sparse_gradients_are_torchs(game, random_positions):
-    model = NNUE(game, 24)
+    model = new_model("nnue", game, hidden=24)
     model.load_vector(np.random.default_rng(0).normal(0, 0.2, len(model.vector())))
     features = model.inputs(random_positions(game, 50))
     plain, sparse = (
@@ -101,21 +102,23 @@ def test_the_search_serves_every_model(model, random_positions):
 
 
 def test_checkers_inputs_are_seen_from_the_side_to_move(checkers):
-    black, white = MLP(checkers).inputs([checkers.parse("B:W21,K30:B1,K7"), checkers.parse("W:W32,K26:B12,K3")])
+    black, white = new_model("mlp", checkers).inputs(
+        [checkers.parse("B:W21,K30:B1,K7"), checkers.parse("W:W32,K26:B12,K3")]
+    )
     assert black.nonzero().ravel().tolist() == [0, 32 + 6, 64 + 20, 96 + 29]
     assert torch.equal(black, white)
 
 
 @pytest.mark.parametrize(("name", "weights"), [("fogel1999", 1_741), ("blondie24", 5_046)])
 def test_fogels_networks_have_the_published_sizes_and_first_weights(checkers, name, weights):
-    model = model_class(name)(checkers).randomise(np.random.default_rng(0))
+    model = new_model(name, checkers).randomise(np.random.default_rng(0))
     values = torch.cat([parameter.ravel() for parameter in model.parameters()])
     assert (len(values), model.king.item()) == (weights, 2)
     assert 0.19 < values.abs().max() <= 0.2
 
 
 def test_with_no_weights_fogels_networks_count_pieces(checkers):
-    model = model_class("blondie24")(checkers)
+    model = new_model("blondie24", checkers)
     model.king.fill_(1.25)
     assert len(model.spatial.bias) == 91
     assert model.evaluator()(checkers.parse("B:W21,K22:B1,2,3,K4,K5")) == 3.25
@@ -123,7 +126,7 @@ def test_with_no_weights_fogels_networks_count_pieces(checkers):
 
 @pytest.mark.parametrize("name", ["fogel1999", "blondie24", "ntuple"])
 def test_models_with_the_root_view_judge_a_reply_from_the_searchers_side(checkers, random_positions, name):
-    twin = model_class(name)(checkers).randomise(np.random.default_rng(0)).evaluator()
+    twin = new_model(name, checkers).randomise(np.random.default_rng(0)).evaluator()
     for position in random_positions(checkers, 30):
         passed = checkers.parse("WB"[position.side] + str(position)[1:])
         assert twin(position, mover=1) == pytest.approx(-twin(passed), abs=1e-5)
@@ -131,7 +134,7 @@ def test_models_with_the_root_view_judge_a_reply_from_the_searchers_side(checker
 
 @pytest.mark.parametrize("name", ["connect4", "othello", "tictactoe"])
 def test_pattern_tables_score_symmetric_positions_alike(random_positions, name):
-    model = model_class("ntuple")(load_game(name)).randomise(np.random.default_rng(0))
+    model = new_model("ntuple", load_game(name)).randomise(np.random.default_rng(0))
     features = model.inputs(random_positions(model.game, 20))
     scores = torch.stack([model(features[:, symmetry]) for symmetry in model.game.feature_symmetries()]).detach()
     assert scores.std(dim=0).max() < 1e-6 < 1e-3 < scores.std(dim=1).min()
@@ -139,7 +142,7 @@ def test_pattern_tables_score_symmetric_positions_alike(random_positions, name):
 
 @pytest.mark.parametrize("shape", [(7, 0), (8, 5)])
 def test_even_handed_networks_care_not_who_is_to_move(checkers, random_positions, shape):
-    model = MLP(checkers, *shape)
+    model = new_model("mlp", checkers, hidden=shape[0], second_hidden=shape[1])
     model.load_vector(model.antisymmetric(0.1 * model.mutations(1, np.random.default_rng(0)))[0])
     features = model.inputs(random_positions(checkers, 50))
     ours, theirs = model(features).detach(), model(features[:, checkers.opposite_features()]).detach()

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import selfplay
-from models.polynomial import TERMS, Polynomial, measure
+from models.polynomial import TERMS, measure
+from models.registry import new_model
 from search.compiler import entry_point
 from search.games.checkers import samuel
 from search.pointers import pointer
@@ -153,7 +154,8 @@ def test_a_term_is_the_movers_count_less_the_opponents(checkers, random_position
         expected = {term: ours[term] - theirs[term] for term in ours}
         men, kings = position.state[0] | position.state[1], position.state[2]
         is_level_ending = (
-            Polynomial(checkers).evaluator()(position) == 0 and 2 * men.bit_count() + kings.bit_count() < 24
+            new_model("polynomial", checkers).evaluator()(position) == 0
+            and 2 * men.bit_count() + kings.bit_count() < 24
         )
         expected["MOVE"] = (2 * ours["MOVE"] - 1) * is_level_ending
         for (first, second), names in pairs.items():
@@ -165,12 +167,12 @@ def test_a_term_is_the_movers_count_less_the_opponents(checkers, random_position
 
 
 def test_a_king_is_worth_three_halves_of_a_man(checkers):
-    twin = Polynomial(checkers).evaluator()
+    twin = new_model("polynomial", checkers).evaluator()
     assert twin(checkers.parse("B:W21:B1,K2")) / twin(checkers.parse("B:W21:B1,2")) == 1.5
 
 
 def test_a_remembered_position_gets_its_remembered_value(checkers):
-    model, known, other = Polynomial(checkers, rote_bits=1), checkers.start(), checkers.parse("B:W21:B1,2")
+    model, known, other = new_model("polynomial", checkers, rote_bits=1), checkers.start(), checkers.parse("B:W21:B1,2")
     _, (check,) = model.rote_slots(np.array([known.state]))
     model.rote[:, 0], model.rote[:, 1] = float(check), 7
     assert (

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from models.fogel import Blondie24
+from models.registry import new_model
 from search.compiler import compiled
 from search.engine.limits import Limits, Refinements
 from search.engine.searcher import Searcher
@@ -221,7 +221,7 @@ def fogels_minimax(position, evaluate, depth, ply=0, may_extend=True):
 
 @pytest.mark.parametrize("depth", [1, 2])
 def test_fogels_search_equals_its_plain_twin(checkers, random_positions, depth):
-    twin = Blondie24(checkers).randomise(np.random.default_rng(0)).evaluator()
+    twin = new_model("blondie24", checkers).randomise(np.random.default_rng(0)).evaluator()
     searcher, plain = Searcher(twin, Limits(depth), fogel.SEARCH), Searcher(twin, Limits(depth))
     positions = random_positions(checkers, 25)
     scores = [searcher.think(position).score for position in positions]

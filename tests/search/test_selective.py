@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import selfplay
-from models.nnue import NNUE
+from models.registry import new_model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.evaluator import MAX_EVALUATION
@@ -11,7 +11,7 @@ from search.evaluator import MAX_EVALUATION
 @pytest.mark.slow
 def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks(random_positions):
     game = selfplay.load_game("connect4-4x4")
-    model = NNUE(game, 8)
+    model = new_model("nnue", game, hidden=8)
     searcher = Searcher(
         model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector()))).evaluator(), Limits(nodes=10**6)
     )
