@@ -33,7 +33,7 @@ class Game(GameNotation, GameView):
         dict.fromkeys(("material", "heuristic"), HandWeighted(piece_count, {"piece": 1.0}))
     )
     match_opening_plies = 2  # how far from the start the openings of a match lie, at least
-    training_defaults: Mapping[str, Any] = MappingProxyType({})  # settings that suit this game better than the usual
+    training_defaults: Mapping[str, Any] = MappingProxyType({})  # settings that suit a user's game
     # An opening is roughly balanced if a short search with `heuristic` scores it within this; None takes them all.
     balance_margin: float | None = MAX_EVALUATION
 

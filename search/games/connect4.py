@@ -28,29 +28,7 @@ from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 STANDARD = (7, 6)
 MIN_SIDE, MAX_WIDTH = 3, 9  # a column is one digit
 
-TRAINING_DEFAULTS: dict[str, float | str] = {
-    "generations": 150,
-    "anneal": 150,
-    "hidden": 256,
-    "opening_plies": 7,
-    "mutation": 0.0005,
-    "learning_rate": 0.004,
-}
 MAX_SMALL_CELLS = 20  # up to here all positions can be listed, and near-perfect play learned
-SMALL_BOARD_DEFAULTS: dict[str, float | str] = {
-    "model": "mlp",
-    "second_hidden": 64,
-    "batch_size": 512,
-    "epochs": 2,
-    "averaging": 0.0,
-    "generations": 110,
-    "anneal": 110,
-    "depth": 3,
-    "noise": 0.15,
-    "trace_decay": 0.3,
-    "title_games": 400,
-    "verify_positions": 2_000,
-}
 
 OWN, OTHER = range(2)
 STATE_WORDS = 2
@@ -154,10 +132,7 @@ class ConnectFour(Game):
         bottom = [(column, 0) for column in range(width)]
         centre = [(column, row) for column, row in cells if abs(2 * column + 1 - width) <= 1]
         self.sizes = (width, height, *(sum(self._bit(*cell) for cell in part) for part in (cells, bottom, centre)))
-        self.training_defaults = TRAINING_DEFAULTS | {"generation_games": 150_000 // len(cells)}
         self.is_small = len(cells) <= MAX_SMALL_CELLS
-        if self.is_small:
-            self.training_defaults |= SMALL_BOARD_DEFAULTS | {"generation_games": 30 * len(cells) ** 2}
 
     def read_position(self, text: str) -> Position:
         refusal = f"{quoted(text)} is not a position of {self.name}"

@@ -16,7 +16,6 @@ from search.diagram import Cell, Diagram, Gesture
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
-from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Words
 from search.position import Position, State
 from search.rules import IRREVERSIBLE, LOST, QUIET, WON, add_child, copy_words
@@ -99,15 +98,7 @@ class Grundy(Game):
         self.pieces = [f"{2**digit}s digit of the count" for digit in range(tokens.bit_length())]
         self.squares = [divmod(index, max(5, round(tokens**0.5))) for index in range(tokens)]
         self.sizes = (tokens, len(self.pieces), self.feature_words)
-        self.training_defaults = {**LEARN_WHOLE, "opening_plies": tokens, "generation_games": 1_200, "epochs": 60}
         self.is_small = tokens <= MAX_SMALL
-        if not self.is_small:
-            self.training_defaults |= {
-                "generation_games": 120_000 // tokens,
-                "variety": 1,
-                "epochs": 2,
-                "verify_positions": 0,
-            }
 
     def by_theory(self, state: State) -> int | None:
         """Sprague and Grundy: the mover loses just when the values of the heaps cancel under exclusive or."""

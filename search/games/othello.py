@@ -20,7 +20,6 @@ from search.errors import NotationError, SelfplayError, quoted
 from search.evaluator import HandWeighted
 from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, pack_two_boards, windows
-from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, QUIET, WON, add_child
@@ -35,31 +34,6 @@ INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E  # only these discs can be outflanked sideway
 OWN, OTHER = range(2)
 STATE_WORDS = 2
 WIDTH, BOARD, CORNERS, EDGES = range(4)  # the sizes; the last three are sets of squares
-
-TRAINING_DEFAULTS: dict[int, dict[str, object]] = {
-    4: {
-        **LEARN_WHOLE,
-        "hidden": 256,
-        "second_hidden": 64,
-        "generation_games": 40_000,
-        "opening_plies": 12,
-        "variety": 25,
-        "depth": 3,
-        "mutation": 0.0005,
-        "learning_rate": 0.004,
-        "epochs": 8,
-        "match_depth": 2,
-    },
-    6: {"generations": 70, "anneal": 70, "population": 4, "generation_games": 6_000},
-    8: {
-        "generations": 150,
-        "anneal": 150,
-        "hidden": 256,
-        "generation_games": 2_000,
-        "learning_rate": 0.004,
-        "yardstick_games": 20,
-    },
-}
 
 HEURISTIC_WEIGHTS = {"disc": 0.01, "corner": 1.0, "beside_corner": -0.3, "edge": 0.05, "mobility": 0.1}
 DISC_WEIGHT, CORNER_WEIGHT, BESIDE_CORNER_WEIGHT, EDGE_WEIGHT, MOBILITY_WEIGHT = range(len(HEURISTIC_WEIGHTS))
@@ -221,7 +195,6 @@ class Othello(Game):
         self.start_text = f"{''.join(first)} X"
         self.balance_margin = 0.9 if width > 4 else None  # less than a corner; 4x4 has hardly a level position
         self.is_small = width == 4
-        self.training_defaults = TRAINING_DEFAULTS[width]
 
     def read_position(self, text: str) -> Position:
         marks = re.sub(r"[\s/]", "", text.partition(";")[0]).upper()  # problem files add their answers after a ;

@@ -1,4 +1,4 @@
-"""Training settings that several games share."""
+"""Training settings that a user's game can take as its `training_defaults`."""
 
 from types import MappingProxyType
 

@@ -15,7 +15,6 @@ from search.errors import NotationError, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
 from search.games.grid import diagonals, grid_squares, grid_symmetries, windows
-from search.games.suggestions import LEARN_WHOLE
 from search.pointers import Reals, Struct, Words
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
@@ -86,7 +85,6 @@ class TicTacToe(Game):
     )
     match_opening_plies = 1
     is_small = True
-    training_defaults = MappingProxyType({**LEARN_WHOLE, "opening_plies": 8})
 
     def read_position(self, text: str) -> Position:
         cells = re.sub(r"[\s/|]", "", text).upper()

@@ -10,6 +10,7 @@ from search.games import game_named, load_game
 from selfplay.learners.book import Book
 from selfplay.learners.evolve import Evolve
 from selfplay.learners.fogel import Fogel
+from selfplay.learners.game_defaults import defaults_for
 from selfplay.learners.learner import Learner
 from selfplay.learners.population import Population
 from selfplay.learners.samuel import Samuel
@@ -51,10 +52,10 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
             raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
         raise unknown("setting", key, setting_names(method))
     every_name = dict.fromkeys(name for other in LEARNERS for name in setting_names(other))
-    for key in game.training_defaults.keys() - every_name.keys():
+    for key in defaults_for(game).keys() - every_name.keys():
         raise unknown(f"setting in {game.name}'s training_defaults", key, every_name)
     taken = kind.takes_from_game or setting_names(method)
-    suggested = {key: value for key, value in game.training_defaults.items() if key in taken}
+    suggested = {key: value for key, value in defaults_for(game).items() if key in taken}
     values = {**kind.model_defaults, **suggested, **given, "game": game.name, "method": method}
     settings = kind(**{name: value for name, value in values.items() if name not in MODEL_FLAGS})
     model_kind = model_settings_class(settings.model)

@@ -5,7 +5,6 @@ fifty moves each without a capture or a pawn's move. Nobody has to claim the dra
 """
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 
 from search.diagram import Cell, Diagram, Gesture
 from search.errors import NotationError, quoted
@@ -38,21 +37,6 @@ class Chess(Game):
     hand_weighted = terms.HAND_WEIGHTED
     match_opening_plies = 4
     balance_margin = 0.9  # pawns
-    training_defaults = MappingProxyType(
-        {
-            "hidden": 64,
-            "generations": 200,
-            "anneal": 200,
-            "shallow_generations": 80,  # an untrained network's quiescence is slow
-            "generation_games": 200,
-            "learning_rate": 0.003,
-            "batch_size": 512,
-            "noise": 0.02,
-            "mutation": 0.0005,
-            "match_depth": 1,
-            "yardstick_games": 10,
-        }
-    )
 
     position_tag = "FEN"
     record_suffix = ".pgn"

@@ -1,0 +1,104 @@
+"""The training settings that suit each built-in game better than the methods' defaults, which are for checkers."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from search.games.suggestions import LEARN_WHOLE
+
+if TYPE_CHECKING:
+    from search.game import Game
+
+Defaults = Mapping[str, Any]
+
+
+def defaults_for(game: "Game") -> Defaults:
+    """Return the settings that suit a game. A user's game states its own, as `training_defaults`."""
+    family = game.name.partition("-")[0]
+    return _BY_FAMILY[family](game) if game.is_built_in and family in _BY_FAMILY else game.training_defaults
+
+
+def _tictactoe(game: "Game") -> Defaults:
+    return {**LEARN_WHOLE, "opening_plies": 8}
+
+
+def _grundy(game: "Game") -> Defaults:
+    tokens = len(game.squares)
+    defaults = {**LEARN_WHOLE, "opening_plies": tokens}
+    if game.is_small:
+        return defaults | {"generation_games": 1_200, "epochs": 60}
+    return defaults | {"generation_games": 120_000 // tokens, "variety": 1, "epochs": 2, "verify_positions": 0}
+
+
+def _connect4(game: "Game") -> Defaults:
+    cells = len(game.squares)
+    defaults = {"hidden": 256, "opening_plies": 7, "mutation": 0.0005, "learning_rate": 0.004}
+    if not game.is_small:
+        return {**defaults, "generations": 150, "anneal": 150, "generation_games": 150_000 // cells}
+    return {
+        **defaults,
+        "model": "mlp",
+        "second_hidden": 64,
+        "generations": 110,
+        "anneal": 110,
+        "generation_games": 30 * cells**2,
+        "batch_size": 512,
+        "epochs": 2,
+        "averaging": 0.0,
+        "depth": 3,
+        "noise": 0.15,
+        "trace_decay": 0.3,
+        "title_games": 400,
+        "verify_positions": 2_000,
+    }
+
+
+def _othello(game: "Game") -> Defaults:
+    if game.name == "othello-4x4":
+        return {
+            **LEARN_WHOLE,
+            "hidden": 256,
+            "second_hidden": 64,
+            "generation_games": 40_000,
+            "opening_plies": 12,
+            "variety": 25,
+            "depth": 3,
+            "mutation": 0.0005,
+            "learning_rate": 0.004,
+            "epochs": 8,
+            "match_depth": 2,
+        }
+    if game.name == "othello-6x6":
+        return {"generations": 70, "anneal": 70, "population": 4, "generation_games": 6_000}
+    return {
+        "generations": 150,
+        "anneal": 150,
+        "hidden": 256,
+        "generation_games": 2_000,
+        "learning_rate": 0.004,
+        "yardstick_games": 20,
+    }
+
+
+def _chess(game: "Game") -> Defaults:
+    return {
+        "hidden": 64,
+        "generations": 200,
+        "anneal": 200,
+        "shallow_generations": 80,  # an untrained network's quiescence is slow
+        "generation_games": 200,
+        "learning_rate": 0.003,
+        "batch_size": 512,
+        "noise": 0.02,
+        "mutation": 0.0005,
+        "match_depth": 1,
+        "yardstick_games": 10,
+    }
+
+
+_BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
+    "tictactoe": _tictactoe,
+    "grundy": _grundy,
+    "connect4": _connect4,
+    "othello": _othello,
+    "chess": _chess,
+}
