@@ -120,7 +120,7 @@ class Cluster(Workers):
                     raise
                 future = self._client.submit(_play, *order, job, pure=False)
 
-    def _fetch(self, future: Any) -> tuple[Played, float]:
+    def _fetch(self, future: Any) -> tuple[Trajectories, float]:
         """Wait for a job's result while watching the cluster. A timeout on `future.result` would drop the transfer."""
         gather = self._client.gather(future, asynchronous=True)
         transfer = asyncio.run_coroutine_threadsafe(gather, self._client.loop.asyncio_loop)
