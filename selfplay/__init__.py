@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from selfplay.records.record import Record
     from selfplay.records.writer import record_text
     from selfplay.tournaments.tournament import TournamentResult, play_tournament
-    from selfplay.training.loop import TrainingResult, run_training
+    from selfplay.training.run import TrainingResult, run_training
     from selfplay.verification.report import VerificationResult, verify_player
 
 __all__ = [
@@ -97,7 +97,7 @@ _HOMES = {
     "selfplay.records.record": ("Record",),
     "selfplay.records.writer": ("record_text",),
     "selfplay.tournaments.tournament": ("TournamentResult", "play_tournament"),
-    "selfplay.training.loop": ("TrainingResult", "run_training"),
+    "selfplay.training.run": ("TrainingResult", "run_training"),
     "selfplay.verification.report": ("VerificationResult", "verify_player"),
 }
 

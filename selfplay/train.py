@@ -15,7 +15,7 @@ from selfplay import cli
 from selfplay.learners.registry import LEARNERS
 
 if TYPE_CHECKING:
-    from selfplay.training.loop import TrainingResult
+    from selfplay.training.run import TrainingResult
 
 _HOW_TO_READ = (
     "The score is for the active side, which is to move; so a negative weight on what the passive side has means\n"
@@ -75,7 +75,7 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
 
 
 def train(flags: RunFlags) -> int:
-    from selfplay.training.loop import run_training
+    from selfplay.training.run import run_training
 
     arguments = {name: value for name, value in asdict(flags).items() if name != "json"}
     result = run_training(**arguments, progress=True)

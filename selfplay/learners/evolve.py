@@ -41,7 +41,7 @@ class EvolveSettings(Settings):
             raise SelfplayError("mutants come in pairs: population must be even, and pair_games a multiple of 4")
 
     @property
-    def members(self) -> int:
+    def network_count(self) -> int:
         return self.population + HALL_SIZE
 
 

@@ -48,7 +48,7 @@ class FogelSettings(Settings):
             raise SelfplayError(f"population must be even, since each parent has a child: try {self.population + 1}")
 
     @property
-    def members(self) -> int:
+    def network_count(self) -> int:
         return self.population
 
 

@@ -34,7 +34,7 @@ class PopulationSettings(ReturnSettings):
             raise SelfplayError(f"a population of {self.population} needs generation_games of {needed:,} or more")
 
     @property
-    def members(self) -> int:
+    def network_count(self) -> int:
         return 2 * self.population
 
 

@@ -64,7 +64,7 @@ class Settings(CheckedSettings):
         return {name: getattr(owner, name) for owner in (self, self.model_settings) for name in owner.flags()}
 
     @property
-    def members(self) -> int:
+    def network_count(self) -> int:
         """How many networks the learner keeps."""
         return 1
 

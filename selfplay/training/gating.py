@@ -27,5 +27,5 @@ def passes_gate(
     return score_against(champions[-1:]) >= 0.5 and (len(champions) == 1 or score_against(champions[:-1]) >= 0.5)
 
 
-def crown(candidate: np.ndarray, champions: np.ndarray) -> np.ndarray:
+def promote(candidate: np.ndarray, champions: np.ndarray) -> np.ndarray:
     return np.vstack([champions, candidate])[-CHAMPIONS_KEPT:]

@@ -1,177 +1,164 @@
-"""One generation after another: the learner's step, the title match, the curves, and then the files."""
+"""A training run from start to end: starting or resuming it, the loop over its generations, and saving them."""
 
+import math
+import os
 import time
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
+from tqdm import tqdm
 
-from models.checkpoint import MAX_WEIGHT, Checkpoint
-from search.errors import SelfplayError
-from search.games import game_named
-from search.tensor_files import MAX_FILE_BYTES
-from search.threads import Workers, interrupts_held
-from selfplay.learners.learner import Step
-from selfplay.learners.registry import LEARNERS
+from models.checkpoint import Checkpoint
+from search.errors import CheckpointError, SelfplayError, check_range, quoted
+from search.files import user_path
+from search.game import Game
+from search.games import game_named, load_game
+from search.progress import lasting_bar
+from search.threads import interrupts_held
+from selfplay.learners.gradient import find_device, one_torch_thread
+from selfplay.learners.registry import settings_from
 from selfplay.learners.settings import Settings
-from selfplay.learners.tools import GameCounts, LearnerTools
+from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
-from selfplay.training import gating
-from selfplay.training.baselines import Baselines, Measurement
-from selfplay.training.curves import Curves
-from selfplay.training.piece_values import draw_piece_values
-from selfplay.training.run_folder import RunFolder, RunState, is_kept
+from selfplay.training.monitor import Monitor
+from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
+from selfplay.training.trainer import Trainer
 
-MAX_GENERATION_BYTES, USUAL_PLIES = 2**31, 200  # of the positions in its games
-PICTURE_EVERY = 20  # measurements, and at the first generation
-PICTURE_GAMES, PICTURE_POSITIONS = 100, 5_000
-
-# Each use of chance has its own stream, so that none can shift another's.
-LEARNER_STREAM, TITLE_STREAM, PICTURE_STREAM = range(3)
+MAX_MINUTES = 10**7
+MAY_CHANGE = ("generations", "book")  # on resuming; a book may have moved, and its learner checks what it holds
 
 
-def _check_size(settings: Settings) -> None:
-    """Refuse a run whose state could be written but never read back, or whose games would not fit in memory."""
-    game = game_named(settings.game)
-    game_bytes = min(game.max_plies, USUAL_PLIES) * game.state_words * np.int64().nbytes
-    if (games := getattr(settings, "generation_games", 0)) * game_bytes > MAX_GENERATION_BYTES:
-        raise SelfplayError(
-            f"{games:,} games of {game.name} would not fit in memory: "
-            f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
-        )
-    size = settings.new_model().vector().nbytes * (settings.members + gating.CHAMPIONS_KEPT + 1)
-    if size > MAX_FILE_BYTES:
-        raise SelfplayError(
-            f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
-        )
+@dataclass(frozen=True)
+class TrainingResult:
+    game: str
+    folder: Path
+    best: Path
+    generations: int  # this and the next two count the whole run, earlier sittings included
+    games: int
+    seconds: float
+    yardsticks: Mapping[str, MatchResult]  # the champion's latest matches for the curves
+    findings: Mapping[str, float]  # figures that only this method has
+    interrupted: bool
+
+    def report(self) -> dict[str, Any]:
+        """Every figure by name, as `selfplay train --json` prints them."""
+        counts = {name: getattr(self, name) for name in ("game", "generations", "games", "seconds", "interrupted")}
+        scores = {name: match.report() for name, match in self.yardsticks.items()}
+        return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
 
 
-def _check_sound(step: Step, generation: int) -> None:
-    numbers: dict[str, Any] = {**step.curves, **step.state}
-    spoilt = [name for name, values in numbers.items() if not np.isfinite(values).all()]
-    if spoilt or not np.abs(step.candidate).max() <= MAX_WEIGHT:
-        raise SelfplayError(
-            f"learning diverged in generation {generation}: {', '.join(spoilt) or 'a weight'} became NaN or too large. "
-            f"The run is saved at generation {generation - 1}; start another with a lower --learning-rate or --mutation"
-        )
+def run_training(
+    game: Game | str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    config: str | os.PathLike[str] | None = None,
+    minutes: float | None = None,
+    workers: int | None = None,
+    device: str = "cpu",
+    cluster: str | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> TrainingResult:
+    """Train a player. The arguments are the flags of `selfplay train`. Ctrl-C ends the run at its last generation."""
+    if minutes is not None:
+        check_range("minutes", minutes, 0, MAX_MINUTES, whole=False)
+    flags = {name: value for name, value in settings.items() if value is not None}
+    given = ({} if config is None else read_settings(user_path(config))) | flags
+    if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
+        game, out = None, game
+    if game is not None:
+        given["game"] = load_game(game).name
+    path = None if out is None else user_path(out)
+    torch_device = find_device(device)
+
+    with open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
+        if resume:
+            name = game_named(str(given["game"])).name if "game" in given else None
+            folder = RunFolder.find(path, name, given.get("method"))
+            held.enter_context(folder.locked())
+            state, saved = folder.load()
+            trainer = Trainer(_resumed_settings(saved, given, flags, folder), pool, torch_device)
+            monitor = Monitor(trainer, pool)
+            if not trainer.fits(state):
+                raise CheckpointError(f"the run in {folder.path} is damaged: its weights do not fit its settings")
+        else:
+            # The folder comes last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
+            trainer = Trainer(settings_from(given, flags), pool, torch_device)
+            monitor, state = Monitor(trainer, pool), trainer.first_state()
+            folder = RunFolder.create(path, trainer.settings.game, trainer.settings.method)
+            held.enter_context(folder.locked())
+            folder.check_unused()
+        # A time limit alone is the only limit.
+        last = trainer.settings.generations if minutes is None or "generations" in given else math.inf
+        return _train(trainer, monitor, folder, state, last, math.inf if minutes is None else 60 * minutes, progress)
 
 
-class Run:
-    def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
-        _check_size(settings)
-        self.settings = settings
-        self.games_per_second = 0.0
-        self._tools = LearnerTools(settings, workers, device)
-        self._learner = LEARNERS[settings.method](settings, self._tools)
-        self._baselines = Baselines(settings, workers)
-        self._measured: dict[int, Measurement] = {}  # the latest champion's, by the generation of its crowning
-        self._compile()
+def _train(
+    trainer: Trainer, monitor: Monitor, folder: RunFolder, state: RunState, last: float, seconds: float, progress: bool
+) -> TrainingResult:
+    """Make generations until number `last` is made, the `seconds` are up, or Ctrl-C is pressed."""
+    interrupted = False
+    try:
+        with interrupts_held():  # this also repairs whatever an earlier invocation left half written
+            _save(trainer, state, folder)
+            folder.save_settings(trainer.settings)
+        monitor.start(state, folder.path)
+        deadline = time.monotonic() + seconds
+        with _progress_bar(state.generation, last, progress) as bar:
+            while state.generation < last and time.monotonic() < deadline:
+                began = time.perf_counter()
+                generation = trainer.next_generation(state)
+                monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
+                state = replace(generation.state, seconds=state.seconds + time.perf_counter() - began)
+                folder.keep_state()
+                _save(trainer, state, folder)
+                bar.set_postfix_str(monitor.status(generation), refresh=False)
+                bar.update()
+    except KeyboardInterrupt:
+        if not folder.holds_run:
+            raise
+        # It may have come in the middle of saving: the file says how far the run got.
+        interrupted, (state, _) = True, folder.load()
+        _save(trainer, state, folder)
+    counts = (state.generation, state.games, state.seconds)
+    scores = {} if interrupted else monitor.measure(state).matches
+    findings = {} if interrupted else trainer.learner.findings(state.champions[-1])
+    return TrainingResult(trainer.settings.game, folder.path, folder.best, *counts, scores, findings, interrupted)
 
-    def first_state(self) -> RunState:
-        step = self._learner.start(self._rng(0, LEARNER_STREAM))
-        return RunState(0, 0, 0.0, 0, step.candidate[None], step.state)
 
-    def fits(self, state: RunState) -> bool:
-        """Whether a saved state has the shapes that these settings give."""
+def _resumed_settings(
+    saved: dict[str, Any], given: dict[str, Any], flags: Iterable[str], folder: RunFolder
+) -> Settings:
+    before = settings_from(saved).by_name()
+    if "game" in given:
+        given = given | {"game": game_named(str(given["game"])).name}
+    for name in sorted(given.keys() & before.keys() - set(MAY_CHANGE), key=list(before).index):
+        if given[name] != before[name]:
+            raise SelfplayError(
+                f"the run in {folder.path} has {name} {quoted(before[name])}, not {quoted(given[name])}: "
+                "leave that setting out, or start a new run"
+            )
+    return settings_from({**saved, **given}, flags)
 
-        def shapes(of: RunState) -> tuple[object, ...]:
-            return of.champions[-1:].shape, {name: tensor.shape for name, tensor in of.learner.items()}
 
-        if shapes(state) != shapes(self.first_state()):
-            return False
-        self._learner.check_resumes(state.learner)
-        return True
+def _save(trainer: Trainer, state: RunState, folder: RunFolder) -> None:
+    """Save the state, and then the checkpoints, which can be made again from it."""
+    folder.save(state, trainer.settings)
+    origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
+    settings = {name: value for name, value in trainer.settings.by_name().items() if name != "generations"}
+    checkpoint = Checkpoint(trainer.tools.model(state.champions[-1]), {**origin, "settings": settings})
+    checkpoint.save(folder.best)
+    if is_kept(state.generation, state.generation):
+        checkpoint.save(folder.generation(state.generation))
+        folder.thin(state.generation)
 
-    def begin(self, state: RunState, folder: RunFolder) -> Curves:
-        """Make the folder agree with this state, whatever an earlier sitting left half done."""
-        with interrupts_held():
-            self.save(state, folder)
-            folder.save_settings(self.settings)
-        curves = Curves(folder.path, state.generation + 1 if state.generation else 0)
-        if state.generation == 0:
-            curves.describe(self.settings, self.measure(state).matches)
-            curves.add_measurement(0, self.measure(state))
-            curves.flush()
-        return curves
 
-    def advance(self, state: RunState, folder: RunFolder, curves: Curves) -> RunState:
-        """Make the next generation, log it and save it: in that order, so that a stop in between leaves no gap."""
-        began, generation = time.perf_counter(), state.generation + 1
-        with self._tools.counting() as counts:
-            step = self._learner.step(state.learner, generation, self._rng(generation, LEARNER_STREAM))
-        _check_sound(step, generation)
-        self.games_per_second = counts.games / (time.perf_counter() - began)
-
-        following = replace(state, generation=generation, games=state.games + counts.games, learner=step.state)
-        rng = self._rng(generation, TITLE_STREAM)
-        if gating.passes_gate(step.candidate, state.champions, self.settings, self._tools, rng):
-            following = replace(following, crowned=generation, champions=gating.crown(step.candidate, state.champions))
-
-        if generation % self.settings.measure_every == 0:
-            curves.add_measurement(generation, self.measure(following))
-        named = self._tools.model(step.candidate).named_weights()
-        curves.add_scalars(generation, {f"coefficients/{name}": value for name, (value, _) in named.items()})
-        curves.add_scalars(
-            generation, step.curves | self._game_curves(counts) | {"title/crowned_in": following.crowned}
-        )
-        if generation == 1 or generation % (PICTURE_EVERY * self.settings.measure_every) == 0:
-            curves.add_picture(generation, "piece_values", self._picture(following))
-        curves.flush()
-
-        following = replace(following, seconds=state.seconds + time.perf_counter() - began)
-        folder.keep_state()
-        self.save(following, folder)
-        return following
-
-    def measure(self, state: RunState) -> Measurement:
-        if state.crowned not in self._measured:
-            champion = self._tools.player(state.champions[-1], self.settings.match_depth)
-            self._measured = {state.crowned: self._baselines.measure(champion)}
-        return self._measured[state.crowned]
-
-    @property
-    def latest_matches(self) -> dict[str, MatchResult]:
-        """Of the champion who was measured last, who may since have lost the title."""
-        return next((measured.matches for measured in self._measured.values()), {})
-
-    def findings(self, state: RunState) -> dict[str, float]:
-        return self._learner.findings(state.champions[-1])
-
-    def save(self, state: RunState, folder: RunFolder) -> None:
-        """The state goes first: the other files can be made again from it."""
-        folder.save(state, self.settings)
-        origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
-        settings = {name: value for name, value in self.settings.by_name().items() if name != "generations"}
-        checkpoint = Checkpoint(self._tools.model(state.champions[-1]), {**origin, "settings": settings})
-        checkpoint.save(folder.best)
-        if is_kept(state.generation, state.generation):
-            checkpoint.save(folder.generation(state.generation))
-            folder.thin(state.generation)
-
-    def _compile(self) -> None:
-        """One pair of games touches every kernel, so that no clock counts the compiler's time."""
-        rng = np.random.default_rng(0)
-        _, played = self._tools.play(self._tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
-        self._tools.model().score_features(self._tools.game.features(played.states[:1])).sum().backward()
-        self._tools.training_set(played, 1.0)
-        self._tools.output_size(self._tools.random_weights(rng), played)
-
-    def _game_curves(self, counts: GameCounts) -> dict[str, float]:
-        if not counts.games:
-            return {}
-        return {
-            "games/draw_rate": counts.draws / counts.games,
-            "games/length": counts.plies / counts.games,
-            "games/per_second": self.games_per_second,
-        }
-
-    def _picture(self, state: RunState) -> bytes:
-        """Drawn from positions that the champion meets when it plays itself."""
-        champion, rng = state.champions[-1:], self._rng(state.generation, PICTURE_STREAM)
-        _, played = self._tools.play(champion, np.zeros((PICTURE_GAMES, 2), int), 1, rng, noise=0.1)
-        states = rng.permutation(played.states)[:PICTURE_POSITIONS]
-        return draw_piece_values(self._tools.model(champion[0]), self._tools.game.features(states))
-
-    def _rng(self, generation: int, stream: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=(generation, stream)))
+def _progress_bar(done: int, last: float, shown: bool) -> tqdm:
+    if last == math.inf:
+        return lasting_bar("generation {n_fmt} [{elapsed}{postfix}]", shown, None, done)
+    shape = "generation {n_fmt}/{total_fmt} |{bar}| {elapsed}<{remaining}{postfix}"
+    return lasting_bar(shape, shown, max(last, done), done)
