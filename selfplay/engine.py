@@ -26,14 +26,16 @@ class Flags:
 
 
 def engine(flags: Flags) -> None:
+    from selfplay.engine_servers.registry import SERVERS
     from selfplay.players.registry import load_player
-    from selfplay.protocols import MAX_LINE, protocol_of
+    from selfplay.protocols.process import MAX_LINE
+    from selfplay.protocols.registry import protocol_of
 
     check_range("seed", flags.seed, 0, MAX_SEED)
     with closing(
         load_player(flags.player, flags.game, depth=flags.depth, nodes=flags.nodes, ms=flags.ms, seed=flags.seed)
     ) as player:
-        _, server, _ = protocol_of(player.game)
+        server = SERVERS[protocol_of(player.game)]
         lines = (line.decode("utf-8-sig", "replace") for line in iter(lambda: sys.stdin.buffer.readline(MAX_LINE), b""))
         server(player, lambda line: print(line, flush=True), flags.seed).serve(lines)
 

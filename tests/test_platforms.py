@@ -21,7 +21,8 @@ from runs import train, weights
 import selfplay
 from search import files, threads
 from selfplay import cli
-from selfplay.protocols import outside_engine, process
+from selfplay.players import outside_engine
+from selfplay.protocols import process
 
 WINDOWS = SimpleNamespace(platform="win32")
 

@@ -16,7 +16,7 @@ from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.user_files import is_python_file
 from selfplay.players.checkpoints import checkpoint_game, load_checkpoint
-from selfplay.players.own_evaluators import Evaluate, evaluator_in, evaluator_of
+from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 from selfplay.players.specs import (
     BUILT_IN,
@@ -29,7 +29,7 @@ from selfplay.players.specs import (
     read_options,
     split_spec,
 )
-from selfplay.protocols.outside_engine import OutsideEngine
+from selfplay.players.user_evaluators import Evaluate, evaluator_in, evaluator_of
 
 if TYPE_CHECKING:
     from search.exact.solver import Solver

@@ -14,7 +14,8 @@ from typing import IO
 
 from search.errors import ForfeitError, quoted
 from search.threads import POLL_SECONDS, check_not_stopped
-from selfplay.protocols import MAX_LINE
+
+MAX_LINE = 100_000  # characters
 
 _WAITING_LINES = 1_000
 _QUIT_SECONDS = 0.5

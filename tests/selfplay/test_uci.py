@@ -8,7 +8,7 @@ import chess.engine
 import pytest
 
 import selfplay
-from selfplay.protocols.uci_server import UciServer
+from selfplay.engine_servers.uci_server import UciServer
 
 OURS = [sys.executable, "-m", "selfplay.engine", "heuristic", "--game", "chess"]
 

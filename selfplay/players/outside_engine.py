@@ -14,9 +14,9 @@ from search.exact.budget import MAX_SECONDS
 from search.game import Game
 from search.position import Position
 from selfplay.players.player import Player
-from selfplay.protocols import protocol_of
 from selfplay.protocols.client import Client
 from selfplay.protocols.process import Process
+from selfplay.protocols.registry import CLIENTS, protocol_of
 
 START_SECONDS = 60.0
 UNTIMED_SECONDS = 10.0  # for a move under a depth or node limit
@@ -28,7 +28,8 @@ class OutsideEngine(Player):
 
     def __init__(self, name: str, game: Game, command: str, limits: Limits, timeout: float | None = None) -> None:
         super().__init__(name, game)
-        protocol, _, self._speak = protocol_of(game)
+        protocol = protocol_of(game)
+        self._client_class = CLIENTS[protocol]
         if timeout is not None:
             check_range("timeout", timeout, 0.001, MAX_SECONDS, whole=False)
         self._command, self._limits, self._timeout = _words(command), limits, timeout
@@ -87,7 +88,7 @@ class OutsideEngine(Player):
             return None
 
     def _start(self) -> Client:
-        client = self._speak(Process(self._command))
+        client = self._client_class(Process(self._command))
         try:
             client.greet(self._start_seconds)
         except BaseException:

@@ -7,7 +7,7 @@ from search.engine.searcher import Thought
 from search.errors import NotationError, SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN
 from search.position import Position
-from selfplay.protocols.server import ENDLESS, Server, limits_of, read_number
+from selfplay.engine_servers.server import ENDLESS, Server, limits_of, read_number
 from selfplay.release import release
 
 _PLIES_A_MOVE, _MILLISECOND = 2, 0.001

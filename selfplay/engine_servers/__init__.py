@@ -1,0 +1,1 @@
+"""Serving one of our players to another program, as an engine."""

@@ -1,0 +1,7 @@
+"""The server for each engine protocol."""
+
+from selfplay.engine_servers.hub_server import HubServer
+from selfplay.engine_servers.server import Server
+from selfplay.engine_servers.uci_server import UciServer
+
+SERVERS: dict[str, type[Server]] = {"Hub": HubServer, "UCI": UciServer}

@@ -1,0 +1,18 @@
+"""Which protocol each game is played over, and the client that speaks it."""
+
+from search.errors import SelfplayError
+from search.game import Game
+from selfplay.protocols.client import Client
+from selfplay.protocols.hub_client import HubClient
+from selfplay.protocols.uci_client import UciClient
+
+PROTOCOLS = {"checkers": "Hub", "chess": "UCI"}
+CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient}
+
+
+def protocol_of(game: Game) -> str:
+    """Return the name of the game's protocol, or refuse a game that has none."""
+    if game.name not in PROTOCOLS:
+        known = ", ".join(f"{protocol} for {name}" for name, protocol in PROTOCOLS.items())
+        raise SelfplayError(f"there is no engine protocol for {game.name}; there is {known}")
+    return PROTOCOLS[game.name]
