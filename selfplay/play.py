@@ -44,9 +44,8 @@ class Flags:
 
 
 def play(flags: Flags) -> None:
-    from selfplay.players.registry import build_player, game_of
+    from selfplay.players.registry import build_player, game_of, has_own_limit
     from selfplay.players.roster import Roster
-    from selfplay.players.specs import has_own_limit
     from selfplay.records.writer import record_file
 
     if flags.record and not flags.terminal:

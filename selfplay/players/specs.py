@@ -1,7 +1,6 @@
 """How a player is written: a name, then perhaps options, as in `material@king=1.3,depth=4`."""
 
 import os
-import re
 from dataclasses import fields
 from typing import Any
 
@@ -10,8 +9,6 @@ from search.errors import SelfplayError, quoted, unknown
 
 Spec = str | os.PathLike[str]
 
-FOR_EVERY_GAME = ("random", "pretrained", "perfect")
-BUILT_IN = ("material", "heuristic", "table", *FOR_EVERY_GAME)
 ENGINE = "engine:"
 
 LIMITS = tuple(field.name for field in fields(Limits))
@@ -19,23 +16,6 @@ REFINEMENTS = tuple(field.name for field in fields(Refinements))
 ENGINE_OPTIONS = (*LIMITS, "timeout")
 
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
-
-
-def split_spec(spec: Spec) -> tuple[str, str]:
-    """The name and the options. A path may hold an @ of its own."""
-    text = os.fspath(spec)
-    name, at, options = text.rpartition("@")
-    if isinstance(spec, str) and text.startswith(ENGINE):  # any other suffix is part of the command
-        is_ours = re.fullmatch(rf"(\s*({'|'.join(ENGINE_OPTIONS)})\s*=\s*[^\s,]*\s*(,|$))+", options)
-        return (name, options) if at and is_ours else (text, "")
-    if not at or os.path.exists(text) or (os.sep in options and name not in BUILT_IN):  # noqa: PTH110
-        name, options = text, ""
-    is_path = not isinstance(spec, str) and (name in BUILT_IN or name.startswith(ENGINE))
-    return f".{os.sep}{name}" if is_path else name, options
-
-
-def has_own_limit(spec: Spec) -> bool:
-    return any(option.partition("=")[0].strip().lower() in LIMITS for option in split_spec(spec)[1].split(","))
 
 
 def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ import numpy as np
 from search.errors import SelfplayError, check_range, quoted
 from search.files import user_path
 from selfplay.players.player import Player
-from selfplay.players.registry import Entrant
-from selfplay.players.specs import ENGINE, split_spec
+from selfplay.players.registry import Entrant, split_spec
+from selfplay.players.specs import ENGINE
 from selfplay.ranges import DEFAULT_CHECKPOINTS, MAX_PLAYERS
 from selfplay.training.run_folder import EARLIER_STATE, STATE, RunFolder
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import selfplay
-from selfplay.players.specs import BUILT_IN
+from selfplay.players.registry import PLAYERS
 
 
 def test_a_suffix_sets_limits_weights_and_refinements(checkers):
@@ -93,7 +93,7 @@ def test_compiled_code_never_gets_another_games_state(checkers, tictactoe):
         selfplay.load_model("pretrained").inputs([tictactoe.start()])
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", PLAYERS)
 def test_every_player_moves_legally_and_by_its_seed(checkers, name):
     position = selfplay.load_game("othello").start() if name == "table" else checkers.parse("B:WK32,29:BK1")
     first, again = (selfplay.load_player(name, position.game).think(position, seed=5) for _ in range(2))

@@ -1,0 +1,111 @@
+"""One function for each kind of player, which builds it from what the user wrote. `registry.py` lists them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Any
+
+from search.engine.limits import Limits, Refinements
+from search.engine.searcher import Searcher
+from search.errors import SelfplayError, quoted
+from search.evaluator import Evaluator, always_even
+from search.exact.budget import Budget
+from search.files import user_path
+from search.game import Game
+from selfplay.players.checkpoints import load_checkpoint
+from selfplay.players.outside_engine import OutsideEngine
+from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
+from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, read_options
+from selfplay.players.user_evaluators import evaluator_in
+
+_SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A player as the user asked for it."""
+
+    label: str  # all that was written, such as material@depth=6
+    name: str  # the part before the @
+    options: str  # the part after it
+    game: Game
+    limits: Limits  # these hold unless the options set a limit
+    seed: int
+
+    @contextmanager
+    def reading(self, *known: str) -> Iterator[dict[str, Any]]:
+        """Yield the options by name. An error in the block is reported as one in this player's options."""
+        try:
+            yield read_options(self.options, known)
+        except SelfplayError as error:
+            if not self.options:
+                raise
+            raise SelfplayError(f"in player {quoted(self.label)}: {error}") from error
+
+
+Factory = Callable[[Request], Player]
+
+
+def hand_weighted(request: Request) -> Player:
+    """Build a search with one of the game's hand-written evaluations. Its weights can be set as options."""
+    game = request.game
+    if (terms := game.hand_weighted.get(request.name)) is None:
+        known = ", ".join(game.hand_weighted)
+        raise SelfplayError(f"{game.name} has no player {request.name}; its hand-weighted ones are {known}")
+    with request.reading(*LIMITS, *terms.weights, *_SEARCH_OPTIONS) as options:
+        searcher = _searcher(terms.evaluator(**_pick(options, terms.weights)), request, options)
+    return SearchPlayer(request.label, game, searcher, request.seed)
+
+
+def checkpoint(request: Request) -> Player:
+    """Build a search with the network in a checkpoint, in a run's folder, or of `pretrained`."""
+    loaded = load_checkpoint(request.name, request.game)
+    with request.reading(*LIMITS, *_SEARCH_OPTIONS) as options:
+        searcher = _searcher(loaded.model.evaluator(), request, options)
+    return SearchPlayer(request.label, request.game, searcher, request.seed, loaded)
+
+
+def python_file(request: Request) -> Player:
+    """Build a search with the `evaluate` that a user's file defines."""
+    evaluator = evaluator_in(user_path(request.name), request.game)
+    with request.reading(*LIMITS, *_SEARCH_OPTIONS) as options:
+        return SearchPlayer(request.label, request.game, _searcher(evaluator, request, options), request.seed)
+
+
+def random_mover(request: Request) -> Player:
+    """Build a player of random moves. It is a search, so that its games can run in compiled code."""
+    with request.reading(*LIMITS, *_SEARCH_OPTIONS) as options:
+        _limits(request, options)  # they change nothing, but an impossible one is still a mistake
+    searcher = Searcher(Evaluator(always_even), Limits(nodes=1), noise=1.0)
+    return SearchPlayer(request.label, request.game, searcher, request.seed)
+
+
+def perfect(request: Request) -> Player:
+    """Build a player that asks the exact solver."""
+    from search.exact.solver import Solver  # compiles the proof search, which other players do not need
+
+    budget = [each.name for each in fields(Budget)]
+    with request.reading(*budget, "endgames") as options:
+        solver = Solver(request.game, Budget(**_pick(options, budget)), options.get("endgames", 0))
+    return PerfectPlayer(request.label, solver, request.seed)
+
+
+def outside_engine(request: Request) -> Player:
+    """Start another program, and play its moves."""
+    options, command = read_options(request.options, ENGINE_OPTIONS), request.name.removeprefix(ENGINE)
+    return OutsideEngine(request.label, request.game, command, _limits(request, options), options.get("timeout"))
+
+
+def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -> Searcher:
+    limits, refinements = _limits(request, options), Refinements(**_pick(options, REFINEMENTS))
+    if options.get("endgames"):
+        request.game.require_endgames().load(options["endgames"])
+    return Searcher(evaluator, limits, refinements, **_pick(options, ("noise", "endgames")))
+
+
+def _limits(request: Request, options: dict[str, Any]) -> Limits:
+    return Limits(**own) if (own := _pick(options, LIMITS)) else request.limits
+
+
+def _pick(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
