@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 import selfplay
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay import speed
 from selfplay.learners.registry import settings_from
 from selfplay.learners.tools import LearnerTools

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import selfplay
-from search.threads import available_cores, result_of
+from search.support.threads import available_cores, result_of
 from selfplay.figures import drawing
 from selfplay.matches.statistics import mean_score, score_interval
 from selfplay.tournaments.figure import draw_cross_table

@@ -6,7 +6,7 @@ Every game begins at the start. Both sides look one ply ahead, and make one move
 import argparse
 
 import selfplay
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.matches.openings import Opening
 from selfplay.matches.scoresheet import contest
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 import selfplay
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.learners.registry import settings_from
 from selfplay.learners.tools import LearnerTools
 from selfplay.training.piece_values import piece_values

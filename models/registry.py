@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from models.settings import MlpSettings, ModelSettings, NnueSettings, PolynomialSettings, RootViewSettings
 from search.errors import CheckpointError, SelfplayError, unknown
 from search.games import stored_game
-from search.tensor_files import TensorFormat
+from search.support.tensor_files import TensorFormat
 
 if TYPE_CHECKING:
     from models.model import Model

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from search.settings import CheckedSettings, setting
+from search.support.settings import CheckedSettings, setting
 
 MAX_ROTE_BITS = 22
 

@@ -9,7 +9,7 @@ from numba.core import ccallback, event, sigutils, typeinfer
 from numba.extending import intrinsic
 
 from search.errors import SelfplayError
-from search.kernel_cache import cache_for, source_hash
+from search.support.kernel_cache import cache_for, source_hash
 
 Kernel = Any  # a Numba dispatcher; compiled code passes it pointers and records that mypy cannot follow
 

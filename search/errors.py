@@ -1,12 +1,9 @@
 """The errors that a user's input can cause. Each message names the cause and, where there is one, the mend."""
 
 import difflib
-import logging
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import cast
-
-from search.standard_error import say
 
 MAX_QUOTED = 80
 
@@ -37,15 +34,6 @@ class FormatVersionError(CheckpointError):
 
 class ForfeitError(SelfplayError):
     """A player that cannot go on. In a match it loses the game, and the match goes on."""
-
-
-def warn(message: str) -> None:
-    """For trouble that was got round. It shows on standard error, unless the logger `selfplay` is told otherwise."""
-    logger = logging.getLogger("selfplay")
-    if logger.hasHandlers():
-        logger.warning("%s", message)
-    elif logger.isEnabledFor(logging.WARNING):  # logging's own last resort can hang on standard error
-        say(message)
 
 
 def quoted(value: object) -> str:

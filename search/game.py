@@ -15,7 +15,7 @@ from search.game_parts import walks
 from search.game_parts.notation import GameNotation
 from search.game_parts.rules import Kernels
 from search.game_parts.view import GameView
-from search.user_files import Source
+from search.support.user_files import Source
 
 __all__ = ["Game", "Kernels"]
 

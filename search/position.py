@@ -9,7 +9,7 @@ import numpy as np
 
 from search.errors import AmbiguousMoveError, IllegalMoveError, SelfplayError, quoted
 from search.rules import DRAWN, FLAGS, IRREVERSIBLE, MOVE, NOISY, QUIET, REPETITIONS_TO_DRAW, STATE, side_after
-from search.svg import draw_svg
+from search.support.svg import draw_svg
 
 State = tuple[int, ...]
 

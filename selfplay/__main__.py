@@ -4,7 +4,7 @@ import importlib
 import sys
 
 from search.errors import unknown
-from search.standard_error import say
+from search.support.standard_error import say
 
 COMMANDS = {
     "train": "teach a network a game by self-play",

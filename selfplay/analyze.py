@@ -12,7 +12,7 @@ import tyro
 
 from search.engine.limits import Limits
 from search.errors import SelfplayError
-from search.files import user_path
+from search.support.files import user_path
 from selfplay import cli
 from selfplay.figures import check_figure_path
 
@@ -92,7 +92,7 @@ def _position(player: "Player", flags: Flags) -> dict[str, Any]:
 
 
 def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
-    from search.threads import open_workers
+    from search.support.threads import open_workers
     from selfplay.analysis.review import MAX_DRAWN_GAMES, Review, draw_reviews, review_game
     from selfplay.records.reader import Problem, check_file
     from selfplay.records.writer import record_file

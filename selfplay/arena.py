@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import tyro
 
 from search.errors import SelfplayError
-from search.files import check_writable, user_path, write_atomically
+from search.support.files import check_writable, user_path, write_atomically
 from selfplay import cli
 from selfplay.figures import check_figure_path
 from selfplay.matches.sprt import Sprt, Verdict

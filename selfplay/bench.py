@@ -24,7 +24,7 @@ class Flags:
 
 def bench(flags: Flags) -> None:
     check_range("rounds", flags.rounds, 1, MAX_ROUNDS)
-    from search.threads import open_workers
+    from search.support.threads import open_workers
     from selfplay import speed
 
     game = load_game(flags.game)

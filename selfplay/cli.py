@@ -20,9 +20,9 @@ import tyro
 
 from search.engine.limits import DEFAULT_DEPTH
 from search.errors import SelfplayError
-from search.files import user_path
 from search.games import DEFAULT_GAME, GAMES
-from search.standard_error import say, standard_error
+from search.support.files import user_path
+from search.support.standard_error import say, standard_error
 
 USAGE_ERROR, INTERRUPTED = 2, 130
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import tyro
 
 from search.errors import SelfplayError
-from search.files import user_path
+from search.support.files import user_path
 from selfplay import cli
 from selfplay.figures import check_figure_path
 

@@ -12,7 +12,7 @@ import tyro
 
 from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, unknown
-from search.files import user_path
+from search.support.files import user_path
 from selfplay import cli
 from selfplay.ranges import DEFAULT_PORT, MAX_SEED
 

@@ -10,7 +10,7 @@ import tyro
 
 from search.errors import check_range
 from search.games import DEFAULT_GAME, load_game
-from search.progress import progress_bar
+from search.support.progress import progress_bar
 from selfplay import cli
 
 if TYPE_CHECKING:

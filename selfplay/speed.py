@@ -10,7 +10,7 @@ from search.engine.searcher import Searcher
 from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.learners.registry import default_model
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.scoresheet import contest

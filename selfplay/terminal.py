@@ -9,7 +9,7 @@ from search.diagram import FIGURES, Cell, Diagram
 from search.errors import NotationError, SelfplayError
 from search.evaluator import write_score
 from search.position import Position
-from search.svg import is_light, piece_colours
+from search.support.svg import is_light, piece_colours
 from selfplay.players.player import Player
 from selfplay.records.record import Record, result_in, write_ending
 

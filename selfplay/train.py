@@ -10,7 +10,7 @@ import tyro
 
 from models.registry import MODELS
 from search.games import DEFAULT_GAME
-from search.user_files import is_python_file
+from search.support.user_files import is_python_file
 from selfplay import cli
 from selfplay.learners.registry import LEARNERS
 

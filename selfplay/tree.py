@@ -10,9 +10,9 @@ from typing import Annotated
 import tyro
 
 from search.errors import SelfplayError, check_range, unknown
-from search.files import check_writable, user_path, write_atomically
 from search.games import load_game
-from search.text_files import read_text
+from search.support.files import check_writable, user_path, write_atomically
+from search.support.text_files import read_text
 from search.trees.algorithms import ALGORITHMS, principal_variation, search_tree, strategy
 from search.trees.pictures import as_svg, as_text, sketch
 from search.trees.tree import MAX_CHARACTERS, MAX_DEPTH, Tree, grow_tree, read_tree

@@ -19,7 +19,7 @@ import torch
 from runs import train, weights
 
 import selfplay
-from search import files, threads
+from search.support import files, threads
 from selfplay import cli
 from selfplay.players import outside_engine
 from selfplay.protocols import process

@@ -9,7 +9,7 @@ from search.engine.searcher import Searcher, SearchState, Thought, best_thought,
 from search.engine.structs import ANALYSE, RANK_MOVES, RANKED_MOVE
 from search.pointers import address
 from search.position import Position
-from search.threads import interruptibly
+from search.support.threads import interruptibly
 
 
 class Analysis:

@@ -17,7 +17,7 @@ from search.game_parts.endgames import NO_TABLES
 from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
 from search.pointers import address, aligned_copy, struct
 from search.position import Position
-from search.threads import check_not_stopped, interruptibly
+from search.support.threads import check_not_stopped, interruptibly
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
 _SLOW_BITS = 10  # beyond the depth, where the table keeps evaluations too

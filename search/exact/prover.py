@@ -11,8 +11,8 @@ from search.game import Game
 from search.game_parts.endgames import NO_TABLES
 from search.pointers import address
 from search.position import State
-from search.progress import progress_bar
-from search.threads import check_not_stopped, open_workers
+from search.support.progress import progress_bar
+from search.support.threads import check_not_stopped, open_workers
 
 _QUICK_NODES = 200_000  # a search this short is over before anyone would press Ctrl-C
 _POLL_SECONDS = 0.05

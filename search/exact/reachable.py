@@ -8,8 +8,8 @@ from search.compiler import compiled, entry_point
 from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.pointers import Struct, Words, advance, pointer
 from search.position import Position
-from search.progress import progress_bar
 from search.rules import FLAGS, STATE, child_at, copy_words, expand, is_over, key_of, mover_after, status_of
+from search.support.progress import progress_bar
 
 _CHUNK = 1 << 16  # positions in one compiled call
 _SLOTS_PER_POSITION = 2

@@ -4,9 +4,9 @@ import os
 from typing import TYPE_CHECKING
 
 from search.errors import SelfplayError, quoted
-from search.files import user_path
 from search.games.registry import DEFAULT_GAME, FAMILIES, GAMES, GAMES_BY_SUFFIX, built_in_game, is_built_in
-from search.user_files import Source, is_python_file
+from search.support.files import user_path
+from search.support.user_files import Source, is_python_file
 
 if TYPE_CHECKING:
     from search.game import Game

@@ -3,11 +3,11 @@
 import os
 
 from search.errors import SelfplayError, check_range
-from search.files import user_path
 from search.game import Game
 from search.games import load_game
 from search.games.user_games import check_name, defined_in, faults_of
-from search.user_files import Source, is_python_file
+from search.support.files import user_path
+from search.support.user_files import Source, is_python_file
 
 MAX_CHECKED_GAMES = 100_000
 

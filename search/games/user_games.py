@@ -9,7 +9,7 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.games import conformance
 from search.games.registry import is_built_in
-from search.user_files import Source
+from search.support.user_files import Source
 
 GAMES_ON_LOADING = 5  # random ones, played before every use
 

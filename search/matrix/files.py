@@ -12,7 +12,7 @@ from search.matrix.nfg import read_nfg
 from search.matrix.normal_form import NormalForm
 from search.matrix.notation import is_numeric
 from search.matrix.sheet import AmbiguousSheetError, Sheet, SheetOptions
-from search.text_files import read_text
+from search.support.text_files import read_text
 
 MAX_CHARACTERS = 5_000_000
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from search.evaluator import write_score
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.figures import drawing, label
 from selfplay.players.player import Player

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from search.errors import SelfplayError
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
 from selfplay.learners.settings import GradientSettings, Settings, annealing
 

@@ -14,9 +14,9 @@ import torch
 from models.model import Model
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError
-from search.files import failing_to, user_path
 from search.game import Game
 from search.rules import EXTRA_TURN, FLAGS, QUIET, STATE
+from search.support.files import failing_to, user_path
 from selfplay.learners import gradient
 from selfplay.records.reader import Problem, check_file
 

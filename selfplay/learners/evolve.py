@@ -12,7 +12,7 @@ import numpy as np
 
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from search.engine.limits import Refinements
 from search.errors import SelfplayError
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
 from selfplay.learners.settings import MAX_POPULATION, Settings
 

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from models.model import Model
 from search.errors import SelfplayError, quoted
-from search.threads import check_not_stopped
+from search.support.threads import check_not_stopped
 
 WARM_UP = 8  # steps: a fresh Adam's first ones move every weight by the full rate, however little it matters
 

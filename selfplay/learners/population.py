@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from search.errors import SelfplayError
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from models.settings import MAX_ROTE_BITS, PolynomialSettings
 from search.errors import SelfplayError
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
 from selfplay.learners.settings import Settings
 from selfplay.ranges import MAX_GAMES

@@ -9,7 +9,7 @@ from models.registry import MODELS, model_class
 from models.settings import MlpSettings, ModelSettings, RootViewSettings
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.games import DEFAULT_GAME, game_named
-from search.settings import CheckedSettings, setting
+from search.support.settings import CheckedSettings, setting
 from selfplay.ranges import MAX_GAMES, MAX_SEED
 
 if TYPE_CHECKING:

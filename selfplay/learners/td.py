@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from search.engine.trajectories import Trajectories
-from search.settings import setting
+from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import ReturnSettings, Settings, annealing
 

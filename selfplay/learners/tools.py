@@ -17,7 +17,7 @@ from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
 from search.games import game_named
 from search.rules import FORCED
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.learners import gradient
 from selfplay.learners.gradient import TrainingSet
 from selfplay.learners.returns import lambda_returns

@@ -15,7 +15,7 @@ from search.errors import ForfeitError, SelfplayError
 from search.game import Game
 from search.position import Position, State
 from search.rules import DRAWN, LOST
-from search.threads import Workers, check_not_stopped, open_workers, thread_count
+from search.support.threads import Workers, check_not_stopped, open_workers, thread_count
 from selfplay.matches.cluster import Cluster
 from selfplay.matches.fixtures import Fixtures
 from selfplay.players.player import Player, SearchPlayer

@@ -18,9 +18,10 @@ import numpy as np
 
 from search.engine.searcher import Lineup, Searcher
 from search.engine.trajectories import Trajectories
-from search.errors import SelfplayError, quoted, warn
+from search.errors import SelfplayError, quoted
 from search.game import Game
-from search.threads import Workers, open_workers
+from search.support.standard_error import warn
+from search.support.threads import Workers, open_workers
 from selfplay.matches.fixtures import Fixtures
 from selfplay.release import release
 

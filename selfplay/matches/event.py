@@ -11,10 +11,10 @@ import numpy as np
 
 from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, unknown
-from search.files import user_path
 from search.game import Game
-from search.progress import progress_bar
-from search.threads import Workers, interrupts_held
+from search.support.files import user_path
+from search.support.progress import progress_bar
+from search.support.threads import Workers, interrupts_held
 from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
 from selfplay.matches.openings import Opening, generate_openings, read_openings

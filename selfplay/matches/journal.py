@@ -13,8 +13,8 @@ import numpy as np
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.errors import CheckpointError, SelfplayError, quoted
-from search.files import check_writable, failing_to, locked, write_all
 from search.position import State
+from search.support.files import check_writable, failing_to, locked, write_all
 
 KIND, FORMAT_VERSION = "arena journal", 1
 MAX_LINE = 10_000_000  # bytes

@@ -15,8 +15,8 @@ from search.errors import NotationError, SelfplayError
 from search.game import Game
 from search.position import Position, State
 from search.rules import MOVE, QUIET, STATE
-from search.text_files import read_text
-from search.threads import Workers
+from search.support.text_files import read_text
+from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.players.player import SearchPlayer

@@ -9,7 +9,7 @@ import numpy as np
 
 from search.engine.trajectories import Trajectories
 from search.evaluator import write_score
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.matches.journal import Journal

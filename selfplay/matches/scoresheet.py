@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.matches import statistics
 from selfplay.matches.batch import pair_points
 from selfplay.matches.openings import Opening

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from models.registry import CHECKPOINT, game_in_header
 from search.errors import SelfplayError
-from search.files import user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
+from search.support.files import user_path
 from selfplay.players.specs import Spec
 
 if TYPE_CHECKING:

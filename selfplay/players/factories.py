@@ -10,8 +10,8 @@ from search.engine.searcher import Searcher
 from search.errors import SelfplayError, quoted
 from search.evaluator import Evaluator, always_even
 from search.exact.budget import Budget
-from search.files import user_path
 from search.game import Game
+from search.support.files import user_path
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer

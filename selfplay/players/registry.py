@@ -8,10 +8,10 @@ from pathlib import Path
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError, unknown
-from search.files import user_path
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
-from search.user_files import is_python_file
+from search.support.files import user_path
+from search.support.user_files import is_python_file
 from selfplay.players import factories
 from selfplay.players.checkpoints import checkpoint_game
 from selfplay.players.factories import Factory, Request

@@ -10,7 +10,7 @@ from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
-from search.user_files import Source
+from search.support.user_files import Source
 
 Evaluate = Callable[..., Any]
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from search.errors import ForfeitError, quoted
-from search.threads import POLL_SECONDS, check_not_stopped
+from search.support.threads import POLL_SECONDS, check_not_stopped
 
 MAX_LINE = 100_000  # characters
 

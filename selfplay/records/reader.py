@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-from search.errors import NotationError, SelfplayError, quoted, warn
-from search.files import failing_to, user_path
+from search.errors import NotationError, SelfplayError, quoted
 from search.game import Game
 from search.games import DEFAULT_GAME, GAMES_BY_SUFFIX, game_named, is_game, load_game
 from search.position import Position, State
-from search.text_files import open_text
+from search.support.files import failing_to, user_path
+from search.support.standard_error import warn
+from search.support.text_files import open_text
 from selfplay.records import words
 from selfplay.records.following import BadMoveError, Reading, follow
 from selfplay.records.grammar import Noter, written_games

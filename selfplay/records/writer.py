@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from search.errors import SelfplayError, quoted
-from search.files import failing_to, user_path, write_all
+from search.support.files import failing_to, user_path, write_all
 from selfplay.records.record import RESULT_TEXTS, Record
 from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
 

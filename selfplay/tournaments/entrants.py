@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from search.errors import SelfplayError, check_range, quoted
-from search.files import user_path
+from search.support.files import user_path
 from selfplay.players.player import Player
 from selfplay.players.registry import Entrant, split_spec
 from selfplay.players.specs import ENGINE

@@ -6,7 +6,7 @@ import numpy as np
 
 from search.engine.limits import Limits
 from search.games import game_named
-from search.threads import Workers, open_workers
+from search.support.threads import Workers, open_workers
 from selfplay.learners.settings import Settings
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import MatchResult

@@ -15,7 +15,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
-from search.files import failing_to, write_all
+from search.support.files import failing_to, write_all
 from selfplay.learners.settings import Settings
 from selfplay.training.baselines import Measurement
 

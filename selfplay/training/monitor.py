@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from search.threads import Workers
+from search.support.threads import Workers
 from selfplay.training.baselines import HEADLINE, Baselines, Measurement
 from selfplay.training.curves import Curves
 from selfplay.training.piece_values import draw_piece_values

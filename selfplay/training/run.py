@@ -13,11 +13,11 @@ from tqdm import tqdm
 
 from models.checkpoint import Checkpoint
 from search.errors import CheckpointError, SelfplayError, check_range, quoted
-from search.files import user_path
 from search.game import Game
 from search.games import game_named, load_game
-from search.progress import lasting_bar
-from search.threads import interrupts_held
+from search.support.files import user_path
+from search.support.progress import lasting_bar
+from search.support.threads import interrupts_held
 from selfplay.learners.gradient import find_device, one_torch_thread
 from selfplay.learners.registry import settings_from
 from selfplay.learners.settings import Settings

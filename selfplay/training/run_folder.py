@@ -13,11 +13,12 @@ import numpy as np
 import tomli_w
 
 from models.registry import CHECKPOINT
-from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted, warn
-from search.files import failing_to, keep_copy, locked, remove_drafts, retry_while_busy, write_atomically
+from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted
 from search.games import game_named, stored_game
-from search.tensor_files import TensorFormat
-from search.text_files import read_text
+from search.support.files import failing_to, keep_copy, locked, remove_drafts, retry_while_busy, write_atomically
+from search.support.standard_error import warn
+from search.support.tensor_files import TensorFormat
+from search.support.text_files import read_text
 from selfplay.learners.settings import Settings
 from selfplay.players.checkpoints import BEST
 

@@ -10,8 +10,8 @@ import torch
 from models.checkpoint import MAX_WEIGHT
 from search.errors import SelfplayError
 from search.games import game_named
-from search.tensor_files import MAX_FILE_BYTES
-from search.threads import Workers
+from search.support.tensor_files import MAX_FILE_BYTES
+from search.support.threads import Workers
 from selfplay.learners.learner import Step
 from selfplay.learners.registry import LEARNERS
 from selfplay.learners.settings import Settings

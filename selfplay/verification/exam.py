@@ -11,9 +11,9 @@ from search.exact.reachable import reachable
 from search.exact.solver import VALUE_NAMES, Solver
 from search.game import Game
 from search.position import Position
-from search.progress import progress_bar
 from search.rules import FORCED, MOVE, QUIET, STATE
-from search.threads import Workers
+from search.support.progress import progress_bar
+from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer

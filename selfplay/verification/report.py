@@ -10,7 +10,7 @@ from search.engine.searcher import Searcher
 from search.errors import check_range
 from search.exact.budget import Budget
 from search.game import Game
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.learners.registry import default_model
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of

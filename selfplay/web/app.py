@@ -13,8 +13,8 @@ from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import game_named
 from search.position import Position
-from search.text_files import as_text
-from search.threads import available_cores
+from search.support.text_files import as_text
+from search.support.threads import available_cores
 from selfplay.players.player import Player
 from selfplay.players.roster import Roster
 from selfplay.records.audit import Audit

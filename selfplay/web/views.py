@@ -10,7 +10,7 @@ from search.evaluator import write_score
 from search.exact.budget import Budget, OutOfReachError
 from search.game import Game
 from search.position import Position
-from search.svg import draw_svg, piece_colours
+from search.support.svg import draw_svg, piece_colours
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.players.player import Player
 from selfplay.records.reader import Problem, SoundGame

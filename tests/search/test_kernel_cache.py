@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from search import kernel_cache
 from search.compiler import entry_point
+from search.support import kernel_cache
 
 KERNELS = """
 import ctypes

@@ -1,7 +1,7 @@
 import io
 import sys
 
-from search import progress
+from search.support import progress
 
 
 class Terminal(io.StringIO):

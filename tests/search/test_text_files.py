@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from search.errors import SelfplayError
-from search.text_files import read_text
+from search.support.text_files import read_text
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 SHORT = ["", "*", "4", "44", "e4", "[[1,2],[3,4]]", "2 -3\n-3 4\n", "Café,Thé\n1,2\n", ",£,€\n£,1,2\n", "{}[]()!!??$$"]

@@ -5,7 +5,7 @@ import selfplay
 from search.engine import searcher
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.fixtures import Fixtures, Starts
 

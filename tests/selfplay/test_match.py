@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import selfplay
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.matches.openings import generate_openings, read_openings
 
 

@@ -10,7 +10,7 @@ import torch
 
 import selfplay
 from search.engine.trajectories import Trajectories
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.learners import fogel, samuel
 from selfplay.learners.book_moves import BookMoves, read_book
 from selfplay.learners.gradient import one_torch_thread

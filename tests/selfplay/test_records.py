@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selfplay
-from search.text_files import as_text
+from search.support.text_files import as_text
 from selfplay.records import tokens
 from selfplay.records.grammar import MAX_PLIES, written_games
 from selfplay.records.reader import Problem, check_file, check_games

@@ -10,8 +10,8 @@ import pytest
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="breaks standard error by POSIX means")
 
 LIBRARY = """
-from search.errors import warn
-from search.progress import lasting_bar
+from search.support.standard_error import warn
+from search.support.progress import lasting_bar
 with lasting_bar("{n_fmt}", True, 2000) as bar:
     for _ in range(2000):
         warn("x" * 100)

@@ -10,7 +10,7 @@ import selfplay
 from models.registry import MODELS
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
-from search.threads import open_workers
+from search.support.threads import open_workers
 from selfplay.learners.registry import LEARNERS, settings_from
 from selfplay.learners.returns import lambda_returns
 from selfplay.learners.tools import LearnerTools

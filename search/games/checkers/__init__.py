@@ -16,8 +16,8 @@ from search.game import Game, Kernels
 from search.games.checkers import board, moves, notation, terms, variants
 from search.games.checkers.endgames.tables import TABLE, CheckersTables
 from search.games.grid import windows
-from search.kernel_cache import cache_root
 from search.position import Position, State
+from search.support.kernel_cache import cache_root
 
 _ROWS, _PER_ROW = 8, 4
 _MAX_IRREVERSIBLE_MOVES = 2 * board.PIECES_A_SIDE * _ROWS  # each man steps seven times, and is captured

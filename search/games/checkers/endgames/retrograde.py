@@ -15,7 +15,7 @@ from search.games.checkers.board import BOARD, KINGS, MAX_MOVES, OTHER, OWN, STA
 from search.games.checkers.endgames.index import DRAW, Material, index_of, look_up, material_of, place, slice_size
 from search.pointers import Words, advance, pointer, scratch
 from search.rules import STATE, child_at
-from search.threads import check_not_stopped
+from search.support.threads import check_not_stopped
 
 CHUNK = 1 << 20  # positions in one compiled call, which Ctrl-C has to wait for
 LOST_NOW = 1  # the byte of a position without moves

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from search.compiler import entry_point
-from search.errors import CheckpointError, SelfplayError, check_range, warn
+from search.errors import CheckpointError, SelfplayError, check_range
 from search.game_parts.endgames import EndgameTables
 from search.games.checkers import moves
 from search.games.checkers.board import KINGS, OTHER, OWN, STATE_WORDS
@@ -17,9 +17,10 @@ from search.games.checkers.endgames import index, retrograde
 from search.games.checkers.endgames.index import MAX_PIECES, Material, slice_size
 from search.pointers import address, pointer
 from search.position import State
-from search.progress import lasting_bar
 from search.rules import is_over
-from search.tensor_files import TensorFormat
+from search.support.progress import lasting_bar
+from search.support.standard_error import warn
+from search.support.tensor_files import TensorFormat
 
 TABLE = TensorFormat("endgame table", version=1, is_summed=True)
 MIN_PIECES = 2

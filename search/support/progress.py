@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from search.standard_error import standard_error
+from search.support.standard_error import standard_error
 
 LINE_SECONDS = 30  # between lines, away from a terminal
 

@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from search.errors import CheckpointError, FormatVersionError, quoted
-from search.files import write_atomically
+from search.support.files import write_atomically
 
 METADATA_KEY = "selfplay"  # one key, because safetensors writes several in no fixed order
 MAX_FILE_BYTES = 2**30

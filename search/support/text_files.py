@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TextIO
 import charset_normalizer
 
 from search.errors import NotationError, SelfplayError
-from search.files import failing_to
+from search.support.files import failing_to
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _MAX_MESS = 2.0  # the default of 0.2 suits prose, and declines short files that are full of signs

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from search.errors import SelfplayError
-from search.text_files import read_text
+from search.support.text_files import read_text
 
 MAX_CHARACTERS = 1_000_000
 

@@ -22,11 +22,11 @@ import numba
 import platformdirs
 from numba.core import caching
 
-from search.errors import warn
+from search.support.standard_error import warn
 
 UNUSED_DAYS = 30  # after which a folder of compiled code is removed
 
-_SEARCH = Path(__file__).parent
+_SEARCH = Path(__file__).parents[1]
 _MODELS = _SEARCH.with_name("models")
 _LAST_USED = "selfplay-last-used"  # an empty file, which also marks its folder as ours
 _NAME_LENGTH = 16

@@ -3,6 +3,7 @@
 import atexit
 import functools
 import io
+import logging
 import os
 import sys
 import threading
@@ -22,6 +23,15 @@ def standard_error() -> TextIO:
 def say(message: str) -> None:
     """Write a line of progress or an error, which must stay off standard output."""
     standard_error().write(f"{message}\n")
+
+
+def warn(message: str) -> None:
+    """Report a problem that was worked around: on standard error, or to the handlers of the logger `selfplay`."""
+    logger = logging.getLogger("selfplay")
+    if logger.hasHandlers():
+        logger.warning("%s", message)
+    elif logger.isEnabledFor(logging.WARNING):  # logging's own last resort can hang on standard error
+        say(message)
 
 
 class _SafeStream:
