@@ -11,7 +11,7 @@ import torch
 
 import selfplay
 from search.support.threads import Workers
-from selfplay import speed
+from selfplay.benchmarking import speed
 from selfplay.learners.registry import settings_from
 from selfplay.learners.tools import LearnerTools
 from selfplay.matches.batch import open_executor

@@ -16,8 +16,8 @@ import numpy as np
 
 import selfplay
 from search.support.threads import available_cores, result_of
-from selfplay.figures import drawing
 from selfplay.matches.statistics import mean_score, score_interval
+from selfplay.reporting.figures import drawing
 from selfplay.tournaments.figure import draw_cross_table
 
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from search.trees.algorithms import search_tree
 from search.trees.tree import read_tree
-from selfplay.figures import drawing
+from selfplay.reporting.figures import drawing
 
 WIDTH, DEPTHS, TREES = 4, range(1, 9), 10
 ORDERS = {

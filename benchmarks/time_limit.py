@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 
 import selfplay
-from selfplay import speed
+from selfplay.benchmarking import speed
 
 LIMITS_MS = {2: 10, 10: 10, 50: 4, 250: 1}  # and the rounds of each
 

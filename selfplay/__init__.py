@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Each is imported when first use
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from selfplay import shadowing
+from selfplay.installation import shadowing
 
 shadowing.clear_the_way()
 

@@ -14,7 +14,7 @@ from search.engine.limits import Limits
 from search.errors import SelfplayError
 from search.support.files import user_path
 from selfplay import cli
-from selfplay.figures import check_figure_path
+from selfplay.reporting.figures import check_figure_path
 
 if TYPE_CHECKING:
     from search.engine.searcher import Thought

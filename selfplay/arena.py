@@ -12,9 +12,10 @@ import tyro
 from search.errors import SelfplayError
 from search.support.files import check_writable, user_path, write_atomically
 from selfplay import cli
-from selfplay.figures import check_figure_path
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 from selfplay.matches.sprt import Sprt, Verdict
-from selfplay.ranges import DEFAULT_CHECKPOINTS, DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
+from selfplay.reporting.figures import check_figure_path
+from selfplay.tournaments.limits import DEFAULT_CHECKPOINTS
 
 if TYPE_CHECKING:
     from selfplay.matches.result import MatchResult

@@ -25,7 +25,7 @@ class Flags:
 def bench(flags: Flags) -> None:
     check_range("rounds", flags.rounds, 1, MAX_ROUNDS)
     from search.support.threads import open_workers
-    from selfplay import speed
+    from selfplay.benchmarking import speed
 
     game = load_game(flags.game)
     network = speed.default_network(game)

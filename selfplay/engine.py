@@ -10,7 +10,7 @@ import tyro
 
 from search.errors import check_range
 from selfplay import cli
-from selfplay.ranges import MAX_SEED
+from selfplay.matches.limits import MAX_SEED
 
 
 @dataclass(frozen=True)

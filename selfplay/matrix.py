@@ -11,7 +11,7 @@ import tyro
 from search.errors import SelfplayError
 from search.support.files import user_path
 from selfplay import cli
-from selfplay.figures import check_figure_path
+from selfplay.reporting.figures import check_figure_path
 
 
 @dataclass(frozen=True)

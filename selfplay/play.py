@@ -14,7 +14,8 @@ from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range, unknown
 from search.support.files import user_path
 from selfplay import cli
-from selfplay.ranges import DEFAULT_PORT, MAX_SEED
+from selfplay.matches.limits import MAX_SEED
+from selfplay.web import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from search.position import Position
@@ -62,7 +63,7 @@ def play(flags: Flags) -> None:
     with closing(build_player(spec, game, limits, seed)) as opponent:
         roster.add(opponent, has_own_limit=limits != Limits() or has_own_limit(spec))
         if flags.terminal:
-            from selfplay.terminal import play_in_terminal
+            from selfplay.terminal.session import play_in_terminal
 
             with record_file(flags.record, flags.overwrite, None) as keep:
                 record = play_in_terminal(opponent, roster.adviser(opponent), start, side)

@@ -88,7 +88,7 @@ def train(flags: RunFlags) -> int:
 
 def _summary(result: "TrainingResult", game_file: str | None) -> str:
     from selfplay.players.checkpoints import load_model
-    from selfplay.tables import table_text
+    from selfplay.reporting.tables import table_text
     from selfplay.training.run_folder import RunFolder
 
     minutes, seconds = divmod(round(result.seconds), 60)

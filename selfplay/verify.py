@@ -10,7 +10,8 @@ import tyro
 
 from search.exact.budget import Budget
 from selfplay import cli
-from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_VERIFIED_POSITIONS
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES
+from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS
 
 if TYPE_CHECKING:
     from selfplay.verification.exam import Grade
@@ -48,7 +49,7 @@ def verify(flags: Flags) -> None:
 
 
 def _print_table(result: "VerificationResult") -> None:
-    from selfplay.tables import table_text
+    from selfplay.reporting.tables import table_text
 
     drawn = f"all {result.positions:,} positions"
     if result.positions < result.drawn_from:

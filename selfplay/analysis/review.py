@@ -9,9 +9,9 @@ from pathlib import Path
 from search.evaluator import write_score
 from search.support.threads import Workers
 from selfplay.analysis.position import expected_points, rank_moves
-from selfplay.figures import drawing, label
 from selfplay.players.player import Player
 from selfplay.records.record import Record
+from selfplay.reporting.figures import drawing, label
 
 MARKS = {"??": 0.25, "?": 0.12, "?!": 0.06}  # and the expected points that a move must lose to earn each
 SHOWN_LINE = 6  # plies

@@ -6,9 +6,9 @@ from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import SelfplayError, quoted
 from selfplay.engine_servers.server import ENDLESS, Server, limits_of, read_number
+from selfplay.installation.release import release
 from selfplay.players.player import Player
 from selfplay.protocols import hub
-from selfplay.release import release
 
 _LEVELS = ("depth", "nodes", "move-time", "time", "inc", "moves")
 

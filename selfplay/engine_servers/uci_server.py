@@ -8,7 +8,7 @@ from search.errors import NotationError, SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN
 from search.position import Position
 from selfplay.engine_servers.server import ENDLESS, Server, limits_of, read_number
-from selfplay.release import release
+from selfplay.installation.release import release
 
 _PLIES_A_MOVE, _MILLISECOND = 2, 0.001
 

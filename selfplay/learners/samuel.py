@@ -15,7 +15,7 @@ from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step
 from selfplay.learners.settings import Settings
-from selfplay.ranges import MAX_GAMES
+from selfplay.matches.limits import MAX_GAMES
 
 if TYPE_CHECKING:
     from models.polynomial import Polynomial

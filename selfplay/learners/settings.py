@@ -10,7 +10,7 @@ from models.settings import MlpSettings, ModelSettings, RootViewSettings
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.games import DEFAULT_GAME, game_named
 from search.support.settings import CheckedSettings, setting
-from selfplay.ranges import MAX_GAMES, MAX_SEED
+from selfplay.matches.limits import MAX_GAMES, MAX_SEED
 
 if TYPE_CHECKING:
     from models.model import Model

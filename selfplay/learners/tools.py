@@ -23,7 +23,7 @@ from selfplay.learners.gradient import TrainingSet
 from selfplay.learners.returns import lambda_returns
 from selfplay.learners.settings import Settings
 from selfplay.matches.batch import pair_points, play_batch
-from selfplay.matches.fixtures import Fixtures, Starts, random_starts
+from selfplay.matches.schedule import Schedule, StartPositions, random_starts
 from selfplay.players.player import SearchPlayer
 
 SAMPLED_POSITIONS = 1_000
@@ -78,8 +78,8 @@ class LearnerTools:
         If the rows are so many `rounds` one after another, each round has the same openings.
         """
         starts = self._starts(len(pairings) // rounds, rng)
-        fixtures = Fixtures.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
-        played = self._play(members, fixtures, depth, options)
+        schedule = Schedule.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
+        played = self._play(members, schedule, depth, options)
         shares = pair_points(played.payoffs / self.game.max_payoff) / 4
         scores = np.bincount(pairings.ravel(), np.stack([shares, 1 - shares], axis=1).ravel(), len(members))
         return scores / np.maximum(np.bincount(pairings.ravel(), minlength=len(members)), 1), played
@@ -94,16 +94,16 @@ class LearnerTools:
         **options: Any,
     ) -> Trajectories:
         """Each row of `seats` plays one game from a random opening, in which its first member moves first."""
-        fixtures = Fixtures.single(seats, self._starts(len(seats), rng), rng, max_plies)
-        return self._play(members, fixtures, depth, options)
+        schedule = Schedule.single(seats, self._starts(len(seats), rng), rng, max_plies)
+        return self._play(members, schedule, depth, options)
 
-    def _starts(self, count: int, rng: np.random.Generator) -> Starts:
+    def _starts(self, count: int, rng: np.random.Generator) -> StartPositions:
         return random_starts(self.game, count, self._settings.opening_plies, self._settings.variety, rng)
 
-    def _play(self, members: np.ndarray, fixtures: Fixtures, depth: int, options: dict[str, Any]) -> Trajectories:
+    def _play(self, members: np.ndarray, schedule: Schedule, depth: int, options: dict[str, Any]) -> Trajectories:
         players = [self.player(weights, depth, **options) for weights in members]
-        played = Trajectories.join(list(play_batch(self.game, players, fixtures, self._workers)))
-        self._counts.games += len(fixtures)
+        played = Trajectories.join(list(play_batch(self.game, players, schedule, self._workers)))
+        self._counts.games += len(schedule)
         self._counts.draws += int(np.sum(played.outcomes == 0))
         self._counts.plies += len(played.moves)
         return played

@@ -17,7 +17,7 @@ from search.position import Position, State
 from search.rules import DRAWN, LOST
 from search.support.threads import Workers, check_not_stopped, open_workers, thread_count
 from selfplay.matches.cluster import Cluster
-from selfplay.matches.fixtures import Fixtures
+from selfplay.matches.schedule import Schedule
 from selfplay.players.player import Player, SearchPlayer
 
 MAX_PAIRS_A_JOB = 64
@@ -32,7 +32,7 @@ def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
 
 
 def play_batch(
-    game: Game, players: Sequence[Player], fixtures: Fixtures, workers: Workers, pairs_a_job: int = MAX_PAIRS_A_JOB
+    game: Game, players: Sequence[Player], schedule: Schedule, workers: Workers, pairs_a_job: int = MAX_PAIRS_A_JOB
 ) -> Iterator[Trajectories]:
     """Yield the games in order, some whole pairs at a time. The number of workers does not change them."""
     searchers = [
@@ -42,12 +42,12 @@ def play_batch(
     if isinstance(workers, Cluster):
         if not is_compiled:
             raise SelfplayError("engines, perfect and evaluators in Python play on this machine only: drop --cluster")
-        return workers.play(game, searchers, fixtures)
-    play: Callable[[Fixtures], Trajectories] = functools.partial(_play_in_python, game, players)
+        return workers.play(game, searchers, schedule)
+    play: Callable[[Schedule], Trajectories] = functools.partial(_play_in_python, game, players)
     if is_compiled:
-        play = functools.partial(Fixtures.play, lineup=Lineup(game, searchers), stop=workers.stop)
-    cuts = _cut_into_jobs((len(fixtures) + 1) // 2, workers.count, pairs_a_job)
-    return workers.map(play, (fixtures[2 * start : 2 * end] for start, end in itertools.pairwise(cuts)))
+        play = functools.partial(Schedule.play, lineup=Lineup(game, searchers), stop=workers.stop)
+    cuts = _cut_into_jobs((len(schedule) + 1) // 2, workers.count, pairs_a_job)
+    return workers.map(play, (schedule[2 * start : 2 * end] for start, end in itertools.pairwise(cuts)))
 
 
 def pair_points(outcomes: np.ndarray) -> np.ndarray:
@@ -64,13 +64,13 @@ def _cut_into_jobs(pairs: int, workers: int, most: int) -> list[int]:
     return cuts
 
 
-def _play_in_python(game: Game, players: Sequence[Player], fixtures: Fixtures) -> Trajectories:
+def _play_in_python(game: Game, players: Sequence[Player], schedule: Schedule) -> Trajectories:
     """For players of any kind. It is also the plain twin of `search.engine.playout`."""
     games = []
-    for seats, state, side, seed in zip(fixtures.seats, fixtures.states, fixtures.sides, fixtures.seeds, strict=True):
+    for seats, state, side, seed in zip(schedule.seats, schedule.states, schedule.sides, schedule.seeds, strict=True):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:
             start = Position(game, tuple(state.tolist()), int(side))
-            games.append(_play_move_by_move((first, second), start, seed, fixtures.max_plies or game.max_plies))
+            games.append(_play_move_by_move((first, second), start, seed, schedule.max_plies or game.max_plies))
     return Trajectories.join(games)
 
 

@@ -22,8 +22,8 @@ from search.errors import SelfplayError, quoted
 from search.game import Game
 from search.support.standard_error import warn
 from search.support.threads import Workers, open_workers
-from selfplay.matches.fixtures import Fixtures
-from selfplay.release import release
+from selfplay.installation.release import release
+from selfplay.matches.schedule import Schedule
 
 CONNECT_SECONDS = 5
 BUSY_SECONDS = 120  # that a scheduler may be silent; its first job makes it import, and perhaps compile, this package
@@ -83,18 +83,18 @@ class Cluster(Workers):
         with suppress(Exception):
             self._client.close(timeout=1)
 
-    def play(self, game: Game, searchers: Sequence[Searcher], fixtures: Fixtures) -> Iterator[Trajectories]:
+    def play(self, game: Game, searchers: Sequence[Searcher], schedule: Schedule) -> Iterator[Trajectories]:
         """The games in order, whole pairs at a time. Dask plays a lost job again, and each is gathered once."""
         players = pickle.dumps((game, searchers))
         order = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
         kind, sent = frozenset(searcher.limits for searcher in searchers), 0
-        flying: deque[tuple[Fixtures, Any]] = deque()
+        flying: deque[tuple[Schedule, Any]] = deque()
         with self._explained():
             self._client.set_metadata([self._client.id], (order[-1], players))
             self._await_workers()
-            while flying or sent < len(fixtures):
-                while sent < len(fixtures) and len(flying) < _JOBS_A_THREAD * self._threads:
-                    job = fixtures[sent : sent + 2 * self._pairs_a_job(kind, (len(fixtures) - sent) // 2)]
+            while flying or sent < len(schedule):
+                while sent < len(schedule) and len(flying) < _JOBS_A_THREAD * self._threads:
+                    job = schedule[sent : sent + 2 * self._pairs_a_job(kind, (len(schedule) - sent) // 2)]
                     flying.append((job, self._client.submit(_play, *order, job, pure=False)))
                     sent += len(job)
                 if time.monotonic() > self._counted_at + _POLL_SECONDS:
@@ -111,7 +111,7 @@ class Cluster(Workers):
             int(np.clip(pairs_left / (2 * self._threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1
         )
 
-    def _result(self, future: Any, order: tuple[str, ...], job: Fixtures) -> tuple[Trajectories, float]:
+    def _result(self, future: Any, order: tuple[str, ...], job: Schedule) -> tuple[Trajectories, float]:
         deaths = 0
         while True:
             try:
@@ -185,7 +185,7 @@ def _check_version(wanted: str) -> None:
         raise SelfplayError(f"{name} has selfplay {_version()}, not {wanted}: stop it, or install the same version")
 
 
-def _play(version: str, client: str, digest: str, fixtures: Fixtures) -> tuple[Trajectories, float] | None:
+def _play(version: str, client: str, digest: str, schedule: Schedule) -> tuple[Trajectories, float] | None:
     """A job, on a worker. Returns its games and their seconds; or None, if the client has gone on to another batch."""
     _check_version(version)  # it may have joined since the start
     if (lineup := _lineup_of(client, digest)) is None:
@@ -195,7 +195,7 @@ def _play(version: str, client: str, digest: str, fixtures: Fixtures) -> tuple[T
     worker, began = get_worker(), time.perf_counter()
     task = worker.state.tasks[worker.get_current_task()]
     with open_workers(1) as own:  # Dask cannot stop a thread, and a search that nobody waits for may never end
-        games = own.start(lambda: fixtures.play(lineup, own.stop))
+        games = own.start(lambda: schedule.play(lineup, own.stop))
         while task.state != "cancelled":
             with suppress(TimeoutError):
                 return games.result(_POLL_SECONDS), time.perf_counter() - began

@@ -17,12 +17,12 @@ from search.support.progress import progress_bar
 from search.support.threads import Workers, interrupts_held
 from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
+from selfplay.matches.limits import MAX_GAMES, MAX_SEED
 from selfplay.matches.openings import Opening, generate_openings, read_openings
 from selfplay.matches.pairs import Pairing, play_pairs
 from selfplay.matches.scoresheet import Scoresheet
 from selfplay.players.player import Player, SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
-from selfplay.ranges import MAX_GAMES, MAX_SEED
 from selfplay.records.grammar import MAX_PLIES
 from selfplay.records.writer import record_file
 

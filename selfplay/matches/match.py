@@ -5,11 +5,11 @@ from typing import Any
 
 from search.errors import SelfplayError
 from selfplay.matches.event import Conditions, hold_event
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 from selfplay.matches.result import MatchResult
 from selfplay.matches.scoresheet import Scoresheet
 from selfplay.matches.sprt import Sprt
 from selfplay.players.registry import Entrant
-from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 
 
 def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options: Any) -> MatchResult:

@@ -18,7 +18,7 @@ from search.rules import MOVE, QUIET, STATE
 from search.support.text_files import read_text
 from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
-from selfplay.matches.fixtures import Fixtures, Starts
+from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import SearchPlayer
 from selfplay.records.grammar import written_games
 from selfplay.records.prose import Expected, without_comment
@@ -90,8 +90,8 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
     referee = SearchPlayer("referee", game, Searcher(game.hand_weighted["heuristic"].evaluator(), REFEREE_LIMITS))
     size = min(wanted, _REFEREED_AT_ONCE)
     for batch in (openings[first : first + size] for first in range(0, len(openings), size)):
-        fixtures = Fixtures.single((0, 1), Starts.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
-        played = Trajectories.join(list(play_batch(game, [referee, referee], fixtures, workers)))
+        schedule = Schedule.single((0, 1), StartPositions.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
+        played = Trajectories.join(list(play_batch(game, [referee, referee], schedule, workers)))
         leads = np.maximum.reduceat(np.abs(played.scores), played.first_plies)
         yield from itertools.compress(batch, leads <= game.balance_margin)
 

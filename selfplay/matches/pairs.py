@@ -11,9 +11,9 @@ from search.engine.trajectories import Trajectories
 from search.evaluator import write_score
 from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
-from selfplay.matches.fixtures import Fixtures, Starts
 from selfplay.matches.journal import Journal
 from selfplay.matches.openings import Opening
+from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import Player
 from selfplay.records.record import Record
 
@@ -63,18 +63,18 @@ def play_pairs(
     journal: Journal | None = None,
 ) -> Iterator[Pair]:
     """Every pairing plays an opening before the next is begun, so stopping early favours nobody."""
-    schedule = ((pairing, opening) for opening in openings for pairing in pairings)
+    unplayed = ((pairing, opening) for opening in openings for pairing in pairings)
     unread = journal
-    while batch := list(itertools.islice(schedule, _PAIRS_A_BATCH)):
+    while batch := list(itertools.islice(unplayed, _PAIRS_A_BATCH)):
         seats, starts = zip(*batch, strict=True)
-        fixtures, done = Fixtures.paired(np.array(seats), Starts.of(starts), rng), 0
+        schedule, done = Schedule.paired(np.array(seats), StartPositions.of(starts), rng), 0
         while unread and done < len(batch):
             if (known := unread.earlier(starts[done].state)) is None:
                 unread = None
             else:
                 yield Pair(*batch[done], known)
                 done += 1
-        games = play_batch(players[0].game, players, fixtures[2 * done :], workers, pairs_a_job=1)
+        games = play_batch(players[0].game, players, schedule[2 * done :], workers, pairs_a_job=1)
         for (pairing, opening), played in zip(
             batch[done:], (pair for job in games for pair in job.pairs()), strict=True
         ):

@@ -15,7 +15,7 @@ from search.support.files import user_path
 from selfplay.players.player import Player
 from selfplay.players.registry import Entrant, split_spec
 from selfplay.players.specs import ENGINE
-from selfplay.ranges import DEFAULT_CHECKPOINTS, MAX_PLAYERS
+from selfplay.tournaments.limits import DEFAULT_CHECKPOINTS, MAX_PLAYERS
 from selfplay.training.run_folder import EARLIER_STATE, STATE, RunFolder
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from selfplay.figures import drawing, label
+from selfplay.reporting.figures import drawing, label
 from selfplay.tournaments.tournament import Rating, TournamentResult
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 
-from selfplay.tables import table_text
+from selfplay.reporting.tables import table_text
 from selfplay.tournaments.tournament import Rating, TournamentResult
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")

@@ -11,11 +11,11 @@ import numpy as np
 
 from search.errors import unknown
 from selfplay.matches.event import Conditions, Event, hold_event
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES
 from selfplay.matches.result import Forfeit, MatchResult
 from selfplay.players.player import Player
 from selfplay.players.registry import Entrant, split_spec
 from selfplay.players.specs import Spec
-from selfplay.ranges import DEFAULT_MATCH_GAMES
 from selfplay.tournaments import metagame
 from selfplay.tournaments.entrants import list_entrants, short_names
 from selfplay.tournaments.ratings import fit_ratings

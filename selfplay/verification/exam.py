@@ -15,7 +15,7 @@ from search.rules import FORCED, MOVE, QUIET, STATE
 from search.support.progress import progress_bar
 from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
-from selfplay.matches.fixtures import Fixtures, Starts
+from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
 BLUNDERS_SHOWN = 3
@@ -83,15 +83,15 @@ class Exam:
 
     def _draw(
         self, count: int, games: int, pieces: int | None, rng: np.random.Generator, progress: bool
-    ) -> tuple[Starts, Starts | None, int]:
+    ) -> tuple[StartPositions, StartPositions | None, int]:
         """The sample; the positions nearest the start, if that is in reach; and how many there are in all."""
         game = self._game
         if game.endgames is not None or pieces is not None:
             tables = game.require_endgames()
             states, drawn_from = tables.sample(tables.default_pieces if pieces is None else pieces, count, rng)
-            return Starts(states, rng.integers(2, size=len(states))), None, drawn_from
+            return StartPositions(states, rng.integers(2, size=len(states))), None, drawn_from
         try:
-            every = Starts(*reachable(game.start(), self._budget, progress))
+            every = StartPositions(*reachable(game.start(), self._budget, progress))
         except OutOfReachError as error:
             raise OutOfReachError(f"a uniform sample needs every position, and {error}") from None
         unfinished = np.flatnonzero(game.statuses(every.states) >= QUIET)
@@ -105,7 +105,7 @@ class Exam:
         following = ((child[MOVE], Position(self._game, tuple(child[STATE:]), 1 - position.side)) for child in children)
         return {move: -self._solver.outcome(child) for move, child in following}
 
-    def _choose_starts(self, earliest: Starts | None, games: int) -> Starts:
+    def _choose_starts(self, earliest: StartPositions | None, games: int) -> StartPositions:
         """Positions that are not lost. Most of a uniform sample is near the end, so half come from near the start."""
         late = self.sample[np.flatnonzero(self._values >= 0)]
         if earliest is not None:
@@ -113,17 +113,19 @@ class Exam:
                 row for row in range(len(earliest)) if self._solver.outcome(earliest.position(self._game, row)) >= 0
             ]
             early = earliest[np.array(rows[: games // 2], int)]
-            late = Starts(np.concatenate([early.states, late.states]), np.concatenate([early.sides, late.sides]))
+            late = StartPositions(
+                np.concatenate([early.states, late.states]), np.concatenate([early.sides, late.sides])
+            )
         return late[np.resize(np.arange(len(late)), games if len(late) else 0)]
 
     def _play(
-        self, players: list[Player], starts: Starts, workers: Workers, max_plies: int | None = None
+        self, players: list[Player], starts: StartPositions, workers: Workers, max_plies: int | None = None
     ) -> Trajectories | None:
-        fixtures = Fixtures.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
+        schedule = Schedule.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
         if not len(starts):
             return None
         jobs = []
-        for played in play_batch(self._game, players, fixtures, workers):
+        for played in play_batch(self._game, players, schedule, workers):
             if played.forfeits:
                 raise ForfeitError(f"{players[0].name} cannot be graded: {next(iter(played.forfeits.values()))}")
             jobs.append(played)

@@ -12,10 +12,11 @@ from search.exact.budget import Budget
 from search.game import Game
 from search.support.threads import open_workers
 from selfplay.learners.registry import default_model
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
-from selfplay.ranges import DEFAULT_MATCH_GAMES, DEFAULT_VERIFIED_POSITIONS, MAX_GAMES, MAX_SEED, MAX_VERIFIED_POSITIONS
 from selfplay.verification.exam import Exam, Grade
+from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS, MAX_VERIFIED_POSITIONS
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from flask import Flask
 from werkzeug.serving import make_server
 
 from search.errors import SelfplayError, check_range
-from selfplay.ranges import DEFAULT_PORT
+from selfplay.web import DEFAULT_PORT
 
 LOOPBACK = "127.0.0.1"
 

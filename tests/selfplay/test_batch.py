@@ -7,7 +7,7 @@ from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.support.threads import open_workers
 from selfplay.matches.batch import play_batch
-from selfplay.matches.fixtures import Fixtures, Starts
+from selfplay.matches.schedule import Schedule, StartPositions
 
 
 class InPython(selfplay.Player):
@@ -20,10 +20,10 @@ class InPython(selfplay.Player):
 
 def play(game, players, pairs, workers=2):
     rng = np.random.default_rng(0)
-    openings = Starts(*game.random_states(rng.integers(8, size=pairs), rng))
-    fixtures = Fixtures.paired(np.tile([0, 1], (pairs, 1)), openings, rng)
+    openings = StartPositions(*game.random_states(rng.integers(8, size=pairs), rng))
+    schedule = Schedule.paired(np.tile([0, 1], (pairs, 1)), openings, rng)
     with open_workers(workers) as pool:
-        return Trajectories.join(list(play_batch(game, players, fixtures, pool)))
+        return Trajectories.join(list(play_batch(game, players, schedule, pool)))
 
 
 def assert_same(first, second, by_ply=PLY.names):

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from selfplay import speed
 from selfplay.__main__ import COMMANDS
+from selfplay.benchmarking import speed
 
 SIGNATURE = 3_099_775
 

@@ -129,7 +129,7 @@ def test_a_match_or_a_tournament_goes_on_from_its_journal(command, tmp_path, mon
     assert (tmp_path / "parts.pdn").read_text() == (tmp_path / "whole.pdn").read_text()
 
     monkeypatch.setattr(
-        "selfplay.matches.fixtures.Fixtures.play", lambda *_, **__: 1 / 0
+        "selfplay.matches.schedule.Schedule.play", lambda *_, **__: 1 / 0
     )  # there is nothing left to play
     assert json.loads(command(*arena)[1])["games"] == json.loads(whole)["games"]
     assert "begun with seed 0, not 1" in command(*arena, "--seed", "1")[2]

@@ -20,28 +20,28 @@ MAX_DRAWN_WORDS = 10_000_000
 
 
 @dataclass(frozen=True)
-class Starts:
+class StartPositions:
     """Positions without their history, one to a row."""
 
     states: np.ndarray
     sides: np.ndarray  # to move
 
     @staticmethod
-    def of(positions: "Sequence[Position | Opening]") -> "Starts":
-        return Starts(np.array([p.state for p in positions], np.int64), np.array([p.side for p in positions]))
+    def of(positions: "Sequence[Position | Opening]") -> "StartPositions":
+        return StartPositions(np.array([p.state for p in positions], np.int64), np.array([p.side for p in positions]))
 
     def position(self, game: Game, row: int) -> Position:
         return Position(game, tuple(self.states[row].tolist()), int(self.sides[row]))
 
-    def __getitem__(self, rows: np.ndarray) -> "Starts":
-        return Starts(self.states[rows], self.sides[rows])
+    def __getitem__(self, rows: np.ndarray) -> "StartPositions":
+        return StartPositions(self.states[rows], self.sides[rows])
 
     def __len__(self) -> int:
         return len(self.states)
 
 
 @dataclass(frozen=True)
-class Fixtures:
+class Schedule:
     """Games to be played, one to a row."""
 
     seats: np.ndarray  # the two players' indices, the one who moves first in column 0
@@ -51,37 +51,39 @@ class Fixtures:
     max_plies: int | None = None  # after which a game is called a draw
 
     @staticmethod
-    def paired(pairings: np.ndarray, openings: Starts, rng: np.random.Generator) -> "Fixtures":
+    def paired(pairings: np.ndarray, openings: StartPositions, rng: np.random.Generator) -> "Schedule":
         """Row i of `pairings` plays opening i, first as it stands and then the other way round."""
         seats = np.stack([pairings, pairings[:, ::-1]], axis=1).reshape(-1, 2)
         seeds = rng.integers(2**SEED_BITS, size=len(openings))
         states, sides, seeds = (np.repeat(column, 2, axis=0) for column in (openings.states, openings.sides, seeds))
-        return Fixtures(np.ascontiguousarray(seats, np.int64), states, sides, seeds)
+        return Schedule(np.ascontiguousarray(seats, np.int64), states, sides, seeds)
 
     @staticmethod
-    def single(seats: npt.ArrayLike, openings: Starts, rng: np.random.Generator, max_plies: int | None) -> "Fixtures":
+    def single(
+        seats: npt.ArrayLike, openings: StartPositions, rng: np.random.Generator, max_plies: int | None
+    ) -> "Schedule":
         """One game from each opening. `seats` has a row for each, or one for all."""
         every = np.broadcast_to(np.asarray(seats, np.int64), (len(openings), 2)).copy()
         seeds = rng.integers(2**SEED_BITS, size=len(openings))
-        return Fixtures(every, openings.states, openings.sides, seeds, max_plies)
+        return Schedule(every, openings.states, openings.sides, seeds, max_plies)
 
     def __len__(self) -> int:
         return len(self.seats)
 
-    def __getitem__(self, rows: slice) -> "Fixtures":
-        return Fixtures(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
+    def __getitem__(self, rows: slice) -> "Schedule":
+        return Schedule(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
 
     def play(self, lineup: Lineup, stop: np.ndarray) -> Trajectories:
         """On a thread here, or on a cluster's worker."""
         return lineup.play(self.seats, self.states, self.seeds, self.max_plies, stop)
 
 
-def random_starts(game: Game, count: int, max_plies: int, variety: int, rng: np.random.Generator) -> Starts:
+def random_starts(game: Game, count: int, max_plies: int, variety: int, rng: np.random.Generator) -> StartPositions:
     """Positions up to `max_plies` random moves from the start. None comes twice unless there are too few.
 
     `variety` times as many are drawn, and each distinct one has the same chance, however seldom random play meets it.
     """
     plies = rng.integers(max_plies, size=min(count * variety, MAX_DRAWN_WORDS // game.state_words), endpoint=True)
-    drawn = Starts(*game.random_states(plies, rng))
+    drawn = StartPositions(*game.random_states(plies, rng))
     _, distinct = np.unique(game.keys(drawn.states), return_index=True)
     return drawn[np.resize(rng.permutation(distinct), count)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 SIBLINGS = ("search", "models")
 
-_INSTALLED_IN = Path(__file__).resolve().parent.parent
+_INSTALLED_IN = Path(__file__).resolve().parents[2]
 
 
 def clear_the_way() -> None:

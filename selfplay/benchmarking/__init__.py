@@ -1,0 +1,1 @@
+"""The fixed workloads that `selfplay bench` times."""

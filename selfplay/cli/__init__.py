@@ -1,0 +1,50 @@
+"""What all commands share. A command imports this package and uses these names."""
+
+from search.support.standard_error import say
+from selfplay.cli.flags import (
+    GAME_HELP,
+    PLAYER_HELP,
+    ClusterAddress,
+    Depth,
+    GameName,
+    Json,
+    Memory,
+    Milliseconds,
+    Nodes,
+    Overwrite,
+    PositionText,
+    Seconds,
+    WorkerCount,
+    check_distinct,
+    flag,
+    optional,
+)
+from selfplay.cli.output import counted, print_json
+from selfplay.cli.runner import INTERRUPTED, run_command
+from selfplay.cli.shell import own_program, shell_word
+
+__all__ = [
+    "GAME_HELP",
+    "INTERRUPTED",
+    "PLAYER_HELP",
+    "ClusterAddress",
+    "Depth",
+    "GameName",
+    "Json",
+    "Memory",
+    "Milliseconds",
+    "Nodes",
+    "Overwrite",
+    "PositionText",
+    "Seconds",
+    "WorkerCount",
+    "check_distinct",
+    "counted",
+    "flag",
+    "optional",
+    "own_program",
+    "print_json",
+    "run_command",
+    "say",
+    "shell_word",
+]

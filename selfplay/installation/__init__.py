@@ -1,0 +1,1 @@
+"""Facts about this installation: its release, and whether another file hides one of its packages."""

@@ -1,0 +1,6 @@
+"""The defaults and limits of matches. They are apart so that `--help` can show them without loading the search."""
+
+DEFAULT_MATCH_GAMES = 200
+DEFAULT_SPRT_GAMES = 40_000
+MAX_GAMES = 200_000  # in one match, or one generation
+MAX_SEED = 2**63 - 1

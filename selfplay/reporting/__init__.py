@@ -1,0 +1,1 @@
+"""Tables and figures for any command's report."""
