@@ -1,0 +1,21 @@
+"""The public errors."""
+
+from search.errors import (
+    AmbiguousMoveError,
+    CheckpointError,
+    ForfeitError,
+    IllegalMoveError,
+    NotationError,
+    SelfplayError,
+)
+from search.exact.budget import OutOfReachError
+
+__all__ = [
+    "AmbiguousMoveError",
+    "CheckpointError",
+    "ForfeitError",
+    "IllegalMoveError",
+    "NotationError",
+    "OutOfReachError",
+    "SelfplayError",
+]
