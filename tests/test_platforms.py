@@ -20,7 +20,7 @@ from runs import train, weights
 
 import selfplay
 from search.support import files, threads
-from selfplay import cli
+from selfplay.cli import shell
 from selfplay.players import outside_engine
 from selfplay.protocols import process
 
@@ -40,8 +40,8 @@ WINDOWS = SimpleNamespace(platform="win32")
     ],
 )
 def test_paths_are_quoted_for_the_shells_of_windows(monkeypatch, path, word):
-    monkeypatch.setattr(cli, "sys", WINDOWS)
-    assert cli.shell_word(PureWindowsPath(path)) == word
+    monkeypatch.setattr(shell, "sys", WINDOWS)
+    assert shell.shell_word(PureWindowsPath(path)) == word
 
 
 @pytest.mark.parametrize(("folder", "word"), [("env", r".\env\selfplay.exe"), ("my env", r'.\"my env\selfplay.exe"')])
@@ -49,12 +49,12 @@ def test_a_printed_command_names_the_exe_unless_it_is_on_the_path(monkeypatch, t
     (tmp_path / folder).mkdir()
     (tmp_path / folder / "selfplay.exe").touch(0o755)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "sys", WINDOWS)
-    monkeypatch.setattr(cli.sysconfig, "get_path", lambda _: str(tmp_path / folder))
+    monkeypatch.setattr(shell, "sys", WINDOWS)
+    monkeypatch.setattr(shell.sysconfig, "get_path", lambda _: str(tmp_path / folder))
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert cli.own_program("selfplay").replace("/", "\\") == word
+    assert shell.own_program("selfplay").replace("/", "\\") == word
     monkeypatch.setenv("PATH", str(tmp_path / folder))
-    assert cli.own_program("selfplay") == "selfplay"
+    assert shell.own_program("selfplay") == "selfplay"
 
 
 def test_the_board_is_served_with_the_right_types_whatever_the_registry_says(command, monkeypatch):

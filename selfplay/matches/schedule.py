@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -10,13 +10,20 @@ import numpy.typing as npt
 from search.engine.searcher import Lineup
 from search.engine.trajectories import Trajectories
 from search.game import Game
-from search.position import Position
+from search.position import Position, State
 from selfplay.players.player import SEED_BITS
 
-if TYPE_CHECKING:
-    from selfplay.matches.openings import Opening
-
 MAX_DRAWN_WORDS = 10_000_000
+
+
+class Start(Protocol):
+    """Anything that a game can start from, such as a `Position` or an `Opening`."""
+
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def side(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class StartPositions:
     sides: np.ndarray  # to move
 
     @staticmethod
-    def of(positions: "Sequence[Position | Opening]") -> "StartPositions":
+    def of(positions: Sequence[Start]) -> "StartPositions":
         return StartPositions(np.array([p.state for p in positions], np.int64), np.array([p.side for p in positions]))
 
     def position(self, game: Game, row: int) -> Position:
