@@ -53,8 +53,8 @@ def matrix(flags: Flags) -> None:
     from search.matrix.files import read_game
     from search.matrix.notation import read_number
     from search.matrix.sheet import SheetOptions
-    from selfplay.theory.region import draw_region
-    from selfplay.theory.report import analyse, report_json, report_text
+    from selfplay.matrix_games.region import draw_region
+    from selfplay.matrix_games.report import analyse, report_json, report_text
 
     cli.check_distinct(file=flags.file, figure=flags.figure)
     options = SheetOptions(flags.layout, flags.names, flags.cells, flags.decimal, flags.totals)

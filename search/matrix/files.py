@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from search.errors import NotationError, SelfplayError, warn
+from search.errors import NotationError, SelfplayError
 from search.matrix.delimiters import likely_delimiters, split_cells
 from search.matrix.layouts import read_layout
 from search.matrix.nfg import read_nfg
 from search.matrix.normal_form import NormalForm
 from search.matrix.notation import is_numeric
 from search.matrix.sheet import AmbiguousSheetError, Sheet, SheetOptions
+from search.support.standard_error import warn
 from search.support.text_files import read_text
 
 MAX_CHARACTERS = 5_000_000
