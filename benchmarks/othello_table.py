@@ -18,7 +18,7 @@ def main(spec: str) -> None:
     start = selfplay.load_game("othello").start()
     player, table = (selfplay.load_player(f"{each}@{PROTOCOL}", start.game) for each in (spec, "table"))
     with open_workers() as workers:
-        match = contest(player, table, [Opening(start.state, start)] * (GAMES // 2), workers)
+        match = contest(player, table, [Opening(start.state, start.side, start)] * (GAMES // 2), workers)
     interval = f"{match.score_low:.3f}-{match.score_high:.3f}"
     print(f"{match.score:.3f} ({interval}) in {match.games:,} games, {match.distinct_games:,} distinct")
 

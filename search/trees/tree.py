@@ -119,6 +119,7 @@ def _check_separators(text: str) -> None:
 
 def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> Tree:
     """Build the tree of a position, to the end of the game or `depth` plies deep. Transpositions share a node."""
+    start.game.check_supported_by("the drawing of trees")  # its levels are MAX and MIN in turn
     numbers: list[float] = []
     too_large = SelfplayError(
         f"the tree has more than {MAX_NODES:,} nodes, {MAX_POSITIONS:,} positions or {MAX_DEPTH} levels: "
@@ -132,7 +133,7 @@ def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> T
         if position.outcome is not None:
             return _outcome_leaf(position.outcome * (-1) ** ply, str(position))
         if ply == depth:
-            numbers.append(round(evaluator(position, ply), 3) * (-1) ** ply)
+            numbers.append(round(evaluator(position, ply % 2), 3) * (-1) ** ply)
             return Node(value=numbers[-1], label=str(position))
         moves = tuple(position.moves())
         node = Node(tuple(grow(position.play(move), ply + 1) for move in moves), moves, label=str(position))

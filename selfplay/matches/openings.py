@@ -14,7 +14,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import NotationError, SelfplayError
 from search.game import Game
 from search.position import Position, State
-from search.rules import MOVE, QUIET, STATE
+from search.rules import FLAGS, MOVE, QUIET, STATE, side_after
 from search.support.text_files import read_text
 from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
@@ -37,12 +37,9 @@ class Opening:
     """A position, and the moves that lead to it from another, so that a record can show them."""
 
     state: State
+    side: int  # to move
     origin: Position
     moves: tuple[str, ...] = ()
-
-    @property
-    def side(self) -> int:
-        return (self.origin.side + len(self.moves)) % 2
 
 
 def generate_openings(
@@ -55,7 +52,7 @@ def generate_openings(
     start = game.start()
     if start.outcome is not None:
         raise SelfplayError(f"there is nothing to play: {game.name} is over before the first move")
-    level, seen, given = [Opening(start.state, start)], {(start.state, start.side)}, 0
+    level, seen, given = [Opening(start.state, start.side, start)], {(start.state, start.side)}, 0
     while level and given < count:
         is_deep_enough = len(level[0].moves) + 1 >= game.match_opening_plies
         enough = 2 * (count - given) + _SPARE_OPENINGS if is_deep_enough else None  # a level can run to millions
@@ -69,7 +66,7 @@ def generate_openings(
                 yield opening
             given += len(level)
     if not given:
-        yield Opening(start.state, start)
+        yield Opening(start.state, start.side, start)
 
 
 def _one_ply_on(
@@ -78,9 +75,9 @@ def _one_ply_on(
     for parent in (parents[index] for index in rng.permutation(len(parents))):
         children = game.children(parent.state)
         for child in children[game.statuses(np.ascontiguousarray(children[:, STATE:])) >= QUIET].tolist():
-            if (key := (tuple(child[STATE:]), 1 - parent.side)) not in seen:
+            if (key := (tuple(child[STATE:]), side_after(parent.side, child[FLAGS]))) not in seen:
                 seen.add(key)
-                yield Opening(key[0], parent.origin, (*parent.moves, game.write_move(child[MOVE], parent.side)))
+                yield Opening(*key, parent.origin, (*parent.moves, game.write_move(child[MOVE], parent.side)))
 
 
 def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers) -> Iterator[Opening]:
@@ -133,11 +130,14 @@ def _from_lines(game: Game, text: str, path: Path) -> Iterator[tuple[int, Openin
                 position = game.parse(written)
             except NotationError as error:
                 raise NotationError(f"{path}, line {number}: {error}") from error
-            yield number, Opening(position.state, position)
+            yield number, Opening(position.state, position.side, position)
 
 
 def _from_records(game: Game, text: str, path: Path, plies: int | None) -> Iterator[tuple[int, Opening]]:
     for entry in check_games(io.StringIO(text), game, str(path), plies, is_list=True):
         if isinstance(entry, Problem):
             raise NotationError(f"{path}, {entry}")
-        yield entry.file_line, Opening(entry.states[-1], entry.record.start, tuple(entry.record.moves))
+        yield (
+            entry.file_line,
+            Opening(entry.states[-1], entry.final_side, entry.record.start, tuple(entry.record.moves)),
+        )

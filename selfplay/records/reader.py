@@ -34,12 +34,12 @@ class SoundGame:
     file_line: int
     record: Record
     states: Sequence[State]  # at the start, and after each move
+    final_side: int  # to move after the last move
 
     @property
     def final_position(self) -> Position:
         """Without its history."""
-        start = self.record.start
-        return Position(start.game, self.states[-1], (start.side + len(self.record.moves)) % 2)
+        return Position(self.record.start.game, self.states[-1], self.final_side)
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ class _Checker:
                 cause += "; if this is another game, name it with --game"
             return Problem(0, written.move_lines[index], cause, ply)
         record = Record(start, [link.move for link in chain[1:]], result, written.tags, _by_ply(written, chain))
-        return SoundGame(0, written.line, record, [link.state for link in chain])
+        return SoundGame(0, written.line, record, [link.state for link in chain], chain[-1].side)
 
     def _start(self, written: WrittenGame) -> Position:
         game = _shown_by(written, self.wanted) or self.implied or load_game(DEFAULT_GAME)
