@@ -13,6 +13,8 @@ from search.game import Kernels
 from search.minimax import alphabeta, minimax
 from selfplay.learners.returns import lambda_returns
 
+NEAR_DOUBLE_WINS = ("0,0,0,1,12,0,0,0,1,2/0", "0,0,0,1,2,0,0,0,1,12/1")
+
 
 @pytest.fixture(scope="module")
 def sowing(root):
@@ -39,7 +41,7 @@ def test_an_extra_turn_keeps_the_side_to_move(sowing):
 def test_the_compiled_search_equals_plain_minimax(sowing, random_positions):
     evaluate, scores = sowing.hand_weighted["material"].evaluator(), set()
     player = selfplay.load_player("material@depth=4", sowing)
-    for position in random_positions(sowing, 60):
+    for position in random_positions(sowing, 60) + [sowing.parse(text) for text in NEAR_DOUBLE_WINS]:
         thought = player.think(position)
         assert thought.score == minimax(position, 4, evaluate) == alphabeta(position, 4, evaluate), position
         assert thought.score == selfplay.rank_moves(player, position)[0].score
