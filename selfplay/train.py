@@ -1,4 +1,4 @@
-"""`selfplay train`: the flags, and the summary at the end."""
+"""This module is the command `selfplay train`. It defines the flags and prints the final summary."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -18,22 +18,22 @@ if TYPE_CHECKING:
     from selfplay.training.run import TrainingResult
 
 _HOW_TO_READ = (
-    "The score is for the active side, which is to move; so a negative weight on what the passive side has means\n"
-    "that it is good to have. Each term is its count, less the same count with the sides swapped."
+    "The score is for the side to move, called active. So a negative weight on a feature of the other, passive side\n"
+    "means that the feature is good to have. Each term is a count, minus the same count with the sides swapped."
 )
 
 
 @dataclass(frozen=True)
 class RunFlags:
-    """Teach a player a game from nothing but its own wins and losses. The defaults shown are those for checkers."""
+    """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers."""
 
     game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", cli.GAME_HELP, DEFAULT_GAME)] = None
     out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-METHOD")] = None
-    resume: Annotated[bool, tyro.conf.arg(help="Go on with the run in --out, or else with the latest.")] = False
+    resume: Annotated[bool, tyro.conf.arg(help="Continue the run in --out, or else the most recent run.")] = False
     config: Annotated[Path | None, cli.optional("FILE", "Settings in TOML; flags override them.", "none")] = None
-    minutes: Annotated[float | None, cli.optional("X", "Stop after the generation that passes this.", "none")] = None
+    minutes: Annotated[float | None, cli.optional("X", "A time limit, checked between generations.", "none")] = None
     workers: cli.WorkerCount = None
-    device: Annotated[str, cli.flag("NAME", "Where torch takes the gradient steps.")] = "cpu"
+    device: Annotated[str, cli.flag("NAME", "The torch device for gradient steps, such as cuda.")] = "cpu"
     cluster: cli.ClusterAddress = None
     json: cli.Json = False
 
@@ -55,6 +55,7 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
     """Return one flag's annotation. Its help names the methods or models that have it, where they differ."""
 
     def listed(describe: Callable[["Field[Any]"], str], joiner: str, name_all: bool = False) -> str:
+        """Describe the setting once if all its owners agree, or else once for each group that agrees."""
         owners: dict[str, list[str]] = {}
         for owner, setting in by_owner.items():
             owners.setdefault(describe(setting), []).append(owner)
@@ -75,6 +76,7 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
 
 
 def train(flags: RunFlags) -> int:
+    """Run the training, print its summary, and return the exit status."""
     from selfplay.training.run import run_training
 
     arguments = {name: value for name, value in asdict(flags).items() if name != "json"}
@@ -87,6 +89,7 @@ def train(flags: RunFlags) -> int:
 
 
 def _summary(result: "TrainingResult", game_file: str | None) -> str:
+    """Return the text that ends a run: its results, and the commands to try next."""
     from selfplay.players.checkpoints import load_model
     from selfplay.reporting.tables import table_text
     from selfplay.training.run_folder import RunFolder
@@ -128,6 +131,7 @@ def _summary(result: "TrainingResult", game_file: str | None) -> str:
 
 
 def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
     return cli.run_command("train", _with_settings(), train, args)
 
 

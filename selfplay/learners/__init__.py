@@ -1,1 +1,1 @@
-"""The learning methods, and what they share. `learner.py` is the socket, and `registry.py` lists the methods."""
+"""This package holds the learning methods. `learner.py` defines their interface, and `registry.py` lists them."""

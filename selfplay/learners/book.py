@@ -1,6 +1,6 @@
-"""Book learning, as in Samuel's 1967 paper: make the move that a master played rate above the others.
+"""This method is Samuel's book learning (1967): it trains the model to rate a master's move above the alternatives.
 
-This is the one method that is shown anything but the rules and its own results.
+It is supervised learning, and the only method that sees anything besides the rules and its own results.
 """
 
 from dataclasses import dataclass
@@ -16,17 +16,19 @@ from selfplay.learners.settings import GradientSettings, Settings, annealing
 if TYPE_CHECKING:
     from selfplay.learners.tools import LearnerTools
 
-CURVE_POSITIONS = 5_000  # of the held-out ones; the summary takes them all
+CURVE_POSITIONS = 5_000  # the curves use this many held-out positions, and the final summary uses them all
 
 
 @dataclass(frozen=True)
 class BookSettings(GradientSettings):
-    book: str = setting("", "The masters' games, as PDN.")
+    """These are the settings of the method `book`."""
+
+    book: str = setting("", "The file of master games to learn from, such as a PDN file.")
     title_games: int = Settings.with_default("title_games", 0)
     measure_every: int = Settings.with_default("measure_every", 5)
     batch_size: int = GradientSettings.with_default("batch_size", 256)
-    generation_positions: int = setting(40_000, "Positions studied in each generation.", 1, 10**7)
-    held_out_share: float = setting(0.1, "The share of the games that is kept for testing.", 0, 0.9)
+    generation_positions: int = setting(40_000, "Training positions in each generation.", 1, 10**7)
+    held_out_share: float = setting(0.1, "The share of the games that is held out for testing.", 0, 0.9)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,28 +37,34 @@ class BookSettings(GradientSettings):
 
 
 class Book(Learner[BookSettings]):
+    """This learner trains one network on a new sample of the book's positions in each generation."""
+
     settings_class = BookSettings
 
     def __init__(self, settings: BookSettings, tools: "LearnerTools") -> None:
-        from selfplay.learners.book_moves import read_book  # loads torch, so not for --help
+        from selfplay.learners.book_moves import read_book  # loads torch, which --help does not need
 
         super().__init__(settings, tools)
-        self._studied, self._held_out, self._bad_games = read_book(tools.game, settings.book, settings.held_out_share)
+        self._training, self._held_out, self._bad_games = read_book(tools.game, settings.book, settings.held_out_share)
 
     def start(self, rng: np.random.Generator) -> Step:
         weights = self.tools.random_weights(rng)
-        return Step({"weights": weights, "fingerprint": self._studied.fingerprint()}, weights, {})
+        return Step({"weights": weights, "fingerprint": self._training.fingerprint()}, weights, {})
 
     def check_resumes(self, state: LearnerState) -> None:
-        if not np.array_equal(state["fingerprint"], self._studied.fingerprint()):
+        if not np.array_equal(state["fingerprint"], self._training.fingerprint()):
             raise SelfplayError(f"the games in {self.settings.book} have changed since this run began: start a new run")
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings = self.settings
         model = self.tools.model(state["weights"]).to(self.tools.device)
-        training_set = self._studied[rng.permutation(len(self._studied))[: settings.generation_positions]]
+
+        # 1. Train on a random sample of the masters' moves.
+        training_set = self._training[rng.permutation(len(self._training))[: settings.generation_positions]]
         rate = settings.learning_rate * annealing(generation, settings.anneal)
         loss = training_set.fit(model, rate, settings.batch_size, rng)
+
+        # 2. Measure how well the model agrees with the masters in positions that it was not trained on.
         agreement = self._held_out[:CURVE_POSITIONS].agreement(model)
         curves = {f"book/{name}": value for name, value in agreement.items()}
         curves |= {"learning/loss": loss, "learning/rate": rate}
@@ -64,7 +72,7 @@ class Book(Learner[BookSettings]):
 
     def findings(self, champion: np.ndarray) -> dict[str, float]:
         counts = {
-            "studied_positions": len(self._studied),
+            "studied_positions": len(self._training),
             "held_out_positions": len(self._held_out),
             "bad_games": self._bad_games,
         }

@@ -1,4 +1,4 @@
-"""The delta rule for a linear score, one position after another."""
+"""This module applies the delta rule to a linear evaluation, one position at a time."""
 
 import math
 
@@ -8,10 +8,13 @@ from search.compiler import entry_point
 
 
 @entry_point
-def follow_deltas(
+def apply_delta_rule(
     fixed: np.ndarray, terms: np.ndarray, targets: np.ndarray, rate: float, coefficients: np.ndarray
 ) -> float:
-    """Move the coefficients so that tanh(fixed + terms @ coefficients) nears each target. Returns the mean |delta|."""
+    """Update the coefficients in place so that tanh(fixed + terms @ coefficients) approaches each row's target.
+
+    Return the mean absolute delta, where delta is the target minus the prediction.
+    """
     total = 0.0
     for row in range(len(targets)):
         score = fixed[row]

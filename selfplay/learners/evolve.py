@@ -1,7 +1,9 @@
-"""An evolution strategy that sees only wins, draws and losses.
+"""This method is an evolution strategy (ES) with antithetic sampling. It learns only from wins, draws and losses.
 
-One ancestor has broods of mutants, in pairs: what is added to one of a pair is taken from the other. The two play
-each other, or both play the same earlier champion, and the ancestor moves a little towards whichever did better.
+Each update samples a batch of mutants of one parent, which the settings call a brood. The mutants come in antithetic
+pairs: the same perturbation is added to one and subtracted from the other. The two play each other, or both play the
+same opponent from a hall of fame of earlier candidates. The parent then moves along each perturbation in proportion to
+the pair's difference in score.
 """
 
 from collections.abc import Mapping
@@ -16,24 +18,27 @@ from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting
 
-HALL_SIZE, HALL_EVERY = 8, 5  # champions in the hall of fame, and generations between them
+HALL_OF_FAME_SIZE = 8
+HALL_OF_FAME_EVERY = 5  # generations between additions
 
 
 @dataclass(frozen=True)
 class EvolveSettings(Settings):
+    """These are the settings of the method `evolve`."""
+
     model_defaults: ClassVar[Mapping[str, Any]] = {"hidden": 16}
 
     generations: int = Settings.with_default("generations", 240)
     title_games: int = Settings.with_default("title_games", 0)
     measure_every: int = Settings.with_default("measure_every", 5)
-    population: int = setting(100, "Mutants in each brood.", 2, 2_000)
+    population: int = setting(100, "Mutants sampled for each update.", 2, 2_000)
     pair_games: int = setting(4, "Games for each pair of mutants; a multiple of 4.", 4, 100)
-    broods: int = setting(10, "Broods in a generation; the ancestor moves after each.", 1, 1_000)
-    mutation: float = setting(0.02, "Spread of the noise on a mutant's weights.", 0, 10)
+    broods: int = setting(10, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
+    mutation: float = setting(0.02, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
     anneal: int = GradientSettings.with_default("anneal", 240)
     averaging: float = averaging_setting()
-    hall_share: float = setting(0.3, "The share of broods that play the hall of fame, and not each other.")
+    hall_share: float = setting(0.3, "The share of updates whose mutants play earlier candidates, not each other.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,42 +47,59 @@ class EvolveSettings(Settings):
 
     @property
     def network_count(self) -> int:
-        return self.population + HALL_SIZE
+        return self.population + HALL_OF_FAME_SIZE
 
 
 class Evolve(Learner[EvolveSettings]):
+    """This learner runs the evolution strategy. Its candidate is a moving average of the parent's weights."""
+
     settings_class = EvolveSettings
 
     def start(self, rng: np.random.Generator) -> Step:
         (weights,) = self.tools.model().antisymmetric(self.tools.random_weights(rng)[None])
-        return Step({"weights": weights, "average": weights, "hall": np.tile(weights, (HALL_SIZE, 1))}, weights, {})
+        return Step(
+            {"weights": weights, "average": weights, "hall": np.tile(weights, (HALL_OF_FAME_SIZE, 1))}, weights, {}
+        )
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        settings, model, ancestor, hall = self.settings, self.tools.model(), state["weights"], state["hall"]
+        settings, model, parent, hall_of_fame = self.settings, self.tools.model(), state["weights"], state["hall"]
         pairs, rate = settings.population // 2, settings.learning_rate * annealing(generation, settings.anneal)
         for _ in range(settings.broods):
-            changes = settings.mutation * model.antisymmetric(model.mutations(pairs, rng))
-            leads, played = self._leads(np.vstack([ancestor + changes, ancestor - changes]), hall, rng)
-            ancestor = ancestor + rate / pairs**0.5 * np.einsum("p,pw->w", leads, changes)
-        average = running_average(state["average"], ancestor, settings.averaging, generation)
-        if generation % HALL_EVERY == 0:
-            hall = np.vstack([hall[1:], average])
+            # 1. Sample one perturbation for each antithetic pair.
+            perturbations = settings.mutation * model.antisymmetric(model.mutations(pairs, rng))
+            mutants = np.vstack([parent + perturbations, parent - perturbations])
+
+            # 2. Measure each pair's difference in fitness by playing games.
+            differences, played = self._fitness_differences(mutants, hall_of_fame, rng)
+
+            # 3. Step along the estimated gradient: the perturbations, weighted by those differences.
+            parent = parent + rate / pairs**0.5 * np.einsum("p,pw->w", differences, perturbations)
+
+        # 4. Update the moving average, which regularly replaces the oldest member of the hall of fame.
+        average = running_average(state["average"], parent, settings.averaging, generation)
+        if generation % HALL_OF_FAME_EVERY == 0:
+            hall_of_fame = np.vstack([hall_of_fame[1:], average])
         curves = {
-            "population/mean_lead": float(np.abs(leads).mean()),
-            "population/output_size": self.tools.output_size(ancestor, played),
+            "population/mean_lead": float(np.abs(differences).mean()),
+            "population/output_size": self.tools.output_size(parent, played),
             "learning/rate": rate,
         }
-        return Step({"weights": ancestor, "average": average, "hall": hall}, average, curves)
+        return Step({"weights": parent, "average": average, "hall": hall_of_fame}, average, curves)
 
-    def _leads(
-        self, mutants: np.ndarray, hall: np.ndarray, rng: np.random.Generator
+    def _fitness_differences(
+        self, mutants: np.ndarray, hall_of_fame: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, Trajectories]:
-        """By how much each mutant of the first half outscored its mirror image in the second, and the games."""
+        """Play the mutants' games. Return each antithetic pair's difference in score, and the games.
+
+        Mutant i of the first half of `mutants` is paired with mutant i of the second half.
+        """
         settings, everyone = self.settings, np.arange(len(mutants))
         if rng.random() < settings.hall_share:
-            rivals = len(mutants) + np.tile(rng.integers(len(hall), size=len(mutants) // 2), 2)
-            pairings = np.stack([everyone, rivals], axis=1).repeat(settings.pair_games // 4, axis=0)
-            scores, played = self.tools.play(np.vstack([mutants, hall]), pairings, settings.depth, rng, rounds=2)
+            opponents = len(mutants) + np.tile(rng.integers(len(hall_of_fame), size=len(mutants) // 2), 2)
+            pairings = np.stack([everyone, opponents], axis=1).repeat(settings.pair_games // 4, axis=0)
+            scores, played = self.tools.play(
+                np.vstack([mutants, hall_of_fame]), pairings, settings.depth, rng, rounds=2
+            )
         else:
             pairings = everyone.reshape(2, -1).T.repeat(settings.pair_games // 2, axis=0)
             scores, played = self.tools.play(mutants, pairings, settings.depth, rng)

@@ -1,4 +1,4 @@
-"""The training settings that suit each built-in game better than the methods' defaults, which are for checkers."""
+"""Each built-in game suggests its own training settings here. The methods' defaults are tuned for checkers."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -84,7 +84,7 @@ def _chess(game: "Game") -> Defaults:
         "hidden": 64,
         "generations": 200,
         "anneal": 200,
-        "shallow_generations": 80,  # an untrained network's quiescence is slow
+        "shallow_generations": 80,  # quiescence search is slow with an untrained network
         "generation_games": 200,
         "learning_rate": 0.003,
         "batch_size": 512,

@@ -1,4 +1,4 @@
-"""Gradient steps that move a model's expected outcomes towards targets."""
+"""This module trains a model by gradient descent, so that its expected outcomes approach given targets."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -13,26 +13,31 @@ from models.model import Model
 from search.errors import SelfplayError, quoted
 from search.support.threads import check_not_stopped
 
-WARM_UP = 8  # steps: a fresh Adam's first ones move every weight by the full rate, however little it matters
+# The learning rate ramps up over this many steps. Without that, a new Adam optimiser would move every weight by the
+# full rate, however small its gradient.
+WARM_UP_STEPS = 8
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    features: np.ndarray  # packed, one position to a row
+    """A training set holds positions, as network inputs, with the value that each should have."""
+
+    features: np.ndarray  # packed into bits, one position per row
     targets: np.ndarray  # from -1 to 1, for the side to move
 
 
 def fit(
     model: Model, training_set: TrainingSet, rate: float, batch_size: int, epochs: int, rng: np.random.Generator
 ) -> float:
-    """Train the model in place. Returns the mean loss met on the way; 0 is a perfect fit.
+    """Train the model in place, and return the mean training loss, which is 0 for a perfect fit.
 
-    The loss is the cross-entropy of the expected points. A squared error has no slope left where tanh is flat,
-    so a wide network that once overshot would never come back.
+    The loss is the cross-entropy between the predicted and the target points (0 for a loss, 1 for a win), minus the
+    targets' own entropy. Squared error is not used because its gradient vanishes where tanh saturates, so a wide
+    network that overshot would never recover. Each batch is transformed by a random symmetry of the board.
     """
     game, device = model.game, next(model.parameters()).device
     symmetries = game.feature_symmetries()
-    points = (training_set.targets + 1) / 2  # and (tanh(x) + 1) / 2 is the sigmoid of 2x
+    points = (training_set.targets + 1) / 2  # the prediction on this scale is (tanh(x) + 1) / 2 = sigmoid(2x)
 
     def loss_on(rows: np.ndarray) -> torch.Tensor:
         features = game.unpack_features(training_set.features[rows])
@@ -50,13 +55,13 @@ def fit(
 def descend(
     model: Model, loss_on: Callable[[np.ndarray], torch.Tensor], row_batches: Iterable[np.ndarray], rate: float
 ) -> float:
-    """One step of a fresh Adam for each batch of rows. Returns the mean loss."""
-    torch.set_num_threads(1)  # a new thread's first matrix product would not yet heed `one_torch_thread`
+    """Take one step of a new Adam optimiser for each batch of row indices, and return the mean loss."""
+    torch.set_num_threads(1)  # a new thread's first matrix product would otherwise ignore `one_torch_thread`
     optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
     total, seen = torch.zeros((), device=next(model.parameters()).device), 0
     for step, rows in enumerate(row_batches, start=1):
         check_not_stopped()
-        optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP, 1)
+        optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP_STEPS, 1)
         loss = loss_on(rows)
         optimiser.zero_grad()
         loss.backward()
@@ -66,6 +71,7 @@ def descend(
 
 
 def find_device(name: str) -> torch.device:
+    """Return the torch device with this name, or raise `SelfplayError` if it does not work on this machine."""
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).item()
@@ -76,7 +82,11 @@ def find_device(name: str) -> torch.device:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """Torch's sums depend on how many threads share them, and the cores are busy with one model each anyway."""
+    """Limit torch to one thread inside the `with` block.
+
+    Torch's rounding depends on its number of threads, so more would make runs unrepeatable. Little is lost, because
+    each core already trains a model of its own.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -86,5 +96,6 @@ def one_torch_thread() -> Iterator[None]:
 
 
 def batches(count: int, size: int, epochs: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield shuffled batches of at most `size` row indices, covering all `count` rows once per epoch."""
     for _ in range(epochs):
         yield from np.array_split(rng.permutation(count), math.ceil(count / size))

@@ -1,4 +1,14 @@
-"""The learner socket: settings, a state that can be saved, and one step."""
+"""`Learner` is the interface that every learning method implements.
+
+To add a method:
+
+1. Declare its settings as a frozen dataclass that extends `Settings`. Each field becomes a flag of `selfplay train`.
+2. Subclass `Learner`, set `settings_class`, and write `start` and `step`.
+3. Enter the class in `LEARNERS`, in `registry.py`.
+
+The trainer does everything else: gating, curves, checkpoints and resuming. `population.py` is a complete example.
+`--help` imports every learner's module, so import torch and compiled code only inside the methods that need them.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,7 +21,7 @@ from selfplay.learners.settings import Settings
 if TYPE_CHECKING:
     from selfplay.learners.tools import LearnerTools
 
-_HALF_KEPT_AFTER = 9  # generations
+_AVERAGE_WARM_UP = 9  # after this many generations, a running average may keep half of its old value
 
 LearnerState = dict[str, np.ndarray]
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
@@ -19,16 +29,31 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 @dataclass(frozen=True)
 class Step:
+    """A step is what a learner returns for one generation.
+
+    Attributes:
+        state: All that the next step needs, as named arrays. The names and shapes must stay the same throughout a run.
+        candidate: The weight vector that the learner proposes as the new champion. Gating accepts or rejects it.
+        curves: The numbers to plot for this generation, by TensorBoard tag.
+    """
+
     state: LearnerState
-    candidate: np.ndarray  # the weights that the learner puts up for the title
+    candidate: np.ndarray
     curves: dict[str, float]
 
 
 class Learner(ABC, Generic[OwnSettings]):
-    """A learner keeps nothing between steps but its state, and takes all chance from the generator it is given.
+    """A learner is a learning method, which makes each generation from the one before.
 
-    That is what makes a resumed run equal an undisturbed one. Players are rows of weights; the tools plays
-    and trains them.
+    A learner must keep nothing between steps except the state that it returns, and must draw all random numbers from
+    the generator that it is given. Then a resumed run gives the same weights as an uninterrupted one.
+
+    A learner handles each network as a flat weight vector, and a population as a matrix with one vector per row.
+
+    Attributes:
+        settings_class: The method's subclass of `Settings`. Every learner must set it.
+        settings: This run's settings, an instance of that class.
+        tools: The `LearnerTools` that create weight vectors, play games between them and train them.
     """
 
     settings_class: ClassVar[type[Settings]]
@@ -39,21 +64,40 @@ class Learner(ABC, Generic[OwnSettings]):
 
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Step:
-        """Generation 0, which knows nothing."""
+        """Return generation 0: the initial state, and an untrained candidate that becomes the first champion.
+
+        A resumed run also calls this, to check the shapes of its saved state, so it must have no side effects. The
+        curves of this step are not plotted.
+        """
 
     @abstractmethod
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        """Make `generation` from the state that the one before left, without changing that state."""
+        """Run one generation of learning, and return the new state, the candidate and the curves.
+
+        The trainer stops the run if the state or the curves hold a number that is not finite.
+
+        Args:
+            state: The state that the previous generation returned. Do not modify it or its arrays.
+            generation: The number of the generation to make, counted from 1.
+            rng: The generator for this generation. It depends only on the run's seed and on `generation`.
+        """
 
     def check_resumes(self, state: LearnerState) -> None:
-        """Raises `SelfplayError` if something that the saved state was made from has changed."""
+        """Raise `SelfplayError` if the run cannot resume from this saved state.
+
+        Override this if the method reads an input, such as a file, that may have changed since the run began.
+        """
 
     def findings(self, champion: np.ndarray) -> dict[str, float]:
-        """Figures of the method's own, for the summary at the end."""
+        """Return any extra figures about the final champion's weights, by name, for the run's summary and its JSON."""
         return {}
 
 
 def running_average(average: np.ndarray, weights: np.ndarray, kept: float, generation: int) -> np.ndarray:
-    """Less is kept at first, while the weights still move quickly."""
-    kept = min(kept, (generation - 1) / (generation - 1 + _HALF_KEPT_AFTER))
+    """Return the exponential moving average of the weights, updated for this generation.
+
+    `kept` is the share of the old average that remains. Early generations keep less, because the weights still change
+    quickly.
+    """
+    kept = min(kept, (generation - 1) / (generation - 1 + _AVERAGE_WARM_UP))
     return kept * average + (1 - kept) * weights

@@ -1,7 +1,8 @@
-"""The default method: evolution in which children also learn.
+"""The default method is Lamarckian evolution: children are also trained, and pass on what they learned.
 
-Each generation, every member plays every other. The better half survives, judged by results alone. Each survivor
-has a child, which inherits its weights with mutation, and then learns from all the games just played.
+In each generation, every member plays every other. The better half survives, judged by game results alone. Each
+survivor has a child, which inherits its weights with mutation and is then trained by TD(λ) on all the games just
+played.
 """
 
 import itertools
@@ -15,18 +16,24 @@ from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing
 
-MUTATION_DRIFT = 0.2  # the spread of a child's log mutation size around its parent's
-MUTATION_RANGE = (0.25, 4.0)  # a member's mutation size, relative to the setting
+MUTATION_DRIFT = 0.2  # the standard deviation of a child's log mutation size around its parent's
+MUTATION_RANGE = (0.25, 4.0)  # the limits of a member's mutation size, as multiples of the setting
 
 
 @dataclass(frozen=True)
 class PopulationSettings(ReturnSettings):
+    """These are the settings of the method `population`."""
+
     generations: int = ReturnSettings.with_default("generations", 140)
     anneal: int = ReturnSettings.with_default("anneal", 180)
     title_games: int = ReturnSettings.with_default("title_games", 60)
-    population: int = setting(4, "Members; the better half survives each generation.", 2, MAX_POPULATION)
-    mutation: float = setting(0.002, "Spread of the noise on a child's weights, at first.", 0, 10)
-    selection: str = setting("results", "What picks the survivors.", choices=("results", "chance"))
+    population: int = setting(
+        4, "Networks in the population; the better half survives each generation.", 2, MAX_POPULATION
+    )
+    mutation: float = setting(0.002, "Initial standard deviation of the noise added to a child's weights.", 0, 10)
+    selection: str = setting(
+        "results", "Whether survivors are picked by game results or at random.", choices=("results", "chance")
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +46,8 @@ class PopulationSettings(ReturnSettings):
 
 
 class Population(Learner[PopulationSettings]):
+    """This learner evolves and trains a population. Its candidate is the best member's moving average of weights."""
+
     settings_class = PopulationSettings
 
     def start(self, rng: np.random.Generator) -> Step:
@@ -49,34 +58,34 @@ class Population(Learner[PopulationSettings]):
         settings, tools = self.settings, self.tools
         weights, mutation, averages = state["weights"], state["mutation"], state["averages"]
 
-        # 1. A round robin. Each opening is played with both colours.
+        # 1. Evaluation: play a round robin, each opening with both colours. A member's fitness is its mean score.
         pairings = np.array(list(itertools.combinations(range(settings.population), 2)))
         pairings = np.tile(pairings, (math.ceil(settings.generation_games / (2 * len(pairings))), 1))
         fitness, played = tools.play(weights, pairings, settings.depth_in(generation), rng, noise=settings.noise)
 
-        # 2. Selection. Children stand first in the population, so they win ties.
+        # 2. Selection: the better half survives. Children come first in the population, so they win ties.
         ranking = (
             np.argsort(-fitness, kind="stable") if settings.selection == "results" else rng.permutation(len(fitness))
         )
         survivors = ranking[: math.ceil(settings.population / 2)]
         parents = survivors[: settings.population - len(survivors)]
 
-        # 3. Mutation, whose size is itself inherited and mutated.
-        slowing = annealing(generation, settings.anneal)
+        # 3. Self-adaptive mutation: a child inherits its parent's mutation size, mutates that, and then its weights.
+        decay = annealing(generation, settings.anneal)
         child_mutation = np.clip(mutation[parents] * rng.lognormal(0, MUTATION_DRIFT, len(parents)), *MUTATION_RANGE)
-        sizes = settings.mutation * slowing * child_mutation
+        sizes = settings.mutation * decay * child_mutation
         children = weights[parents] + rng.normal(0, sizes[:, None], weights[parents].shape).astype(np.float32)
 
-        # 4. Learning.
-        rate, loss = settings.learning_rate * slowing, 0.0
+        # 4. Learning: train the children towards the λ-returns of the round robin's games.
+        rate, loss = settings.learning_rate * decay, 0.0
         if rate:
             training_set = tools.training_set(played, settings.trace_decay)
             children, loss = tools.fit(children, training_set, rate, settings.batch_size, settings.epochs, rng)
 
-        # 5. Each member carries a running average of its line of descent, which is steadier than its own weights.
+        # 5. Averaging: each member keeps a moving average of its own and its ancestors' weights, which is less noisy.
         child_averages = running_average(averages[parents], children, settings.averaging, generation)
 
-        following = {
+        next_state = {
             "averages": np.concatenate([child_averages, averages[survivors]]),
             "weights": np.concatenate([children, weights[survivors]]),
             "mutation": np.concatenate([child_mutation, mutation[survivors]]),
@@ -88,4 +97,4 @@ class Population(Learner[PopulationSettings]):
             "learning/loss": loss,
             "learning/rate": rate,
         }
-        return Step(following, averages[survivors[0]], curves)
+        return Step(next_state, averages[survivors[0]], curves)

@@ -1,4 +1,7 @@
-"""The registry of learners. Importing it loads no torch and compiles nothing, because `--help` lists their settings."""
+"""The registry lists the learning methods, and builds a run's settings.
+
+Importing it must not load torch or compile anything, because `--help` imports it to list the settings.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -33,10 +36,10 @@ MODEL_FLAGS = list(dict.fromkeys(name for entry in MODELS.values() for name in e
 
 
 def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settings:
-    """Build a run's settings. Each is as `given`, or else as the game suggests, or else the method's default.
+    """Build a run's settings. A `given` value overrides the game's suggestion, which overrides the method's default.
 
-    A settings file may list another model's settings, which are ignored. Among the `flags`, which name what the user
-    typed, such a setting is a mistake.
+    `flags` names the settings that the user gave directly, rather than in a settings file. A setting that belongs to
+    another model is an error among the flags, but is ignored in a file.
     """
     method, game_name = given.get("method", Settings.method), given.get("game", Settings.game)
     if not isinstance(method, str) or method not in LEARNERS:
@@ -46,7 +49,7 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
     game = game_named(game_name)
     if game.start().outcome is not None:
         raise SelfplayError(f"there is nothing to learn: {game.name} is over before the first move")
-    kind = LEARNERS[method].settings_class
+    settings_class = LEARNERS[method].settings_class
     for key in given.keys() - setting_names(method):
         if owners := [other for other in LEARNERS if key in setting_names(other)]:
             raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
@@ -54,20 +57,22 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
     every_name = dict.fromkeys(name for other in LEARNERS for name in setting_names(other))
     for key in defaults_for(game).keys() - every_name.keys():
         raise unknown(f"setting in {game.name}'s training_defaults", key, every_name)
-    taken = kind.takes_from_game or setting_names(method)
+    taken = settings_class.takes_from_game or setting_names(method)
     suggested = {key: value for key, value in defaults_for(game).items() if key in taken}
-    values = {**kind.model_defaults, **suggested, **given, "game": game.name, "method": method}
-    settings = kind(**{name: value for name, value in values.items() if name not in MODEL_FLAGS})
-    model_kind = model_settings_class(settings.model)
+    values = {**settings_class.model_defaults, **suggested, **given, "game": game.name, "method": method}
+    settings = settings_class(**{name: value for name, value in values.items() if name not in MODEL_FLAGS})
+    model_settings_type = model_settings_class(settings.model)
     for name in flags:
-        if name in MODEL_FLAGS and name not in model_kind.flags():
+        if name in MODEL_FLAGS and name not in model_settings_type.flags():
             raise SelfplayError(f"the model {settings.model} has no {name} to set: leave that out")
-    model_settings = model_kind(**{name: values[name] for name in model_kind.flags() if name in values})
+    model_settings = model_settings_type(
+        **{name: values[name] for name in model_settings_type.flags() if name in values}
+    )
     return replace(settings, model_settings=model_settings)
 
 
 def default_model(game: "Game") -> "Model":
-    """The one that `selfplay train` would train, with its weights all zero."""
+    """Build the model that `selfplay train` trains by default for this game, with zero weights."""
     return settings_from({"game": load_game(game).name}).new_model()
 
 

@@ -1,4 +1,4 @@
-"""λ-returns: the training target for each position, given how its game went on."""
+"""This module computes λ-returns, the training targets of TD(λ), from finished games."""
 
 import numpy as np
 
@@ -28,13 +28,14 @@ def _sweep_backwards(
     trace_decay: float,
     returns: np.ndarray,
 ) -> None:
+    """Fill `returns` by the λ-return's recursion, from each game's last ply back to its first."""
     end = 0
     for game in range(len(results)):
         start, end = end, end + lengths[game]
-        later = results[game]  # the return of the next ply, always for the first player
+        next_return = results[game]  # always from the first player's point of view
         for row in range(end - 1, start - 1, -1):
             sign = -1.0 if plies[row].mover else 1.0
-            # What follows a random move says nothing about the position before it.
+            # The trace is cut at a random move, since what follows says nothing about the position before it.
             decay = 0.0 if plies[row].is_random else trace_decay
-            value = (1 - decay) * estimates[row] + decay * sign * later
-            returns[row], later = value, sign * value
+            value = (1 - decay) * estimates[row] + decay * sign * next_return
+            returns[row], next_return = value, sign * value

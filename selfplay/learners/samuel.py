@@ -1,8 +1,10 @@
-"""Samuel's learning by generalisation (1959), and his rote learning as an option.
+"""This method is Samuel's learning by generalisation (1959), with his rote learning as an option.
 
-Alpha plays Beta. Alpha moves its coefficients so that its score for a position comes nearer to what its search backs
-up at its next turn. Beta stands still, and takes Alpha's polynomial whenever Alpha wins their match. Only some terms
-are in the polynomial at a time, and one that keeps proving least useful gives way to one from the reserve.
+Two players, Alpha and Beta, each evaluate positions with a scoring polynomial: a weighted sum of hand-written terms.
+Alpha adjusts its coefficients so that its score for a position approaches the score that its search backs up at its
+next turn. The difference between the two is called delta. Beta does not learn, but adopts Alpha's polynomial whenever
+Alpha wins their match. Only some terms are in the polynomial at a time, and a term that is repeatedly the least useful
+is replaced by one from the reserve.
 """
 
 from dataclasses import dataclass
@@ -22,30 +24,38 @@ if TYPE_CHECKING:
     from search.engine.trajectories import Trajectories
 
 TERM_COUNT = 38
-BLACK_MARKS = 3  # lost matches, after which Alpha's leading term is struck out
-LOW_TALLIES = 3  # generations as the least useful term, after which it goes to the reserve
-LEARNED_PLIES = 60  # of each game; the long endings that a shallow search cannot win would drown out the rest
-LEAST_SIZE = 0.1  # of a term, however seldom it is met
-ROTE_DISCOUNT = 0.99  # for each ply, so that a side that is ahead takes the short way
-ROTE_LIFE = 8  # the age, in generations, at which a position can lose its slot; a new one starts at half of it
-ROTE_LIMIT = 10.0  # on remembered values, since a win's distance would not stay true
+BLACK_MARKS = 3  # after this many lost matches, the coefficient of Alpha's leading term is set to zero
+LOW_TALLIES = 3  # a term that has been the least useful in this many generations goes to the reserve
+# Alpha learns only from this many plies of each game. Otherwise most positions would come from long endgames that a
+# shallow search cannot win.
+LEARNED_PLIES = 60
+MIN_TERM_SCALE = 0.1  # a floor on a term's root mean square, so that a very rare term is not scaled up without limit
+ROTE_DISCOUNT = 0.99  # stored values shrink by this factor per ply, so that a side that is ahead takes the shortest way
+ROTE_LIFE = 8  # a stored position can be replaced at this age, in generations; a new entry starts at half this age
+ROTE_LIMIT = 10.0  # stored values are clipped to this, because a stored distance to a win would be wrong later
 
 
 @dataclass(frozen=True)
 class SamuelSettings(Settings):
+    """These are the settings of the method `samuel`."""
+
     model: str = Settings.with_default("model", "polynomial")
     generations: int = Settings.with_default("generations", 500)
     measure_every: int = Settings.with_default("measure_every", 10)
-    generation_games: int = setting(200, "Games in each match of Alpha against Beta.", 2, MAX_GAMES)
-    learning_rate: float = setting(0.0003, "The step size; 0 turns learning off.", 0, 1)
-    active_terms: int = setting(16, f"Terms in the polynomial at a time, of {TERM_COUNT}.", 1, TERM_COUNT)
+    generation_games: int = setting(
+        200, "Games in each match between the learner (Alpha) and its opponent (Beta).", 2, MAX_GAMES
+    )
+    learning_rate: float = setting(0.0003, "The learning rate; 0 turns learning off.", 0, 1)
+    active_terms: int = setting(
+        16, f"How many of the {TERM_COUNT} terms are in the polynomial at a time.", 1, TERM_COUNT
+    )
     rote_bits: int = setting(0, "Remember up to 2^N searched positions; 0 for no rote learning.", 0, MAX_ROTE_BITS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if (self.game, self.model) != ("checkers", "polynomial"):
             raise SelfplayError(
-                "samuel trains the model polynomial, whose terms are for checkers; td is its heir for the rest"
+                "samuel trains the model polynomial, whose terms are for checkers; for other games and models, use td"
             )
 
     @property
@@ -55,7 +65,10 @@ class SamuelSettings(Settings):
 
 
 class Samuel(Learner[SamuelSettings]):
-    """A row of weights is the coefficients, and then the rote table, which Alpha and Beta share."""
+    """This learner plays Alpha against Beta. Its candidate is Beta.
+
+    A weight vector holds the coefficients, followed by the rote-learning table, which Alpha and Beta share.
+    """
 
     settings_class = SamuelSettings
 
@@ -69,7 +82,7 @@ class Samuel(Learner[SamuelSettings]):
         return Step(state, np.append(coefficients, rote), {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        from selfplay.learners.delta_rule import follow_deltas  # compiled, so not for --help
+        from selfplay.learners.delta_rule import apply_delta_rule  # loads Numba, which --help does not need
 
         settings, state = self.settings, {name: tensor.copy() for name, tensor in state.items()}
         alpha, in_use = state["alpha"], state["order"][: settings.active_terms]
@@ -79,25 +92,26 @@ class Samuel(Learner[SamuelSettings]):
         pairings = np.tile([0, 1], (-(-settings.generation_games // 2), 1))
         (score, _), played = self.tools.play(players, pairings, settings.depth, rng)
 
-        # 2. Beta takes the polynomial that beat it. A loss is a black mark.
+        # 2. If Alpha won, Beta adopts its polynomial. If Alpha lost, it gets a black mark.
         if score > 0.5:
             state["beta"], state["black_marks"][0] = alpha.copy(), 0
         state["black_marks"] += score < 0.5
 
-        # 3. Move by move, Alpha's score for a position goes towards what it backed up at its next turn.
+        # 3. Reduce delta, move by move: Alpha's score for a position approaches the backed-up score of its next turn.
         material, terms, backed_up = self._alphas_turns(played)
-        sizes = np.sqrt(np.square(terms[:, in_use]).sum(axis=0) / max(len(terms), 1)).clip(LEAST_SIZE)
-        effects = alpha[in_use] * sizes  # in these units, a rare term learns as quickly as a common one
-        scaled = np.ascontiguousarray(terms[:, in_use] / sizes)
-        delta = follow_deltas(material, scaled, backed_up, settings.learning_rate, effects)
-        alpha[in_use], usefulness = effects / sizes, np.abs(effects)
+        scales = np.sqrt(np.square(terms[:, in_use]).sum(axis=0) / max(len(terms), 1)).clip(MIN_TERM_SCALE)
+        effects = alpha[in_use] * scales  # in these units, a rare term learns as quickly as a common one
+        scaled = np.ascontiguousarray(terms[:, in_use] / scales)
+        delta = apply_delta_rule(material, scaled, backed_up, settings.learning_rate, effects)
+        alpha[in_use], usefulness = effects / scales, np.abs(effects)
 
-        # 4. Shake a losing Alpha out of its rut, and give an idle term's place to another.
+        # 4. Drop the leading term after too many black marks, to leave a local optimum, and replace a useless term.
         if settings.learning_rate:
-            self._reshuffle(in_use, usefulness, state)
+            self._replace_terms(in_use, usefulness, state)
 
+        # 5. Rote learning: store the positions that were searched, with their backed-up scores.
         if settings.rote_bits:
-            self._remember(played, state["rote"], state["rote_ages"])
+            self._learn_by_rote(played, state["rote"], state["rote_ages"])
         curves = {
             "samuel/alpha_score": float(score),
             "samuel/black_marks": int(state["black_marks"][0]),
@@ -106,7 +120,10 @@ class Samuel(Learner[SamuelSettings]):
         return Step(state, np.append(state["beta"], state["rote"]), curves)
 
     def _alphas_turns(self, played: "Trajectories") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """At each of Alpha's quiet turns: the material, the terms, and the outcome expected two plies on."""
+        """Return the material, the terms and the target for each quiet position in which Alpha was to move.
+
+        The target is the outcome that Alpha's search expected two plies later, or the result if the game had ended.
+        """
         from models.polynomial import measure
         from search.rules import QUIET
 
@@ -118,7 +135,8 @@ class Samuel(Learner[SamuelSettings]):
         chosen &= ply < LEARNED_PLIES
         return *measure(played.states[chosen]), backed_up[chosen].astype(np.float32)
 
-    def _reshuffle(self, in_use: np.ndarray, usefulness: np.ndarray, state: LearnerState) -> None:
+    def _replace_terms(self, in_use: np.ndarray, usefulness: np.ndarray, state: LearnerState) -> None:
+        """Apply the rules of `BLACK_MARKS` and `LOW_TALLIES` to the state, in place."""
         if state["black_marks"][0] == BLACK_MARKS:
             state["alpha"][in_use[usefulness.argmax()]], state["black_marks"][0] = 0, 0
         term = in_use[usefulness.argmin()]
@@ -127,8 +145,11 @@ class Samuel(Learner[SamuelSettings]):
             state["tallies"][term] = state["alpha"][term] = 0
             state["order"] = np.append(state["order"][state["order"] != term], term)
 
-    def _remember(self, played: "Trajectories", rote: np.ndarray, ages: np.ndarray) -> None:
-        """A position that is met again grows younger. One that is not is forgotten when another needs its slot."""
+    def _learn_by_rote(self, played: "Trajectories", rote: np.ndarray, ages: np.ndarray) -> None:
+        """Store these games' search values in the rote table, in place, with Samuel's refreshing and forgetting.
+
+        A position's age is halved whenever it occurs again. Once a position is old, another may take its slot.
+        """
         slots, checks = cast("Polynomial", self.tools.model()).rote_slots(played.states)
         _, first = np.unique(slots, return_index=True)
         slots, checks, values = slots[first], checks[first], played.scores[first].clip(-ROTE_LIMIT, ROTE_LIMIT)

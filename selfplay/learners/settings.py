@@ -1,4 +1,7 @@
-"""The settings that decide a run's weights. One dataclass gives the flags, their help, their checks and the file."""
+"""These are the settings that the learning methods share.
+
+Each field declares a flag, its help text, its allowed range and its key in a settings file.
+"""
 
 import math
 from collections.abc import Mapping
@@ -17,42 +20,53 @@ if TYPE_CHECKING:
 
 MAX_GENERATIONS = 10**9
 MAX_POPULATION = 256
-FINAL_SHARE = 0.03  # step sizes end at this share of where they began
+FINAL_SHARE = 0.03  # annealing ends at this fraction of the initial step size
 
 
 def averaging_setting() -> Any:
-    return setting(0.8, "The share of its weights that the candidate keeps from one generation to the next.", 0, 0.999)
+    """Declare the `averaging` setting, for a method whose candidate is a moving average of its weights."""
+    return setting(0.8, "Decay per generation of the moving average of the weights; 0 for no averaging.", 0, 0.999)
 
 
 @dataclass(frozen=True)
 class Settings(CheckedSettings):
-    """What all methods have. Each method's own class adds to these."""
+    """Every method has these settings. A method's own settings class extends this one."""
 
-    # A game's own defaults are tuned for learning from returns. Other methods take only these.
+    # The settings for which the game's suggested defaults apply; None means all of them. The suggestions are tuned
+    # for learning from returns, so other methods take only these two.
     takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
 
     game: str = setting(DEFAULT_GAME, "The game to learn.")
-    method: str = setting("population", "How to learn it.")
-    model: str = setting("mlp", "What is trained.", choices=MODELS)
-    generations: int = setting(100, "Stop after this many generations in all.", 0, MAX_GENERATIONS)
-    seed: int = setting(0, "The same seed gives the same weights.", 0, MAX_SEED)
+    method: str = setting("population", "The learning method.")
+    model: str = setting("mlp", "The kind of model to train.", choices=MODELS)
+    generations: int = setting(100, "Stop when the whole run has this many generations.", 0, MAX_GENERATIONS)
+    seed: int = setting(0, "The random seed. The same seed gives the same weights.", 0, MAX_SEED)
     depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
     opening_plies: int = setting(10, "Training games start after up to this many random plies.", 0, 1_000)
-    variety: int = setting(1, "Random openings drawn for each one played; more makes rare ones likelier.", 1, 1_000)
-    match_depth: int = setting(DEFAULT_DEPTH, "Search depth in title and yardstick matches.", 1, MAX_DEPTH)
-    title_games: int = setting(
-        120, "Games in which each generation's winner challenges the champions; 0 crowns it at once.", 0, MAX_GAMES
+    variety: int = setting(
+        1, "Random openings sampled for each one played; more makes rare openings likelier.", 1, 1_000
     )
-    yardstick_games: int = setting(80, "Games against each yardstick, for the curves only; 0 for none.", 0, MAX_GAMES)
-    measure_every: int = setting(1, "Generations between those games.", 1, MAX_GENERATIONS)
+    match_depth: int = setting(
+        DEFAULT_DEPTH, "Search depth in gating games and against the fixed baselines.", 1, MAX_DEPTH
+    )
+    title_games: int = setting(
+        120,
+        "Gating games, which decide if a generation's candidate becomes champion; 0 always promotes it.",
+        0,
+        MAX_GAMES,
+    )
+    yardstick_games: int = setting(
+        80, "Games against each fixed baseline, for the curves only; 0 for none.", 0, MAX_GAMES
+    )
+    measure_every: int = setting(1, "Generations between measurements against the fixed baselines.", 1, MAX_GENERATIONS)
     verify_positions: int = setting(0, "Positions checked against the solver, for the curves only.", 0, MAX_GAMES)
 
-    model_settings: ModelSettings = field(default_factory=MlpSettings)  # of the class that `model` has
+    model_settings: ModelSettings = field(default_factory=MlpSettings)  # its class depends on `model`
 
     @property
     def model_settings_in_use(self) -> ModelSettings:
-        """The model's settings, with those that this method decides filled in."""
+        """These are the model's settings, including any that the method chooses for it."""
         return self.model_settings
 
     def new_model(self) -> "Model":
@@ -65,45 +79,52 @@ class Settings(CheckedSettings):
 
     @property
     def network_count(self) -> int:
-        """How many networks the learner keeps."""
+        """This is the number of networks that the learner holds, for estimating the size of its state."""
         return 1
 
 
 @dataclass(frozen=True)
 class GradientSettings(Settings):
-    """For the methods that take gradient steps."""
+    """These settings are shared by the methods that use gradient descent."""
 
-    learning_rate: float = setting(0.006, "The step size, at first; 0 turns learning off.", 0, 1)
-    anneal: int = setting(100, "Generations over which the step sizes fall.", 1, MAX_GENERATIONS)
+    learning_rate: float = setting(0.006, "The initial learning rate; 0 turns learning off.", 0, 1)
+    anneal: int = setting(
+        100, "Generations over which the learning rate decays (and mutation, in population).", 1, MAX_GENERATIONS
+    )
     batch_size: int = setting(1_024, "Positions in each gradient step.", 1, 65_536)
 
     @property
     def model_settings_in_use(self) -> ModelSettings:
-        """Gradient steps train the model on what the side to move sees, so it must not play with the root's view."""
+        """The model must evaluate from the view of the side to move, not the root's, because it is trained that way."""
         has_root_view = isinstance(self.model_settings, RootViewSettings)
         return RootViewSettings(root_view=0) if has_root_view else self.model_settings
 
 
 @dataclass(frozen=True)
 class ReturnSettings(GradientSettings):
-    """For the methods that learn from the returns of their own games."""
+    """These settings are shared by the methods that learn from the λ-returns of their own games."""
 
     model: str = Settings.with_default("model", "nnue")
-    generation_games: int = setting(2_520, "Games a generation, rounded up to suit the pairings.", 2, MAX_GAMES)
-    trace_decay: float = setting(0.8, "The lambda of the returns: 1 learns from results, 0 from the next search.")
-    noise: float = setting(0.03, "The chance of a random move in training games.")
-    shallow_generations: int = setting(0, "The first so many generations play at shallow_depth.", 0, MAX_GENERATIONS)
-    shallow_depth: int = setting(1, "Search depth in those.", 1, MAX_DEPTH)
+    generation_games: int = setting(
+        2_520, "Training games per generation, rounded up to fit the pairings.", 2, MAX_GAMES
+    )
+    trace_decay: float = setting(0.8, "The lambda of TD(lambda): 1 learns from final results, 0 from search values.")
+    noise: float = setting(0.03, "The probability of a random move in training games.")
+    shallow_generations: int = setting(
+        0, "Generations at the start that search to --shallow-depth.", 0, MAX_GENERATIONS
+    )
+    shallow_depth: int = setting(1, "Search depth during the first --shallow-generations.", 1, MAX_DEPTH)
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     averaging: float = averaging_setting()
 
-    takes_from_game: ClassVar[tuple[str, ...] | None] = None  # all that it has
+    takes_from_game: ClassVar[tuple[str, ...] | None] = None  # every default that the game suggests applies
 
     def depth_in(self, generation: int) -> int:
+        """Return the search depth of this generation's training games."""
         return self.shallow_depth if generation <= self.shallow_generations else self.depth
 
 
 def annealing(generation: int, anneal: int) -> float:
-    """Falls from 1 to `FINAL_SHARE` along half a cosine over `anneal` generations, and stays there."""
+    """Return the cosine annealing factor, which falls from 1 to `FINAL_SHARE` in `anneal` generations and stays."""
     progress = min((generation - 1) / anneal, 1)
     return FINAL_SHARE + (1 - FINAL_SHARE) * (1 + math.cos(math.pi * progress)) / 2

@@ -1,6 +1,6 @@
-"""What a learner can do with rows of weights: make them, let them play each other, and train them on those games.
+"""The learner tools create weight vectors, play games between them, and train them on those games.
 
-No yardstick, solver or book can be reached from here.
+They deliberately give no access to a fixed baseline, a solver or a book, so learning depends on self-play alone.
 """
 
 from collections.abc import Iterator
@@ -26,43 +26,60 @@ from selfplay.matches.batch import pair_points, play_batch
 from selfplay.matches.schedule import Schedule, StartPositions, random_starts
 from selfplay.players.player import SearchPlayer
 
-SAMPLED_POSITIONS = 1_000
+SAMPLED_POSITIONS = 1_000  # roughly how many positions `output_size` evaluates
 
 
 @dataclass
 class GameCounts:
+    """These are running totals over a number of games."""
+
     games: int = 0
     draws: int = 0
     plies: int = 0
 
 
 class LearnerTools:
+    """These are the operations that a learner builds its step from.
+
+    A network is passed as a flat weight vector. `members` is a matrix with one such vector per row, and `pairings` and
+    `seats` hold two indices into `members` per row.
+
+    Attributes:
+        game: The game that is being learned.
+        device: The torch device for gradient steps.
+    """
+
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
         self.game = game_named(settings.game)
         self._counts = GameCounts()
         self._settings = settings
         self._workers = workers
         self.device = device
-        self._template = settings.new_model()  # building a model takes longer than a shallow game
+        self._template = settings.new_model()  # reused, since building a model takes longer than a shallow game
 
     @contextmanager
     def counting(self) -> Iterator[GameCounts]:
-        """The games played in this block."""
+        """Yield the totals of the games that are played inside the `with` block."""
         self._counts = GameCounts()
         yield self._counts
         self._counts = GameCounts()
 
     def model(self, weights: np.ndarray | None = None) -> Model:
+        """Build a new model with these weights, or with zero weights if none are given."""
         model = self._settings.new_model()
         return model if weights is None else model.load_vector(weights)
 
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
+        """Return the weight vector of a randomly initialised model."""
         return self.model().randomise(rng).vector()
 
     def player(self, weights: np.ndarray, depth: int, **options: Any) -> SearchPlayer:
-        """`options` is the noise and the refinements of its `Searcher`."""
-        twin = self._template.load_vector(weights).evaluator()
-        return SearchPlayer("network", self.game, Searcher(twin, Limits(depth), **options))
+        """Build a player that searches to `depth` with these weights.
+
+        `options` are passed to its `Searcher`: `noise` (the probability of a random move) and `refinements`.
+        """
+        evaluator = self._template.load_vector(weights).evaluator()
+        return SearchPlayer("network", self.game, Searcher(evaluator, Limits(depth), **options))
 
     def play(
         self,
@@ -73,9 +90,18 @@ class LearnerTools:
         rounds: int = 1,
         **options: Any,
     ) -> tuple[np.ndarray, Trajectories]:
-        """Each row of `pairings` plays a random opening with both colours. Returns each one's score, and the games.
+        """Play two games for each row of `pairings`, from one random opening, with the colours swapped.
 
-        If the rows are so many `rounds` one after another, each round has the same openings.
+        Args:
+            members: The players' weight vectors.
+            pairings: The indices of the two members in each pair of games.
+            depth: The search depth of every player.
+            rng: The source of the openings and of the games' seeds.
+            rounds: The number of equal, consecutive blocks in `pairings`. Every block plays the same openings.
+            **options: `noise` and `refinements`, as for `player`.
+
+        Returns:
+            Each member's mean score, from 0 (lost every game, or played none) to 1, and the games.
         """
         starts = self._starts(len(pairings) // rounds, rng)
         schedule = Schedule.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
@@ -93,7 +119,10 @@ class LearnerTools:
         max_plies: int | None = None,
         **options: Any,
     ) -> Trajectories:
-        """Each row of `seats` plays one game from a random opening, in which its first member moves first."""
+        """Play one game from a random opening for each row of `seats`, and return the games.
+
+        The member in column 0 moves first. A game is a draw after `max_plies`. The other arguments are as for `play`.
+        """
         schedule = Schedule.single(seats, self._starts(len(seats), rng), rng, max_plies)
         return self._play(members, schedule, depth, options)
 
@@ -109,19 +138,21 @@ class LearnerTools:
         return played
 
     def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
-        """The mean size of the expected outcome in these games. Near 1, the network is saturated."""
+        """Return the network's mean |tanh(score)| on a sample of these games' positions. Near 1, it is saturated."""
         sample = played.states[:: max(len(played.states) // SAMPLED_POSITIONS, 1)]
         return float(
             np.abs(np.tanh(self._template.load_vector(weights).evaluator().values(self.game.rules, sample))).mean()
         )
 
     def training_set(self, played: Trajectories, trace_decay: float) -> TrainingSet:
-        """The mean λ-return of each position where a search would rest on the network's word.
+        """Build the training set: each distinct quiet position, labelled with its mean λ-return.
 
-        Each counts once, however often it was met; otherwise the openings would drown out the rare ones.
+        A position is quiet if no capture is forced and the move played was not one that quiescence search follows. The
+        search relies on the network's value only in such positions. Each position appears once, however often it
+        occurred, so that the openings do not outweigh the rare positions. `trace_decay` is λ.
         """
-        asked = (self.game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
-        states, returns = played.states[asked], lambda_returns(played, trace_decay, self.game.max_payoff)[asked]
+        is_quiet = (self.game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
+        states, returns = played.states[is_quiet], lambda_returns(played, trace_decay, self.game.max_payoff)[is_quiet]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
         targets = np.bincount(which, returns) / np.bincount(which)
         return TrainingSet(self.game.feature_bits(states[first]), targets.astype(np.float32))
@@ -135,7 +166,10 @@ class LearnerTools:
         epochs: int,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, float]:
-        """Train each member on the training_set, side by side. Returns their new weights, and the mean loss."""
+        """Train each member on the training set, in parallel, at the learning rate `rate`.
+
+        Return the new weight vectors and the mean loss. `members` itself is not changed.
+        """
 
         def fit_one(job: tuple[np.ndarray, np.random.Generator]) -> tuple[np.ndarray, float]:
             weights, own_rng = job

@@ -1,1 +1,1 @@
-"""The loop that every learner shares, with its settings, its folder and its curves."""
+"""This package runs training for any learner: the loop over generations, gating, the run's folder and its curves."""

@@ -1,4 +1,4 @@
-"""A run's TensorBoard events. The step is the generation."""
+"""This module writes a run's TensorBoard event files. TensorBoard's step is the generation."""
 
 import io
 import math
@@ -23,20 +23,24 @@ _EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
 
 
 class Curves:
-    """Events wait in memory until `flush`. Torch's own writer uses a thread, from which a full disk cannot be told."""
+    """This writer buffers TensorBoard events in memory until `flush` is called.
+
+    Torch's own writer is not used, because it writes from a background thread, where a full disk goes unreported.
+    """
 
     def __init__(self, folder: Path, first_generation: int) -> None:
-        # TensorBoard reads the files in the order of their names, which must hold even if the clock was put back.
+        # TensorBoard reads files in name order, so the new name must sort last even if the clock was set back.
         stamps = (int(found[1]) + 1 for path in folder.iterdir() if (found := _EVENTS.match(path.name)))
         self._path = folder / f"events.out.tfevents.{max([int(time.time()), *stamps])}.selfplay"
-        self._waiting = io.BytesIO()
+        self._buffer = io.BytesIO()
         self._add(0, file_version="brain.Event:2")
-        # Hides what an unfinished generation logged. TensorBoard ignores the first such mark, so fresh runs make one.
+        # A START event makes TensorBoard discard what an unfinished generation logged. TensorBoard ignores the first
+        # START of a run, so a new run writes one too.
         self._add(first_generation, session_log=SessionLog(status=SessionLog.START))
         self.flush()
 
-    def describe(self, settings: Settings, yardsticks: Iterable[str]) -> None:
-        """The settings as a table, and the charts that draw each score and Elo inside its interval."""
+    def describe(self, settings: Settings, baselines: Iterable[str]) -> None:
+        """Add a table of the settings, and the layout of the charts that show each score and Elo with its interval."""
         flags = settings.flags() | settings.model_settings.flags()
         rows = [
             f"| {name} | {value} | {flags[name].metadata['meaning']} |" for name, value in settings.by_name().items()
@@ -46,16 +50,17 @@ class Curves:
         layout = {
             f"{title} with its 95% interval": {
                 f"against {name}": ["Margin", [_tag(measure, name, bound) for bound in ("", "low", "high")]]
-                for name in yardsticks
+                for name in baselines
             }
             for measure, title in (("score", "Score"), ("elo", "Elo"))
         }
         self._add(0, summary=summary.custom_scalars(layout))
 
     def add_measurement(self, generation: int, measurement: Measurement) -> None:
+        """Add the solver's figures, and the score and Elo against each baseline with their intervals."""
         self.add_scalars(generation, measurement.exact)
         for name, result in measurement.matches.items():
-            # A sweep has no finite Elo. It is drawn as if half a game had gone the other way.
+            # A score of 0 or 1 has an infinite Elo, so it is plotted as if one of the games had been a draw.
             cap = 400 * math.log10(2 * result.games - 1)
             scores = (result.score, result.score_low, result.score_high)
             elos = np.clip((result.elo, result.elo_low, result.elo_high), -cap, cap)
@@ -64,22 +69,25 @@ class Curves:
                 self.add_scalars(generation, dict(zip(tags, values, strict=True)))
 
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
+        """Add one point to each curve in `values`, which is keyed by tag."""
         for tag, value in values.items():
             self._add(generation, summary=summary.scalar(tag, value))
 
     def add_picture(self, generation: int, tag: str, png: bytes) -> None:
+        """Add a PNG image under this tag."""
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
         self._add(generation, summary=summary.image(tag, pixels, dataformats="HWC"))
 
     def flush(self) -> None:
-        events, self._waiting = self._waiting.getvalue(), io.BytesIO()
+        """Append the buffered events to the file, and wait until they are on disk."""
+        events, self._buffer = self._buffer.getvalue(), io.BytesIO()
         with failing_to("write", self._path), self._path.open("ab", buffering=0) as file:
             write_all(file.fileno(), events)
             os.fsync(file.fileno())
 
     def _add(self, step: int, **content: Any) -> None:
-        RecordWriter(self._waiting).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
+        RecordWriter(self._buffer).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
 
 
-def _tag(measure: str, yardstick: str, bound: str) -> str:
-    return f"{measure}_interval/{yardstick}_{bound}" if bound else f"{measure}/{yardstick}"
+def _tag(measure: str, baseline: str, bound: str) -> str:
+    return f"{measure}_interval/{baseline}_{bound}" if bound else f"{measure}/{baseline}"

@@ -1,31 +1,36 @@
-"""Who is `best`: each generation's candidate must beat the champion, and hold its own against earlier ones."""
+"""Gating decides whether a generation's candidate replaces the champion, which is the player saved as `best`."""
 
 import numpy as np
 
 from selfplay.learners.settings import Settings
 from selfplay.learners.tools import LearnerTools
 
-CHAMPIONS_KEPT = 5
+CHAMPIONS_KEPT = 5  # including the current one
 
 
 def passes_gate(
     candidate: np.ndarray, champions: np.ndarray, settings: Settings, tools: LearnerTools, rng: np.random.Generator
 ) -> bool:
-    """Half the games are against the champion. If the candidate wins those, the rest are against earlier ones."""
+    """Return whether the candidate should be promoted to champion.
+
+    It plays half of the `title_games` against the current champion, which is the last row of `champions`. If it scores
+    at least 0.5, it plays the other half against the earlier champions, and must score at least 0.5 again.
+    """
     if np.array_equal(candidate, champions[-1]):
         return False
     if not settings.title_games:
         return True
 
     def score_against(opponents: np.ndarray) -> float:
-        turns = np.resize(np.arange(len(opponents), 0, -1), max(settings.title_games // 4, 1))
-        pairings = np.stack([np.zeros_like(turns), turns], axis=1)
+        opponent_rows = np.resize(np.arange(len(opponents), 0, -1), max(settings.title_games // 4, 1))
+        pairings = np.stack([np.zeros_like(opponent_rows), opponent_rows], axis=1)
         scores, _ = tools.play(np.vstack([candidate, opponents]), pairings, settings.match_depth, rng)
         return float(scores[0])
 
-    # A tie goes to the candidate: where good play always draws, the title would otherwise never move again.
+    # The candidate wins a tie. Otherwise the champion would never change in a game where good play always draws.
     return score_against(champions[-1:]) >= 0.5 and (len(champions) == 1 or score_against(champions[:-1]) >= 0.5)
 
 
 def promote(candidate: np.ndarray, champions: np.ndarray) -> np.ndarray:
+    """Return the champions with the candidate added as the current one, keeping only the last `CHAMPIONS_KEPT`."""
     return np.vstack([champions, candidate])[-CHAMPIONS_KEPT:]

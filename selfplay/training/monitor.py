@@ -1,27 +1,27 @@
-"""What TensorBoard shows of a run. The monitor only watches: nothing that it measures reaches the weights."""
+"""The monitor decides what TensorBoard shows of a run. Nothing that it measures affects the weights."""
 
 from pathlib import Path
 
 import numpy as np
 
 from search.support.threads import Workers
-from selfplay.training.baselines import HEADLINE, Baselines, Measurement
+from selfplay.training.baselines import MAIN_BASELINE, Baselines, Measurement
 from selfplay.training.curves import Curves
 from selfplay.training.piece_values import draw_piece_values
 from selfplay.training.run_folder import RunState
 from selfplay.training.trainer import PICTURE_STREAM, Generation, Trainer
 
-PICTURE_EVERY = 20  # measurements, and at the first generation
+PICTURE_EVERY = 20  # piece values are drawn at generation 1, and then once in this many measurements
 PICTURE_GAMES, PICTURE_POSITIONS = 100, 5_000
 
 
 class Monitor:
-    """Measures each generation, and writes the results as curves."""
+    """A monitor measures a run's generations, and writes the results as TensorBoard curves."""
 
     def __init__(self, trainer: Trainer, workers: Workers) -> None:
         self._trainer, self._settings, self._tools = trainer, trainer.settings, trainer.tools
         self._baselines = Baselines(trainer.settings, workers)
-        self._measured: dict[int, Measurement] = {}  # the latest measurement, by when its champion was promoted
+        self._measured: dict[int, Measurement] = {}  # only the latest, keyed by its champion's generation
 
     def start(self, state: RunState, folder: Path) -> None:
         """Open the curves of a run that begins or resumes at this state."""
@@ -54,8 +54,8 @@ class Monitor:
     def status(self, generation: Generation) -> str:
         """Return the speed and the latest score, for the progress bar."""
         speed = [f"{generation.games_per_second:,.0f} games/s"] if generation.counts.games else []
-        matches = (each.matches[HEADLINE] for each in self._measured.values() if HEADLINE in each.matches)
-        return ", ".join([*speed, *(f"{match.score:.2f} against {HEADLINE}" for match in matches)])
+        matches = (each.matches[MAIN_BASELINE] for each in self._measured.values() if MAIN_BASELINE in each.matches)
+        return ", ".join([*speed, *(f"{match.score:.2f} against {MAIN_BASELINE}" for match in matches)])
 
     def _picture(self, state: RunState) -> bytes:
         """Draw the champion's piece values, from positions that it meets when it plays itself."""

@@ -1,4 +1,4 @@
-"""A picture of what a model thinks each piece is worth on each square."""
+"""This module draws what each piece is worth to a model on each square."""
 
 import io
 
@@ -11,7 +11,10 @@ MIN_SIGHTINGS = 5  # a piece seen less often on a square gets no value there
 
 
 def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
-    """For each piece and square, the mean score lost by lifting it off the positions that have it; NaN if too few."""
+    """Return each piece's value on each square: the mean drop in the model's score when that piece is removed.
+
+    The mean is over the rows of `features` that have the piece there. It is NaN if there are too few of them.
+    """
     values = np.full(features.shape[1], np.nan)
     with torch.no_grad():
         for feature in np.flatnonzero(features.sum(axis=0) >= MIN_SIGHTINGS):
@@ -23,7 +26,7 @@ def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
 
 
 def draw_piece_values(model: Model, features: np.ndarray) -> bytes:
-    """One board for each kind of piece, as a PNG."""
+    """Return a PNG image with one heat map of the board for each kind of piece."""
     from matplotlib.figure import Figure  # slow to import, and not needed for the first games
 
     game, values = model.game, piece_values(model, features)
@@ -34,16 +37,16 @@ def draw_piece_values(model: Model, features: np.ndarray) -> bytes:
     figure = Figure(figsize=(3.6 * across, 3.7 * down + 0.4), dpi=100)
     figure.subplots_adjust(0.02, 0.02, 0.98, 1 - 0.75 / figure.get_figheight(), 0.06, 0.14)
     figure.suptitle("What each piece adds to the score of the side to move")
-    for index, (piece, worths) in enumerate(zip(game.pieces, values, strict=True)):
+    for index, (piece, square_values) in enumerate(zip(game.pieces, values, strict=True)):
         board = np.full((rows.max() + 1, columns.max() + 1), np.nan)
-        board[rows, columns] = worths
+        board[rows, columns] = square_values
         axes = figure.add_subplot(down, across, index + 1, xticks=[], yticks=[], facecolor="0.93")
         axes.imshow(board, cmap="RdBu", vmin=-limit, vmax=limit)
-        known = worths[np.isfinite(worths)]
+        known = square_values[np.isfinite(square_values)]
         axes.set_title(f"{piece}: {known.mean():+.2f} on average" if len(known) else piece, fontsize=11)
         for row, column in np.argwhere(np.isfinite(board)):
-            ink = "white" if abs(board[row, column]) > 0.6 * limit else "black"
-            axes.text(column, row, f"{board[row, column]:.2f}", ha="center", va="center", fontsize=8, color=ink)
+            text_colour = "white" if abs(board[row, column]) > 0.6 * limit else "black"
+            axes.text(column, row, f"{board[row, column]:.2f}", ha="center", va="center", fontsize=8, color=text_colour)
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()

@@ -1,4 +1,4 @@
-"""A training run from start to end: starting or resuming it, the loop over its generations, and saving them."""
+"""This module runs training from start to end: it starts or resumes a run, loops over generations, and saves them."""
 
 import math
 import os
@@ -28,23 +28,56 @@ from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_sett
 from selfplay.training.trainer import Trainer
 
 MAX_MINUTES = 10**7
-MAY_CHANGE = ("generations", "book")  # on resuming; a book may have moved, and its learner checks what it holds
+# Only these settings may change when a run resumes. A book's file may have moved, and its learner checks the contents.
+MAY_CHANGE = ("generations", "book")
 
 
 @dataclass(frozen=True)
 class TrainingResult:
+    """A training result says where a run is saved, how far it got, and how strong its champion is.
+
+    The counts cover the whole run, including what was done before it was resumed.
+
+    Attributes:
+        game: The name of the game.
+        folder: The run's folder.
+        best: The champion's checkpoint file, which can be given wherever a player is expected.
+        generations: The number of generations completed.
+        games: The number of training games played. Gating and measurement games are not counted.
+        seconds: The time spent on those generations.
+        yardsticks: The champion's `MatchResult` against each fixed baseline, by the baseline's name. It is empty if the
+            run was interrupted or `yardstick_games` is 0.
+        findings: Extra figures from the learning method, by name. Only the method `book` has any.
+        interrupted: Whether Ctrl-C stopped the run.
+
+    Example:
+        >>> import selfplay
+        >>> run = selfplay.run_training(
+        ...     "tictactoe", generations=1, generation_games=24, epochs=1, yardstick_games=4, verify_positions=0
+        ... )
+        >>> run.generations, run.games, run.best.name
+        (1, 24, 'best.safetensors')
+        >>> run.yardsticks["random"].games
+        4
+    """
+
     game: str
     folder: Path
     best: Path
-    generations: int  # this and the next two count the whole run, earlier sittings included
+    generations: int
     games: int
     seconds: float
-    yardsticks: Mapping[str, MatchResult]  # the champion's latest matches for the curves
-    findings: Mapping[str, float]  # figures that only this method has
+    yardsticks: Mapping[str, MatchResult]
+    findings: Mapping[str, float]
     interrupted: bool
 
     def report(self) -> dict[str, Any]:
-        """Every figure by name, as `selfplay train --json` prints them."""
+        """Return the result as `selfplay train --json` prints it.
+
+        Returns:
+            A dictionary of the attributes. Paths are strings, matches are their own reports, and each of the `findings`
+                has a key of its own.
+        """
         counts = {name: getattr(self, name) for name in ("game", "generations", "games", "seconds", "interrupted")}
         scores = {name: match.report() for name, match in self.yardsticks.items()}
         return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
@@ -63,7 +96,44 @@ def run_training(
     progress: bool = False,
     **settings: Any,
 ) -> TrainingResult:
-    """Train a player. The arguments are the flags of `selfplay train`. Ctrl-C ends the run at its last generation."""
+    """Train a player by self-play, as `selfplay train` does.
+
+    The run is saved after every generation. After Ctrl-C the function returns normally, with `interrupted` set.
+
+    Args:
+        game: A `Game`, a game's name, or the path of a game's Python file. The default is checkers, or the run's own
+            game when resuming. With `resume`, this may be the run's folder instead.
+        out: The run's folder. The default is `checkpoints/GAME-METHOD`, with a number added if that is taken.
+        resume: Whether to continue the run in `out`. Without `out`, the most recently saved run in `checkpoints`
+            continues. Only the settings `generations` and `book` may differ from the saved ones.
+        config: A TOML file of settings. Keyword arguments override it.
+        minutes: A time limit, which is checked between generations. With it, the number of generations is unlimited
+            unless `generations` is also given.
+        workers: The number of threads. The default is one per core. It does not affect the weights.
+        device: The torch device for gradient steps, such as "cuda". Games are always played on the CPU.
+        cluster: The address of a Dask scheduler whose workers play the games.
+        progress: Whether to show a progress bar.
+        **settings: Any other flag that `selfplay train --help` lists, with underscores for hyphens, except `json`.
+            Every method takes `method`, `model`, `generations`, `seed`, `depth`, `opening_plies`, `variety`,
+            `match_depth`, `title_games`, `yardstick_games`, `measure_every` and `verify_positions`. Each method adds
+            its own, declared in its module in `selfplay.learners`, and each model adds those in `models.settings`. A
+            value of None counts as not given.
+
+    Returns:
+        A `TrainingResult`, whose `best` is the champion's checkpoint.
+
+    Raises:
+        SelfplayError: A setting is unknown or out of range, the folder cannot be used, or learning diverged.
+        CheckpointError: The run to resume is damaged.
+
+    Example:
+        >>> import selfplay
+        >>> tiny = dict(generation_games=24, epochs=1, yardstick_games=0, verify_positions=0)
+        >>> selfplay.run_training("tictactoe", out="run", generations=1, **tiny).generations
+        1
+        >>> selfplay.run_training(out="run", resume=True, generations=2).games
+        48
+    """
     if minutes is not None:
         check_range("minutes", minutes, 0, MAX_MINUTES, whole=False)
     flags = {name: value for name, value in settings.items() if value is not None}
@@ -86,13 +156,13 @@ def run_training(
             if not trainer.fits(state):
                 raise CheckpointError(f"the run in {folder.path} is damaged: its weights do not fit its settings")
         else:
-            # The folder comes last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
+            # The folder is made last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
             trainer = Trainer(settings_from(given, flags), pool, torch_device)
             monitor, state = Monitor(trainer, pool), trainer.first_state()
             folder = RunFolder.create(path, trainer.settings.game, trainer.settings.method)
             held.enter_context(folder.locked())
             folder.check_unused()
-        # A time limit alone is the only limit.
+        # A time limit replaces the default number of generations, but not a number that the user gave.
         last = trainer.settings.generations if minutes is None or "generations" in given else math.inf
         return _train(trainer, monitor, folder, state, last, math.inf if minutes is None else 60 * minutes, progress)
 
@@ -114,14 +184,14 @@ def _train(
                 generation = trainer.next_generation(state)
                 monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
                 state = replace(generation.state, seconds=state.seconds + time.perf_counter() - began)
-                folder.keep_state()
+                folder.back_up_state()
                 _save(trainer, state, folder)
                 bar.set_postfix_str(monitor.status(generation), refresh=False)
                 bar.update()
     except KeyboardInterrupt:
         if not folder.holds_run:
             raise
-        # It may have come in the middle of saving: the file says how far the run got.
+        # Ctrl-C may have come in the middle of saving, so only the state file knows how far the run got.
         interrupted, (state, _) = True, folder.load()
         _save(trainer, state, folder)
     counts = (state.generation, state.games, state.seconds)
@@ -133,6 +203,7 @@ def _train(
 def _resumed_settings(
     saved: dict[str, Any], given: dict[str, Any], flags: Iterable[str], folder: RunFolder
 ) -> Settings:
+    """Merge the given settings into a run's saved ones, and refuse any change outside `MAY_CHANGE`."""
     before = settings_from(saved).by_name()
     if "game" in given:
         given = given | {"game": game_named(str(given["game"])).name}
@@ -146,7 +217,7 @@ def _resumed_settings(
 
 
 def _save(trainer: Trainer, state: RunState, folder: RunFolder) -> None:
-    """Save the state, and then the checkpoints, which can be made again from it."""
+    """Save the run's state, and then its checkpoints. If that is interrupted, the state can rebuild the checkpoints."""
     folder.save(state, trainer.settings)
     origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
     settings = {name: value for name, value in trainer.settings.by_name().items() if name != "generations"}
@@ -154,7 +225,7 @@ def _save(trainer: Trainer, state: RunState, folder: RunFolder) -> None:
     checkpoint.save(folder.best)
     if is_kept(state.generation, state.generation):
         checkpoint.save(folder.generation(state.generation))
-        folder.thin(state.generation)
+        folder.prune_checkpoints(state.generation)
 
 
 def _progress_bar(done: int, last: float, shown: bool) -> tqdm:

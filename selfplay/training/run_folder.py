@@ -1,4 +1,4 @@
-"""A run's folder: where it is, who may write to it, and the files that it holds."""
+"""This module creates, finds and locks a run's folder, and reads and writes the files in it."""
 
 import itertools
 import re
@@ -35,24 +35,26 @@ _COUNTERS = {"generation": int, "games": int, "seconds": float, "crowned": int}
 
 @dataclass(frozen=True)
 class RunState:
-    """All that a run needs to go on after a generation."""
+    """The run state holds everything that a run needs to resume after a generation."""
 
     generation: int
     games: int  # training games so far
     seconds: float
-    crowned: int  # the generation in which the champion took the title
-    champions: np.ndarray  # rows of weights, the reigning one last
-    learner: dict[str, np.ndarray]
+    crowned: int  # the generation in which the current champion was promoted
+    champions: np.ndarray  # one weight vector per row, with the current champion last
+    learner: dict[str, np.ndarray]  # the state that the learner's last step returned
 
 
 class RunFolder:
+    """A run folder holds one run's settings, state, checkpoints and curves. `best` is the champion's checkpoint."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.best = path / BEST
 
     @staticmethod
     def create(path: Path | None, game: str, method: str) -> "RunFolder":
-        """A folder that holds no run. The default one is numbered if it is taken."""
+        """Create a new run's folder. Without a `path`, use the default name, with a number added if that is taken."""
         try:
             if path is None:
                 return RunFolder(_make_numbered(RUNS / f"{game}-{method}"))
@@ -63,7 +65,7 @@ class RunFolder:
 
     @staticmethod
     def find(path: Path | None, game: str | None, method: str | None) -> "RunFolder":
-        """The run to resume. By default the one that was saved last, of this game and method if they are named."""
+        """Find the run to resume. Without a `path`, pick the run saved last, of this game and method if given."""
         if path is None:
             name = re.compile(
                 rf"{re.escape(game) if game else '.+'}-{re.escape(str(method)) if method else '[a-z]+'}(-\d+)?"
@@ -76,6 +78,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """Lock the folder against other processes, and remove temporary files that an interrupted write left."""
         with locked(self.path / LOCK, f"another process is training in {self.path}; stop it, or use another --out"):
             with failing_to("write in", self.path):
                 remove_drafts(self.path)
@@ -83,9 +86,11 @@ class RunFolder:
 
     @property
     def holds_run(self) -> bool:
+        """This is true if the folder has a saved state."""
         return (self.path / STATE).exists() or (self.path / EARLIER_STATE).exists()
 
     def check_unused(self) -> None:
+        """Raise `SelfplayError` if a new run in this folder would overwrite anything."""
         if self.holds_run:
             raise SelfplayError(f"{self.path} already holds a run: add --resume to go on, or choose another --out")
         for taken in (self.best, self.path / SETTINGS, *self.path.glob("gen-*.safetensors")):
@@ -93,10 +98,11 @@ class RunFolder:
                 raise SelfplayError(f"{taken} would be overwritten: choose another --out")
 
     def generation(self, number: int) -> Path:
+        """Return the path of this generation's checkpoint, whether or not it exists."""
         return self.path / f"gen-{number:04d}.safetensors"
 
     def checkpoints(self) -> dict[int, Path]:
-        """By generation. `best` is among them if it is later than the rest."""
+        """Return the checkpoints' paths by generation. `best` is included if its generation has no file of its own."""
         names = (re.fullmatch(r"gen-([0-9]+)\.safetensors", path.name) for path in self.path.glob("gen-*"))
         saved = {int(name[1]): self.path / name[0] for name in names if name}
         if self.best.exists():
@@ -105,7 +111,8 @@ class RunFolder:
                 saved.setdefault(origin["generation"], self.best)
         return saved
 
-    def thin(self, latest: int) -> None:
+    def prune_checkpoints(self, latest: int) -> None:
+        """Delete the checkpoints that were kept only for being recent, and no longer are. See `is_kept`."""
         with failing_to("write in", self.path):
             for generation, path in self.checkpoints().items():
                 if (
@@ -116,15 +123,16 @@ class RunFolder:
                 ):
                     retry_while_busy(path.unlink)
 
-    def keep_state(self) -> None:
-        """Call it before a later generation is saved, so that there is one to fall back on."""
+    def back_up_state(self) -> None:
+        """Keep a copy of the saved state. Call this before saving the next, in case the new file gets damaged."""
         keep_copy(self.path / STATE, self.path / EARLIER_STATE)
 
     def save_settings(self, settings: Settings) -> None:
+        """Write the settings as a TOML file that `--config` can read."""
         write_atomically(self.path / SETTINGS, tomli_w.dumps(settings.by_name()).encode())
 
     def save(self, state: RunState, settings: Settings) -> None:
-        """The state carries its own copy of the settings, so that the two can never disagree."""
+        """Write the state, with its own copy of the settings so that the two can never disagree."""
         tensors = {_LEARNER_PREFIX + name: tensor for name, tensor in state.learner.items()}
         header = {name: getattr(state, name) for name in _COUNTERS}
         header["game_digest"] = game_named(settings.game).digest
@@ -133,7 +141,7 @@ class RunFolder:
         )
 
     def load(self) -> tuple[RunState, dict[str, Any]]:
-        """The newest state that is sound, and the settings that it was made with."""
+        """Return the saved state and its settings. If the state file is damaged, warn and use the backup."""
         try:
             return self._load(self.path / STATE)
         except FormatVersionError:
@@ -161,13 +169,17 @@ class RunFolder:
 
 
 def is_kept(generation: int, latest: int) -> bool:
-    """Whether a generation has a checkpoint: the last few tenth ones, and 0 to 9, 10, 20... 100, 200... for good."""
+    """Return whether a generation keeps its checkpoint once the run has reached generation `latest`.
+
+    Generations 0 to 9, then 10, 20, ... 90, then 100, 200, and so on are kept for ever. So that recent progress can be
+    compared too, the last `RECENT_KEPT` multiples of `KEEP_EVERY` are also kept.
+    """
     is_recent = generation % KEEP_EVERY == 0 and generation > latest - KEEP_EVERY * RECENT_KEPT
     return is_recent or len(str(generation).rstrip("0")) <= 1
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """A TOML file of settings, such as a run's own. A key may be spelt as its flag is."""
+    """Read a TOML file of settings, such as a run's own. A key may have hyphens in place of underscores."""
     try:
         values = tomllib.loads(read_text(path, MAX_SETTINGS_CHARACTERS))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -176,6 +188,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def _make_numbered(base: Path) -> Path:
+    """Create the first of the folders `base`, `base-2`, `base-3`, ... that does not exist, and return its path."""
     base.parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         path = base if number == 1 else base.with_name(f"{base.name}-{number}")

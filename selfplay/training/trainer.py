@@ -1,4 +1,4 @@
-"""One generation of training: the learner's step, and then the gate. Nothing here logs or saves."""
+"""The trainer runs one generation: the learner's step, and then gating. It neither logs nor saves."""
 
 import time
 from dataclasses import dataclass, replace
@@ -19,25 +19,25 @@ from selfplay.learners.tools import GameCounts, LearnerTools
 from selfplay.training import gating
 from selfplay.training.run_folder import RunState
 
-MAX_GENERATION_BYTES = 2**31  # of the positions in its games
-USUAL_PLIES = 200  # in a game, for estimating that
+MAX_GENERATION_BYTES = 2**31  # the most memory that one generation's positions may take
+USUAL_PLIES = 200  # the length of a game that is assumed when estimating that memory
 
-# Each use of random numbers has its own stream, so that none can shift another's.
+# Each use of random numbers has its own stream, so that drawing more numbers for one does not change the others.
 LEARNER_STREAM, GATING_STREAM, PICTURE_STREAM = range(3)
 
 
 @dataclass(frozen=True)
 class Generation:
-    """What one generation produced."""
+    """This holds everything that one generation produced."""
 
-    state: RunState  # of the run, after it
+    state: RunState  # the run's state after this generation
     step: Step  # the learner's candidate and figures
-    counts: GameCounts  # of its training games
-    games_per_second: float  # learning included
+    counts: GameCounts  # training games only, without the gating games
+    games_per_second: float  # the time spent on learning counts too
 
 
 class Trainer:
-    """Makes each generation of a run from the one before. It keeps nothing between them, so runs resume exactly."""
+    """A trainer makes each generation from the one before. It keeps nothing between them, so runs resume exactly."""
 
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
         _check_size(settings)
@@ -58,11 +58,11 @@ class Trainer:
         # 1. The learner plays games, selects and learns. `learners/population.py` has the default method's steps.
         with self.tools.counting() as counts:
             step = self.learner.step(state.learner, number, self.rng(number, LEARNER_STREAM))
-        _check_sound(step, number)
+        _check_not_diverged(step, number)
         games_per_second = counts.games / (time.perf_counter() - began)
         state = replace(state, generation=number, games=state.games + counts.games, learner=step.state)
 
-        # 2. Gating: the learner's candidate becomes the champion only if it holds its own against the champions.
+        # 2. Gating: the learner's candidate becomes the champion only if it scores 0.5 or more against the champions.
         rng = self.rng(number, GATING_STREAM)
         if gating.passes_gate(step.candidate, state.champions, self.settings, self.tools, rng):
             state = replace(state, crowned=number, champions=gating.promote(step.candidate, state.champions))
@@ -70,7 +70,10 @@ class Trainer:
         return Generation(state, step, counts, games_per_second)
 
     def fits(self, state: RunState) -> bool:
-        """Say whether a saved state has the shapes that these settings give."""
+        """Return whether a saved state has the array shapes that these settings produce.
+
+        If it has, the learner checks the state too, and may raise `SelfplayError`.
+        """
 
         def shapes(of: RunState) -> tuple[object, ...]:
             return of.champions[-1:].shape, {name: tensor.shape for name, tensor in of.learner.items()}
@@ -109,11 +112,12 @@ def _check_size(settings: Settings) -> None:
         )
 
 
-def _check_sound(step: Step, generation: int) -> None:
+def _check_not_diverged(step: Step, generation: int) -> None:
     numbers: dict[str, Any] = {**step.curves, **step.state}
-    spoilt = [name for name, values in numbers.items() if not np.isfinite(values).all()]
-    if spoilt or not np.abs(step.candidate).max() <= MAX_WEIGHT:
+    non_finite = [name for name, values in numbers.items() if not np.isfinite(values).all()]
+    if non_finite or not np.abs(step.candidate).max() <= MAX_WEIGHT:
         raise SelfplayError(
-            f"learning diverged in generation {generation}: {', '.join(spoilt) or 'a weight'} became NaN or too large. "
+            f"learning diverged in generation {generation}: "
+            f"{', '.join(non_finite) or 'a weight'} became NaN or too large. "
             f"The run is saved at generation {generation - 1}; start another with a lower --learning-rate or --mutation"
         )

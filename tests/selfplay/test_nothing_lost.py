@@ -102,7 +102,7 @@ def test_old_checkpoints_are_thinned(tmp_path):
     for generation in range(1_401):
         if is_kept(generation, generation):
             folder.generation(generation).touch()
-            folder.thin(generation)
+            folder.prune_checkpoints(generation)
     assert sorted(folder.checkpoints()) == [
         *range(10),
         *range(10, 100, 10),
