@@ -1,4 +1,4 @@
-"""A search that reports as it goes: after each depth, on the best move or on every move."""
+"""An analysis is a search that reports the best move after each depth, or gives every move a score."""
 
 from collections.abc import Iterator
 
@@ -13,9 +13,10 @@ from search.support.threads import interruptibly
 
 
 class Analysis:
-    """One search of an unfinished position, within the searcher's limits. It never plays a random move.
+    """An `Analysis` is one search of an unfinished position, within the searcher's limits and without its noise.
 
-    Call either `deepening` or `ranking`, once. Setting `stop[0]` from another thread ends the search early.
+    Call either `deepening` or `ranking`, once. Setting `stop[0]` from another thread ends the search early. `earlier`
+    is a search state to reuse, as in `Searcher.prepare_state`.
     """
 
     def __init__(
@@ -32,7 +33,7 @@ class Analysis:
         self._state = np.array(position.state, np.int64)
 
     def deepening(self) -> Iterator[Thought]:
-        """Yield the best move after each depth. If a limit cuts a depth short, yield the best move by then too."""
+        """Yield the best move after each depth, and the best so far if a limit interrupts a depth."""
         for _ in self._passes(ANALYSE):
             yield best_thought(self._position, self._search)
 
@@ -52,9 +53,9 @@ class Analysis:
         return sorted(thoughts, key=lambda thought: -thought.score)
 
     def _passes(self, task: int) -> Iterator[None]:
-        """Run the search, pausing after each pass."""
+        """Run iterative deepening, and yield after each pass."""
         searches, self._search["task"] = self.search_state.searches, task
-        root.deepen(searches, 0, self._state, self._seed, 0)  # compiles it before the clock starts
+        root.deepen(searches, 0, self._state, self._seed, 0)  # run no passes, to compile before the clock starts
         root.begin(searches, 0, self._state, len(self._position.history), self._seed)
         has_more = True
         while has_more:

@@ -1,4 +1,4 @@
-"""Python's own `perf_counter_ns`, read from compiled code without taking the GIL."""
+"""This module lets compiled code read the clock behind `time.perf_counter_ns` without taking the GIL."""
 
 import ctypes
 import sys
@@ -14,6 +14,7 @@ if sys.version_info >= (3, 13):
 
     @compiled
     def nanoseconds(clock: int) -> int:
+        """Return the time in nanoseconds. `clock` must be the address `CLOCK`."""
         now = scratch()
         _call(clock, (now,))
         return now[0]
@@ -24,8 +25,9 @@ else:
 
     @compiled
     def nanoseconds(clock: int) -> int:
+        """Return the time in nanoseconds. `clock` must be the address `CLOCK`."""
         return _call(clock, ())
 
 
-# Passed in as data: cached code cannot hold an address.
+# The address differs between processes, so cached code cannot contain it, and receives it as data.
 CLOCK = c_address(_FUNCTION)

@@ -1,4 +1,4 @@
-"""How far a search goes, and which refinements it uses."""
+"""These settings say when a search stops, and which refinements of alpha-beta it uses."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ MAX_MS = 24 * 60 * 60 * 1000
 class Limits:
     """A search stops at whichever limit it meets first. With none, it goes to `DEFAULT_DEPTH`."""
 
-    depth: int | None = None  # full-width plies before quiescence
+    depth: int | None = None  # plies to search before quiescence search takes over
     nodes: int | None = None
     ms: float | None = None
 
@@ -31,31 +31,38 @@ class Limits:
         return ", ".join([f"depth {self.deepest}", *budget] if self.depth or not budget else budget)
 
     def at_most(self, ms: float) -> "Limits":
+        """Return these limits with the time capped at `ms` milliseconds."""
         return Limits(self.deepest, self.nodes, min(self.ms or ms, ms))
 
     @property
     def by_depth_alone(self) -> bool:
+        """This is true if there is no limit on nodes or time."""
         return self.nodes is None and self.ms is None
 
     @property
     def deepest(self) -> int:
+        """This is the greatest depth that the search may reach, whether or not `depth` was given."""
         return self.depth or (DEFAULT_DEPTH if self.by_depth_alone else MAX_DEPTH)
 
 
 @dataclass(frozen=True)
 class Refinements:
-    """At a fixed depth, the first four change only the work done; the others can change the value."""
+    """These switches turn the refinements of alpha-beta on and off.
 
-    ordering: bool = True  # try the likeliest moves first
-    deepening: bool = True  # search to depth 1, 2, 3... and let each pass guide the next
-    table: bool = True  # remember searched positions
-    line: bool = True  # keep the principal variation
+    At a fixed depth, the first four change only the amount of work. The others can change the value.
+    """
+
+    ordering: bool = True  # try the most promising moves first
+    deepening: bool = True  # use iterative deepening: search to depth 1, 2, 3..., so that each pass guides the next
+    table: bool = True  # keep searched positions in a transposition table
+    line: bool = True  # keep the principal variation, which is the line of best play
     quiescence: bool = True  # play out captures before evaluating
-    repetition: bool = True  # see the draws by repetition and by lack of progress
+    repetition: bool = True  # detect draws by repetition and by too many reversible plies
     quick_wins: bool = True  # prefer a quick win and a slow loss
-    extend_forced: bool = False  # a side's only move costs no depth
+    extend_forced: bool = False  # search one ply deeper after a move that was the only legal one
     extend_to_even: bool = False  # end lines on the searcher's turn, and two plies later if it must then capture
-    selective: bool | None = None  # search unlikely lines less deep; unless told, only under a limit on nodes or time
+    selective: bool | None = None  # prune and reduce unpromising lines; None means only under a node or time limit
 
     def under(self, limits: Limits) -> "Refinements":
+        """Return these refinements with `selective` decided for these limits, if it was None."""
         return replace(self, selective=not limits.by_depth_alone) if self.selective is None else self

@@ -1,4 +1,7 @@
-"""Fail-soft alpha-beta below the root, for any game and any evaluator. `search.minimax` is its plain twin."""
+"""This is fail-soft alpha-beta search below the root, for any game and any evaluator.
+
+`search.minimax` is its plain reference version. The horizon is the depth at which quiescence search takes over.
+"""
 
 import math
 
@@ -42,11 +45,12 @@ from search.rules import (
 
 NODES_BETWEEN_CHECKS = 256
 
-_EVALUATION_KEY = 2
+_EVALUATION_KEY = 2  # this is XORed into a key, to keep cached evaluations apart from search results in the table
 
 
 @compiled
 def out_of_budget(search: Struct) -> bool:
+    """Check the node limit, the stop flag and the clock, and set and return `search.stopped`."""
     search.next_check = min(search.nodes + NODES_BETWEEN_CHECKS, search.options.nodes)
     search.stopped = (
         search.nodes >= search.options.nodes
@@ -58,13 +62,13 @@ def out_of_budget(search: Struct) -> bool:
 
 @compiled
 def reversible_after(child: Words, reversible: int) -> int:
-    """The count of plies without progress once this move is made."""
+    """Return the number of consecutive reversible plies after this child's move, given the number before it."""
     return 0 if child[FLAGS] & IRREVERSIBLE else reversible + 1
 
 
 @compiled
 def extend_line(search: Struct, ply: int, move: int) -> None:
-    """The best line from `ply` is now this move, and then the best line from the next ply."""
+    """Set the principal variation at `ply` to this move, followed by the principal variation at the next ply."""
     loops_are_short()
     end = search.line_ends[ply + 1] if search.options.line else ply + 1
     search.lines[ply, ply] = move
@@ -75,7 +79,7 @@ def extend_line(search: Struct, ply: int, move: int) -> None:
 
 @compiled
 def repetitions(search: Struct, key: int, index: int, reversible: int) -> int:
-    """How often the position at this index of the path has stood in the `reversible` plies before it."""
+    """Count how often `key`, at this index of `search.path`, occurred in the `reversible` plies before it."""
     loops_are_short()
     count = 0
     for back in range(2, reversible + 1, 2):
@@ -85,7 +89,10 @@ def repetitions(search: Struct, key: int, index: int, reversible: int) -> int:
 
 @compiled
 def _is_drawn_by_rule(search: Struct, state: Words, ply: int, reversible: int) -> bool:
-    """Whoever could repeat a position once can do so again, so the first repetition counts as the draw."""
+    """Say whether a position is drawn by repetition or by too many reversible plies.
+
+    A side that can repeat a position once can repeat it again, so the first repetition already counts as a draw.
+    """
     rules = search.rules
     if reversible >= rules.max_idle_plies:
         return True
@@ -128,14 +135,14 @@ def negamax(
 ) -> float:
     """Return the value of `state` for the side to move, or a bound on it if it lies outside (alpha, beta).
 
-    `children` is free room on the stack of moves, `depth` the plies left to the horizon, and `ply` the plies from the
+    `children` is free space on the move stack, `depth` the plies left to the horizon, and `ply` the plies from the
     root. `mover` is `SEARCHER` or `OPPONENT`, and `reversible` counts the plies since the last irreversible move.
     The result means nothing once `search.stopped` is set.
     """
     loops_are_short()
     rules, options = search.rules, search.options
 
-    # 1. Keep to the limits on nodes and time.
+    # 1. Check the limits on nodes and time.
     if search.nodes >= search.next_check and out_of_budget(search):
         return 0.0
     search.nodes += 1
@@ -145,7 +152,7 @@ def negamax(
     status = status_of(rules, state)
     if is_over(status):
         return payoff_of(rules, state, status) * WIN - status * ply * options.quick_wins
-    reversible *= options.repetition  # without that rule, no value depends on the way here
+    reversible *= options.repetition  # with the draw rules off, no value depends on the path to this node
     if reversible > 0 and _is_drawn_by_rule(search, state, ply, reversible):
         return 0.0
     known = probe(options.tables, state)
@@ -163,7 +170,7 @@ def negamax(
                 return best
     noisy_only = best > -math.inf
 
-    # 4. Probe the transposition table, except next to the horizon, where a quick evaluator costs less than that.
+    # 4. Probe the transposition table. Near the horizon, searching with a fast evaluator is cheaper than a probe.
     search.path[search.root + ply] = key_of(rules, state)
     key = search.path[search.root + ply] ^ mover  # a value may depend on which side is the searcher's
     use_table, best_child = options.table and (depth + options.selective > 1 or options.is_slow), NO_CHILD
@@ -197,23 +204,23 @@ def negamax(
     if ordered:
         rank_children(search, children, count, mover, best_child)
 
-    # 7. Search them, likeliest first, until one is too good for the opponent to allow (a beta cutoff).
+    # 7. Search the moves in that order, until one is too good for the opponent to allow (a beta cutoff).
     for tried in range(count):
         index = take_next(rules, children, count) if ordered else tried
         child = child_at(children, index, rules.state_words)
-        after, low, streak = advance(child, STATE), max(alpha, best), reversible_after(child, reversible)
+        after, low, child_reversible = advance(child, STATE), max(alpha, best), reversible_after(child, reversible)
         value = math.inf
         if child[FLAGS] & EXTRA_TURN:
-            value = negamax(search, after, stack, new_depth, ply + 1, mover, streak, low, beta)
+            value = negamax(search, after, stack, new_depth, ply + 1, mover, child_reversible, low, beta)
         else:
             # Principal variation search with late move reductions: first ask only whether the move beats `low`.
             if options.selective and tried > 0 and depth > 0:
                 cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(tried, depth, null_window)
                 if cut or not null_window:
                     reduced, high = max(new_depth - cut, 0), low + NULL_WINDOW
-                    value = -negamax(search, after, stack, reduced, ply + 1, 1 - mover, streak, -high, -low)
+                    value = -negamax(search, after, stack, reduced, ply + 1, 1 - mover, child_reversible, -high, -low)
             if value > low:
-                value = -negamax(search, after, stack, new_depth, ply + 1, 1 - mover, streak, -beta, -low)
+                value = -negamax(search, after, stack, new_depth, ply + 1, 1 - mover, child_reversible, -beta, -low)
         if search.stopped:
             return 0.0
         if value > best:

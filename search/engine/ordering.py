@@ -1,4 +1,8 @@
-"""Move ordering: the best move of an earlier search, then the game's hint, then moves that refuted other lines."""
+"""Move ordering makes alpha-beta prune more, by trying the most promising moves first.
+
+The best move from an earlier search comes first. The others are ordered by the game's hint, and then by the history
+heuristic, which prefers moves that have caused beta cutoffs elsewhere in the tree.
+"""
 
 from search.bits import WORD_BITS, scattered, shift_down
 from search.compiler import compiled, loops_are_short
@@ -7,25 +11,28 @@ from search.pointers import Struct, Words
 from search.rules import FLAGS, HINT, MOVE, NOISY, STATE, child_at, copy_words
 
 NO_CHILD = -1
-FIRST, TRIED = 2**62, -(2**62)  # ranks
+FIRST, TRIED = 2**62, -(2**62)  # these are the ranks of the child to try first, and of one already tried
 
 _HINT_SHIFT = 32
 _MAX_HISTORY = 2**30
 
 
 @compiled
-def rank_children(search: Struct, children: Words, count: int, mover: int, favourite: int) -> None:
-    """Replace each child's hint with its rank."""
+def rank_children(search: Struct, children: Words, count: int, mover: int, first_child: int) -> None:
+    """Replace each child's hint with its rank, for `take_next`. The index `first_child` gets the top rank."""
     loops_are_short()
     for index in range(count):
         child = child_at(children, index, search.rules.state_words)
-        refutations = search.history[mover, _history_slot(child[MOVE])]
-        child[HINT] = FIRST if index == favourite else (child[HINT] << _HINT_SHIFT) + refutations
+        history_score = search.history[mover, _history_slot(child[MOVE])]
+        child[HINT] = FIRST if index == first_child else (child[HINT] << _HINT_SHIFT) + history_score
 
 
 @compiled
 def keep_noisy(rules: Struct, children: Words, count: int, only_one: bool) -> int:
-    """Move the noisy children, or just the first with the highest hint, to the front. Returns how many."""
+    """Move the noisy children to the front of the buffer, and return how many were kept.
+
+    With `only_one`, keep just the first of those with the highest hint.
+    """
     loops_are_short()
     kept, words = 0, rules.state_words
     for index in range(count):
@@ -38,7 +45,10 @@ def keep_noisy(rules: Struct, children: Words, count: int, only_one: bool) -> in
 
 @compiled
 def take_next(rules: Struct, children: Words, count: int) -> int:
-    """The index of the best-ranked child not yet tried. Most nodes end after one, so sorting would be wasted."""
+    """Return the index of the untried child with the highest rank, and mark it as tried.
+
+    Most nodes are cut off after one move, so sorting all the children would waste time.
+    """
     loops_are_short()
     best, best_rank = 0, TRIED
     for index in range(count):
@@ -51,16 +61,19 @@ def take_next(rules: Struct, children: Words, count: int) -> int:
 
 @compiled
 def update_history(search: Struct, move: int, depth: int, mover: int) -> None:
+    """Raise the history score of a move that caused a beta cutoff. A deeper cutoff counts for more."""
     slot = _history_slot(move)
     search.history[mover, slot] = min(search.history[mover, slot] + depth * depth, _MAX_HISTORY)
 
 
 @compiled
 def clear_history(search: Struct) -> None:
+    """Reset the history scores of both movers to zero."""
     for slot in range(1 << HISTORY_BITS):
         search.history[0, slot] = search.history[1, slot] = 0
 
 
 @compiled
 def _history_slot(move: int) -> int:
+    """Hash a move's code to an index in the history table."""
     return shift_down(scattered(move), WORD_BITS - HISTORY_BITS)

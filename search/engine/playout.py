@@ -1,4 +1,4 @@
-"""Whole games between two searches, without returning to Python."""
+"""This module plays whole games between two searches, without returning to Python between moves."""
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from search.rules import (
 
 @entry_point
 def move_seed(game_seed: int, ply: int) -> int:
+    """Derive the seed for one move's search from the game's seed and the ply."""
     return shift_down(mix(mix(game_seed, 0), ply), 1)  # a seed is never negative
 
 
@@ -41,7 +42,12 @@ def play_out(
     states: np.ndarray,
     plies: np.ndarray,
 ) -> int:
-    """Play games while `states` and `plies` have room for one more, and say how many. Unusable if told to stop."""
+    """Play games while `states` and `plies` have room for another, and return how many were played.
+
+    `searches` holds a `SEARCH` struct for the first player and one for the second. Game g starts from `openings[g]`
+    with the seed `seeds[g]`, and `seats[g]` gives its two players as indices into `all_options`. The results go to the
+    last four arrays, laid out as in `Trajectories`. They must be discarded if the stop flag was set.
+    """
     rules, used = searches[0].rules, 0
     for game in range(len(seats)):
         if used + rules.max_plies >= len(states) or read_shared(words_at(searches[0].stop_at)):
@@ -57,8 +63,9 @@ def play_out(
 
 @compiled
 def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.ndarray) -> tuple[int, int]:
-    """Play on from `states[0]`. Returns the payoff for the player who moves first, and the number of plies."""
-    rules, mover, reversible = searches[0].rules, np.int64(0), np.int64(0)  # a literal would compile callees twice
+    """Play a game from `states[0]`. Return the payoff for the player who moves first, and the number of plies."""
+    # Numba gives a literal 0 a type of its own, and would compile the called functions a second time for it.
+    rules, mover, reversible = searches[0].rules, np.int64(0), np.int64(0)
     for ply in range(rules.max_plies + 1):
         search, state = searches[mover], pointer(states[ply])
         status, key = status_of(rules, state), key_of(rules, state)
@@ -73,7 +80,7 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
             break
         searches[1 - mover].path[reversible] = key
         choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
-        if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not spoil memory
+        if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not corrupt memory
             break
         child, made = root_child(search, search.child), plies[ply]
         made.move, made.score, made.mover = child[MOVE], search.score, mover

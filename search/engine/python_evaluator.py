@@ -1,4 +1,4 @@
-"""Any Python function of a position as an evaluator. The compiled search calls back for each leaf, which is slow."""
+"""This module lets any Python function of a position serve as an evaluator."""
 
 import math
 from collections.abc import Callable
@@ -14,10 +14,15 @@ from search.position import Position
 
 
 class PythonEvaluator(Evaluator):
+    """This evaluator calls back from the compiled search into a Python function at each leaf, which is slow.
+
+    The function takes a `Position`, and returns its value for the side to move. `digest` is a hash of its source.
+    """
+
     is_compiled = False
 
     def __init__(self, game: Game, function: Callable[[Position], Any], digest: str = "") -> None:
-        # The weight tells whose turn it is, and the digest of its source tells one evaluator from another.
+        # The one weight tells the callback who is to move. The dimensions hold the digest, to tell evaluators apart.
         super().__init__(None, [SEARCHER], list(digest.encode()), reply_weights=[OPPONENT], is_slow=True)
         self._game, self._function = game, function
 
@@ -34,7 +39,7 @@ class PythonEvaluator(Evaluator):
         def call_back(rules: int, state: Any, workspace: Any, weights: Any) -> float:
             try:
                 return self(Position(self._game, tuple(state[: self._game.state_words]), side ^ int(weights[0])))
-            except BaseException as error:  # it cannot pass through compiled code
+            except BaseException as error:  # an exception cannot propagate through compiled code
                 abandon(error)
                 return 0.0
 
@@ -43,4 +48,4 @@ class PythonEvaluator(Evaluator):
         return bound
 
     def _kernel_address(self) -> int:
-        return c_address(self.kernel)  # each search gets its own, from `for_search`
+        return c_address(self.kernel)  # `for_search` makes a new callback for each search

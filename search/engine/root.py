@@ -1,6 +1,7 @@
-"""The root of the search: iterative deepening, and the choice among equally good moves.
+"""This is the root of the search, which runs iterative deepening and chooses among equally good moves.
 
-The functions that Python calls take an array of `SEARCH` structs and the index of the one to use, its `seat`.
+Iterative deepening searches the root's moves in passes, each deeper than the last. The functions that Python calls take
+an array of `SEARCH` structs and the index of the one to use, which is called `seat`.
 """
 
 import math
@@ -19,15 +20,15 @@ from search.evaluator import OPPONENT, SEARCHER, WIN
 from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
 from search.rules import EXTRA_TURN, FLAGS, MOVE, STATE, child_at, copy_words, expand, key_of, mover_after
 
-_TIE_WINDOW = 1e-9  # a window opened by this much tells a tie from a worse move
-_NOISE_STREAM = -1  # no move has this identity
+_TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
+_NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
 
 @entry_point
 def clear(searches: np.ndarray, seat: int) -> None:
-    """Clear everything that earlier searches left behind."""
+    """Clear the transposition table, the history scores and the evaluator's workspaces."""
     clear_table(searches[seat])
     clear_history(searches[seat])
     init_workspaces(searches, seat)
@@ -35,7 +36,11 @@ def clear(searches: np.ndarray, seat: int) -> None:
 
 @entry_point
 def init_workspaces(searches: np.ndarray, seat: int) -> None:
-    """Initialise the evaluator's workspaces. A new table is already zero, and clearing it would fault in every page."""
+    """Initialise the evaluator's workspaces from its dimensions.
+
+    A new search state needs only this, not `clear`. Its table is already zero, and clearing it would fault in every
+    page.
+    """
     search = searches[seat]
     evaluator = search.options.evaluator
     for mover in range(2):
@@ -44,7 +49,7 @@ def init_workspaces(searches: np.ndarray, seat: int) -> None:
 
 @entry_point
 def set_history(searches: np.ndarray, seat: int, history: np.ndarray) -> None:
-    """Store the game's states since its last irreversible move, so that the search can see repetitions."""
+    """Store the keys of the game's states since its last irreversible move, so that the search sees repetitions."""
     search = searches[seat]
     for index in range(len(history)):
         search.path[index] = key_of(search.rules, pointer(history[index]))
@@ -52,7 +57,10 @@ def set_history(searches: np.ndarray, seat: int, history: np.ndarray) -> None:
 
 @entry_point
 def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int, seed: int) -> None:
-    """Search an unfinished position to the limits in the options, and leave the move to play in the struct."""
+    """Search an unfinished position within the options' limits, and leave the chosen move in `search.child`.
+
+    With probability `options.noise`, a random move then replaces the best one.
+    """
     search = searches[seat]
     begin(searches, seat, position, reversible, seed)
     if search.child == NO_CHILD:
@@ -65,9 +73,9 @@ def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversibl
 
 @entry_point
 def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int, seed: int) -> None:
-    """Start the clock and the node count. The answer is a random move until `deepen` finds a better one.
+    """Start the clock and the node count, and choose a random move to stand until `deepen` finds a better one.
 
-    The last `reversible` positions of the game must already be on the path.
+    The keys of the game's previous `reversible` positions must already be in `search.path`.
     """
     search, state = searches[seat], pointer(position)
     search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
@@ -79,7 +87,7 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
 
 @entry_point
 def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max_passes: int) -> bool:
-    """Run up to `max_passes` of iterative deepening, each deeper than the last. Returns whether more are due."""
+    """Run up to `max_passes` passes of iterative deepening, and return whether the search needs more."""
     search, state = searches[seat], pointer(position)
     for _ in range(max_passes):
         if _is_finished(search):
@@ -96,7 +104,10 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
 
 @entry_point
 def find_leaves(searches: np.ndarray, states: np.ndarray, movers: np.ndarray) -> None:
-    """Replace each state with the leaf that gives it its value under quiescence, and note who is to move there."""
+    """Replace each state with the leaf that gives it its value in quiescence search.
+
+    `movers` receives who is to move at each leaf: the `SEARCHER`, who was to move in the state, or its `OPPONENT`.
+    """
     search = searches[0]
     rules, children = search.rules, words_at(search.stack_at)
     for row in range(len(states)):
@@ -115,6 +126,7 @@ def find_leaves(searches: np.ndarray, states: np.ndarray, movers: np.ndarray) ->
 
 @compiled
 def root_child(search: Struct, index: int) -> Words:
+    """Return a pointer to the root's child number `index`."""
     return child_at(words_at(search.stack_at), index, search.rules.state_words)
 
 
@@ -125,6 +137,7 @@ def _is_finished(search: Struct) -> bool:
 
 @compiled
 def _next_depth(search: Struct) -> int:
+    """Return the depth of the next pass."""
     options = search.options
     if search.task != CHOOSE_MOVE:  # an analysis reports every depth
         return search.depth + 1
@@ -136,7 +149,7 @@ def _next_depth(search: Struct) -> int:
 
 @compiled
 def _is_decided(search: Struct, depth: int) -> bool:
-    """Say whether a deeper pass could not change the answer."""
+    """Say whether the search can stop early, because a deeper pass could not change its answer."""
     is_proved = abs(search.score) >= search.rules.max_payoff * WIN - depth
     if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
         return not search.options.by_depth_alone and (is_proved or search.move_count == 1)
@@ -151,6 +164,7 @@ def _tie_break_key(search: Struct, index: int, seed: int) -> int:
 
 @compiled
 def _choose_at_random(search: Struct, state: Words, seed: int) -> None:
+    """Generate the root's moves, and choose the one with the highest tie-break key."""
     search.move_count = expand(search.rules, state, words_at(search.stack_at))
     search.child = 0
     for index in range(1, search.move_count):
@@ -181,7 +195,7 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
         rank_children(search, children, count, SEARCHER, previous)
     best = -math.inf
     for tried in range(count):
-        # The last pass's choice goes first even without ordering: only then can half a pass be trusted.
+        # The previous best move goes first even without ordering, so that an interrupted pass cannot pick a worse one.
         index = take_next(search.rules, children, count) if ordered else (previous + tried) % count
         child = root_child(search, index)
         wins_ties = _tie_break_key(search, index, seed) > _tie_break_key(search, search.child, seed)

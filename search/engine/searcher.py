@@ -1,4 +1,4 @@
-"""The Python face of the compiled search: its settings, its memory and its answers."""
+"""This is the Python interface to the compiled search. It sets the options, owns the buffers and reads the results."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,24 +20,40 @@ from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
-_SLOW_BITS = 10  # beyond the depth, where the table keeps evaluations too
+_SLOW_BITS = 10  # a table that also caches evaluations gets up to 2 ** (depth + this) entries
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
 _PLIES_PER_CALL = 1 << 15
 
 
 @dataclass(frozen=True)
 class Thought:
-    """What a player made of a position."""
+    """A `Thought` is a player's chosen move, with what its search found out.
+
+    Attributes:
+        move: The move, in the game's notation. A player of your own needs to give only this.
+        score: The position's value for the side to move, in the evaluator's units. A win in n plies scores 10,000 - n,
+            and a loss scores the negative of that.
+        line: The expected moves of both sides (the principal variation), starting with `move`.
+        depth: The greatest depth that was searched completely, in plies. It is 0 for a move made without search.
+        nodes: The number of positions that the search visited.
+
+    Example:
+        >>> import selfplay
+        >>> game = selfplay.load_game("tictactoe")
+        >>> thought = selfplay.load_player("heuristic", game, depth=2).think(game.parse("XX.OO...."))
+        >>> thought.move, thought.score, thought.line
+        ('2', 9999.0, ['2'])
+    """
 
     move: str
-    score: float = 0.0  # for the side to move, in the evaluator's units; a win in n plies is 10,000 - n
-    line: list[str] = field(default_factory=list)  # the expected play, from `move` on
-    depth: int = 0  # of the last finished pass; 0 for a move made without search
+    score: float = 0.0
+    line: list[str] = field(default_factory=list)
+    depth: int = 0
     nodes: int = 0
 
 
 def thought_from(position: Position, line: np.ndarray, score: float, depth: int, nodes: int) -> Thought:
-    """Turn the numbers that a compiled search left behind into a `Thought`."""
+    """Build a `Thought` from a compiled search's results, in which `line` holds move codes."""
     moves = position.game.spell_line(position.state, position.side, line.tolist())
     return Thought(moves[0], float(score) + 0.0, moves, int(depth), int(nodes))  # adding 0.0 turns -0.0 into 0.0
 
@@ -50,13 +66,13 @@ def best_thought(position: Position, search: np.void) -> Thought:
 
 @dataclass(frozen=True)
 class Searcher:
-    """An evaluator and a way of searching with it."""
+    """A `Searcher` is an evaluator together with the limits and options for searching with it."""
 
     evaluator: Evaluator
     limits: Limits = field(default_factory=Limits)
     refinements: Refinements = field(default_factory=Refinements)
     noise: float = 0.0  # the chance of a random move in place of the best
-    endgames: int = 0  # probe the game's endgame tables of up to so many pieces, which must be loaded
+    endgames: int = 0  # probe the endgame tables for positions with up to this many pieces; they must be loaded
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
@@ -65,11 +81,14 @@ class Searcher:
 
     @property
     def is_random(self) -> bool:
-        """Then it has no use for a search."""
+        """This is true if every move is random, so that searching is pointless."""
         return self.noise == 1
 
     def think(self, position: Position, seed: int = 0, earlier: "SearchState | None" = None) -> Thought:
-        """Search an unfinished position. The seed breaks ties."""
+        """Search an unfinished position, and return the chosen move.
+
+        The seed breaks ties and decides on random moves. `earlier` is a search state to reuse, as in `prepare_state`.
+        """
         assert position.outcome is None
         state, search_state = np.array(position.state, np.int64), self.prepare_state(position, earlier)
 
@@ -81,18 +100,20 @@ class Searcher:
         search_state.check()
         search = search_state.searches[0]
         thought = best_thought(position, search)
-        # The search's score is not that of a random move.
+        # The search's score belongs to the best move, so a random move reports the static evaluation instead.
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
     def new_state(self, game: Game) -> "SearchState":
+        """Return a new search state for this game, with an empty transposition table."""
         search_state = SearchState(game, self._options(game))
         root.init_workspaces(search_state.searches, 0)
         return search_state
 
     def prepare_state(self, position: Position, earlier: "SearchState | None" = None) -> "SearchState":
-        """A memory that knows the positions that could be repeated.
+        """Return a search state that is ready to search this position, and knows its history.
 
-        It is the `earlier` one, of this evaluator's searches in the same game, if that has room and will be of use.
+        `earlier` must come from this evaluator's searches in the same game. It is reused if its table is large enough
+        and the search has a node or time limit. Otherwise a new search state is made.
         """
         game, options, search_state = position.game, self._options(position.game), earlier
         if search_state is None or options["by_depth_alone"] or options["table_entries"] > search_state.table_entries:
@@ -104,7 +125,10 @@ class Searcher:
         return search_state
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each state's captures lead under best play, and 1 if the same side is to move there, else -1."""
+        """Play out each state's captures by quiescence search, and return the states at which best play ends.
+
+        Also return a sign for each: 1 if the same side is to move there as in the original state, and otherwise -1.
+        """
         leaves, movers, search_state = states.copy(), np.zeros(len(states), np.int64), self.new_state(game)
 
         def search_until(stop: np.ndarray) -> None:
@@ -115,7 +139,7 @@ class Searcher:
         return leaves, np.where(movers == SEARCHER, 1, -1)
 
     def _table_entries(self) -> int:
-        """No more than a search within the limits can use, since the table is cleared for every game."""
+        """Return a table size no larger than the search can use, because the table is cleared for every game."""
         bits = [
             MAX_TABLE_BITS if self.refinements.table else 0,
             self.limits.deepest + (_SLOW_BITS if self.evaluator.is_slow else 4),
@@ -127,6 +151,7 @@ class Searcher:
         return 1 << max(MIN_TABLE_BITS, min(bits))
 
     def _options(self, game: Game) -> np.ndarray:
+        """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if alpha-beta cannot play it."""
         game.check_supported_by("alpha-beta search", EXTRA_TURNS, PAYOFFS)
         limits = self.limits
         refinements = self.refinements.under(limits)
@@ -148,17 +173,22 @@ class Searcher:
 
 
 class Lineup:
-    """Searchers made ready to play each other. Any number of threads may use one lineup at once."""
+    """A `Lineup` plays games among a list of searchers. Any number of threads may use one lineup at once."""
 
     def __init__(self, game: Game, searchers: Sequence[Searcher]) -> None:
-        self._game, self._rules = game, game.rules  # made now, before threads could race to
-        self._searchers = tuple(searchers)  # the all_options point into them
+        self._game, self._rules = game, game.rules  # build the cached struct now, so that threads cannot race to do so
+        self._searchers = tuple(searchers)  # keep them alive, because the options hold addresses of their weights
         self._all_options = np.concatenate([searcher._options(game) for searcher in searchers])
 
     def play(
         self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int | None, stop: np.ndarray
     ) -> Trajectories:
-        """Game g starts from the state `openings[g]`, and searcher `seats[g, 0]` moves first. `max_plies` draw it."""
+        """Play a batch of games in compiled code, and return their trajectories.
+
+        Game g starts from the state `openings[g]` with the seed `seeds[g]`. `seats[g]` holds the indices of its two
+        searchers, of which the first moves first. A game is drawn after `max_plies` plies, or the game's own limit if
+        that is None. `stop` is the stop flag of the worker that makes this call.
+        """
         game, parts, done, max_plies = self._game, [], 0, max_plies or self._game.max_plies
         search_state = SearchState(game, self._all_options[np.unique(seats)], 2)
         search_state.watch(stop)
@@ -177,10 +207,13 @@ class Lineup:
 
 
 class SearchState:
-    """Search records, with the buffers that they point into."""
+    """A `SearchState` owns an array of `SEARCH` structs, and the buffers that they point to."""
 
     def __init__(self, game: Game, all_options: np.ndarray, count: int = 1) -> None:
-        """There is room for any of the all_options. Each search starts with the first, and needs `init_workspaces`."""
+        """Allocate `count` structs, with buffers that are large enough for any of `all_options`.
+
+        Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
+        """
         self.table_entries = int(all_options["table_entries"].max())
         self._tables = np.zeros((count, self.table_entries), ENTRY)
         workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
@@ -192,20 +225,21 @@ class SearchState:
         self.searches["table_at"] = [address(table) for table in self._tables]
         self.searches["stack_at"] = [address(stack) for stack in self._stacks]
         self.searches["clock_at"] = CLOCK
-        self.evaluator: Evaluator | None = None  # kept alive here, if it was made for this search
+        self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
         self._failure: BaseException | None = None
 
     def abandon(self, cause: BaseException) -> None:
-        """End the search from within it. `check` then raises the cause."""
+        """End the running search from inside an evaluator's callback. `check` then raises `cause`."""
         self._failure = self._failure or cause
         self.searches["options"]["nodes"] = self.searches["next_check"] = 0
 
     def check(self) -> None:
+        """Raise the exception that was passed to `abandon`, if there was one, and forget it."""
         failure, self._failure = self._failure, None
         if failure is not None:
             raise failure
 
     def watch(self, stop: np.ndarray) -> None:
-        """Name the flag that ends a search, as must be done before one is run."""
+        """Set the flag with which another thread can stop the search. Call this before running a search."""
         self._stop = stop
         self.searches["stop_at"] = address(stop)

@@ -1,31 +1,39 @@
-"""Where a selective search looks less deep. The numbers were tuned in checkers.
+"""These thresholds say where a selective search prunes a line or reduces its depth. They were tuned in checkers.
 
-A lead is measured in the evaluator's `pruning_scale`, and one without a pruning_scale is never pruned by its leads.
+The margins are multiples of the evaluator's `pruning_scale`. An evaluator without one gets only late move reductions.
 """
 
 from search.compiler import compiled
 
-NULL_WINDOW = 1e-6  # so narrow that a search only says on which side of it the value lies
+NULL_WINDOW = 1e-6  # a search with a window this narrow says only whether the value is above or below it
 
-# Near the horizon, a position that stands this far above beta for each ply left is not searched at all.
+# Reverse futility pruning: with at most this depth left, a node is not searched if its evaluation exceeds beta by
+# this margin for each ply left.
 REVERSE_FUTILITY_DEPTH, REVERSE_FUTILITY_MARGIN = 2, 0.07
-# Further up it is not searched in full if a much shallower search clears beta by this much for each ply (ProbCut).
+# ProbCut: with more depth left, a node is cut off if a search to this share of the depth exceeds beta by this margin
+# for each ply left.
 PROBCUT_DEPTH_SHARE, PROBCUT_MARGIN = 0.4, 0.02
-# And it gets a ply less if it stands below alpha by this, and by `PROBCUT_MARGIN` for each ply.
+# Razoring: at those same depths, a node is searched one ply less deep if its evaluation is below alpha by this margin
+# plus `PROBCUT_MARGIN` for each ply left.
 RAZORING_MARGIN = 0.3
 
-_LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves tried before
+# Late move reductions grow with the number of moves already tried, and with the depth left.
+_LATE, _LATE_IN_BEST_LINE, _VERY_LATE = 2, 4, 5  # moves already tried
 _DEEP, _VERY_DEEP = 6, 11  # plies left
 
 
 @compiled
 def is_null_window(alpha: float, beta: float) -> bool:
+    """Say whether (alpha, beta) is a null window, allowing for rounding."""
     return beta - alpha < 2 * NULL_WINDOW
 
 
 @compiled
-def reduction(turn: int, depth: int, null_window: bool) -> int:
-    """Plies to take off the search of a late move. If it turns out well it is searched again."""
-    if depth < 2 or turn < (_LATE if null_window else _LATE_IN_BEST_LINE):
+def reduction(tried: int, depth: int, null_window: bool) -> int:
+    """Return the late move reduction, in plies, for a move that comes after `tried` others.
+
+    If the reduced search finds the move good, the caller searches it again to the full depth.
+    """
+    if depth < 2 or tried < (_LATE if null_window else _LATE_IN_BEST_LINE):
         return 0
-    return 1 + (null_window and turn >= _VERY_LATE) + (depth >= _DEEP) + (depth >= _VERY_DEEP)
+    return 1 + (null_window and tried >= _VERY_LATE) + (depth >= _DEEP) + (depth >= _VERY_DEEP)

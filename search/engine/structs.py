@@ -1,4 +1,4 @@
-"""What the compiled search reads and writes, as NumPy records. Fields named `*_at` are addresses."""
+"""These structured dtypes lay out what the compiled search reads and writes. Fields named `*_at` are addresses."""
 
 from dataclasses import fields
 
@@ -10,14 +10,14 @@ from search.evaluator import EVALUATOR
 from search.game_parts.endgames import TABLES
 from search.rules import MAX_IDLE_PLIES, RULES
 
-MAX_PLY = 128  # the deepest that a line goes, quiescence included
+MAX_PLY = 128  # no line goes deeper than this, including quiescence search
 HISTORY_BITS = 10
 UNLIMITED = 2**62
 
-# What a search is for: the move to play, a report after every depth, or an exact score for every move.
+# A search's task is to find the move to play, to report after every depth, or to score every move exactly.
 CHOOSE_MOVE, ANALYSE, RANK_MOVES = range(3)
 
-# One player's way of searching.
+# These are one player's search options. `Searcher` fills them in.
 OPTIONS = np.dtype(
     [
         ("evaluator", EVALUATOR),
@@ -35,15 +35,15 @@ OPTIONS = np.dtype(
     align=True,
 )
 
-# A slot of the transposition table.
+# This is one entry of the transposition table. `child` is the index of the best move among the position's children.
 ENTRY = np.dtype(
     [("key", np.int64), ("value", np.float32), ("child", np.int16), ("depth", np.int8), ("bound", np.int8)], align=True
 )
 
-# One ply of a played game.
+# This is one ply of a played game.
 PLY = np.dtype(
     [
-        ("move", np.int64),  # as the game's kernels number it
+        ("move", np.int64),  # the move's code from the game's `expand` kernel
         ("score", np.float32),  # the search's value of the position, for the side that moved
         ("mover", np.int8),  # 0 for the player who moved first in this game, else 1
         ("is_random", np.bool_),  # whether a random move was played in place of the best
@@ -52,11 +52,12 @@ PLY = np.dtype(
     align=True,
 )
 
-# One root move's result in a `RANK_MOVES` search.
+# This is one root move's result in a `RANK_MOVES` search.
 RANKED_MOVE = np.dtype(
     [("score", np.float64), ("nodes", np.int64), ("line_end", np.int64), ("line", np.int64, (MAX_PLY + 1,))], align=True
 )
 
+# This is the search state: everything that one running search reads and writes.
 SEARCH = np.dtype(
     [
         ("rules", RULES),
@@ -64,26 +65,27 @@ SEARCH = np.dtype(
         ("task", np.int64),
         ("ranking_at", np.int64),  # room for a `RANKED_MOVE` for each root move, if the task needs it
         ("table_at", np.int64),
-        ("stack_at", np.int64),  # room for one position's children at each ply
-        ("workspaces_at", np.int64, (2,)),  # the evaluator's, for each side
+        ("stack_at", np.int64),  # the move stack, with room for one position's children at each ply
+        ("workspaces_at", np.int64, (2,)),  # the evaluator's workspace for each mover
         ("stop_at", np.int64),  # a word that another thread sets to end the search
         ("clock_at", np.int64),
-        # The budget.
+        # These fields enforce the limits, which are checked when `nodes` reaches `next_check`.
         ("nodes", np.int64),
         ("next_check", np.int64),
         ("deadline", np.int64),
         ("stopped", np.bool_),
-        # The answer.
-        ("is_decided", np.bool_),  # whether a deeper pass could not change it
-        ("move_count", np.int64),  # at the root
+        # These fields hold the result so far.
+        ("is_decided", np.bool_),  # whether a deeper pass could not change the result
+        ("move_count", np.int64),  # the number of legal moves at the root
         ("is_random", np.bool_),
-        ("child", np.int64),
+        ("child", np.int64),  # the index of the chosen move among the root's children
         ("score", np.float64),
         ("depth", np.int64),
-        # The keys of the game's positions since its last irreversible move, then those of the line being searched.
+        # `path` holds the keys of the game's positions since its last irreversible move, and then those of the line
+        # being searched. `root` is the root's index in it.
         ("root", np.int64),
         ("path", np.int64, (MAX_IDLE_PLIES + MAX_PLY + 1,)),
-        # How often each move has refuted a line, for each side.
+        # The history heuristic scores each mover's moves by the beta cutoffs that they have caused.
         ("history", np.int32, (2, 1 << HISTORY_BITS)),
         # lines[ply, ply:line_ends[ply]] is the best line found from that ply.
         ("line_ends", np.int64, (MAX_PLY + 1,)),

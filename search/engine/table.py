@@ -1,7 +1,7 @@
-"""The transposition table: one entry to a slot, and a new position always replaces an old one.
+"""The transposition table stores search results by position. A new position always replaces the one in its slot.
 
-Under a depth limit alone the search must give exactly minimax's value. It then trusts an entry only at the very
-depth it was searched to, and only straight after an irreversible move, where no draw depends on the way there.
+With only a depth limit, the search must return exactly the minimax value. It then trusts an entry only at the depth to
+which it was searched, and only straight after an irreversible move, where no draw depends on the path taken.
 """
 
 from search.compiler import compiled
@@ -9,7 +9,7 @@ from search.engine.structs import ENTRY
 from search.evaluator import MAX_EVALUATION
 from search.pointers import Struct, struct_viewer
 
-AT_LEAST, AT_MOST = 1, 2  # an exact value is both
+AT_LEAST, AT_MOST = 1, 2  # these bits mark a value as a lower or an upper bound; an exact value has both
 
 _ENTRY_BYTES = ENTRY.itemsize
 _entry_at = struct_viewer(ENTRY)
@@ -17,11 +17,13 @@ _entry_at = struct_viewer(ENTRY)
 
 @compiled
 def slot_for(search: Struct, key: int) -> Struct:
+    """Return the entry in this key's slot. It may belong to another position, so the caller must compare keys."""
     return _entry_at(search.table_at + (key & (search.options.table_entries - 1)) * _ENTRY_BYTES)
 
 
 @compiled
 def clear_table(search: Struct) -> None:
+    """Set every entry of the table to zero."""
     for index in range(search.options.table_entries):
         entry = slot_for(search, index)
         entry.key, entry.value, entry.child, entry.depth, entry.bound = 0, 0.0, 0, 0, 0
@@ -29,6 +31,7 @@ def clear_table(search: Struct) -> None:
 
 @compiled
 def stored_value(search: Struct, entry: Struct, ply: int) -> float:
+    """Return an entry's value, with the distance to a win or loss counted from the root."""
     return add_plies(search, float(entry.value), ply)
 
 
@@ -36,7 +39,11 @@ def stored_value(search: Struct, entry: Struct, ply: int) -> float:
 def causes_cutoff(
     search: Struct, entry: Struct, depth: int, ply: int, reversible: int, alpha: float, beta: float
 ) -> bool:
-    """Whether the entry puts the value outside the window. One inside it is searched if its line is wanted."""
+    """Say whether the entry's value can be returned without searching the position.
+
+    That is so if the entry is deep enough and proves the value to be outside (alpha, beta). An exact value inside the
+    window is used only if the principal variation is not wanted, because the table holds no lines.
+    """
     if entry.depth < depth or (search.options.by_depth_alone and (entry.depth != depth or reversible > 0)):
         return False
     value = stored_value(search, entry, ply)
@@ -49,9 +56,10 @@ def causes_cutoff(
 def store(
     search: Struct, key: int, child: int, value: float, depth: int, ply: int, reversible: int, alpha: float, beta: float
 ) -> None:
+    """Store the value and best child from a search with the window (alpha, beta), and the kind of bound it gives."""
     entry = slot_for(search, key)
     if entry.key == key and not search.options.by_depth_alone:
-        if entry.depth > depth + 1:  # a trial or a reduced search must not wipe out what a full one found
+        if entry.depth > depth + 1:  # ProbCut or a reduced search must not overwrite a deeper result
             return
         if value <= alpha:  # no move was shown to be best
             child = entry.child
@@ -64,7 +72,10 @@ def store(
 
 @compiled
 def add_plies(search: Struct, value: float, plies: int) -> float:
-    """The same result so many plies add_plies off: wins are stored as counted from their own position."""
+    """Return the score of the same win or loss `plies` plies later. Other values do not change.
+
+    The table counts the distance to a win from the stored position, whereas the search counts it from the root.
+    """
     if abs(value) <= MAX_EVALUATION or not search.options.quick_wins:
         return value
     return value - plies if value > 0 else value + plies

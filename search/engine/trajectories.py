@@ -1,4 +1,4 @@
-"""The games that a batch has played, as arrays."""
+"""Trajectories hold a batch of played games as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +8,16 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Trajectories:
-    """Finished games with all their positions and moves. A game's *first player* moved first from its opening."""
+    """These are finished games with all their positions and moves.
 
-    # One row for each game.
+    A game's "first player" is the one who moved first from its opening, whichever side that was.
+    """
+
+    # These have one row for each game.
     payoffs: np.ndarray  # for the first player
     lengths: np.ndarray  # in plies
 
-    # One row for each ply, game after game.
+    # These have one row for each ply, with the games one after another.
     states: np.ndarray  # before the move
     plies: np.ndarray  # of the dtype `search.engine.structs.PLY`: the move, who made it, and its score
 
@@ -22,7 +25,7 @@ class Trajectories:
 
     @staticmethod
     def join(parts: Sequence["Trajectories"]) -> "Trajectories":
-        """Put several batches together, in order."""
+        """Concatenate several batches, in order."""
         if len(parts) == 1:
             return parts[0]
         columns = zip(*((part.payoffs, part.lengths, part.states, part.plies) for part in parts), strict=True)
@@ -43,36 +46,36 @@ class Trajectories:
 
     @property
     def outcomes(self) -> np.ndarray:
-        """For each game, 1 if the first player won, 0 for a draw, and -1 if it lost."""
+        """This holds, for each game, 1 if the first player won, 0 for a draw, and -1 if it lost."""
         return np.sign(self.payoffs)
 
     @property
     def moves(self) -> np.ndarray:
-        """For each ply, the move as the game's kernels number it."""
+        """This holds, for each ply, the move's code from the game's `expand` kernel."""
         return self.plies["move"]
 
     @property
     def scores(self) -> np.ndarray:
-        """For each ply, the search's value of the position for the side that moved."""
+        """This holds, for each ply, the search's value of the position for the side that moved."""
         return self.plies["score"]
 
     @property
     def movers(self) -> np.ndarray:
-        """For each ply, 0 if the first player moved and 1 if the second did."""
+        """This holds, for each ply, 0 if the first player moved and 1 if the second did."""
         return self.plies["mover"]
 
     @property
     def mover_signs(self) -> np.ndarray:
-        """For each ply, the factor, 1 or -1, that turns a value for its mover into one for the first player."""
+        """This holds, for each ply, the sign that converts its mover's value to the first player's value."""
         return 1 - 2 * self.movers
 
     @property
     def first_plies(self) -> np.ndarray:
-        """For each game, the row of its first ply."""
+        """This holds, for each game, the row of its first ply."""
         return np.cumsum(self.lengths) - self.lengths
 
     def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return, for each ply, its game and its number in that game, from 0."""
+        """Return two arrays: each ply's game, and its index within that game."""
         game = np.repeat(np.arange(len(self.lengths)), self.lengths)
         return game, np.arange(len(game)) - self.first_plies[game]
 

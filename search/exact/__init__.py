@@ -1,1 +1,5 @@
-"""Ground truth: the exact solver, and the set of all reachable positions."""
+"""This package computes exact answers: the value of a position under perfect play, and all reachable positions.
+
+`solver` finds a value by asking `prover` a series of yes-or-no questions, and `prover` runs the compiled search in
+`proof` within a `budget`. `reachable` lists positions.
+"""

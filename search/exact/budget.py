@@ -1,4 +1,4 @@
-"""How much an exact answer may cost."""
+"""A budget limits the time, nodes and memory that an exact answer may use."""
 
 from dataclasses import dataclass
 
@@ -11,16 +11,25 @@ MEGABYTE = 1 << 20
 
 
 class OutOfReachError(SelfplayError):
-    """An exact answer would cost more than its budget."""
+    """This error means that an exact answer needs more time, nodes, memory or depth than is allowed.
+
+    Example:
+        >>> import selfplay
+        >>> try:
+        ...     selfplay.solve_position(selfplay.load_game("tictactoe").start(), nodes=10)
+        ... except selfplay.OutOfReachError:
+        ...     print("10 nodes are too few")
+        10 nodes are too few
+    """
 
 
 @dataclass(frozen=True)
 class Budget:
-    """For one position, or one count."""
+    """These are the limits for solving one position, or for one count of reachable positions."""
 
     seconds: float = 60.0
     nodes: int = MAX_NODES
-    memory: int = 512  # in megabytes, endgame tables aside
+    memory: int = 512  # in megabytes, not counting endgame tables
 
     def __post_init__(self) -> None:
         check_range("seconds", self.seconds, 0.001, MAX_SECONDS, whole=False)
@@ -28,7 +37,7 @@ class Budget:
         check_range("memory", self.memory, 1, MAX_MEMORY)
 
     def spent(self, nodes: int, seconds: float) -> str | None:
-        """The limit that has been reached, if one has."""
+        """Return a description of the node or time limit that has been reached, or None if neither has."""
         if nodes >= self.nodes:
             return f"{self.nodes:,} nodes (--nodes)"
         return f"{self.seconds:g} seconds (--seconds)" if seconds >= self.seconds else None

@@ -1,7 +1,8 @@
-"""The solver's compiled heart: is a position's exact score at least a target?
+"""This is the solver's compiled null-window search. It decides whether a position's exact score reaches a target.
 
-Scores are margins in a game that has them, else as in `search.game_parts.endgames`. They count from the position
-itself, so a target of "a win in n plies" limits the search to n plies. The draw rules play no part.
+A score is the margin of victory in a game that has one, and otherwise as defined in `search.game_parts.endgames`.
+Distances count from the position itself, so a target of "a win in n plies" limits the search to n plies. Draws by
+repetition and by too many reversible plies are ignored.
 """
 
 import numba
@@ -16,9 +17,11 @@ from search.rules import HINT, RULES, STATE, child_at, expand, is_over, key_of, 
 MAX_PROOF_PLY = 320
 RUNNING, STOPPED, TOO_DEEP = range(3)
 
+# A transposition table entry holds bounds on the score, the best child, and the number of nodes spent (`work`).
 BOUNDS = np.dtype(
     [("key", np.int64), ("lower", np.int16), ("upper", np.int16), ("child", np.int16), ("work", np.int16)], align=True
 )
+# This is the search state. Fields named `*_at` are addresses, and `halt` is RUNNING, STOPPED or TOO_DEEP.
 PROVER = np.dtype(
     [
         ("rules", RULES),
@@ -41,8 +44,8 @@ _bounds_at = struct_viewer(BOUNDS)
 
 
 @compiled
-def _known(prover: Struct, state: Words) -> int:
-    """The score of a finished game, or of a position in the tables; else NOT_KNOWN."""
+def _known_score(prover: Struct, state: Words) -> int:
+    """Return the score of a finished game or of a position in the endgame tables, and otherwise `NOT_KNOWN`."""
     status = status_of(prover.rules, state)
     if not is_over(status):
         return probe(prover.tables, state)
@@ -50,21 +53,22 @@ def _known(prover: Struct, state: Words) -> int:
 
 
 @compiled
-def _further(prover: Struct, score: int, plies: int) -> int:
-    """The same result, so many plies further away."""
+def _add_plies(prover: Struct, score: int, plies: int) -> int:
+    """Return the score of the same win or loss `plies` plies later. A margin or a draw does not change."""
     return score if prover.by_margin or score == 0 else score - plies if score > 0 else score + plies
 
 
 @compiled
 def _slot(prover: Struct, key: int) -> Struct:
-    """Slots come in pairs: the position's own if it has one, else the one that cost less to fill."""
+    """Return this key's entry from its bucket of two, or else the entry to replace: the one that took less work."""
     first_at = prover.table_at + (key & (prover.table_pairs - 1)) * 2 * _BOUNDS_BYTES
     first, second = _bounds_at(first_at), _bounds_at(first_at + _BOUNDS_BYTES)
     return first if first.key == key or (second.key != key and first.work <= second.work) else second
 
 
 @compiled
-def _remember(prover: Struct, key: int, bound: int, target: int, child: int, work: int) -> None:
+def _store(prover: Struct, key: int, bound: int, target: int, child: int, work: int) -> None:
+    """Store a result of `_prove` in the transposition table, tightening the bounds that are already there."""
     slot = _slot(prover, key)
     if slot.key != key:
         slot.key, slot.lower, slot.upper, slot.child, slot.work = key, -EXACT_WIN, EXACT_WIN, NO_CHILD, 0
@@ -77,59 +81,66 @@ def _remember(prover: Struct, key: int, bound: int, target: int, child: int, wor
 
 @recursive(INT(numba.from_dtype(PROVER), WORDS, WORDS, INT, INT))
 def _prove(prover: Struct, state: Words, children: Words, ply: int, target: int) -> int:
-    """A lower bound on the score if it reaches the target, else an upper bound. The score must not be `_known`."""
+    """Return a lower bound on the score if the score reaches the target, and otherwise an upper bound.
+
+    The position must not have a `_known_score`. The result means nothing once `prover.halt` is set.
+    """
     loops_are_short()
     rules = prover.rules
 
-    # 1. The game takes at least one more ply.
+    # 1. The game lasts at least one more ply, which settles the most extreme targets (mate distance pruning).
     if not -EXACT_WIN + 1 < target < EXACT_WIN:
         return EXACT_WIN - 1 if target > 0 else 1 - EXACT_WIN
 
-    # 2. What is known from before?
+    # 2. Probe the transposition table, and then check the limits.
     key = key_of(rules, state)
-    slot, favourite = _slot(prover, key), NO_CHILD
+    slot, first_child = _slot(prover, key), NO_CHILD
     if slot.key == key:
         if slot.lower >= target or slot.upper < target:
             return slot.lower if slot.lower >= target else slot.upper
-        favourite = slot.child
+        first_child = slot.child
     if prover.nodes >= prover.max_nodes or ply >= MAX_PROOF_PLY or read_shared(words_at(prover.stop_at)):
         prover.halt = TOO_DEEP if ply >= MAX_PROOF_PLY else STOPPED
         return 0
 
-    # 3. Moves that settle it at once.
+    # 3. Score the moves that end the game or enter the endgame tables, since they need no search.
     count = expand(rules, state, children)
     best, best_child, open_moves, nodes_before = -EXACT_WIN, NO_CHILD, 0, prover.nodes
     prover.nodes += count
     for index in range(count):
         child = child_at(children, index, rules.state_words)
-        known = _known(prover, advance(child, STATE))
+        known = _known_score(prover, advance(child, STATE))
         if known == NOT_KNOWN:
-            child[HINT], open_moves = FIRST if index == favourite else child[HINT], open_moves + 1
+            child[HINT], open_moves = FIRST if index == first_child else child[HINT], open_moves + 1
         else:
-            child[HINT], best = TRIED, max(best, _further(prover, -known, 1))
+            child[HINT], best = TRIED, max(best, _add_plies(prover, -known, 1))
     if best >= target:
         return best
 
-    # 4. The others, until one reaches the target.
-    grandchildren, reply_target = child_at(children, count, rules.state_words), 1 - _further(prover, target, -1)
+    # 4. Search the other moves, until one reaches the target.
+    grandchildren, reply_target = child_at(children, count, rules.state_words), 1 - _add_plies(prover, target, -1)
     for _ in range(open_moves):
         best_child = take_next(rules, children, count)
         following = advance(child_at(children, best_child, rules.state_words), STATE)
-        best = max(best, _further(prover, -_prove(prover, following, grandchildren, ply + 1, reply_target), 1))
+        best = max(best, _add_plies(prover, -_prove(prover, following, grandchildren, ply + 1, reply_target), 1))
         if prover.halt != RUNNING:
             return 0
         if best >= target:
             break
-    _remember(prover, key, best, target, best_child, prover.nodes - nodes_before)
+    _store(prover, key, best, target, best_child, prover.nodes - nodes_before)
     return best
 
 
 @entry_point
 def prove(provers: np.ndarray, state: np.ndarray, target: int, max_nodes: int) -> tuple[int, int, int]:
-    """The bound, the nodes visited so far, and whether the search was halted, which makes the bound worthless."""
+    """Test a state's score against a target. Return the bound, the total nodes so far, and the `halt` code.
+
+    The bound is a lower bound if it reaches the target, and otherwise an upper bound. It means nothing unless the code
+    is `RUNNING`.
+    """
     prover = provers[0]
     prover.halt, prover.max_nodes = RUNNING, max_nodes
-    bound = _known(prover, pointer(state))
+    bound = _known_score(prover, pointer(state))
     if bound == NOT_KNOWN:
         bound = _prove(prover, pointer(state), words_at(prover.stack_at), np.int64(0), target)
     return bound, prover.nodes, prover.halt

@@ -1,4 +1,4 @@
-"""Runs the compiled proof search within a budget, and shows its progress."""
+"""This module runs the compiled proof search within a budget, and shows its progress."""
 
 import time
 from concurrent.futures import wait
@@ -19,10 +19,13 @@ _POLL_SECONDS = 0.05
 
 
 class Prover:
-    """What it has proved, it remembers. One thread at a time may use it."""
+    """A `Prover` tests scores against targets, and keeps its transposition table from one call to the next.
+
+    Only one thread at a time may use it.
+    """
 
     def __init__(self, game: Game, budget: Budget, progress: bool) -> None:
-        self.nodes = 0  # spent on the present question
+        self.nodes = 0  # counted since the last call of `new_question`
         self._game, self._budget, self._progress = game, budget, progress
         pairs = 1 << (budget.memory * MEGABYTE // (2 * proof.BOUNDS.itemsize)).bit_length() - 1
         try:
@@ -30,46 +33,53 @@ class Prover:
         except MemoryError:
             raise OutOfReachError(f"this machine has no {budget.memory:,} MB to spare: lower --memory") from None
         self._stack = game.room_for_children(min(game.max_plies, proof.MAX_PROOF_PLY) + 1)
-        self._stop = np.zeros(1, np.int64)  # never set: quick proofs are not worth stopping
-        self._record = record = np.zeros(1, proof.PROVER)
-        record["rules"], record["by_margin"], record["table_pairs"] = game.rules, game.has_margin, pairs
-        record["table_at"], record["stack_at"], record["stop_at"] = map(address, (self._table, self._stack, self._stop))
+        self._stop = np.zeros(1, np.int64)  # this flag is never set, because short searches need no stopping
+        self._struct = struct = np.zeros(1, proof.PROVER)
+        struct["rules"], struct["by_margin"], struct["table_pairs"] = game.rules, game.has_margin, pairs
+        struct["table_at"], struct["stack_at"], struct["stop_at"] = map(address, (self._table, self._stack, self._stop))
         self.use_tables(0)
-        self.bound(game.start().state, 2 * proof.EXACT_WIN)  # compiles it, before any budget runs
+        self.bound(game.start().state, 2 * proof.EXACT_WIN)  # compile now, so that no budget pays for it
 
     def use_tables(self, pieces: int) -> None:
+        """Probe the loaded endgame tables for positions with up to `pieces` pieces. Zero turns probing off."""
         tables = self._game.endgames
-        self._record["tables"] = tables.as_struct(pieces) if tables and pieces else NO_TABLES
+        self._struct["tables"] = tables.as_struct(pieces) if tables and pieces else NO_TABLES
 
     def new_question(self) -> None:
-        """The budget starts again."""
-        self.nodes = self._record["nodes"] = 0
+        """Restart the budget's clock and node count."""
+        self.nodes = self._struct["nodes"] = 0
         self._began = time.monotonic()
 
     def bound(self, state: State, target: int) -> int:
-        """A lower bound on the score if it reaches the target, else an upper bound."""
+        """Return a lower bound on the state's score if the score reaches the target, and otherwise an upper bound.
+
+        Raise `OutOfReachError` if the budget runs out or the search goes too deep.
+        """
         words = np.array(state, np.int64)
         quick = min(self.nodes + _QUICK_NODES, self._budget.nodes)
-        bound, self.nodes, halt = proof.prove(self._record, words, target, quick)
+        bound, self.nodes, halt = proof.prove(self._struct, words, target, quick)
         if halt == proof.STOPPED:
-            bound, self.nodes, halt = self._prove_at_length(words, target)
+            bound, self.nodes, halt = self._prove_on_thread(words, target)
         if halt != proof.RUNNING:
             raise OutOfReachError(f"play can go on for more than {proof.MAX_PROOF_PLY} plies")
         return bound
 
-    def _prove_at_length(self, words: np.ndarray, target: int) -> tuple[int, int, int]:
-        """On a thread, while this one watches the clock. Leaving the workers' block stops it."""
+    def _prove_on_thread(self, words: np.ndarray, target: int) -> tuple[int, int, int]:
+        """Search on a worker thread, while this thread checks the budget and updates the progress bar.
+
+        Leaving the `open_workers` block, as an exception does, stops the search.
+        """
         bar = progress_bar("Solving", "nodes", self._progress)
         try:
             with open_workers(1) as workers, bar:
-                self._record["stop_at"] = address(workers.stop)
-                answer = workers.start(lambda: proof.prove(self._record, words, target, self._budget.nodes))
+                self._struct["stop_at"] = address(workers.stop)
+                answer = workers.start(lambda: proof.prove(self._struct, words, target, self._budget.nodes))
                 while not wait([answer], _POLL_SECONDS).done or answer.result()[2] == proof.STOPPED:
                     check_not_stopped()
-                    nodes = int(self._record["nodes"][0])
+                    nodes = int(self._struct["nodes"][0])
                     bar.update(nodes - bar.n)
                     if limit := self._budget.spent(nodes, time.monotonic() - self._began):
                         raise OutOfReachError(f"no answer within the budget of {limit}")
                 return answer.result()
         finally:
-            self._record["stop_at"] = address(self._stop)
+            self._struct["stop_at"] = address(self._stop)

@@ -1,4 +1,7 @@
-"""Every position that play can reach, found breadth first. The same board with the other side to move is another."""
+"""This module lists every position that play can reach, by breadth-first search.
+
+The same board counts as two positions if it can occur with either side to move.
+"""
 
 import time
 
@@ -11,13 +14,16 @@ from search.position import Position
 from search.rules import FLAGS, STATE, child_at, copy_words, expand, is_over, key_of, mover_after, status_of
 from search.support.progress import progress_bar
 
-_CHUNK = 1 << 16  # positions in one compiled call
+_CHUNK = 1 << 16  # one compiled call expands this many positions
 _SLOTS_PER_POSITION = 2
-_EMPTY = 0  # a slot holds 1 + a position's row
+_EMPTY = 0  # any other value in a slot of the hash table is 1 + the row of a position
 
 
 def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The states and their sides to move, the nearest first. Finished games and the start are among them."""
+    """Return the states that can be reached from `start`, nearest first, and the side to move in each.
+
+    They include finished games and `start` itself. Raise `OutOfReachError` if they exceed the budget.
+    """
     game = start.game
     bytes_each = 8 * game.state_words + 1 + 4 * _SLOTS_PER_POSITION
     room = budget.memory * MEGABYTE // bytes_each
@@ -54,7 +60,10 @@ def _explore(
     end: int,
     count: int,
 ) -> tuple[int, int]:
-    """Add the children of rows `done` to `end`, while there is room. The first call only enters row 0."""
+    """Add the children of rows `done` up to `end`, while there is room. Return the new `done` and `count`.
+
+    `count` is the number of rows in use. The first call, in which it is 0, only enters row 0 in the hash table.
+    """
     game = rules[0]
     if count == 0:
         count = _add(game, states, sides, slots, count, pointer(states[0]), sides[0])
@@ -72,6 +81,7 @@ def _explore(
 def _add(
     rules: Struct, states: np.ndarray, sides: np.ndarray, slots: np.ndarray, count: int, state: Words, side: int
 ) -> int:
+    """Append a position unless the hash table (linear probing) already has it, and return the new number of rows."""
     slot = key_of(rules, state) % len(slots)
     while slots[slot] != _EMPTY:
         row = int(slots[slot]) - 1

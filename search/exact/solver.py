@@ -1,4 +1,4 @@
-"""Exact values, best moves and best lines: by search, from endgame tables, or by a game's theory."""
+"""The solver finds exact values, best moves and best lines, by search, from endgame tables, or from a game's theory."""
 
 import math
 import threading
@@ -16,27 +16,57 @@ from search.game_parts.endgames import EXACT_WIN
 from search.position import Position, State
 
 VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
-PARTIAL_LINE = 12  # plies shown where the distance to the end is unknown
+PARTIAL_LINE = 12  # a line shows at most this many plies when the distance to the end is unknown
 _FIRST_HORIZON, _HORIZON_GROWTH = 4, 1.5
 
 
 @dataclass(frozen=True)
 class Solution:
-    """For the side to move. Best play takes the largest margin; without margins, the quickest win or slowest loss."""
+    """A `Solution` is the result of a position under perfect play, for the side to move.
 
-    outcome: int  # 1, 0 or -1
+    Perfect play maximises the margin of victory in a game that has one. Otherwise it wins as quickly as possible, or
+    loses as slowly as possible.
+
+    Attributes:
+        outcome: 1 for a win, 0 for a draw, and -1 for a loss.
+        best_moves: Every move that achieves this result.
+        line: One sequence of perfect moves by both sides. It may stop before the game ends if `plies` is None.
+        plies: The length of `line` if it reaches the end of the game. It is None if the distance to the end is unknown,
+            or if only the draw rules would end the game.
+        margin: The final margin of victory, such as a lead in discs, or None in a game that has no margins.
+        nodes: The number of positions that the solver visited.
+
+    Example:
+        >>> import selfplay
+        >>> position = selfplay.load_game("tictactoe").parse("XX.OO....")
+        >>> solution = selfplay.solve_position(position)
+        >>> solution.value, solution.best_moves, solution.plies
+        ('win', ['2'], 1)
+        >>> solution.verdict(position)
+        'X to move: a win in 1 ply.'
+    """
+
+    outcome: int
     best_moves: list[str]
     line: list[str]
-    plies: int | None  # to the end under best play; None where that is unknown or only the draw rules end the game
-    margin: int | None  # in games that have one
+    plies: int | None
+    margin: int | None
     nodes: int
 
     @property
     def value(self) -> str:
+        """This is the outcome as a word: "win", "draw" or "loss"."""
         return VALUE_NAMES[self.outcome]
 
     def verdict(self, position: Position) -> str:
-        """In a sentence, given the position that was solved."""
+        """Describe the solution in words.
+
+        Args:
+            position: The position that was solved.
+
+        Returns:
+            A sentence such as "X to move: a win in 3 plies."
+        """
         verdict = f"{position.game.sides[position.side]} to move: a {self.value}"
         if self.margin:
             verdict += f" by {abs(self.margin)}"
@@ -48,10 +78,11 @@ class Solution:
 
 
 class Solver:
-    """Keeps what it has proved for the next question. Positions count without their history.
+    """A `Solver` solves positions of one game, and reuses what it has proved from one position to the next.
 
-    A position within the game's endgame tables is looked up, after building them if need be. For larger ones the
-    search probes the tables of up to `endgames` pieces.
+    It ignores the history of an unfinished position. If the game's endgame tables can cover a position, the solver
+    looks it up, and first builds the tables if necessary. For a larger position, the search probes the tables with up
+    to `endgames` pieces.
     """
 
     def __init__(self, game: Game, budget: Budget | None = None, endgames: int = 0, progress: bool = False) -> None:
@@ -64,28 +95,30 @@ class Solver:
         self._lock = threading.Lock()
 
     def at_most(self, seconds: float) -> "Solver":
+        """Return a solver whose time budget is at most `seconds`. It is this solver if that already holds."""
         if seconds >= self._budget.seconds:
             return self
         return Solver(self.game, replace(self._budget, seconds=seconds), self._endgames)
 
     def solve(self, position: Position) -> Solution:
-        with self._question(position):
+        """Return a position's outcome, its best moves and a line of perfect play."""
+        with self._solving(position):
             score, best_moves = self._best(position)
             endless = self.game.can_repeat and score == 0 and position.outcome is None
-            whole = not endless and self.game.by_theory(position.state) is None
-            line = self._line(position, score, math.inf if whole else PARTIAL_LINE)
-            plies = len(line) if whole else None
+            reaches_end = not endless and self.game.by_theory(position.state) is None
+            line = self._line(position, score, math.inf if reaches_end else PARTIAL_LINE)
+            plies = len(line) if reaches_end else None
             margin = score if self.game.has_margin else None
             return Solution(int(np.sign(score)), best_moves, line, plies, margin, self._prover.nodes)
 
     def best(self, position: Position) -> tuple[int, list[str], int]:
-        """The exact score, the moves that keep it, and the nodes that it took."""
-        with self._question(position):
+        """Return a position's exact score, the moves that achieve it, and the number of nodes searched."""
+        with self._solving(position):
             return *self._best(position), self._prover.nodes
 
     def outcome(self, position: Position) -> int:
-        """1, 0 or -1 alone, which costs less."""
-        with self._question(position):
+        """Return only the outcome for the side to move (1, 0 or -1), which is cheaper than the exact score."""
+        with self._solving(position):
             if (known := self.game.by_theory(position.state)) is not None:
                 return known
             if self.game.can_repeat:
@@ -93,7 +126,8 @@ class Solver:
             return 1 if self._prover.bound(position.state, 1) >= 1 else -(self._prover.bound(position.state, 0) < 0)
 
     @contextmanager
-    def _question(self, position: Position) -> Iterator[None]:
+    def _solving(self, position: Position) -> Iterator[None]:
+        """Take the lock, prepare the endgame tables and restart the budget, for work on one position."""
         with self._lock:
             if (tables := self.game.endgames) is not None:
                 pieces = tables.count_pieces(position.state)
@@ -111,23 +145,24 @@ class Solver:
         if position.outcome == 0:
             return 0, []
         score = self._score(position.state)
-        return score, list(self._keeping(position, score))
+        return score, list(self._best_moves(position, score))
 
-    def _line(self, position: Position, score: int, most: float) -> list[str]:
+    def _line(self, position: Position, score: int, max_plies: float) -> list[str]:
+        """Return up to `max_plies` moves of perfect play from a position that has this score."""
         line: list[str] = []
         position = Position(self.game, position.state, position.side) if position.outcome is None else position
-        while position.outcome is None and len(line) < most:
-            line.append(next(self._keeping(position, score)))
+        while position.outcome is None and len(line) < max_plies:
+            line.append(next(self._best_moves(position, score)))
             by_theory = self.game.by_theory(position.state) is not None
-            # Dropping the history keeps the draw rules out of it.
+            # The history is dropped so that the draw rules cannot end the line.
             position = replace(position.play(line[-1]), history=())
             if by_theory and self.game.by_theory(position.state) is None:
-                break  # a search would have to take over, at a cost that the answer does not need
+                break  # the theory ends here, and a longer line is not worth the cost of a search
             score = self._reply_score(score)
         return line
 
-    def _keeping(self, position: Position, score: int) -> Iterator[str]:
-        """The moves that keep the score. None can better it, so one proof for each is enough."""
+    def _best_moves(self, position: Position, score: int) -> Iterator[str]:
+        """Yield the moves that achieve the position's score. No move can beat it, so each needs only one test."""
         by_theory = self.game.by_theory(position.state) is not None
         reply = self._reply_score(score)
         for move in position.moves():
@@ -140,10 +175,11 @@ class Solver:
                 yield move
 
     def _reply_score(self, score: int) -> int:
-        """The opponent's score after a best move."""
+        """Return the opponent's score after a best move from a position that has this score."""
         return -score if self.game.has_margin else -score - int(np.sign(score))
 
     def _score(self, state: State) -> int:
+        """Return a state's exact score, by narrowing its bounds with null-window searches until they meet."""
         if (known := self.game.by_theory(state)) is not None:
             return known * (EXACT_WIN - self.game.max_plies)  # theory gives no distance
         lower, upper = -EXACT_WIN, EXACT_WIN
@@ -151,14 +187,17 @@ class Solver:
             lower, upper = self._bracket(state)
         bound = 1
         while lower < upper:
-            # A margin is near the last bound found; a distance is found by halving.
+            # A margin is usually near the last bound, as MTD(f) assumes. A distance is found by bisection.
             target = max(bound, lower + 1) if self.game.has_margin else (lower + upper + 1) // 2
             bound = self._prover.bound(state, target)
             lower, upper = (bound, upper) if bound >= target else (lower, bound)
         return lower
 
     def _bracket(self, state: State) -> tuple[int, int]:
-        """Look for a win or a loss within ever more plies, since quick ones are much cheaper to find."""
+        """Return a lower and an upper bound on the score, by seeking a win or loss within more and more plies.
+
+        Quick wins are much cheaper to prove than slow ones. Both bounds are 0 for a draw.
+        """
         lower, upper, horizon = -EXACT_WIN, EXACT_WIN, _FIRST_HORIZON
         while True:
             won, lost = EXACT_WIN - horizon, horizon - EXACT_WIN
@@ -186,5 +225,29 @@ def solve_position(
     endgames: int = 0,
     progress: bool = False,
 ) -> Solution:
-    """The arguments are those of `selfplay solve`. Raises `OutOfReachError` when the budget is spent."""
+    """Find the result of a position under perfect play, as the command `selfplay solve` does.
+
+    Args:
+        position: The position to solve. If it is unfinished, its history is ignored.
+        seconds: The time limit for the search.
+        nodes: The most positions that the search may visit.
+        memory: The most megabytes that the transposition table may use. Endgame tables are extra.
+        endgames: The search probes the game's endgame tables with up to this many pieces, and builds them if necessary.
+            A position that tables can cover is looked up whatever this is.
+        progress: Whether to show a progress bar on standard error during a long search.
+
+    Returns:
+        The outcome for the side to move, with the best moves and a line of perfect play.
+
+    Raises:
+        OutOfReachError: The position cannot be solved within these limits.
+        SelfplayError: A limit is out of range, or the solver does not support the game.
+
+    Example:
+        >>> import selfplay
+        >>> position = selfplay.load_game("tictactoe").parse("X........")
+        >>> solution = selfplay.solve_position(position)
+        >>> solution.value, solution.best_moves  # only the centre holds the draw
+        ('draw', ['4'])
+    """
     return Solver(position.game, Budget(seconds, nodes, memory), endgames, progress).solve(position)
