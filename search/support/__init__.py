@@ -1,1 +1,1 @@
-"""Plumbing that knows no game: files, locks, threads, progress, settings, the cache of compiled code, and SVG."""
+"""These utilities do not depend on any game: files, locks, threads, progress, settings, the compile cache and SVG."""

@@ -1,4 +1,7 @@
-"""Writing a file whole or not at all."""
+"""These functions write files atomically, lock them, and turn system errors into clear messages.
+
+An atomic write goes to a temporary file, called a draft, which then replaces the real file in one step.
+"""
 
 import os
 import shutil
@@ -17,13 +20,13 @@ _RETRY_SECONDS = 0.02
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With a leading ~ spelt out, where it names a home folder."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises on ~anything)
+    """Return a path that a user typed, with a leading ~ expanded if it names a home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on an unknown ~name)
 
 
 @contextmanager
 def failing_to(verb: str, path: Path) -> Iterator[None]:
-    """Turns the system's refusal into an error that names the file."""
+    """Convert an `OSError` in this block to a `SelfplayError` that reads "cannot <verb> <path>: <cause>"."""
     try:
         yield
     except OSError as error:
@@ -31,7 +34,7 @@ def failing_to(verb: str, path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a run after a crash, finds the old content or the new."""
+    """Write a file so that any reader, even after a crash, finds either the old content or all of the new."""
     with failing_to("write", path), _draft_of(path) as draft:
         with draft.open("wb") as file:
             file.write(content)
@@ -41,7 +44,10 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def retry_while_busy(change: Callable[[], object]) -> None:
-    """Replace or delete a file, trying for a few seconds: Windows refuses while another process has it open."""
+    """Call `change`, which replaces or deletes a file, and retry for a few seconds if permission is denied.
+
+    Windows denies it while another process has the file open.
+    """
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -54,13 +60,19 @@ def retry_while_busy(change: Callable[[], object]) -> None:
 
 
 def write_all(descriptor: int, content: bytes) -> None:
-    """Past any buffer. A nearly full disk takes part of it, and refuses the rest."""
+    """Write all of `content` to a file descriptor, without buffering.
+
+    One `os.write` may write only a part, as on a nearly full disk. The next call then raises the error.
+    """
     while content:
         content = content[os.write(descriptor, content) :]
 
 
 def keep_copy(path: Path, copy: Path) -> None:
-    """A second name for the file's present content, which lasts when `write_atomically` replaces it."""
+    """Keep a file's current content under the name `copy`, as a hard link if possible.
+
+    The link is safe because `write_atomically` replaces a file rather than changing it.
+    """
     with failing_to("write", copy), _draft_of(copy) as draft:
         try:
             draft.hardlink_to(path)
@@ -71,7 +83,10 @@ def keep_copy(path: Path, copy: Path) -> None:
 
 @contextmanager
 def locked(path: Path, if_taken: str) -> Iterator[None]:
-    """The system drops the lock when its process ends, however that happens."""
+    """Hold a lock file during this block. If it is already locked, raise `SelfplayError` with the text `if_taken`.
+
+    The operating system releases the lock when the process ends, even after a crash.
+    """
     lock = filelock.FileLock(path)
     with failing_to("write in", path.parent):
         try:
@@ -85,7 +100,7 @@ def locked(path: Path, if_taken: str) -> Iterator[None]:
 
 
 def check_writable(path: Path) -> None:
-    """Ask before long work, so that its result is not lost at the end."""
+    """Raise `SelfplayError` if a file cannot be written. Call this before long work whose result goes there."""
     if path.is_dir():
         raise SelfplayError(f"cannot write {path}: it is a folder")
     with failing_to("write", path), _draft_of(path) as draft:
@@ -93,13 +108,14 @@ def check_writable(path: Path) -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Clear up after a process that was killed as it wrote. Nobody else may be writing there."""
+    """Delete the drafts that a killed process left in a folder. No other process may be writing there."""
     for draft in folder.glob(f".*{_DRAFT}"):
         draft.unlink()
 
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
+    """Yield the path of a draft beside this file, and delete the draft afterwards if it is still there."""
     draft = path.with_name(f".{path.name}.{os.getpid()}{_DRAFT}")
     try:
         yield draft

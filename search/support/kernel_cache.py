@@ -1,4 +1,4 @@
-"""The cache of compiled code on disk. Whatever is wrong with it, the worst result is that a kernel compiles again.
+"""This is the disk cache of compiled code. If it is damaged, the worst result is that a kernel is compiled again.
 
 Numba checks only a function's own file before it serves cached code, so an edit to a callee in another file would
 go unnoticed. Here the cache folder is named after a hash of every source that the function can call.
@@ -24,11 +24,11 @@ from numba.core import caching
 
 from search.support.standard_error import warn
 
-UNUSED_DAYS = 30  # after which a folder of compiled code is removed
+UNUSED_DAYS = 30  # a folder of compiled code is removed after this many days without use
 
 _SEARCH = Path(__file__).parents[1]
 _MODELS = _SEARCH.with_name("models")
-_LAST_USED = "selfplay-last-used"  # an empty file, which also marks its folder as ours
+_LAST_USED = "selfplay-last-used"  # this empty file's date records the last use, and it marks the folder as ours
 _NAME_LENGTH = 16
 _MAX_LOCKS = 1_000
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -37,7 +37,7 @@ _held_locks: list[filelock.BaseFileLock] = []
 
 
 def cache_root() -> Path:
-    """Return the folder for everything that can be made again."""
+    """Return the folder for files that can be regenerated, such as compiled code and endgame tables."""
     return Path(os.environ.get("SELFPLAY_CACHE") or platformdirs.user_cache_dir("selfplay"))
 
 
@@ -56,6 +56,7 @@ def source_hash(function: Callable[..., Any]) -> str:
 
 @functools.cache
 def _hash_sources(top: Path) -> str:
+    """Hash the sources in `search`. For code from another folder, include that folder and `models` too."""
     sources = set(_SEARCH.rglob("*.py"))
     if top != _SEARCH:
         sources |= {*_MODELS.rglob("*.py"), *_modules_in(top)}
@@ -79,7 +80,7 @@ def _claim_folder(name: str) -> Path:
     """Return the folder of this name, marked as in use until the process ends, and remove old ones beside it."""
     users_folder = os.environ.get("NUMBA_CACHE_DIR")
     folder = Path(users_folder or cache_root() / "kernels").absolute() / name
-    with suppress(OSError, NotImplementedError):  # the second is from a file system without locks
+    with suppress(OSError, NotImplementedError):  # a file system without locks raises NotImplementedError
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _LAST_USED).touch()
         # The locks are exclusive, so each process takes the first that is free.
@@ -89,14 +90,15 @@ def _claim_folder(name: str) -> Path:
         with suppress(OSError, NotImplementedError):
             is_ours = not users_folder or (other / _LAST_USED).exists()
             if is_ours and _is_unused(other):
-                shutil.rmtree(other)  # refuses a symbolic link
+                shutil.rmtree(other)  # rmtree refuses to follow a symbolic link
     return folder
 
 
 def _is_unused(folder: Path) -> bool:
+    """Say whether a cache folder has gone unused for `UNUSED_DAYS`, and no running process has locked it."""
     if (folder / _LAST_USED).exists():
         last_used = (folder / _LAST_USED).stat().st_mtime
-    else:  # an earlier release made it, and reading its files is the only trace of use
+    else:  # an earlier release made this folder, so only its files' access times show when it was used
         last_used = max([folder.stat().st_mtime, *(file.stat().st_atime for file in folder.glob("*/*.nbi"))])
     if time.time() - last_used < UNUSED_DAYS * 24 * 3600:
         return False
@@ -116,7 +118,7 @@ def _try_lock(lock: filelock.BaseFileLock) -> bool:
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
-    """Numba's index and data files, each with a checksum. Damaged machine code could crash or give wrong answers."""
+    """This adds checksums to Numba's index and data files, since damaged machine code could crash or be wrong."""
 
     def save(self, key: Any, data: Any) -> None:
         key = (self._version, self._source_stamp, key)
@@ -148,7 +150,7 @@ class _CheckedFiles(caching.IndexDataCacheFile):
 
 
 class _Locator(caching.UserProvidedCacheLocator):
-    """Tells Numba where a function's files go. Numba's own locators would fall back on a folder with no hash."""
+    """This tells Numba where to cache a function. Numba's own locators could fall back on a folder with no hash."""
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
@@ -158,7 +160,7 @@ class _Locator(caching.UserProvidedCacheLocator):
 
 
 class _Cache(caching.FunctionCache):
-    """Numba's cache for one function, in our folder, with checked files."""
+    """This is Numba's cache for one function, kept in the hashed folder and protected by checksums."""
 
     class _impl_class(caching.CompileResultCacheImpl):
         _locator_classes = (_Locator,)

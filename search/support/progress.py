@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and a whole line now and then in a file or a pipe."""
+"""Progress goes to standard error, as a bar on a terminal and as an occasional line in a file or a pipe."""
 
 from collections.abc import Iterable
 from typing import Any, TextIO
@@ -7,13 +7,13 @@ from tqdm import tqdm
 
 from search.support.standard_error import standard_error
 
-LINE_SECONDS = 30  # between lines, away from a terminal
+LINE_SECONDS = 30  # the time between lines when standard error is not a terminal
 
-_DELAY = 0.5  # seconds
+_DELAY = 0.5  # the seconds before a temporary bar appears
 
 
 def progress_bar(doing: str, unit: str, shown: bool, items: Iterable[Any] = (), total: int | None = None) -> tqdm:
-    """Return a bar for work that ends in a report. It appears only if the work takes a while, and is then erased."""
+    """Return a temporary bar labelled `doing`. It appears only if the work takes a while, and is erased at the end."""
     options = {"unit": f" {unit}", "unit_scale": not total, "delay": _DELAY, "leave": False}
     return _bar(shown, iterable=items, desc=doing, total=total, **options)
 
@@ -31,7 +31,7 @@ def _bar(shown: bool, **options: Any) -> tqdm:
 
 
 class _Lines:
-    """A stream that turns each drawing of a bar into a line of its own."""
+    """This stream writes each redraw of a bar as a separate line, and skips repeats."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._last = stream, ""

@@ -1,4 +1,4 @@
-"""Settings classes: frozen dataclasses whose fields carry their meaning and their allowed values.
+"""A settings class is a frozen dataclass whose fields carry their own help text and allowed values.
 
 One declaration gives a setting's flag, its help text, its check and its key in a settings file.
 """
@@ -24,7 +24,7 @@ def setting(
 
 @dataclass(frozen=True)
 class CheckedSettings:
-    """The base of all settings classes. It refuses a value of the wrong type, or out of range."""
+    """This is the base of all settings classes. It refuses a value of the wrong type, or out of range."""
 
     def __post_init__(self) -> None:
         for each in (each for each in fields(self) if each.metadata):

@@ -1,4 +1,4 @@
-"""Writing to standard error without ever failing or hanging, even if it is closed, full or never read."""
+"""This module writes to standard error without failing or hanging, even if it is closed, full or never read."""
 
 import atexit
 import functools
@@ -11,17 +11,17 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TextIO, cast
 
-WAIT_SECONDS = 1  # for a reader to take a message, before the program goes on
-MAX_BACKLOG = 10_000  # messages that wait for a stalled reader; later ones are dropped
+WAIT_SECONDS = 1  # the program waits this long for a message to be written, and then carries on
+MAX_BACKLOG = 10_000  # this many messages can wait for a stalled reader, and later ones are dropped
 
 
 def standard_error() -> TextIO:
-    """Return `sys.stderr` as a stream that loses what it cannot write."""
+    """Return a wrapper of `sys.stderr` that silently drops any text that it cannot write."""
     return cast(TextIO, sys.stderr if isinstance(sys.stderr, _SafeStream) else _SafeStream(sys.stderr))
 
 
 def say(message: str) -> None:
-    """Write a line of progress or an error, which must stay off standard output."""
+    """Write a line to standard error. Use this for progress and errors, which must stay off standard output."""
     standard_error().write(f"{message}\n")
 
 
@@ -30,11 +30,13 @@ def warn(message: str) -> None:
     logger = logging.getLogger("selfplay")
     if logger.hasHandlers():
         logger.warning("%s", message)
-    elif logger.isEnabledFor(logging.WARNING):  # logging's own last resort can hang on standard error
+    elif logger.isEnabledFor(logging.WARNING):  # logging's fallback handler could hang on standard error
         say(message)
 
 
 class _SafeStream:
+    """This wraps a text stream so that writing ignores errors, and never hangs on the real standard error."""
+
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = io.StringIO() if stream is None or getattr(stream, "closed", False) else stream
 
@@ -55,7 +57,7 @@ class _SafeStream:
 
 
 class _Writer:
-    """A thread that does the writing, since no portable call writes to a full pipe without blocking."""
+    """This writes from a background thread, since no portable call writes to a full pipe without blocking."""
 
     def __init__(self, stream: TextIO) -> None:
         # Python flushes the stream's own buffer at exit, where stuck text would hang or change the exit status.
@@ -67,7 +69,7 @@ class _Writer:
         atexit.register(lambda: self._send("").wait(WAIT_SECONDS))
 
     def write(self, text: str) -> None:
-        """Wait until the text is written, so that it keeps its place among the output, unless the reader is behind."""
+        """Queue the text, and wait until it is written so that output stays in order. Do not wait if stalled."""
         if self._backlog.qsize() < MAX_BACKLOG:
             written = self._send(text)
             if not self._is_stalled and not written.wait(WAIT_SECONDS):

@@ -1,14 +1,17 @@
-"""A diagram as SVG. It needs no style sheet; the classes and `data-` attributes are for the browser's board."""
+"""This module draws a `Diagram` as SVG.
+
+The picture needs no style sheet. Its classes and `data-` attributes are for the board in the browser.
+"""
 
 from dataclasses import dataclass
 from html import escape
 
 from search.diagram import FIGURES, Cell, Diagram
 
-CELL = 100  # the picture's units
-WIDTH = 360  # pixels, where nothing says otherwise
+CELL = 100  # the side of a cell, in SVG units
+WIDTH = 360  # the picture's default width, in pixels
 
-_RIM, _NAMED_RIM = 14, 40
+_RIM, _NAMED_RIM = 14, 40  # the border's width, without and with the names of rows and columns
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,8 @@ class _Colours:
     rim: str
     ground: str
     cell: str
-    ink: str  # of labels
-    pieces: tuple[tuple[str, str], tuple[str, str]]  # each side's face and edge
+    ink: str  # the colour of labels
+    pieces: tuple[tuple[str, str], tuple[str, str]]  # each side's fill and outline colours
 
 
 _BLACK, _WHITE = ("#2b2724", "#0f0d0c"), ("#f7f1e4", "#b5a98e")
@@ -36,18 +39,21 @@ _CROWN = "M-19 12 L-23 -11 L-10 -1 L0 -17 L10 -1 L23 -11 L19 12 Z"
 
 
 def piece_colours(diagram: Diagram) -> list[str]:
+    """Return the colour of each side's pieces."""
     return [face for face, _ in _COLOURS[diagram.look].pieces]
 
 
 def is_light(cell: Cell, look: str) -> bool:
+    """Say whether a cell is a light square of a chessboard."""
     return look == "chessboard" and (cell.row + cell.column) % 2 == 0
 
 
 def draw_svg(diagram: Diagram) -> str:
+    """Return the diagram as the text of an `<svg>` element."""
     colours = _COLOURS[diagram.look]
     rim = _NAMED_RIM if diagram.row_names or diagram.column_names else _RIM
     width, height = diagram.columns * CELL, diagram.rows * CELL
-    inset = 2 if diagram.look == "paper" else 0  # there the ground shows only between the cells
+    inset = 2 if diagram.look == "paper" else 0  # on paper, the background shows only as lines between the cells
     whole = (-rim, -rim, width + 2 * rim, height + 2 * rim)
     names = [(-rim // 2, row * CELL + 58, name) for row, name in enumerate(diagram.row_names)]
     names += [(column * CELL + 50, height + 29, name) for column, name in enumerate(diagram.column_names)]
@@ -68,7 +74,8 @@ def draw_svg(diagram: Diagram) -> str:
     return "".join(parts)
 
 
-def _placed(cell: Cell, kind: str) -> str:
+def _open_group(cell: Cell, kind: str) -> str:
+    """Return the opening tag of a group that is centred on this cell, and has the CSS classes `kind`."""
     x, y = cell.column * CELL + CELL // 2, cell.row * CELL + CELL // 2
     data = f'data-cell="{escape(cell.name)}" data-group="{escape(cell.group)}" data-x="{x}" data-y="{y}"'
     return f'<g class="{kind}" {data} transform="translate({x} {y})">'
@@ -82,7 +89,7 @@ def _cell(cell: Cell, look: str, colours: _Colours) -> str:
     label = f'<text x="-46" y="{size - 49}" font-size="{size}" fill="{colours.ink}">{escape(cell.label)}</text>'
     fill = colours.ground if is_light(cell, look) else colours.cell
     ground = f'<rect {square} fill="{fill}"/><rect class="tint" {square} fill="none"/>'
-    return f"{_placed(cell, 'cell')}{ground}{hole}{label if cell.label else ''}</g>"
+    return f"{_open_group(cell, 'cell')}{ground}{hole}{label if cell.label else ''}</g>"
 
 
 def _piece(cell: Cell, look: str, face: str, edge: str) -> str:
@@ -99,4 +106,4 @@ def _piece(cell: Cell, look: str, face: str, edge: str) -> str:
             shape += f'<path class="crown" d="{_CROWN}" fill="#e2aa2c" stroke="#8a6410" stroke-width="2"/>'
         elif look != "felt":
             shape += '<circle r="25" fill="none" stroke="#888" stroke-opacity="0.4" stroke-width="2.5"/>'
-    return f"{_placed(cell, f'piece side{cell.owner}')}{shape}</g>"
+    return f"{_open_group(cell, f'piece side{cell.owner}')}{shape}</g>"

@@ -1,4 +1,4 @@
-"""Safetensors files with a JSON header that says what they are. Opening one runs no code."""
+"""This module stores arrays in safetensors files, with a JSON header that names their kind. Reading runs no code."""
 
 import json
 import zlib
@@ -15,7 +15,7 @@ import safetensors.numpy
 from search.errors import CheckpointError, FormatVersionError, quoted
 from search.support.files import write_atomically
 
-METADATA_KEY = "selfplay"  # one key, because safetensors writes several in no fixed order
+METADATA_KEY = "selfplay"  # the header uses a single key, because safetensors writes several in no fixed order
 MAX_FILE_BYTES = 2**30
 
 _LENGTH_BYTES = 8  # a safetensors file opens with the length of its JSON header
@@ -31,11 +31,14 @@ def _checksum(tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> i
 
 @dataclass(frozen=True)
 class TensorFormat:
+    """A `TensorFormat` reads and writes one kind of file, such as a checkpoint, in one format version."""
+
     kind: str
     version: int
     is_summed: bool = False  # whether the header gets a checksum, so that even one wrong bit is noticed
 
     def write(self, path: Path, tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
+        """Write the tensors and the header atomically. Raise `CheckpointError` if any value is NaN or infinite."""
         self._check_finite(tensors, f"refusing to write {path}")
         arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
         header = {"kind": self.kind, "format_version": self.version, **header}
@@ -45,7 +48,10 @@ class TensorFormat:
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
     def read(self, path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """The tensors, all finite, and the header."""
+        """Return a file's tensors and header.
+
+        Raise `CheckpointError` if it is damaged, is of another kind or version, or holds NaN or infinite values.
+        """
         with self._opened(path) as (file, header):
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if "checksum" in header and header.pop("checksum") != _checksum(tensors, header):
@@ -54,13 +60,14 @@ class TensorFormat:
         return tensors, header
 
     def read_header(self, path: Path) -> dict[str, Any]:
+        """Return a file's header, without loading its tensors or verifying its checksum."""
         with self._opened(path) as (_, header):
             return header
 
     @contextmanager
     def _opened(self, path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
         try:
-            self._check_outside(path)
+            self._check_before_parsing(path)
             with safetensors.safe_open(path, "numpy") as file:
                 yield file, self._parse_header(path, file.metadata() or {})
         except OSError as error:
@@ -70,7 +77,8 @@ class TensorFormat:
         except (TypeError, AttributeError) as error:
             raise CheckpointError(f"{path} holds numbers of a type that no {self.kind} has ({error})") from error
 
-    def _check_outside(self, path: Path) -> None:
+    def _check_before_parsing(self, path: Path) -> None:
+        """Refuse a path that is not a file, is too large, or does not begin as a safetensors file does."""
         if path.exists() and not path.is_file():
             raise CheckpointError(f"{path} is not a file, so it is not a {self.kind}")
         if path.stat().st_size > MAX_FILE_BYTES:

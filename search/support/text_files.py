@@ -1,4 +1,4 @@
-"""Reading a text file however it was saved."""
+"""These functions read text in any of the common encodings, with any kind of line ending."""
 
 import io
 import re
@@ -13,17 +13,18 @@ from search.errors import NotationError, SelfplayError
 from search.support.files import failing_to
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_MAX_MESS = 2.0  # the default of 0.2 suits prose, and declines short files that are full of signs
-_BLOCK = 1 << 16  # bytes that are decoded at once
+_MAX_CHAOS = 2.0  # charset-normalizer's default of 0.2 suits prose, and rejects short files full of punctuation
+_BLOCK = 1 << 16  # this many bytes are decoded at a time
 _ASCII = re.compile(r"[\t-\r -~]+")
-_NO_ASCII = re.compile(r"[^\0-\x7f]{2,}")  # what other bytes look like when they are read as UTF-16
-# DOS's end mark, and byte-order marks. The last form is that of a UTF-8 file joined on to one in Windows-1252.
+_NO_ASCII = re.compile(r"[^\0-\x7f]{2,}")  # binary data looks like this when it is decoded as UTF-16
+# This matches DOS's end-of-file mark and byte-order marks. The last form is a UTF-8 mark decoded as Windows-1252,
+# which occurs when files in those two encodings are concatenated.
 _MARKS = re.compile("(?:\x1a|\ufeff|\xef\xbb\xbf)++")
 
 
 @contextmanager
 def open_text(path: Path, kind: str = "text file") -> Iterator[TextIO]:
-    """Opens a file to be read as `as_text` does."""
+    """Open a file for reading, and decode it as `as_text` does."""
     with failing_to("read", path):
         file = path.open("rb")
     with file, as_text(file, str(path), kind) as text:
@@ -31,15 +32,16 @@ def open_text(path: Path, kind: str = "text file") -> Iterator[TextIO]:
 
 
 def as_text(stream: BinaryIO, name: str, kind: str = "text file") -> TextIO:
-    """Reads UTF-8, UTF-16 or Windows-1252, a block at a time. Every line end becomes a newline.
+    """Wrap a binary stream to decode UTF-8, UTF-16 or Windows-1252, a block at a time, with universal newlines.
 
-    Any other content raises an error which says that `name` is not a `kind`.
+    Reading any other content raises a `NotationError` which says that `name` is not a `kind`.
     """
     refusal = f"{name} is not a {kind}: its content is not text in UTF-8, UTF-16 or Windows-1252"
     return io.TextIOWrapper(io.BufferedReader(_Utf8Stream(stream, refusal)), "utf-8")
 
 
 def read_text(path: Path, max_characters: int) -> str:
+    """Return a file's text. Raise `SelfplayError` if it is unreadable or longer than `max_characters`."""
     with open_text(path) as file, failing_to("read", path):
         text = file.read(max_characters + 1)
     if len(text) > max_characters:
@@ -48,7 +50,7 @@ def read_text(path: Path, max_characters: int) -> str:
 
 
 class _Utf8Stream(io.RawIOBase):
-    """Gives the text of another stream in UTF-8."""
+    """This stream converts the text of another binary stream to UTF-8."""
 
     def __init__(self, stream: BinaryIO, refusal: str) -> None:
         self._stream, self._refusal, self._ready = stream, refusal, b""
@@ -58,13 +60,13 @@ class _Utf8Stream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not self._ready and (block := self._next_block()):
-            self._ready = _MARKS.sub(_gap, self._decoded(block)).encode()
+            self._ready = _MARKS.sub(_replace_marks, self._decoded(block)).encode()
         part, self._ready = self._ready[: len(buffer)], self._ready[len(buffer) :]
         buffer[: len(part)] = part
         return len(part)
 
     def _next_block(self) -> bytearray:
-        """A block ends after two ASCII bytes, so that it splits no character in any of the encodings."""
+        """Read a block, and extend it to end in two ASCII bytes so that no character is split in any encoding."""
         block = bytearray(self._stream.read(_BLOCK))
         while not block[-2:].isascii() and len(block) < 16 * _BLOCK and (more := self._stream.read(2)):
             block += more
@@ -72,9 +74,10 @@ class _Utf8Stream(io.RawIOBase):
 
     def _decoded(self, block: bytearray) -> str:
         readings = charset_normalizer.from_bytes(
-            block, cp_isolation=_ENCODINGS, threshold=_MAX_MESS, preemptive_behaviour=False
+            block, cp_isolation=_ENCODINGS, threshold=_MAX_CHAOS, preemptive_behaviour=False
         )
-        # The library ranks its readings as prose, and would take a short line of moves for Chinese in UTF-16.
+        # The library expects prose, and would mistake a short line of moves for Chinese in UTF-16.
+        # So the decoding with the largest share of ASCII is chosen instead of the one that it ranks first.
         text = max(map(str, readings), key=_ascii_share, default=None)
         if text is None or _NO_ASCII.fullmatch(text):
             raise NotationError(self._refusal)
@@ -85,7 +88,7 @@ def _ascii_share(text: str) -> float:
     return 1 - len(_ASCII.sub("", text)) / max(len(text), 1)
 
 
-def _gap(marks: re.Match[str]) -> str:
-    """Marks are dropped, but the words on either side of them stay apart."""
+def _replace_marks(marks: re.Match[str]) -> str:
+    """Return the replacement for a run of `_MARKS`: a space if it separates two words, and otherwise nothing."""
     before, after = marks.string[marks.start() - 1 : marks.start()], marks.string[marks.end() : marks.end() + 1]
     return " " if before.strip() and after.strip() else ""

@@ -1,4 +1,7 @@
-"""Run compiled work on threads, so that Ctrl-C is heard at once: Python cannot interrupt compiled code."""
+"""This module runs compiled work on threads, so that the main thread can respond to Ctrl-C at once.
+
+Python cannot interrupt compiled code. Long jobs therefore poll a stop flag, which is an array of one int64.
+"""
 
 import signal
 import threading
@@ -18,12 +21,12 @@ POLL_SECONDS = 0.05  # how soon a wait notices Ctrl-C
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _this_thread = threading.local()
 
 
 class Workers:
-    """A pool of threads, and a flag that long jobs watch. Get one from `open_workers`."""
+    """This is a pool of threads with a stop flag that long jobs poll. Get one from `open_workers`."""
 
     def __init__(self, count: int) -> None:
         self.count = count
@@ -31,6 +34,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(count, "selfplay", setattr, (_this_thread, "stop", self.stop))
 
     def close(self) -> None:
+        """Set the stop flag, cancel the jobs that have not started, and wait for the running ones."""
         self.stop[0] = 1
         self._pool.shutdown(cancel_futures=True)
 
@@ -39,11 +43,12 @@ class Workers:
         return _results(deque(self._pool.submit(work, job) for job in jobs))
 
     def start(self, work: Callable[[], Result]) -> Future[Result]:
+        """Submit one job, and return its future."""
         return self._pool.submit(work)
 
 
 def result_of(future: Future[Result]) -> Result:
-    """Wait for a job's result in short spells, because on Windows Ctrl-C cannot interrupt a wait for a lock."""
+    """Wait for a job's result by polling, because on Windows Ctrl-C cannot interrupt a wait for a lock."""
     while not future.done():
         wait([future], POLL_SECONDS)
     return future.result()
@@ -59,19 +64,23 @@ def _results(futures: deque[Future[Result]]) -> Iterator[Result]:
 
 
 def open_workers(count: int | None = None) -> closing[Workers]:
-    """However its block is left, the jobs are stopped and waited for."""
+    """Return a context manager for `count` workers, which stops the jobs and waits for them when its block ends."""
     return closing(Workers(thread_count(count)))
 
 
 def thread_count(wanted: int | None) -> int:
-    """One for each core, unless told."""
+    """Return `wanted` after checking its range, or the number of available cores if it is None."""
     count = available_cores() if wanted is None else wanted
     check_range("workers", count, 1, MAX_WORKERS)
     return count
 
 
 def interruptibly(work: Callable[[np.ndarray], Result]) -> Result:
-    """Run work that watches the stop flag it is given: here if this is a worker's thread, else on one."""
+    """Call `work` with a stop flag that it must poll, and return its result.
+
+    On a worker's thread it runs directly. Otherwise it runs on a new thread, while this thread waits and can receive
+    Ctrl-C.
+    """
     if not hasattr(_this_thread, "stop"):
         with open_workers(1) as workers:
             return result_of(workers.start(lambda: work(workers.stop)))
@@ -82,30 +91,30 @@ def interruptibly(work: Callable[[np.ndarray], Result]) -> Result:
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """A Ctrl-C during this short block takes effect when it ends."""
+    """Delay Ctrl-C and other stop signals until this block ends. The block should be short."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    heard: list[int] = []
-    stops = [number for number in _STOPS if callable(signal.getsignal(number))]
-    handlers = {number: signal.signal(number, lambda number, _: heard.append(number)) for number in stops}
+    received: list[int] = []
+    stops = [number for number in _STOP_SIGNALS if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in stops}
     try:
         yield
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    if heard:
-        signal.raise_signal(heard[0])
+    if received:
+        signal.raise_signal(received[0])
 
 
 def check_not_stopped() -> None:
-    """Ends a worker's job once nobody is waiting for it."""
+    """Raise `InterruptedError` if this thread is a worker whose stop flag is set."""
     if getattr(_this_thread, "stop", (0,))[0]:
         raise InterruptedError("the workers were stopped")
 
 
 def available_cores() -> int:
     """Count the cores that this process may use, given its affinity and a container's CPU quota."""
-    import loky  # here, so that commands which count no cores start sooner
+    import loky  # this is imported late, so that commands which do not need it start sooner
 
     return min(loky.cpu_count(), MAX_WORKERS)

@@ -1,4 +1,4 @@
-"""Running a Python file that the user has named. Nothing else in the project imports code by its path."""
+"""This module runs a Python file that the user has named. Nothing else in the project imports code by its path."""
 
 import hashlib
 import sys
@@ -15,20 +15,27 @@ MAX_CHARACTERS = 1_000_000
 
 @dataclass(frozen=True)
 class Source:
+    """A `Source` is the absolute path and the text of a user's Python file."""
+
     path: str
     text: str
 
     @staticmethod
     def read(path: Path) -> "Source":
+        """Read a file of at most `MAX_CHARACTERS` characters, without running it."""
         return Source(str(path.absolute()), read_text(path, MAX_CHARACTERS))
 
     @property
     def digest(self) -> str:
-        """The same whatever the file's name, encoding and line ends."""
+        """This is the SHA-256 of the text. It does not depend on the file's name, encoding or line endings."""
         return hashlib.sha256(self.text.strip().encode()).hexdigest()
 
     def run(self) -> ModuleType:
-        """Once for each path and text. It is this very text that runs, so it cannot differ from what was hashed."""
+        """Run the text as a module, and return the module. Each combination of path and text runs only once.
+
+        The stored text runs, not the file on disk, so the code always matches `digest`. An exception in it is raised as
+        a `SelfplayError`.
+        """
         name = f"selfplay_user_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
@@ -43,9 +50,11 @@ class Source:
         return sys.modules[name]
 
     def explain(self, error: Exception) -> str:
+        """Describe an exception briefly, with the file's name and the last of its lines in the traceback."""
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.path]
         return f"{Path(self.path).name}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
 
 
 def is_python_file(name: str) -> bool:
+    """Say whether a name ends in .py, in upper or lower case."""
     return name.lower().endswith(".py")
