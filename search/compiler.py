@@ -1,4 +1,4 @@
-"""The decorators that compile kernels. `kernel_cache` keeps the results between launches."""
+"""These decorators compile functions with Numba. `search.support.kernel_cache` keeps the machine code on disk."""
 
 import functools
 from collections.abc import Callable
@@ -11,31 +11,52 @@ from numba.extending import intrinsic
 from search.errors import SelfplayError
 from search.support.kernel_cache import cache_for, source_hash
 
-Kernel = Any  # a Numba dispatcher; compiled code passes it pointers and records that mypy cannot follow
+Kernel = Any  # a Numba dispatcher; compiled code passes it pointers and structs that mypy cannot follow
 
-# Kernels never allocate, and without Numba's runtime they count no references either.
+# Kernels never allocate memory, so Numba's runtime is switched off, which also saves its reference counting.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
 def compiled(function: Callable[..., Any]) -> Kernel:
-    """Decorate a function that only compiled code calls. It is inlined into its callers."""
-    source_hash(function)  # taken now, since the files may be edited before it is compiled
+    """Mark a function to be compiled with Numba, as a game's rules and their helpers must be.
+
+    Only other compiled code can call the result, and it is inlined there. The function may use numbers, tuples, loops
+    and other compiled functions, but cannot allocate lists or arrays. It is compiled when it is first needed.
+
+    Args:
+        function: The Python function to compile.
+
+    Returns:
+        The compiled function. Its `py_func` attribute is the original, which Python can call in a test.
+
+    Example:
+        >>> import selfplay.kit
+        >>> @selfplay.kit.compiled
+        ... def cell_at(row, column, columns):
+        ...     return row * columns + column
+        >>> cell_at.py_func(1, 2, 3)
+        5
+    """
+    source_hash(function)  # hash the sources now, because they may be edited before the function is compiled
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 def entry_point(function: Callable[..., Any]) -> Kernel:
-    """Decorate a compiled function that Python calls. It is cached, and releases the GIL."""
+    """Compile a function that Python calls. Its machine code is cached on disk, and it releases the GIL."""
     kernel = numba.njit(nogil=True, **_OPTIONS)(function)
     kernel._cache = cache_for(function)  # Numba has no public way to choose the cache
     return kernel
 
 
 def recursive(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
-    """Decorate a function that calls itself. Without a signature, Numba's cached copy of one crashes."""
+    """Return a decorator that compiles a recursive function at once, for this signature.
+
+    The signature is required because a recursive function that Numba caches without one crashes when loaded.
+    """
 
     def decorate(function: Callable[..., Any]) -> Kernel:
         kernel = entry_point(function)
-        with typeinfer.register_dispatcher(kernel):  # lets it call itself before its name is bound
+        with typeinfer.register_dispatcher(kernel):  # the function can then call itself before its name is bound
             kernel.compile(signature)
         kernel.disable_compile()
         return kernel
@@ -45,7 +66,7 @@ def recursive(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
 
 @intrinsic
 def loops_are_short(_: Any) -> Any:
-    """Stop LLVM from unrolling and vectorising the calling function's loops, which slows those of a few rounds."""
+    """Stop LLVM from unrolling and vectorising the caller's loops, which slows loops with few iterations."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.function.attributes.add("optsize")
@@ -55,14 +76,17 @@ def loops_are_short(_: Any) -> Any:
 
 
 def address_of(kernel: Kernel, signature: Any) -> int:
-    """Where a `compiled` function can be called, so that its callers need not be compiled again for it."""
+    """Compile a `compiled` function for this signature, and return the address of its machine code.
+
+    The search calls kernels by address, so that it need not be compiled again for each game and evaluator.
+    """
     if not hasattr(kernel, "py_func"):
         raise SelfplayError(f"put @compiled above {getattr(kernel, '__name__', kernel)}")
     return int(_callback(kernel, signature).address)
 
 
 def before_compiling(notify: Callable[[], None]) -> None:
-    """Call `notify` once, if and when something is not found in the cache."""
+    """Arrange for `notify` to be called once, when Numba first has to compile something that is not cached."""
     notify_once = functools.cache(notify)
 
     class Listener(event.Listener):
@@ -75,7 +99,7 @@ def before_compiling(notify: Callable[[], None]) -> None:
     event.register("numba:run_pass", Listener())
 
 
-@functools.cache  # also keeps the machine code alive
+@functools.cache  # this cache also keeps the machine code from being freed
 def _callback(kernel: Kernel, signature: Any) -> Any:
     options = {"forceinline": True, **_OPTIONS}
     callback: Any = ccallback.CFunc(kernel.py_func, sigutils.normalize_signature(signature), {}, options)

@@ -1,4 +1,4 @@
-"""A position as people see it, for whatever draws it: SVG, the browser or the terminal."""
+"""A diagram describes how a position looks, so that SVG, the browser and the terminal can all draw it."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 Look = Literal["checkered", "chessboard", "felt", "frame", "paper", "tokens"]
-Gesture = tuple[str, ...]  # the cells that are touched, in order, to make a move
+Gesture = tuple[str, ...]  # the names of the cells that a user clicks, in order, to make a move
 
 FIGURES = {
     name: unicodedata.lookup(f"black chess {name}") for name in ("pawn", "knight", "bishop", "rook", "queen", "king")
@@ -15,27 +15,32 @@ FIGURES = {
 
 @dataclass(frozen=True)
 class Cell:
+    """A `Cell` is one square of a diagram, with the piece that stands on it, if any."""
+
     name: str
-    row: int  # from the top
+    row: int  # counted from the top
     column: int
     owner: int | None = None  # the side whose piece stands here
     is_crowned: bool = False
-    label: str = ""  # shown in the cell
-    group: str = ""  # touching any cell of a group means the one that can be played
+    label: str = ""  # text to show in the cell
+    group: str = ""  # a click on any cell of a group, such as a column, selects the group's playable cell
     figure: str = ""  # one of `FIGURES`, drawn in place of a disc
 
 
 @dataclass(frozen=True)
 class Diagram:
+    """A `Diagram` is a board's cells, with its size, its visual style and the names of its rows and columns."""
+
     look: Look
     rows: int
     columns: int
     cells: Sequence[Cell]
     row_names: Sequence[str] = ()
     column_names: Sequence[str] = ()
-    bottom_side: int | None = None  # who sits at the bottom, on a board that can be turned round
+    bottom_side: int | None = None  # the side shown at the bottom; None if the board is never rotated
 
     def seen_by(self, side: int | None) -> "Diagram":
+        """Return the diagram with `side` at the bottom. It is unchanged if that is None or the board never rotates."""
         if side is None or self.bottom_side in (None, side):
             return self
         cells = [replace(c, row=self.rows - 1 - c.row, column=self.columns - 1 - c.column) for c in self.cells]

@@ -1,4 +1,4 @@
-"""The errors that a user's input can cause. Each message names the cause and, where there is one, the mend."""
+"""These are the errors that a user's input can cause. Each message names the cause and, if possible, the remedy."""
 
 import difflib
 from collections.abc import Iterable
@@ -9,41 +9,106 @@ MAX_QUOTED = 80
 
 
 class SelfplayError(ValueError):
-    """Bad input of any kind. Commands print it without a traceback and exit with status 2."""
+    """This is the base class of all errors that bad input causes.
+
+    It is a `ValueError`. Commands print its message without a traceback, and exit with status 2.
+
+    Example:
+        >>> import selfplay
+        >>> try:
+        ...     selfplay.load_game("chekers")
+        ... except selfplay.SelfplayError as error:
+        ...     print(error)
+        unknown game 'chekers'. Did you mean checkers? ...
+    """
 
 
 class NotationError(SelfplayError):
-    """Text that is not a move, or not a possible position."""
+    """This error means that text is not a move, a possible position or a readable game record.
+
+    Example:
+        >>> import selfplay
+        >>> try:
+        ...     selfplay.load_game("tictactoe").start().play("centre")
+        ... except selfplay.NotationError as error:
+        ...     print(error)
+        'centre' is not a tic-tac-toe move: ...
+    """
 
 
 class IllegalMoveError(SelfplayError):
-    """A well-formed move that the position does not allow."""
+    """This error means that a move is well formed, but the position does not allow it.
+
+    Example:
+        >>> import selfplay
+        >>> try:
+        ...     selfplay.load_game("tictactoe").parse("XOXOXO...").play("4")
+        ... except selfplay.IllegalMoveError as error:
+        ...     print(error)
+        '4' is illegal in XOXOXO...: the legal moves are 6, 7, 8
+    """
 
 
 class AmbiguousMoveError(SelfplayError):
-    """A shortened move that fits more than one legal move."""
+    """This error means that a shortened move fits more than one legal move.
+
+    Example:
+        >>> import selfplay
+        >>> position = selfplay.load_game("checkers").parse("B:W6,7,14,15:B2")
+        >>> position.moves()
+        ['2x9x18', '2x11x18']
+        >>> try:
+        ...     position.play("2x18")
+        ... except selfplay.AmbiguousMoveError as error:
+        ...     print(error)
+        '2x18' is ambiguous in ...: write 2x9x18 or 2x11x18
+    """
 
 
 class CheckpointError(SelfplayError):
-    """A saved file that cannot be used."""
+    """This error means that a saved file cannot be used, for example because it is damaged.
+
+    Example:
+        >>> import selfplay
+        >>> from pathlib import Path
+        >>> Path("empty.safetensors").touch()
+        >>> try:
+        ...     selfplay.load_model("empty.safetensors")
+        ... except selfplay.CheckpointError as error:
+        ...     print(error)
+        empty.safetensors is empty; copy it again
+    """
 
 
 class FormatVersionError(CheckpointError):
-    """A sound file from a later release."""
+    """This error means that a file is intact, but has a format version that this release cannot read."""
 
 
 class ForfeitError(SelfplayError):
-    """A player that cannot go on. In a match it loses the game, and the match goes on."""
+    """A player raises this error when it cannot continue. In a match it loses that game, and the match goes on.
+
+    Example:
+        >>> import selfplay
+        >>> class Quitter(selfplay.Player):
+        ...     def choose(self, position, seed):
+        ...         raise selfplay.ForfeitError("I give up")
+        >>> player = Quitter("quitter", "tictactoe")
+        >>> try:
+        ...     player.think(player.game.start())
+        ... except selfplay.ForfeitError as error:
+        ...     print(error)
+        I give up
+    """
 
 
 def quoted(value: object) -> str:
-    """A user's value as it may stand in a message: escaped, and cut if long."""
+    """Return a user's value in a form that is safe to put in a message: escaped, and shortened if it is long."""
     text = repr(value)
     return text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "..."
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> SelfplayError:
-    """The error for a name that is not among the known ones."""
+    """Return an error that says a name is unknown, suggests the closest known name, and lists them all."""
     names = list(known)
     close = difflib.get_close_matches(name[:MAX_QUOTED], names, n=1)
     guess = f" Did you mean {close[0]}?" if close else ""
@@ -51,7 +116,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> SelfplayError:
 
 
 def check_range(name: str, value: object, low: float, high: float, *, whole: bool = True) -> None:
-    """Refuse anything but a number from `low` to `high`."""
+    """Raise `SelfplayError` unless `value` is a number from `low` to `high`, and an integer if `whole` is set."""
     kinds = Integral if whole else Real
     if isinstance(value, bool) or not isinstance(value, kinds) or not low <= cast(float, value) <= high:
         kind = "a whole number" if whole else "a number"

@@ -1,9 +1,15 @@
-"""The evaluator socket: a compiled function that scores a state for the side to move, and the numbers it reads.
+"""An evaluator scores a position. It consists of a kernel (a compiled function) and the numbers that the kernel reads.
 
     evaluate(rules, state, dimensions, weights) -> float32
 
-`dimensions` holds whole numbers, such as a layer's width. Each search has its own copy of them for each side, in which
-a kernel may keep workspace that save it work. Zero is the value of a draw.
+The kernel returns the value of an unfinished state for the side to move. Higher is better, and zero is the value of a
+draw. The caller clips the value to `MAX_EVALUATION` on either side of zero.
+
+    rules         the game's `RULES` struct, through which the kernel can ask for the state's features
+    state         the position, which the kernel must not change
+    dimensions    int64 parameters, such as a layer's width. Each search has its own copy for each mover, so the kernel
+                  may also use it as a workspace, to keep results such as an accumulator from one call to the next
+    weights       float32 parameters, which searches share and the kernel must not change
 """
 
 import math
@@ -36,10 +42,10 @@ from search.pointers import (
 from search.position import Position
 from search.rules import RULES_TYPE, write_features
 
-SEARCHER, OPPONENT = range(2)  # who is to move at a node of a search: its `mover`
+SEARCHER, OPPONENT = range(2)  # the values of `mover`, which says who is to move at a node of a search
 
-WIN = 10_000.0  # a won game scores this for each point of its payoff, less one for each ply until then
-MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none passes for a win
+WIN = 10_000.0  # a win scores this for each point of its payoff, minus one for each ply until the game ends
+MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none is mistaken for a win
 MAX_HAND_WEIGHT = 500
 
 EVALUATE = types.float32(RULES_TYPE, WORDS, WORDS, REALS)
@@ -52,11 +58,18 @@ _call_evaluate = caller(EVALUATE)
 
 
 class Evaluator:
-    """A kernel with its own copy of the weights.
+    """An `Evaluator` holds a kernel and its own copy of the kernel's parameters.
 
-    `reply_weights` are read in place of `weights` where the searcher's opponent is to move. They let a model judge
-    every leaf from the searcher's side of the board. `is_slow` says that its answers are worth prepare_state.
-    `pruning_scale` is a lead that is seldom lost again, such as a man in checkers; a selective search prunes by it.
+    Attributes:
+        kernel: A `compiled` function that keeps the contract at the top of this module.
+        weights: The kernel's float32 parameters.
+        dimensions: The kernel's int64 parameters, which are also the initial content of its workspace.
+        reply_weights: The weights that replace `weights` where the searcher's opponent is to move. They let a model
+            judge every leaf from the searcher's side of the board.
+        is_slow: Whether the kernel is slow enough that the search should cache its values in the transposition table.
+        pruning_scale: The size of a lead that is seldom lost again, such as one man in checkers. A selective search
+            measures its pruning thresholds in this unit, and infinity switches that pruning off.
+        is_compiled: False if the kernel calls back into Python.
     """
 
     is_compiled = True
@@ -89,10 +102,15 @@ class Evaluator:
         )
 
     def for_search(self, side: int, abandon: Callable[[BaseException], None]) -> "Evaluator":
-        """What one search for this side calls. It may `abandon` the search, with the cause."""
+        """Return the evaluator to use in one search, in which `side` is the searcher.
+
+        A compiled evaluator returns itself. An evaluator that can fail calls `abandon` with the exception, which ends
+        the search.
+        """
         return self
 
     def values(self, rules: np.ndarray, states: np.ndarray, mover: int = SEARCHER) -> np.ndarray:
+        """Return the value of each row of `states` for its side to move. `rules` is the game's `RULES` struct."""
         check_range("mover", mover, SEARCHER, OPPONENT)
         values = np.empty(len(states))
         _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), mover, values)
@@ -106,24 +124,25 @@ class Evaluator:
         return address_of(self.kernel, EVALUATE)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Its kernel travels by name, so that another process takes it from its own cache."""
+        """Pickle the kernel by name, so that another process loads it from the cache of compiled code."""
         kernel = f"{self.kernel.__module__}:{self.kernel.__name__}"
         replies = None if self.reply_weights is self.weights else self.reply_weights
-        return _arrived, (kernel, self.weights, self.dimensions, replies, self.is_slow, self.pruning_scale)
+        return _unpickle_evaluator, (kernel, self.weights, self.dimensions, replies, self.is_slow, self.pruning_scale)
 
 
-def _arrived(kernel: str, *numbers: Any) -> Evaluator:
+def _unpickle_evaluator(kernel: str, *numbers: Any) -> Evaluator:
     return Evaluator(pkgutil.resolve_name(kernel), *numbers)
 
 
 @dataclass(frozen=True)
 class HandWeighted:
-    """An evaluation written by hand. Its kernel reads the weights in the order in which they are named here."""
+    """This is a hand-written evaluation kernel with default weights, which it reads in the order given here."""
 
     kernel: Kernel
     weights: Mapping[str, float]
 
     def evaluator(self, **changes: float) -> Evaluator:
+        """Return an `Evaluator` with the default weights, except those that `changes` overrides by name."""
         for name, value in changes.items():
             if name not in self.weights:
                 raise unknown("weight", name, self.weights)
@@ -132,7 +151,7 @@ class HandWeighted:
 
 
 def write_score(score: float) -> str:
-    """A search's score as people read it."""
+    """Format a search's score for display, as in "+0.25" or "win in 3"."""
     if abs(score) <= MAX_EVALUATION:
         return f"{round(score, 2) + 0.0:+.2f}"
     points = round(abs(score) / WIN)
@@ -141,24 +160,27 @@ def write_score(score: float) -> str:
 
 
 def finished_score(payoff: int, plies: int) -> float:
-    """Return the score of a game that ends with this payoff after so many plies. A quicker win scores more."""
+    """Return the score of a game that ends with this payoff after `plies` plies. A quicker win scores more."""
     return payoff * WIN - (plies if payoff > 0 else -plies if payoff < 0 else 0)
 
 
 def expected_results(scores: np.ndarray, max_payoff: int) -> np.ndarray:
-    """Turn a search's scores into expected payoffs, as shares from -1 to 1 of the game's largest payoff."""
+    """Convert a search's scores to expected payoffs, scaled so that the game's largest payoff is 1."""
     return np.where(np.abs(scores) > MAX_EVALUATION, np.round(scores / WIN) / max_payoff, np.tanh(scores))
 
 
 @compiled
 def always_even(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    """The evaluation of a player who knows only the rules."""
+    """Evaluate every position as a draw, which gives a player that knows only the rules."""
     return 0.0
 
 
 @compiled
 def piece_count(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    """The mover's pieces less the opponent's, in any game: the first half of the features are the mover's."""
+    """Evaluate a position as the side to move's piece count minus its opponent's, times the first weight.
+
+    This works in any game where the first half of the features describes the pieces of the side to move.
+    """
     bits, lead = scratch(), 0
     write_features(rules, state, bits)
     for feature in range(rules.feature_count):
@@ -169,7 +191,7 @@ def piece_count(rules: Struct, state: Words, dimensions: Words, weights: Reals) 
 
 @compiled
 def evaluate(evaluator: Struct, rules: Struct, state: Words, workspace: Words, mover: int) -> float:
-    """`workspace` began as a copy of the evaluator's dimensions."""
+    """Call an evaluator's kernel and clip its value. `workspace` must have begun as a copy of its dimensions."""
     arguments = (rules, state, workspace, reals_at(evaluator.weights[mover]))
     value = float(_call_evaluate(evaluator.kernel, arguments))
     return min(value, MAX_EVALUATION) if value > -MAX_EVALUATION else -MAX_EVALUATION  # NaN is clipped too

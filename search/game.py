@@ -1,4 +1,4 @@
-"""The game socket: the class that every game extends. `search/games/tictactoe.py` is the shortest example."""
+"""This module defines `Game`, the class that every game extends. `search/games/tictactoe.py` is a short example."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -23,39 +23,68 @@ _BUILT_IN_PACKAGE = "search.games."
 
 
 class Game(GameNotation, GameView):
-    """A board game for two players, with nothing hidden.
+    """A `Game` describes a board game for two players with perfect information.
 
-    A game has four parts, each described in its own file in `search/game_parts/`: rules, network inputs, notation
-    and view. This class joins them, and adds the game's identity and its advice to matches and training.
+    Get one from `selfplay.load_game`, or subclass this to add a game. It has four parts, each documented in its own
+    file in `search/game_parts/`: rules, network inputs, notation and view. This class joins them, and adds the game's
+    identity and its defaults for matches and training. A game never changes once it is made.
+
+    Attributes:
+        name: The name by which commands and checkpoints refer to the game.
+        sides: The names of side 0, which moves first, and side 1.
+        pieces: The name of each kind of piece, from the point of view of the side to move.
+        squares: The row (from the top) and the column of each square.
+        hand_weighted: The evaluators that need no training, by player name. `material` and `heuristic` are the usual
+            two.
+        match_opening_plies: The least number of plies from the start to the openings of a match.
+        training_defaults: Training settings, by name, that suit a user's game better than the general defaults.
+        balance_margin: An opening counts as balanced if a short search with `heuristic` scores it within this distance
+            of zero. None accepts every opening.
+        source: The file that defines a user's game. `load_game` sets it.
+        reload: The function and the arguments that load the game in another process. `load_game` sets it.
+
+    Example:
+        >>> import selfplay
+        >>> game = selfplay.load_game("tictactoe")
+        >>> game.sides
+        ('X', 'O')
+        >>> game.parse("XO.XO....").moves()
+        ['2', '5', '6', '7', '8']
     """
 
     hand_weighted: Mapping[str, HandWeighted] = MappingProxyType(
         dict.fromkeys(("material", "heuristic"), HandWeighted(piece_count, {"piece": 1.0}))
     )
-    match_opening_plies = 2  # how far from the start the openings of a match lie, at least
-    training_defaults: Mapping[str, Any] = MappingProxyType({})  # settings that suit a user's game
-    # An opening is roughly balanced if a short search with `heuristic` scores it within this; None takes them all.
+    match_opening_plies = 2
+    training_defaults: Mapping[str, Any] = MappingProxyType({})
     balance_margin: float | None = MAX_EVALUATION
 
-    # `load_game` sets these two.
-    source: Source | None = None  # the file that defines a user's game
-    reload: tuple[Callable[..., "Game"], tuple[Any, ...]] | None = None  # the call that loads it in another process
+    source: Source | None = None
+    reload: tuple[Callable[..., "Game"], tuple[Any, ...]] | None = None
 
     @property
     def is_built_in(self) -> bool:
-        """Say whether this game ships with selfplay."""
+        """This is true if the game ships with selfplay."""
         return type(self).__module__.startswith(_BUILT_IN_PACKAGE)
 
     @cached_property
     def digest(self) -> str | None:
-        """Return the SHA-256 of the file that defines a user's game, or None for a game that has no such file."""
+        """This is the SHA-256 of the file that defines a user's game, or None if there is no such file."""
         if self.source is not None:
             return self.source.digest
         path = Path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "")
         return Source.read(path).digest if path.is_file() and not self.is_built_in else None
 
     def random_states(self, plies: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Return unfinished states, each up to so many random plies from the start, and the side to move in each."""
+        """Play random moves from the start, and return the unfinished states that they reach.
+
+        Args:
+            plies: The number of moves to play for each state. Play stops early if the next move would end the game.
+            rng: The source of randomness.
+
+        Returns:
+            The states, one in each row, and the side to move in each.
+        """
         start = self.start()
         states = np.tile(np.array(start.state, np.int64), (len(plies), 1))
         sides, seeds = np.full(len(plies), start.side, np.int64), rng.integers(2**63, size=len(plies))

@@ -1,4 +1,4 @@
-"""Minimax and alpha-beta in ordinary Python. They are slow and short, and the compiled search is tested against them.
+"""These are minimax and alpha-beta in plain Python: slow, short reference versions for testing the compiled search.
 
 Both are written as negamax: a value is always for the side to move, and changes its sign when the turn passes.
 Beyond `depth` they follow only the moves that must be played out before evaluating, which is called quiescence.
@@ -36,7 +36,11 @@ def alphabeta(
     ply: int = 0,
     mover: int = SEARCHER,
 ) -> float:
-    """Return the same value with less work. The side to move is sure of `alpha`, and can be held to `beta`."""
+    """Return the same value as `minimax`, but skip the moves that cannot affect it.
+
+    The side to move can already get `alpha` elsewhere, and its opponent can already hold it to `beta`. A result outside
+    that window is only a bound on the true value.
+    """
     best, moves = _choices(position, depth, evaluate, ply, mover)
     for move in moves:
         if best >= beta:
@@ -50,11 +54,11 @@ def alphabeta(
 
 
 def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int, mover: int) -> tuple[float, list[str]]:
-    """Return the value that the side to move has without moving, and the moves to try."""
+    """Return the value that the side to move gets without moving (-inf if it must move), and the moves to try."""
     if position.payoff is not None:
         return finished_score(position.payoff, ply), []
     if position.repetitions and ply > 0:
-        return 0.0, []  # whoever could come back here once can do so again, and draw
+        return 0.0, []  # a side that can repeat a position once can repeat it again, so this counts as a draw
     if depth > 0 or position.status == FORCED:
         return -math.inf, position.moves()
     noisy = position.noisy_moves()
@@ -62,5 +66,6 @@ def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int, mover
 
 
 def _likeliest_noisy(position: Position) -> str:
+    """Return the first of the noisy moves with the highest ordering hint."""
     noisy = (child for child in position.game.children(position.state).tolist() if child[FLAGS] & NOISY)
     return position.game.spell(max(noisy, key=lambda child: child[HINT])[MOVE], position.side)

@@ -1,6 +1,7 @@
-"""Raw pointers and calls by address: all that is unchecked in the compiled core.
+"""This module gives compiled code raw pointers and calls by address. Nothing here is checked for safety.
 
-A pointer is indexed like an array. Whoever hands out an address keeps the array behind it alive.
+A pointer is indexed like an array, without bounds checks. Code that hands out an address must keep the array behind it
+alive. In a Numba `intrinsic`, the first parameter is the typing context, which callers do not pass.
 """
 
 import ctypes
@@ -19,7 +20,7 @@ from search.compiler import Kernel
 Words = Any  # a pointer to int64
 Reals = Any  # a pointer to float32
 Struct = Any  # one element of a structured NumPy array, which compiled code passes by reference
-Record = Struct  # the name that games' files written for version 0.1 import
+Record = Struct  # game files that were written for version 0.1 import this name
 
 INT = types.int64
 WORDS = types.CPointer(INT)
@@ -30,7 +31,7 @@ CACHE_LINE = 64
 
 
 def address(array: np.ndarray) -> int:
-    """Where a contiguous array's data begins."""
+    """Return the address of a contiguous array's data."""
     if not array.flags.c_contiguous:
         raise ValueError("compiled code needs a contiguous array")
     return array.ctypes.data
@@ -52,7 +53,7 @@ def struct(dtype: np.dtype, /, **fields: Any) -> np.ndarray:
 
 
 def aligned_copy(values: np.ndarray) -> np.ndarray:
-    """A flat copy that starts on a cache line, where vector loads are quickest."""
+    """Return a flat copy of an array that starts on a cache line, where vector loads are fastest."""
     room = np.empty(values.nbytes + CACHE_LINE, np.uint8)
     start = -address(room) % CACHE_LINE
     copy = room[start : start + values.nbytes].view(values.dtype)
@@ -62,7 +63,7 @@ def aligned_copy(values: np.ndarray) -> np.ndarray:
 
 @intrinsic
 def pointer(_: Any, array: Any) -> Any:
-    """A pointer to a contiguous array's data."""
+    """Return a pointer to a contiguous array's data."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -72,13 +73,13 @@ def pointer(_: Any, array: Any) -> Any:
 
 @intrinsic
 def advance(_: Any, start: Any, count: Any) -> Any:
-    """The pointer `count` items further on."""
+    """Return a pointer to the item that lies `count` items after `start`."""
     return start(start, INT), lambda context, builder, signature, args: builder.gep(args[0], [args[1]])
 
 
 @intrinsic
 def scratch(_: Any) -> Any:
-    """`SCRATCH_WORDS` uninitialised words that last until the calling function returns."""
+    """Return `SCRATCH_WORDS` uninitialised words on the stack, which last until the calling function returns."""
     return WORDS(), lambda context, builder, signature, args: cgutils.alloca_once(
         builder, ir.IntType(64), size=SCRATCH_WORDS
     )
@@ -86,11 +87,13 @@ def scratch(_: Any) -> Any:
 
 @intrinsic
 def read_shared(_: Any, word: Any) -> Any:
-    """Read a word that another thread may write. A plain read would be lifted out of its loop."""
+    """Read a word that another thread may write. The optimiser would hoist an ordinary read out of its loop."""
     return INT(WORDS), lambda context, builder, signature, args: builder.load_atomic(args[0], "monotonic", 8)
 
 
 def _viewer(kind: Any) -> Kernel:
+    """Make a compiled function that converts an integer address to a pointer or struct of this Numba type."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(kind))
 
@@ -103,38 +106,41 @@ bytes_at = _viewer(types.CPointer(types.uint8))
 
 
 def _caster(kind: Any) -> Kernel:
+    """Make a compiled function that casts a pointer to this Numba type."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.bitcast(args[0], context.get_value_type(kind))
 
     return intrinsic(lambda _, start: (kind(start), emit))
 
 
-# The same memory, read as another type.
+# These cast a pointer, so that the same memory is read as another type.
 as_words = _caster(WORDS)
 as_shorts = _caster(types.CPointer(types.int16))
 
 
 def load_as(builder: Any, start: Any, kind: Any, align: int) -> Any:
-    """For intrinsics: code that reads a value of this LLVM type from where `start` points."""
+    """Emit code, inside an intrinsic, that loads a value of the LLVM type `kind` from the pointer `start`."""
     return builder.load(builder.bitcast(start, kind.as_pointer()), align=align)
 
 
 def store_at(builder: Any, start: Any, value: Any, align: int) -> None:
+    """Emit code, inside an intrinsic, that stores a value at the pointer `start`."""
     builder.store(value, builder.bitcast(start, value.type.as_pointer()), align=align)
 
 
 def spilled(builder: Any, value: Any, element: Any) -> Any:
-    """For intrinsics: a pointer to the elements of a copy of the value, on the stack."""
+    """Emit code, inside an intrinsic, that copies a value to the stack. Return a pointer to the copy's elements."""
     return builder.bitcast(cgutils.alloca_once_value(builder, value), element.as_pointer())
 
 
 def c_address(function: Any) -> int:
-    """Of a ctypes function; 0 for None."""
+    """Return the address of a ctypes function, or 0 for None."""
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
-    """A Python function that compiled code can call, for as long as the result is kept."""
+    """Wrap a Python function so that compiled code can call it. The caller must keep the wrapper alive."""
     kinds: dict[Any, Any] = {
         WORDS: ctypes.POINTER(ctypes.c_int64),
         REALS: ctypes.POINTER(ctypes.c_float),
@@ -146,7 +152,7 @@ def c_callback(signature: Any, function: Callable[..., Any]) -> Any:
 
 
 def struct_viewer(dtype: np.dtype) -> Kernel:
-    """A compiled function from an address to the record of this dtype that lies there."""
+    """Make a compiled function that takes an address and returns the struct of this dtype that lies there."""
     return _viewer(numba.from_dtype(dtype))
 
 
@@ -156,7 +162,7 @@ def struct_caster(dtype: np.dtype) -> Kernel:
 
 
 def caller(callee: Any) -> Kernel:
-    """A compiled function `call(address, (arguments...))` for C functions with the signature `callee`."""
+    """Make a compiled function, `call(address, (arguments...))`, that calls C functions of the signature `callee`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parameters = [context.get_value_type(kind) for kind in callee.args]

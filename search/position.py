@@ -1,4 +1,4 @@
-"""A position for Python code: unchangeable, in the game's own notation, with the history that draws need."""
+"""This module defines `Position`, through which Python code reads and plays a game."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -16,14 +16,35 @@ State = tuple[int, ...]
 
 @dataclass(frozen=True, repr=False)
 class Position:
-    """Get one from `game.start()`, `game.parse(text)` or `position.play(move)`."""
+    """A `Position` is an immutable game position, with the history that the draw rules need.
 
-    game: Any  # a `search.game.Game`; that module is built on this one
+    Get one from `game.start()`, `game.parse(text)` or `position.play(move)`. Moves are strings in the game's notation,
+    and `str(position)` gives text that `game.parse` reads. A notebook shows a position as a picture.
+
+    Attributes:
+        game: The `Game` that the position belongs to.
+        state: The board as the game's kernels store it, seen by the side to move.
+        side: The side to move: 0 for the side that moves first in a game, and 1 for the other.
+        history: The earlier states since the last irreversible move, oldest first.
+        moves_so_far: The moves from the start, in a game that writes a position as its moves. Otherwise None.
+        ply: The number of plies since the start, in a game whose notation counts them. Otherwise None.
+
+    Example:
+        >>> import selfplay
+        >>> position = selfplay.load_game("tictactoe").parse("XX.OO....")
+        >>> position.moves()
+        ['2', '5', '6', '7', '8']
+        >>> after = position.play("2")
+        >>> print(after, after.side, after.outcome)  # O is to move, and has lost
+        XXXOO.... 1 -1
+    """
+
+    game: Any  # a `search.game.Game`, which cannot be imported here because its module imports this one
     state: State
-    side: int  # to move: 0 for whoever moves first in a game, else 1
-    history: tuple[State, ...] = ()  # the earlier states since the last irreversible move
-    moves_so_far: str | None = field(default=None, compare=False)  # in games that write a position as its moves
-    ply: int | None = field(default=None, compare=False)  # since the start, in games whose positions count them
+    side: int
+    history: tuple[State, ...] = ()
+    moves_so_far: str | None = field(default=None, compare=False)
+    ply: int | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if len(self.state) != self.game.state_words or len(self.history) > self.game.max_idle_plies:
@@ -31,27 +52,27 @@ class Position:
 
     @cached_property
     def status(self) -> int:
-        """What the board alone says: one of the statuses in `search.rules`."""
+        """This is the board's status, as listed in `search.rules`. It ignores draws that depend on the history."""
         return int(self.game.statuses(np.array([self.state], np.int64))[0])
 
     @property
     def repetitions(self) -> int:
-        """How often this position has stood before, with the same side to move."""
+        """This is the number of times that the position has occurred before with the same side to move."""
         # An extra turn is irreversible, so the sides alternate throughout the history.
         return self.history[-2::-2].count(self.state)
 
     @property
     def outcome(self) -> int | None:
-        """None while the game goes on; else 1, 0 or -1 for the side to move."""
+        """This is the result for the side to move: 1 for a win, 0 for a draw, -1 for a loss, None if unfinished."""
         if self.status < QUIET:
             return self.status
         return DRAWN if self._is_drawn_by_rule else None
 
     @property
     def payoff(self) -> int | None:
-        """The points that the finished game pays the side to move; None while it goes on.
+        """This is the number of points that the finished game pays the side to move, or None if unfinished.
 
-        This equals `outcome`, except in a game where some wins are worth more than one point.
+        It equals `outcome`, except in a game where some wins are worth more than one point.
         """
         return self.game.payoff(self.state) if self.outcome else self.outcome
 
@@ -60,15 +81,36 @@ class Position:
         return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.max_idle_plies
 
     def moves(self) -> list[str]:
-        """The legal moves; none once the game is over, unless the game's `moves_outlast_game`."""
+        """List the legal moves.
+
+        Returns:
+            The moves in the game's notation, sorted. A finished game has none, unless its rules set
+                `moves_outlast_game`.
+        """
         return list(self._children)
 
     def noisy_moves(self) -> list[str]:
-        """Those legal moves, such as captures, that a search follows beyond its depth."""
+        """List the legal moves that a search follows beyond its depth limit, such as captures.
+
+        Returns:
+            Those moves, in the same notation and order as `moves`.
+        """
         return [move for move, child in self._children.items() if child[FLAGS] & NOISY]
 
     def play(self, move: str) -> "Position":
-        """The position after a move, which may be shortened where the game's notation allows."""
+        """Make a move.
+
+        Args:
+            move: A legal move. It may be shortened where the game's notation allows.
+
+        Returns:
+            The position after the move. This position does not change.
+
+        Raises:
+            NotationError: The text is not a move in the game's notation.
+            IllegalMoveError: The move is not legal here.
+            AmbiguousMoveError: The shortened move fits more than one legal move.
+        """
         child = self._child(move)
         history = () if child[FLAGS] & IRREVERSIBLE else (*self.history, self.state)
         so_far = None if self.moves_so_far is None else self.moves_so_far + self.game.write_move(child[MOVE], self.side)
@@ -76,13 +118,21 @@ class Position:
         return Position(self.game, tuple(child[STATE:]), side_after(self.side, child[FLAGS]), history, so_far, ply)
 
     def played_on(self) -> "Position":
-        """The same board with the draw rules started afresh, if they have ended the game."""
+        """Let play continue after a draw by repetition or by too many reversible plies.
+
+        Returns:
+            The same board without its history if the game is over, and otherwise this position.
+        """
         return self if self.outcome is None else replace(self, history=())
 
     def reversible_line(self) -> tuple["Position", list[str]]:
-        """The earliest known position since the last irreversible move, and the moves from it to this one."""
+        """Reconstruct the moves that were played since the last irreversible move.
+
+        Returns:
+            The earliest known position in the history, and the moves that lead from it to this position.
+        """
         position, moves = self, list[str]()
-        while position.history and any(position.history[-1]):  # an empty board stands in for one that is not known
+        while position.history and any(position.history[-1]):  # an all-zero state stands for an unknown one
             ply = position.ply and position.ply - 1
             earlier = Position(self.game, position.history[-1], 1 - position.side, position.history[:-1], ply=ply)
             children = self.game.children(earlier.state).tolist()
@@ -91,17 +141,35 @@ class Position:
         return position, moves
 
     def features(self) -> np.ndarray:
-        """As the mover sees the board: a row for each of the game's `pieces`, with a 1 for each square that has one."""
+        """Return the inputs that a network gets for this position, as the side to move sees the board.
+
+        Returns:
+            An array with a row for each of `game.pieces` and a column for each of `game.squares`. It holds 1 where that
+                kind of piece stands on that square, and 0 elsewhere.
+        """
         return self.game.features(np.array([self.state], np.int64)).reshape(len(self.game.pieces), -1).astype(np.int64)
 
     def board_text(self) -> str:
+        """Draw the board for a terminal.
+
+        Returns:
+            The board as lines of text.
+        """
         return self.game.board_text(self.state, self.side)
 
     def move_code(self, move: str) -> int:
-        """A legal move as compiled code identifies it."""
+        """Translate a move for compiled code.
+
+        Args:
+            move: A legal move, as `play` takes it.
+
+        Returns:
+            The integer by which the game's kernels identify the move.
+        """
         return self._child(move)[MOVE]
 
     def _child(self, move: str) -> list[int]:
+        """Return the row of words (move, flags, hint, state) for the legal move that this text means."""
         if move in self._children:
             return self._children[move]
         meant = self.game.match_move(self.state, self.side, str(move), self.moves())
@@ -116,18 +184,19 @@ class Position:
     def _children(self) -> dict[str, list[int]]:
         rows = [] if self._is_drawn_by_rule else self.game.children(self.state).tolist()
         named = {self.game.spell(child[MOVE], self.side): child for child in rows}
-        return {name: named[name] for name in sorted(named, key=_numbers_by_value)}
+        return {name: named[name] for name in sorted(named, key=_natural_sort_key)}
 
     def __str__(self) -> str:
         return self.game.write_position(self)
 
     def _repr_svg_(self) -> str:
-        """A notebook shows this."""
+        """Return the picture that a notebook shows."""
         return draw_svg(self.game.diagram(self.state, self.side))
 
     def __repr__(self) -> str:
         return f"<{self.game.name} position {self}>"
 
 
-def _numbers_by_value(move: str) -> list[str | int]:
+def _natural_sort_key(move: str) -> list[str | int]:
+    """Return a key that compares the numbers in a move by value, so that 9-13 sorts before 10-14."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", move)]

@@ -1,17 +1,21 @@
-"""The contract of a game's kernels, which are the compiled functions that hold its rules.
+"""This module states the contract of a game's kernels, which are the compiled functions that hold its rules.
 
-A state is a fixed number of int64 words, always as the side to move sees the board. Equal positions have equal words.
-`sizes` holds the game's own parameters, such as a board's width.
+A state is a fixed number of int64 words, and always shows the board as the side to move sees it. Equal positions must
+have equal words. `sizes` holds the game's own parameters, such as a board's width. No kernel may change `state`.
 
     status(sizes, state)              returns one of the six statuses below
-    expand(sizes, state, children)    writes each successor with `add_child`, and returns how many there are
+    expand(sizes, state, children)    writes each successor with `add_child`, and returns how many there are: at most
+                                      the game's `max_moves`, and at least one if the game is not over
     features(sizes, state, bits)      writes the network's inputs as a bit set: input i is bit i % 64 of word i // 64
     payoff(sizes, state)              optional: returns the points that a finished game pays the side to move, negative
                                       for a loss. Without it, every win is worth one point
     margin(sizes, state)              optional: returns by how much the side to move has won a finished game, such as
                                       its lead in discs. Only the solver uses it
 
-After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass is a move.
+After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
+
+At its depth limit, a search goes on through "noisy" moves, such as captures, until the position is calm enough to
+evaluate. This is quiescence search. To "stand pat" there is to accept the evaluation without making a move.
 """
 
 import numba
@@ -24,19 +28,19 @@ from search.pointers import INT, WORDS, Struct, Words, advance, caller, word_str
 # The status of a finished game is its outcome for the side to move.
 LOST, DRAWN, WON = -1, 0, 1
 QUIET = 2  # the position can be evaluated as it stands
-TENSE = 3  # the mover may stand pat, or try a noisy move
-FORCED = 4  # the mover may not stand pat: quiescence tries every move
+TENSE = 3  # the side to move may stand pat, or try a noisy move
+FORCED = 4  # the side to move may not stand pat, so quiescence search tries every move
 
-# A move's flags.
-IRREVERSIBLE = 1  # no earlier position can return, and the count of plies without progress starts again
-NOISY = 2  # quiescence tries it from a tense position
+# These are the flags that a move can have.
+IRREVERSIBLE = 1  # no earlier position can occur again, so the count of reversible plies restarts
+NOISY = 2  # quiescence search tries this move in a TENSE position
 EXTRA_TURN = 4  # the same side moves again, and the new state is still seen from its side; it must be IRREVERSIBLE too
 
-# A child's words: the move's identity, its flags, an ordering hint (higher is tried sooner), then the state.
+# A child is a row of words: the move's code, its flags, an ordering hint (higher is tried sooner), then the new state.
 MOVE, FLAGS, HINT, STATE = range(4)
 
-# So many plies into quiescence, a tense position tries only the first of its noisy moves with the highest hint.
-# Otherwise an untrained network, which may never care to stand pat, would follow every order of every capture.
+# After this many plies of quiescence search, a TENSE position tries just one noisy move: the first with the highest
+# hint. Otherwise an untrained network, which may never prefer to stand pat, would try the captures in every order.
 WIDE_QUIESCENCE = 2
 
 REPETITIONS_TO_DRAW = 3
@@ -47,7 +51,7 @@ STATUS = PAYOFF = MARGIN = INT(WORDS, WORDS)
 EXPAND = INT(WORDS, WORDS, WORDS)
 FEATURES = types.void(WORDS, WORDS, WORDS)
 
-# A game as compiled code sees it.
+# This struct describes a game to compiled code. `GameRules.rules` fills it in.
 RULES = word_struct(
     *("sizes", "status", "expand", "features", "payoff", "margin"),  # addresses
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
@@ -60,12 +64,16 @@ _call_status, _call_expand, _call_features = caller(STATUS), caller(EXPAND), cal
 
 @compiled
 def child_at(children: Words, index: int, state_words: int) -> Words:
+    """Return a pointer to child number `index` in a buffer of children."""
     return advance(children, index * (STATE + state_words))
 
 
 @compiled
 def add_child(children: Words, index: int, state_words: int, move: int, flags: int, hint: int) -> Words:
-    """Begin successor number `index`. Returns its state, for the game to fill in from the next mover's side."""
+    """Write the move, flags and hint of child number `index`, and return a pointer to its state.
+
+    The game must then fill in that state, as the side that moves next sees it.
+    """
     child = child_at(children, index, state_words)
     child[MOVE], child[FLAGS], child[HINT] = move, flags, hint
     return advance(child, STATE)
@@ -76,27 +84,30 @@ def side_after(side: int, flags: int) -> int:
     return side if flags & EXTRA_TURN else 1 - side
 
 
-mover_after = compiled(side_after)  # the same, for compiled code
+mover_after = compiled(side_after)  # compiled code calls this version
 
 
 @compiled
 def status_of(rules: Struct, state: Words) -> int:
+    """Call the game's `status` kernel."""
     return _call_status(rules.status, (words_at(rules.sizes), state))
 
 
 @compiled
 def is_over(status: int) -> bool:
+    """Say whether a status is that of a finished game."""
     return status <= WON
 
 
 @compiled
 def expand(rules: Struct, state: Words, children: Words) -> int:
-    """Write the successors of an unfinished position, and count them."""
+    """Write the children of an unfinished position, and return how many there are."""
     return _call_expand(rules.expand, (words_at(rules.sizes), state, children))
 
 
 @compiled
 def write_features(rules: Struct, state: Words, bits: Words) -> None:
+    """Call the game's `features` kernel, which writes the network's inputs to `bits`."""
     _call_features(rules.features, (words_at(rules.sizes), state, bits))
 
 
@@ -108,20 +119,22 @@ def payoff_of(rules: Struct, state: Words, status: int) -> int:
 
 @compiled
 def margin_of(rules: Struct, state: Words) -> int:
+    """Return the margin of victory of a finished game, for the side to move."""
     return _call_status(rules.margin, (words_at(rules.sizes), state))
 
 
 @compiled
 def key_of(rules: Struct, state: Words) -> int:
-    """A 64-bit hash of the position."""
+    """Return a 64-bit hash of the state."""
     loops_are_short()
     key = 0
     for word in range(rules.state_words):
-        key = wrapping_add(key, mix(scattered(word + 1), state[word]))  # summed, so all are mixed at once
+        key = wrapping_add(key, mix(scattered(word + 1), state[word]))  # a sum lets the words mix in parallel
     return key
 
 
 @compiled
 def copy_words(source: Words, target: Words, count: int) -> None:
+    """Copy `count` words from `source` to `target`."""
     for word in range(count):
         target[word] = source[word]

@@ -1,4 +1,4 @@
-"""How a game's positions, moves and records are written and read."""
+"""This part of a game reads and writes its positions, moves and game records."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -10,35 +10,74 @@ from search.position import Position, State
 
 MAX_NOTATION_LENGTH = 1_000
 
-_REMEMBERED_MOVES = 1 << 16
+_MOVE_CACHE_SIZE = 1 << 16
 
 
 class GameNotation(GameRules):
-    """The part of a game that turns text into positions and moves, and back."""
+    """This part of a game converts between text and positions or moves.
 
-    start_text: str  # the first position of a game
-    position_tag = "Position"  # the tag that holds a record's set-up
+    A game must set `start_text` and implement `read_position`, `write_position` and `write_move`.
+
+    Attributes:
+        start_text: The starting position, as `read_position` reads it.
+        position_tag: The tag that holds a game record's starting position.
+        record_suffix: The file extension for game records.
+        transcript_move: A regular expression for one move, if records may run moves together, as in f5d6c3.
+    """
+
+    start_text: str
+    position_tag = "Position"
     record_suffix = ".pdn"
-    transcript_move: str | None = None  # a pattern for one move, if records may run moves together, as in f5d6c3
+    transcript_move: str | None = None
 
     @abstractmethod
     def read_position(self, text: str) -> Position:
-        """Raises `NotationError`."""
+        """Return the position that `text` describes. Callers use `parse`, which adds checks.
+
+        It must accept whatever `write_position` writes, and raise `NotationError` for text that is malformed or
+        describes an impossible position.
+        """
 
     @abstractmethod
-    def write_position(self, position: Position) -> str: ...
+    def write_position(self, position: Position) -> str:
+        """Return the position as text, from which `read_position` recovers its state and side to move."""
 
     @abstractmethod
-    def write_move(self, move: int, side: int) -> str: ...
+    def write_move(self, move: int, side: int) -> str:
+        """Return the notation for a move, given its code from the `expand` kernel and the side that makes it.
+
+        The legal moves of a position must all get different text. The result is cached, so it may depend only on the
+        arguments.
+        """
 
     def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
-        """The legal moves that `text` can mean. It may raise `NotationError` if that is no move at all."""
+        """Return those of the `legal` moves that a user's `text` can mean, in this state with `side` to move.
+
+        An empty list makes the move illegal, and more than one match makes it ambiguous. An override may raise
+        `NotationError` if the text is not a move at all. The default ignores case and surrounding spaces.
+        """
         return [move for move in legal if move.lower() == text.strip().lower()]
 
     def start(self) -> Position:
+        """Set up a new game.
+
+        Returns:
+            The starting position.
+        """
         return self.parse(self.start_text)
 
     def parse(self, text: str) -> Position:
+        """Read a position from text.
+
+        Args:
+            text: A position in the game's notation, as `str(position)` writes it.
+
+        Returns:
+            The position.
+
+        Raises:
+            NotationError: The text is malformed or too long, or it describes an impossible position.
+        """
         if len(text) > MAX_NOTATION_LENGTH:
             raise NotationError(f"a position has at most {MAX_NOTATION_LENGTH:,} characters, not {len(text):,}")
         position = self.read_position(text)
@@ -47,24 +86,24 @@ class GameNotation(GameRules):
         return position
 
     def spell_line(self, state: State, side: int, moves: Sequence[int]) -> list[str]:
-        """Write a line of play from this state, whose moves are numbers from compiled code, in the game's notation."""
+        """Return the notation for a sequence of move codes that is played from this state and side to move."""
         return list(map(self.spell, moves, self.sides_along(state, side, moves)))
 
     @cached_property
     def spell(self) -> Callable[[int, int], str]:
-        """`write_move`, remembered."""
-        return lru_cache(_REMEMBERED_MOVES)(self.write_move)
+        """This is a cached version of `write_move`."""
+        return lru_cache(_MOVE_CACHE_SIZE)(self.write_move)
 
     def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
-        """A game's moves as its records write them."""
+        """Return the moves played from `start` in the form that game records use. The default keeps them as is."""
         return list(moves)
 
     @property
     def record_tags(self) -> Mapping[str, str]:
-        """The tags by which a record names this game."""
+        """These are the tags that identify this game in a game record."""
         return {"Variant": self.name}
 
     def check_record(self, tags: Mapping[str, str], moves: Sequence[str]) -> None:
-        """Raises `NotationError` if the record is plainly one of another game."""
+        """Raise `NotationError` if a record's tags or moves show that it belongs to another game."""
         if "FEN" in tags or "GameType" in tags:
             raise NotationError(f"this is a game of draughts or chess, not of {self.name}")

@@ -1,4 +1,4 @@
-"""A game's rules: its compiled functions, the bounds that they keep to, and the calls that reach them from Python."""
+"""This part of a game holds its rules: its kernels, their size limits, and the methods that call them from Python."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -30,20 +30,21 @@ from search.rules import (
 )
 
 MAX_MOVES = 4_096
-SPARE_ROOM = 8  # times `max_moves`, for a game that is not yet known to keep to it
+SPARE_ROOM = 8  # a game that has not been checked yet gets buffers for this many times its `max_moves`
 
-# What a game may have that an algorithm may not support. These words appear in the refusal.
+# These are the traits of a game that an algorithm may not support. The strings appear in the error message.
 EXTRA_TURNS, PAYOFFS, CHANCE = "extra turns", "wins worth more than one point", "chance"
 
 
 @compiled
 def _not_given(sizes: Words, state: Words) -> int:
+    """Stand in for an optional kernel that a game does not supply."""
     return 0
 
 
 @dataclass(frozen=True)
 class Kernels:
-    """A game's compiled functions. `search.rules` says what each does."""
+    """These are a game's compiled functions. `search.rules` states the contract of each."""
 
     status: Kernel
     expand: Kernel
@@ -53,50 +54,78 @@ class Kernels:
 
 
 class GameRules(ABC):
-    """The part of a game that says which moves are legal and who has won. It works on states, not on text."""
+    """This part of a game says which moves are legal and who has won. It works on states, not on text.
+
+    A game must set the attributes that have no default. Buffers are sized from `state_words`, `max_moves` and
+    `max_plies`, and compiled code does not check bounds, so those three must never be too small. A `states` argument is
+    a contiguous int64 array with one state in each row.
+
+    Attributes:
+        name: The name by which commands and checkpoints refer to the game.
+        sides: The names of side 0, which moves first, and side 1.
+        kernels: The compiled functions that hold the rules.
+        sizes: The game's own parameters, such as a board's width. They are passed to every kernel.
+        has_extra_turns: Whether any move is flagged `EXTRA_TURN`.
+        max_payoff: The most points that a win can be worth. Above 1, the game needs a `payoff` kernel.
+        has_chance: Whether dice or cards decide anything. No algorithm supports that yet.
+        state_words: The number of int64 words in a state.
+        max_moves: The most legal moves in any position.
+        max_plies: The most plies in one game.
+        is_small: Whether the solver can solve the starting position within seconds.
+        can_repeat: Whether any move is reversible, so that a position can occur twice.
+        moves_outlast_game: Whether a drawn position can still have legal moves, as with two bare kings in chess.
+        max_idle_plies: The number of reversible plies in a row after which the game is drawn.
+    """
 
     name: str
-    sides: tuple[str, str]  # the first mover first
+    sides: tuple[str, str]
 
     kernels: Kernels
-    sizes: Sequence[int] = ()  # passed to every kernel
+    sizes: Sequence[int] = ()
 
-    # The kind of game. Each algorithm checks these with `check_supported_by`.
-    has_extra_turns = False  # whether any move is flagged `EXTRA_TURN`
-    max_payoff = 1  # the most points that a win can be worth; above 1, the game needs a `payoff` kernel
-    has_chance = False  # whether dice or cards decide anything; no algorithm supports that yet
+    # Each algorithm checks these three with `check_supported_by`.
+    has_extra_turns = False
+    max_payoff = 1
+    has_chance = False
 
-    # Buffers are sized from these bounds.
     state_words: int
-    max_moves: int  # in one position
-    max_plies: int  # in one game
-    is_small = False  # whether the solver can play it from the start, within seconds
-    can_repeat = False  # whether any move is reversible
-    moves_outlast_game = False  # whether a drawn position can have legal moves, as with two bare kings in chess
-    max_idle_plies = MAX_IDLE_PLIES  # this many reversible moves in a row draw
+    max_moves: int
+    max_plies: int
+    is_small = False
+    can_repeat = False
+    moves_outlast_game = False
+    max_idle_plies = MAX_IDLE_PLIES
 
     @property
     @abstractmethod
     def feature_count(self) -> int:
-        """Return the number of network inputs."""
+        """This is the number of network inputs."""
 
     @property
     def feature_words(self) -> int:
+        """This is the number of int64 words that hold the features as bits."""
         return -(-self.feature_count // WORD_BITS)
 
     @property
     def has_margin(self) -> bool:
+        """This is true if the game has a `margin` kernel, which measures the margin of victory."""
         return self.kernels.margin is not _not_given
 
     def check_supported_by(self, algorithm: str, *supported: str) -> None:
-        """Refuse this game if it has `EXTRA_TURNS`, `PAYOFFS` or `CHANCE` and that is not among the `supported`."""
+        """Raise `SelfplayError` if the game has a trait that the named algorithm does not support.
+
+        `supported` lists the traits that it does support, out of `EXTRA_TURNS`, `PAYOFFS` and `CHANCE`.
+        """
         traits = {EXTRA_TURNS: self.has_extra_turns, PAYOFFS: self.max_payoff > 1, CHANCE: self.has_chance}
         if unsupported := [trait for trait, has_it in traits.items() if has_it and trait not in supported]:
             raise SelfplayError(f"{self.name} has {' and '.join(unsupported)}, which {algorithm} does not support")
 
     @cached_property
     def rules(self) -> np.ndarray:
-        """The game as compiled code takes it: an array of one `RULES` record."""
+        """This is the game as compiled code takes it: an array that holds one `RULES` struct.
+
+        The first use checks the game's limits, and compiles its kernels or loads them from the cache.
+        """
         check_range("a game's feature count", self.feature_count, 1, SCRATCH_WORDS * WORD_BITS)
         check_range("max_moves", self.max_moves, 1, MAX_MOVES)
         check_range("max_idle_plies", self.max_idle_plies, 1, MAX_IDLE_PLIES)
@@ -123,15 +152,20 @@ class GameRules(ABC):
         )
 
     def room_for_children(self, positions: int = 1) -> np.ndarray:
+        """Return an uninitialised buffer for the children of `positions` positions, indexed by position first."""
         return np.empty((positions, self.max_moves, STATE + self.state_words), np.int64)
 
     def children(self, state: State, room: int = 1) -> np.ndarray:
-        """One row for each successor: move, flags, hint and state. A finished game has none, as a rule."""
+        """Return a row for each legal move, which holds the move's code, its flags, its hint and the new state.
+
+        A finished game has no children, unless `moves_outlast_game` is set. The buffer holds `room` times `max_moves`
+        rows.
+        """
         children = self.room_for_children(room).reshape(-1, STATE + self.state_words)
         return children[: walks.successors(self.rules, np.array(state, np.int64), children)]
 
     def all_children(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The children of many states, one after another, and how many each has."""
+        """Return the children of all the states, concatenated in order, and the number that each state has."""
         counts, room = np.empty(len(states), np.int64), self.room_for_children()[0]
         walks.all_successors(self.rules, states, counts, room, room[:0])
         children = np.empty((counts.sum(), room.shape[1]), np.int64)
@@ -139,12 +173,13 @@ class GameRules(ABC):
         return children, counts
 
     def statuses(self, states: np.ndarray) -> np.ndarray:
+        """Return the status of each state, as listed in `search.rules`."""
         found = np.empty(len(states), np.int64)
         walks.statuses(self.rules, states, found)
         return found
 
     def keys(self, states: np.ndarray) -> np.ndarray:
-        """A 64-bit hash of each state."""
+        """Return a 64-bit hash of each state."""
         found = np.empty(len(states), np.int64)
         walks.keys(self.rules, states, found)
         return found
@@ -165,24 +200,33 @@ class GameRules(ABC):
         return sides
 
     def margin(self, state: State) -> int:
+        """Return a finished game's margin of victory for the side to move, or 0 if the game has no margins."""
         return int(walks.margin(self.rules, np.array(state, np.int64)))
 
     def perft(self, state: State, depth: int) -> int:
-        """How many sequences of `depth` moves there are, draw rules aside."""
+        """Count the sequences of `depth` legal moves from a state, which is the usual test of a move generator.
+
+        Draws by repetition and by too many reversible plies are ignored.
+        """
         if depth < 1:
             return 1
         levels = self.room_for_children(depth)
         return int(walks.perft(self.rules, np.array(state, np.int64), levels, np.zeros(depth, np.int64)))
 
     def by_theory(self, state: State) -> int | None:
-        """For solvers only: the outcome of a position that is too large to search, where a theorem gives it."""
+        """Return a state's outcome for the side to move (1, 0 or -1) if a theorem gives it, and otherwise None.
+
+        Only solvers call this. A game may override it for positions that are too large to search.
+        """
         return None
 
     @cached_property
     def endgames(self) -> EndgameTables | None:
+        """These are the game's endgame tables, or None if it has none."""
         return None
 
     def require_endgames(self) -> EndgameTables:
+        """Return the game's endgame tables, or raise `SelfplayError` if it has none."""
         if self.endgames is None:
             raise SelfplayError(f"{self.name} has no endgame tables")
         return self.endgames

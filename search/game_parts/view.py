@@ -1,4 +1,4 @@
-"""How people see a game's board, and how they make a move on it."""
+"""This part of a game draws its board, and says how a user makes a move by clicking on it."""
 
 import numpy as np
 
@@ -8,10 +8,13 @@ from search.position import State
 
 
 class GameView(GameInputs):
-    """The part of a game that draws it. The defaults draw the network's inputs, which suits a simple board."""
+    """This part of a game displays it. The defaults draw the network's inputs, which suits a simple board."""
 
     def board_text(self, state: State, side: int) -> str:
-        """The board as text. This one suits a board that does not turn, and shows only whose each piece is."""
+        """Return the board as lines of text for a terminal, given a state and the side to move.
+
+        The default shows only which side owns each piece, and assumes that both sides see the board the same way up.
+        """
         diagram = GameView.diagram(self, state, side)
         marks = np.full((diagram.rows, diagram.columns), ".")
         for cell in diagram.cells:
@@ -19,7 +22,10 @@ class GameView(GameInputs):
         return "\n".join(" ".join(row) for row in marks)
 
     def diagram(self, state: State, side: int) -> Diagram:
-        """The board for pictures. This one suits the same games as `board_text` does, and names its cells by number."""
+        """Return the `Diagram` from which pictures are drawn, given a state and the side to move.
+
+        The default has the same limits as that of `board_text`, and names each cell by its index in `squares`.
+        """
         features = self.features(np.array([state], np.int64)).reshape(-1, len(self.squares))
         own, other = (half.sum(0) for half in np.array_split(features, 2))
         rows, columns = (np.max(self.squares, axis=0) + 1).tolist()
@@ -30,5 +36,9 @@ class GameView(GameInputs):
         return Diagram("paper", rows, columns, cells)
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        """The ways to make a legal move by touching the diagram's cells. One with none gets a button."""
+        """Return each sequence of clicks on the diagram's cells that makes this legal move.
+
+        A move with no such sequence, such as a pass, gets a button. The default is one click on the cell that has the
+        move's name.
+        """
         return [(move,)] if any(cell.name == move for cell in self.diagram(state, side).cells) else []

@@ -1,4 +1,7 @@
-"""Compiled steps and walks through a game, on arrays, for `Game` to call. `rules` is an array of one record."""
+"""These compiled loops call a game's kernels on NumPy arrays, for the methods of `Game`.
+
+`rules` is always an array of one `RULES` struct. Compiled code cannot allocate, so callers pass in the output arrays.
+"""
 
 import numpy as np
 
@@ -23,34 +26,40 @@ from search.rules import (
 
 @entry_point
 def statuses(rules: np.ndarray, states: np.ndarray, found: np.ndarray) -> None:
+    """Write the status of each state to `found`."""
     for row in range(len(states)):
         found[row] = status_of(rules[0], pointer(states[row]))
 
 
 @entry_point
 def keys(rules: np.ndarray, states: np.ndarray, found: np.ndarray) -> None:
+    """Write the hash of each state to `found`."""
     for row in range(len(states)):
         found[row] = key_of(rules[0], pointer(states[row]))
 
 
 @entry_point
 def features(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
+    """Write the packed features of each state to its row of `bits`."""
     for row in range(len(states)):
         write_features(rules[0], pointer(states[row]), pointer(bits[row]))
 
 
 @entry_point
 def payoff(rules: np.ndarray, state: np.ndarray) -> int:
+    """Return what a finished game pays the side to move."""
     return payoff_of(rules[0], pointer(state), status_of(rules[0], pointer(state)))
 
 
 @entry_point
 def margin(rules: np.ndarray, state: np.ndarray) -> int:
+    """Return a finished game's margin of victory for the side to move."""
     return margin_of(rules[0], pointer(state))
 
 
 @entry_point
 def successors(rules: np.ndarray, state: np.ndarray, children: np.ndarray) -> int:
+    """Write the children of a state, which may be a finished game, and return how many there are."""
     if is_over(status_of(rules[0], pointer(state))) and not rules[0].moves_outlast_game:
         return 0
     return expand(rules[0], pointer(state), pointer(children))
@@ -60,7 +69,10 @@ def successors(rules: np.ndarray, state: np.ndarray, children: np.ndarray) -> in
 def all_successors(
     rules: np.ndarray, states: np.ndarray, counts: np.ndarray, room: np.ndarray, found: np.ndarray
 ) -> None:
-    """Count each state's successors, and list them if `found` has rows for that."""
+    """Write each state's number of children to `counts`, and the children to `found` as far as they fit.
+
+    `room` is a temporary buffer for the children of one state.
+    """
     used = 0
     for row in range(len(states)):
         counts[row] = successors(rules, states[row], room)
@@ -73,7 +85,10 @@ def all_successors(
 def random_walks(
     rules: np.ndarray, states: np.ndarray, sides: np.ndarray, plies: np.ndarray, seeds: np.ndarray, children: np.ndarray
 ) -> None:
-    """Update each state and its side to move with so many random moves, stopping short of one that ends the game."""
+    """Play `plies[row]` random moves from each state, and update the state and its side to move in place.
+
+    A walk stops early if its next move would end the game.
+    """
     game = rules[0]
     for row in range(len(states)):
         state = pointer(states[row])
@@ -88,7 +103,10 @@ def random_walks(
 
 @entry_point
 def perft(rules: np.ndarray, state: np.ndarray, levels: np.ndarray, untried: np.ndarray) -> int:
-    """Count the move sequences as long as `levels`, which has room for one position's children at each ply."""
+    """Count the sequences of `len(levels)` moves from a state, by a depth-first walk without recursion.
+
+    At each ply, `levels` holds the current position's children, and `untried` counts those not yet visited.
+    """
     last, ply, total = len(levels) - 1, 0, 0
     untried[0] = successors(rules, state, levels[0])
     while ply >= 0:
