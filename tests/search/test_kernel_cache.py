@@ -160,7 +160,7 @@ def test_only_our_own_unused_folders_are_removed(cache, monkeypatch, is_shared):
 
 
 def test_a_folder_stays_as_long_as_any_process_that_uses_it_runs(cache):
-    script = "from search import kernel_cache; kernel_cache._claim_folder('a' * 16); print(flush=True); input()"
+    script = "from search.support import kernel_cache; kernel_cache._claim_folder('a' * 16); print(flush=True); input()"
     folder, pipes = cache / "kernels" / ("a" * 16), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     users = []
     for _ in range(2):
