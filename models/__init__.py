@@ -1,1 +1,1 @@
-"""Evaluation functions that learn, and the files that hold them."""
+"""This package holds the trainable evaluation functions and their checkpoint files. Start with `model.py`."""

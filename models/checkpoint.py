@@ -1,4 +1,4 @@
-"""A model in a file, with its game, its architecture and where it came from."""
+"""This module saves and loads checkpoints, which hold a model's weights, game, architecture and origin."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -13,17 +13,20 @@ from models.registry import CHECKPOINT, game_in_header, model_settings_class, ne
 from search.errors import CheckpointError, SelfplayError, quoted
 from search.game import Game
 
-MAX_WEIGHT = 1e12  # beyond this, sums of products could overflow float32
+MAX_WEIGHT = 1e12  # with larger weights, sums of products could overflow float32
 
 _HEADER_TYPES = {"model": str, "architecture": dict, "origin": dict}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A checkpoint is a model together with `origin`, which is JSON data about how the model was made."""
+
     model: Model
     origin: Mapping[str, Any]
 
     def save(self, path: Path) -> None:
+        """Write the checkpoint to a safetensors file."""
         model = self.model
         header: dict[str, Any] = {"game": model.game.name, "model": model.name, "architecture": model.architecture}
         header |= {} if model.game.digest is None else {"game_digest": model.game.digest}
@@ -32,7 +35,11 @@ class Checkpoint:
 
     @staticmethod
     def load(path: Path, game: Game | None = None) -> "Checkpoint":
-        """Refuses, with the cause, anything that the compiled twin should not see."""
+        """Read a checkpoint, which must be for `game` if that is given.
+
+        Compiled evaluators check nothing, so every tensor's name, shape, type and magnitude is checked here. Any
+        problem raises `CheckpointError` with the cause.
+        """
         tensors, header = CHECKPOINT.read(path)
         for key, kind in _HEADER_TYPES.items():
             if not isinstance(header.get(key), kind):
@@ -43,20 +50,20 @@ class Checkpoint:
         try:
             if game not in (None, stored):
                 raise SelfplayError(f"it was made with another version of the file that defines {stored.name}")
-            model = _build(stored, header["model"], header["architecture"])
-            _fill(model, tensors)
+            model = _build_model(stored, header["model"], header["architecture"])
+            _load_tensors(model, tensors)
         except SelfplayError as error:
             raise CheckpointError(f"{path} cannot be used: {error}") from error
         return Checkpoint(model, header["origin"])
 
 
-def _build(game: Game, name: str, architecture: dict[str, Any]) -> Model:
+def _build_model(game: Game, name: str, architecture: dict[str, Any]) -> Model:
     if not set(architecture) <= {each.name for each in fields(model_settings_class(name))}:
         raise SelfplayError(f"its architecture {quoted(architecture)} has options that {name} does not know")
     return new_model(name, game, **architecture)
 
 
-def _fill(model: Model, tensors: dict[str, np.ndarray]) -> None:
+def _load_tensors(model: Model, tensors: dict[str, np.ndarray]) -> None:
     expected = {name: tuple(tensor.shape) for name, tensor in model.state_dict().items()}
     if missing := sorted(expected.keys() - tensors.keys()):
         raise SelfplayError(f"it lacks the tensors {quoted(missing)}")

@@ -1,7 +1,8 @@
-"""Chellapilla and Fogel's two networks. Each square is one input, and tanh follows every node.
+"""These are Chellapilla and Fogel's two networks. Each square is one input, and every node applies tanh.
 
-A man counts 1 and a king `king`; the opponent's count negative. The sum of the inputs goes straight to the output
-node. With `root_view`, as in the papers, a search judges every leaf from the searcher's side of the board.
+An input is 1 for the mover's man, the evolved value `king` for the mover's king, and the negative of those for the
+opponent's pieces. The sum of the inputs also goes directly to the output node, whose tanh is left to the caller as for
+every model. With `root_view`, as in the papers, a search evaluates every leaf from the searcher's point of view.
 """
 
 import itertools
@@ -23,45 +24,53 @@ from search.rules import write_features
 
 FIRST_UNITS, SECOND_UNITS = 40, 10
 SMALLEST_SUBSQUARE = 3
-FIRST_WEIGHT_RANGE, FIRST_KING = 0.2, 2.0
+INITIAL_WEIGHT_RANGE, INITIAL_KING = 0.2, 2.0
 
-# The twin pads each layer to a whole number of vector registers.
+# The compiled evaluator pads each layer to a whole number of vector registers.
 _SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES = 96, FIRST_UNITS, 16
 _load_spatial, _load_first, _load_second = map(row_loader, (_SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES))
-_CACHE_LINE = 16  # in weights; each part of the twin begins on one
+_CACHE_LINE = 16  # float32 values in a cache line; each part of the packed weights starts on a new line
 
-# The compiled evaluator's dimensions are this header, and then each feature's square.
-_OFFSETS = ("values_at", "spatial_at", "first_at", "second_at", "output_at")  # where each part of the weights begins
+# The compiled evaluator's dimensions are this header, followed by the square of each feature. The offsets say where
+# each part of the packed weights begins.
+_OFFSETS = ("values_at", "spatial_at", "first_at", "second_at", "output_at")
 _HEADER = word_struct(*_OFFSETS, "subsquares")
 _HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes
 _header_of = struct_caster(_HEADER)
-_BIAS_ROW, _INPUT_ROWS = range(2)  # the rows of a layer
+_BIAS_ROW, _INPUT_ROWS = range(2)  # a packed layer's rows: the biases, then one for each input
 _OUTPUT_BIAS, _OUTPUT_SIGN = _SECOND_LANES, _SECOND_LANES + 1  # these follow the output weights
 
 
 class Dense(torch.nn.Module):
+    """This is a fully connected layer, without its activation function."""
+
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__()
         self.weight = torch.nn.Parameter(torch.zeros(inputs, units))
         self.bias = torch.nn.Parameter(torch.zeros(units))
 
     def matrix(self) -> torch.Tensor:
+        """Return the weights with a row for each input and a column for each unit."""
         return self.weight
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Return the units' weighted sums."""
         return inputs @ self.matrix() + self.bias
 
     def rows(self, lanes: int) -> np.ndarray:
-        """The biases and then the weights, padded with silent units."""
+        """Return a row of biases and then the weight matrix, padded with zeros to `lanes` columns."""
         rows = np.zeros((_INPUT_ROWS + len(matrix := self.matrix()), lanes), np.float32)
         rows[:, : len(self.bias)] = torch.vstack([self.bias, matrix]).numpy(force=True)
         return rows
 
 
 class Spatial(Dense):
-    """One node for each square part of the board, from 3x3 up, with weights of its own for the squares in it."""
+    """This is Blondie24's spatial layer, with one node for each sub-square of the board from 3x3 upwards.
 
-    links: torch.Tensor
+    A node is connected only to the squares inside its sub-square, and shares no weights with other nodes.
+    """
+
+    links: torch.Tensor  # each weight's index in the flattened matrix
 
     def __init__(self, game: Game) -> None:
         sizes = range(SMALLEST_SUBSQUARE, np.max(game.squares, axis=0).min() + 2)
@@ -77,10 +86,10 @@ class Spatial(Dense):
 
 
 class Fogel1999(Model):
-    """32-40-10-1 in checkers: 1,741 weights."""
+    """This is the network of 1999. In checkers its layers are 32-40-10-1, with 1,741 weights."""
 
     name = "fogel1999"
-    king: torch.Tensor  # not a weight: evolution has a rule of its own for it, and gradients leave it alone
+    king: torch.Tensor  # a buffer, because evolution mutates it by its own rule and gradients must not change it
     kind_signs: torch.Tensor
     kind_is_king: torch.Tensor
 
@@ -106,8 +115,8 @@ class Fogel1999(Model):
         return self.output(self.second(self.first(units).tanh()).tanh()).squeeze(-1) + board.sum(-1)
 
     def randomise(self, rng: np.random.Generator) -> Self:
-        self.load_vector(rng.uniform(-FIRST_WEIGHT_RANGE, FIRST_WEIGHT_RANGE, len(self.vector())))
-        self.king.fill_(FIRST_KING)
+        self.load_vector(rng.uniform(-INITIAL_WEIGHT_RANGE, INITIAL_WEIGHT_RANGE, len(self.vector())))
+        self.king.fill_(INITIAL_KING)
         return self
 
     def evaluator(self) -> Evaluator:
@@ -122,7 +131,7 @@ class Fogel1999(Model):
             flat = map(np.ravel, (sign * values, *no_spatial, board_layer, *layers[1:], np.array([*output, sign])))
             return [np.pad(part, (0, -len(part) % _CACHE_LINE)) for part in flat]
 
-        # For a reply, the board is turned round with its colours swapped, and the score is negated.
+        # Where the searcher's opponent is to move, the board is rotated, its colours swapped, and the score negated.
         turned = _INPUT_ROWS + game.opposite_features()[:squares] % squares
         own, reply = parts(1, layers[0]), parts(-1, layers[0][[_BIAS_ROW, *turned]])
         starts = np.cumsum([0, *map(len, own[:-1])])
@@ -138,6 +147,7 @@ class Fogel1999(Model):
         )
 
     def _kind_values(self) -> torch.Tensor:
+        """Return the input value of each kind of piece."""
         return self.kind_signs * torch.where(self.kind_is_king, self.king, 1)
 
     def _spatial_layer(self, game: Game) -> Spatial | None:
@@ -145,7 +155,7 @@ class Fogel1999(Model):
 
 
 class Blondie24(Fogel1999):
-    """91 sub-squares, then 40-10-1 in checkers: 5,046 weights."""
+    """This network adds the spatial layer. In checkers its layers are 32-91-40-10-1, with 5,046 weights."""
 
     name = "blondie24"
 
@@ -158,9 +168,11 @@ class Blondie24(Fogel1999):
 
 
 def _board_reader(load: Kernel) -> Kernel:
+    """Compile `read_board` for the layer width that `load` reads."""
+
     @compiled
     def read_board(rules: Struct, state: Words, dimensions: Words, weights: Reals, layer: Reals) -> tuple[Any, Any]:
-        """The sums of the layer that sees the board, and the sum of the inputs."""
+        """Return the weighted sums of the layer that takes the board as input, and the sum of the inputs."""
         bits = scratch()
         write_features(rules, state, bits)
         sums, pieces = load(layer, _BIAS_ROW), np.float32(0)
@@ -178,9 +190,11 @@ def _board_reader(load: Kernel) -> Kernel:
 
 
 def _layer_summer(load: Kernel) -> Kernel:
+    """Compile `sum_layer` for the layer width that `load` reads."""
+
     @compiled
     def sum_layer(inputs: Reals, count: int, layer: Reals) -> Any:
-        """In two halves, because one sum would wait on its own additions."""
+        """Return a layer's weighted sums. Even and odd inputs are summed apart, so that the additions can overlap."""
         even, odd = load(layer, _BIAS_ROW), zeros_like(load(layer, _BIAS_ROW))
         for index in range(0, count - 1, 2):
             even = add_scaled(even, load(layer, _INPUT_ROWS + index), inputs[index])
@@ -213,6 +227,7 @@ def _with_spatial_layer(rules: Struct, state: Words, dimensions: Words, weights:
 
 @compiled
 def _score(first_sums: Any, pieces: float, dimensions: Words, weights: Reals) -> float:
+    """Run the rest of the network, from the first hidden layer's sums to the score."""
     header = _header_of(dimensions)
     second_sums = _sum_second(in_memory(tanh(first_sums)), FIRST_UNITS, advance(weights, header.second_at))
     output = advance(weights, header.output_at)

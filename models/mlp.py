@@ -1,4 +1,8 @@
-"""Piece-squares -> one or two layers of clipped ReLUs. Every layer, the inputs too, feeds the score."""
+"""The `mlp` model is a multilayer perceptron over piece-square inputs, with one or two layers of clipped ReLUs.
+
+The inputs and every hidden layer each have a direct linear connection to the score. The compiled evaluator works on a
+block of `LANES` hidden units at a time, so that their sums stay in vector registers.
+"""
 
 from typing import Any, Self
 
@@ -16,15 +20,17 @@ from search.game import Game
 from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
-SHARED_NOISE = (2.0, 1.0, 0.5)  # of a kind of piece, a row and a column, beside a square's own
+# These scale the mutation noise that one kind of piece shares over the whole board, along a row, and along a column.
+# Each single weight also gets noise of its own, with scale 1.
+SHARED_NOISE = (2.0, 1.0, 0.5)
 
-_SHAPE = word_struct("features", "blocks")  # the compiled evaluator's dimensions
+_SHAPE = word_struct("features", "blocks")  # the layout of the compiled evaluator's dimensions
 _shape_of = struct_caster(_SHAPE)
-BIAS_ROW, OUTPUT_ROW, INPUT_ROWS = range(3)  # the rows of a block
+BIAS_ROW, OUTPUT_ROW, INPUT_ROWS = range(3)  # a block's rows: biases, output weights, then one for each input
 
 
 class Layer(torch.nn.Module):
-    """Clipped ReLUs, each with its own weight in the score."""
+    """This is a layer of ReLUs clipped to [0, 1]. `output` holds each unit's weight in the score."""
 
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__()
@@ -33,20 +39,24 @@ class Layer(torch.nn.Module):
         self.output = torch.nn.Parameter(torch.zeros(units))
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Return the units' activations."""
         return torch.nn.functional.hardtanh(torch.addmm(self.bias, inputs, self.weight), 0, 1)
 
-    def randomise(self, spread: float, rng: np.random.Generator) -> None:
-        self.weight.copy_(torch.from_numpy(rng.normal(0, spread, self.weight.shape)))
+    def randomise(self, deviation: float, rng: np.random.Generator) -> None:
+        """Draw initial weights. `deviation` is the standard deviation of the input weights."""
+        self.weight.copy_(torch.from_numpy(rng.normal(0, deviation, self.weight.shape)))
         self.output.copy_(torch.from_numpy(rng.normal(0, 0.4 / len(self.output) ** 0.5, self.output.shape)))
-        self.bias.fill_(0.25)  # so that most units start where they have a slope
+        self.bias.fill_(0.25)  # most units then start unclipped, where their gradient is not zero
 
     def blocks(self) -> list[torch.Tensor]:
-        """The weights for `LANES` units at a time, the last block padded with silent ones."""
+        """Return the weights as flat blocks of `LANES` units each. The last block is padded with zeros."""
         rows = torch.vstack([self.bias, self.output, self.weight])
         return [block.ravel() for block in torch.nn.functional.pad(rows, (0, -len(self.bias) % LANES)).split(LANES, 1)]
 
 
 class MLP(Model):
+    """This is the multilayer perceptron, which can evaluate any game."""
+
     name = "mlp"
 
     def __init__(self, game: Game, settings: MlpSettings) -> None:
@@ -74,7 +84,7 @@ class MLP(Model):
         return self
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Besides its own noise, a piece's weight moves with those of its kind, its row and its column."""
+        """Return noise that is correlated among the input weights of a kind of piece, by board, row and column."""
         noise = super().mutations(count, rng)
         parts = self.split_vectors(noise)
         rows, columns = np.array(self.game.squares).T
@@ -86,7 +96,10 @@ class MLP(Model):
         return noise
 
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
-        """The units come in pairs, of which each sees the board from the other's side and scores against it."""
+        """Remove the bias for the side to move by pairing each hidden unit with the unit at the opposite index.
+
+        Each unit of a pair sees the board from the other side's point of view, and has the opposite output weight.
+        """
         if not self.game.is_partisan:
             return vectors
         opposite, images = self.game.opposite_features(), np.empty_like(vectors)
@@ -99,7 +112,7 @@ class MLP(Model):
         return (vectors + images) * np.float32(0.5**0.5)
 
     def evaluator(self) -> Evaluator:
-        """Its weights are the first layer's blocks, the second layer's one block if any, and then the linear path."""
+        """Pack the first layer's blocks, the second layer's single block if any, the linear weights and the bias."""
         first, second = self.first.blocks(), []
         if self.second is not None:
             second = [*self.second.blocks(), self.bias.new_zeros(-len(self.first.bias) % LANES * LANES)]
@@ -134,17 +147,17 @@ def _two_layers(rules: Struct, state: Words, dimensions: Words, weights: Reals) 
         block = advance(weights, index * block_size)
         units, linear_sum = _first_layer(rules, bits, block, linear)
         value += dot(units, load_row(block, OUTPUT_ROW))
-        levels, firing = in_memory(units), positive_lanes(units)
-        while firing:
-            unit = lowest_bit(firing)
-            firing = without_lowest(firing)
-            sums = add_scaled(sums, load_row(second, INPUT_ROWS + index * LANES + unit), levels[unit])
+        activations, active_units = in_memory(units), positive_lanes(units)
+        while active_units:
+            unit = lowest_bit(active_units)
+            active_units = without_lowest(active_units)
+            sums = add_scaled(sums, load_row(second, INPUT_ROWS + index * LANES + unit), activations[unit])
     return value + linear_sum + dot(clipped(sums), load_row(second, OUTPUT_ROW))
 
 
 @compiled
 def _first_layer(rules: Struct, bits: Words, block: Reals, linear: Reals) -> tuple[Any, np.float32]:
-    """A block's units, and the linear path's sum."""
+    """Return the activations of one block of units, and the sum of the active features' linear weights."""
     rows = advance(block, INPUT_ROWS * LANES)
     sums, linear_sum = add_active_rows(rules, bits, load_row(block, BIAS_ROW), rows, linear)
     return clipped(sums), linear_sum

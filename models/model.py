@@ -1,4 +1,19 @@
-"""The model socket: a torch module that owns the weights, and a compiled twin that the search calls."""
+"""This module defines `Model`, the class that every model extends.
+
+A model computes one function in two ways. The PyTorch module owns the weights and is what learners train. Its compiled
+evaluator holds a copy of the weights and is what the search calls, one position at a time.
+
+A new model needs three things:
+
+1. A module in `models/` with a subclass of `Model`. The subclass sets `name`, creates its tensors in
+   `__init__(game, settings)`, and implements `forward`, `randomise` and `evaluator`. `mlp.py` is an example.
+2. A settings class in `models/settings.py`, with a field for each choice that decides the model's shape. Its
+   fields become flags of `selfplay train`.
+3. A row in `MODELS` in `models/registry.py`, which maps `name` to those two classes.
+
+A checkpoint stores the model's name, its settings and its `state_dict`. Every tensor in the `state_dict` must be
+float32, and renaming or reshaping one makes existing checkpoints unreadable.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -16,10 +31,21 @@ from search.position import Position
 
 
 class Model(torch.nn.Module, ABC):
-    """Maps rows of the game's features to scores for the side to move. `tanh(score)` is the expected outcome."""
+    """A model maps a position's features to a score for the side to move. `tanh(score)` is the expected outcome.
+
+    A subclass's `forward(features)` takes a float32 tensor of 0s and 1s with shape `(..., game.feature_count)`, and
+    returns the scores with shape `(...)`. Its `__init__` calls this class's first, and sets every weight to zero.
+
+    Attributes:
+        name: The model's key in the registry, which `--model` takes and checkpoints store.
+        evaluator_tolerance: How far the compiled evaluator may differ from `forward`, as a fraction of the standard
+            deviation of the scores. It is 0 unless the evaluator quantises its weights.
+        game: The game that the model evaluates.
+        settings: An instance of the model's settings class.
+    """
 
     name: ClassVar[str]
-    evaluator_tolerance: ClassVar[float] = 0  # how far a twin with rounded weights may be out, as a share of the spread
+    evaluator_tolerance: ClassVar[float] = 0
 
     def __init__(self, game: Game, settings: ModelSettings) -> None:
         super().__init__()
@@ -29,42 +55,64 @@ class Model(torch.nn.Module, ABC):
 
     @classmethod
     def suits(cls, game: Game) -> bool:
+        """Return whether this model can evaluate the game. The constructor refuses a game that it cannot."""
         return True
 
     @abstractmethod
     def randomise(self, rng: np.random.Generator) -> Self:
-        """Draw the weights of a player who knows nothing. A new model's are all zero."""
+        """Replace every weight with a random initial value, and return the model itself.
+
+        All randomness must come from `rng`, so that a run can be reproduced from its seed.
+        """
 
     @abstractmethod
     def evaluator(self) -> Evaluator:
-        """The same function for the compiled search, with a copy of the weights as they are now."""
+        """Return the compiled evaluator, which computes the same scores as `forward` for the search.
+
+        It must hold a copy of the current weights, so that later training does not change it. Its kernel must be a
+        module-level `@compiled` function, because other processes import it by name. `search/evaluator.py` gives the
+        kernel's signature.
+        """
 
     def score_features(self, features: np.ndarray) -> torch.Tensor:
-        """`forward` for rows of 0 and 1, as training has them. A model may know a quicker way."""
+        """Return `forward`'s scores, with gradients, for a NumPy array with a row of 0s and 1s for each position.
+
+        Gradient training calls this method. A model may override it with a faster way to get the same result.
+        """
         return self(torch.from_numpy(features).to(next(self.parameters()).device, torch.float32))
 
     @property
     def architecture(self) -> dict[str, int]:
-        """The model's settings by name, as a checkpoint stores them."""
+        """These are the model's settings as a dictionary, which is how a checkpoint stores them."""
         return asdict(self.settings)
 
     def inputs(self, positions: Iterable[Position]) -> torch.Tensor:
-        """The rows that the model takes for these positions."""
+        """Return the tensor that `forward` takes, with one row of features for each position.
+
+        Raises `SelfplayError` if a position belongs to another game.
+        """
         positions = list(positions)
-        if strangers := {position.game.name for position in positions} - {self.game.name}:
-            raise SelfplayError(f"this model is for {self.game.name}, not for {strangers.pop()}")
+        if other_games := {position.game.name for position in positions} - {self.game.name}:
+            raise SelfplayError(f"this model is for {self.game.name}, not for {other_games.pop()}")
         states = np.array([position.state for position in positions], np.int64).reshape(-1, self.game.state_words)
         return torch.from_numpy(self.game.features(states)).float()
 
     def named_weights(self) -> dict[str, tuple[float, str]]:
-        """For a model that a person can read: each weight's value and meaning, by name."""
+        """Return a `(value, meaning)` pair for each weight, by name, for training reports to show.
+
+        The default is empty. Override it only if the model's weights are few and can be interpreted.
+        """
         return {}
 
     def vector(self) -> np.ndarray:
-        """A copy of the whole `state_dict` in one row, as learners handle it."""
+        """Return a copy of every tensor in the `state_dict`, flattened and joined in order into one vector.
+
+        Learners store, mutate and average weights in this form.
+        """
         return torch.cat([tensor.ravel() for tensor in self.state_dict().values()]).numpy(force=True)
 
     def load_vector(self, vector: np.ndarray) -> Self:
+        """Copy weights from a vector that is laid out as `vector` returns it, and return the model itself."""
         tensors = self.state_dict().values()
         parts = torch.tensor(vector, dtype=torch.float32).split([tensor.numel() for tensor in tensors])
         for tensor, part in zip(tensors, parts, strict=True):
@@ -72,18 +120,27 @@ class Model(torch.nn.Module, ABC):
         return self
 
     def split_vectors(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
-        """Views of rows of weights, one for each tensor, with the row as the first axis."""
+        """Split a matrix with one weight vector in each row into an array for each tensor, by name.
+
+        Each array has the shape `(len(vectors), *tensor.shape)`. It is a view, so writing to it changes `vectors`.
+        """
         tensors = self.state_dict()
         parts = np.split(vectors, np.cumsum([tensor.numel() for tensor in tensors.values()])[:-1], axis=1)
         return {name: part.reshape(-1, *tensors[name].shape) for name, part in zip(tensors, parts, strict=True)}
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Rows of noise of about unit size, for evolution to try."""
+        """Return `count` rows of random noise, each laid out like `vector`, for a learner to scale and add to weights.
+
+        The default is independent standard normal noise. A model may override it to correlate or rescale related
+        weights, but should keep the noise at about unit size.
+        """
         return rng.standard_normal((count, len(self.vector())), np.float32)
 
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
-        """Like weights under which a board is worth to one side what it costs the other, whoever is to move.
+        """Return each row of weights or mutations, changed so that it has no bias for the side to move.
 
-        Under mutation, a preference for being to move would swamp all else. Some models need no such help.
+        With the returned weights, a board's score for one side is minus its score for the other side. A random network
+        has a bias for the side to move that is larger than its sense of the position, so selection would otherwise see
+        only that bias. The default returns `vectors` unchanged, which suits a model without this problem.
         """
         return vectors

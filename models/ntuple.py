@@ -1,7 +1,9 @@
-"""Pattern tables: each of the game's patterns of squares has a weight for every way that they can be filled.
+"""The `ntuple` model is an n-tuple network: a sum of weights that are looked up in tables.
 
-A pattern's images under the game's symmetries share its table, so symmetric positions score alike. Patterns see only
-a part of the board, so each kind of piece also has a weight, and a table for how many of it the two sides have.
+Each of the game's patterns (a group of squares) has a table with a weight for every way to fill those squares. A
+pattern's images, which are its copies under the game's symmetries, share its table, so symmetric positions get equal
+scores. A pattern sees only part of the board, so each kind of piece also has a weight of its own, and a table that is
+indexed by how many such pieces each side has.
 """
 
 import functools
@@ -21,17 +23,22 @@ from search.game import Game
 from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
-MAX_ENTRIES = 2**24  # indices are summed in float32, which counts exactly up to here
-COUNT_LOOKUPS = 8  # of each table of numbers, so that it learns as quickly as a pattern with that many images
+MAX_ENTRIES = 2**24  # indices are summed in float32, which is exact for whole numbers up to this
+# Each table of piece counts is looked up this many times, so that it learns as fast as a pattern with that many images.
+COUNT_LOOKUPS = 8
 
-_SHAPE = word_struct("features", "images")  # the compiled evaluator's dimensions
+_SHAPE = word_struct("features", "images")  # the layout of the compiled evaluator's dimensions
 _shape_of = struct_caster(_SHAPE)
 _START_ROW, _FEATURE_ROWS = range(2)
 
 
 @dataclass(frozen=True)
 class _Layout:
-    """An image is a column. Its index into the tables is the start row plus the rows of the features that are on."""
+    """A layout turns features into table indices with one matrix product.
+
+    `rows` has a column for each lookup. The lookup's index is its value in the start row, plus its values in the rows
+    of the active features. `entries` is the total size of all the tables.
+    """
 
     rows: np.ndarray
     entries: int
@@ -51,13 +58,16 @@ def _layout(game: Game) -> _Layout:
             columns.append([entries, *digits.ravel()])
         entries += (kinds + 1) ** len(pattern)
     counts = len(game.squares) + 1
-    for kind in np.eye(kinds).reshape(2, -1, kinds).swapaxes(0, 1):  # one kind of piece: the mover's, and the other's
+    # Each `kind` is two one-hot rows, which select the mover's and the opponent's pieces of one kind.
+    for kind in np.eye(kinds).reshape(2, -1, kinds).swapaxes(0, 1):
         columns += [[entries, *np.repeat((counts, 1) @ kind, len(game.squares))]] * COUNT_LOOKUPS
         entries += counts**2
     return _Layout(np.array(columns, np.float32).T.copy(), entries)
 
 
 class NTuple(Model):
+    """This is the n-tuple network, for games that define `patterns` and whose pieces each belong to one side."""
+
     name = "ntuple"
     rows: torch.Tensor
 
@@ -81,13 +91,13 @@ class NTuple(Model):
         return self.load_vector(0.001 * rng.standard_normal(len(self.vector()), np.float32))
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Many tables add up, so each moves less than a piece's weight."""
+        """Return noise that is scaled down for the tables, because a score adds up many of their entries."""
         noise = super().mutations(count, rng)
         self.split_vectors(noise)["tables"] /= self.rows.shape[1] ** 0.5
         return noise
 
     def evaluator(self) -> Evaluator:
-        """Its weights are the layout's rows in blocks of `LANES` images, a weight for each feature, and the tables."""
+        """Pack the layout's rows in blocks of `LANES` lookups, then a weight for each feature, then the tables."""
         images, by_feature = self.rows.shape[1], self._by_feature()
 
         def packed(rows: torch.Tensor, by_feature: torch.Tensor, tables: torch.Tensor) -> np.ndarray:
@@ -101,6 +111,7 @@ class NTuple(Model):
         return Evaluator(_look_up, packed(self.rows, by_feature, self.tables), shape.view(np.int64), reply)
 
     def _by_feature(self) -> torch.Tensor:
+        """Return each feature's linear weight, which is the weight of its kind of piece."""
         return self.pieces.repeat_interleave(len(self.game.squares))
 
 

@@ -1,8 +1,9 @@
-"""Samuel's scoring polynomial for checkers: material at a fixed weight, and a coefficient for each named term.
+"""The `polynomial` model is Samuel's checkers evaluator: material at a fixed weight, plus a weighted sum of terms.
 
-A term's value is its count with the mover as the active side, less its count with the opponent so. The twelve binary
-terms ask which side leads in two others. With `rote_bits`, the model also holds a table of remembered positions,
-whose values take the polynomial's place.
+A term's value is its count with the mover as Samuel's "active" side, minus its count with the opponent as the active
+side. Twelve further binary terms each combine two terms, by asking which side leads in them. With `rote_bits`, the
+model also has a hash table for rote learning. A position that is stored there gets its stored value in place of the
+polynomial's.
 """
 
 from typing import Self
@@ -22,24 +23,28 @@ from search.games.checkers.samuel import CENT, DENY, HALVES, MOB, MOBIL, MOVE, c
 from search.pointers import Reals, Struct, Words, advance, pointer, scratch
 from search.rules import key_of
 
-MATERIAL_WEIGHT = 0.375  # for each of Samuel's units, of which a man is 2 and a king 3
+MATERIAL_WEIGHT = 0.375  # the score for each of Samuel's units of material, in which a man is 2 and a king 3
 
 _COUNTED = len(samuel.TERMS)
+# Each of these pairs of terms gives four binary terms, one for each of `_CASES`.
 _PAIRS = ((DENY, MOB), (MOBIL, DENY), (MOBIL, CENT))
 _BINARY_NAMES = ("DEMO", "DEMMO", "DDEMO", "DDMM", *(f"{name}{n}" for name in ("MODE", "MOC") for n in range(1, 5)))
 _CASES = ("leads in both {} and {}", "leads in {} but not {}", "leads in {1} but not {0}", "leads in neither {} nor {}")
 _MEANINGS = (case.format(*(list(samuel.TERMS)[term] for term in pair)) for pair in _PAIRS for case in _CASES)
 TERMS = samuel.TERMS | dict(zip(_BINARY_NAMES, _MEANINGS, strict=True))
-_TERM_COUNT = len(TERMS)
+_TERM_COUNT, _CASE_COUNT = len(TERMS), len(_CASES)
 
-# A slot of the rote table. A position's check is 24 bits of its key, as many as float32 holds; 0 marks a free slot.
+# A slot of the rote table holds a check and a value. The check is the top 24 bits of the position's key, which is as
+# many as float32 holds exactly. Its lowest bit is always set, so that 0 can mark a free slot.
 CHECK, VALUE = range(2)
 _SLOT_SIZE, _CHECK_SHIFT = 2, 40
-_SLOTS = 0  # the twin's one dimension
+_SLOTS = 0  # the index of the compiled evaluator's only dimension, which is the number of slots
 _SQUARE_BITS = 1 << np.array([board.bit_of(square) for square in range(1, board.SQUARES + 1)])
 
 
 class Polynomial(Model):
+    """This is Samuel's scoring polynomial, with an optional rote-learning table. It evaluates only checkers."""
+
     name = "polynomial"
     rote: torch.Tensor | None
 
@@ -72,25 +77,26 @@ class Polynomial(Model):
         return Evaluator(_score, self.vector(), [0 if self.rote is None else len(self.rote)])
 
     def named_weights(self) -> dict[str, tuple[float, str]]:
-        """In men, the largest first."""
+        """Return each term's coefficient, measured in men, and its meaning. The largest in magnitude comes first."""
         in_men = self.coefficients.numpy(force=True) / (MATERIAL_WEIGHT * samuel.MAN)
         rows = sorted(zip(TERMS, in_men.tolist(), strict=True), key=lambda row: -abs(row[1]))
         return {term: (weight, TERMS[term]) for term, weight in rows}
 
     def rote_slots(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each state would be remembered, and the check that marks it there."""
+        """Return each state's slot in the rote table, and the check that identifies the state there."""
         keys = self.game.keys(states)
         return keys & ((1 << self._rote_bits) - 1), (keys.view(np.uint64) >> _CHECK_SHIFT | 1).astype(np.float32)
 
 
 def measure(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each state's material, with its weight, and a row of its terms."""
+    """Return each state's weighted material lead, and a matrix with a row of term values for each state."""
     material, halves = np.empty(len(states), np.float32), np.empty((len(states), len(TERMS)), np.int64)
     _measure_all(np.ascontiguousarray(states), material, halves)
     return material, halves.astype(np.float32) / HALVES
 
 
 def _states(features: np.ndarray) -> np.ndarray:
+    """Convert rows of features back into checkers states."""
     own_men, own_kings, other_men, other_kings = ((features.reshape(-1, 4, board.SQUARES) > 0) @ _SQUARE_BITS).T
     return np.stack([own_men | own_kings, other_men | other_kings, own_kings | other_kings], axis=1)
 
@@ -103,17 +109,19 @@ def _measure_all(states: np.ndarray, material: np.ndarray, halves: np.ndarray) -
 
 @compiled
 def _measure(state: Words, halves: Words) -> float:
+    """Write twice the value of each term into `halves`, and return the weighted material lead."""
     own, other, kings, theirs = state[OWN], state[OTHER], state[KINGS], scratch()
     count_terms(own, other, kings, halves)
     count_terms(turned(other), turned(own), turned(kings), theirs)
     opposition = 2 * halves[MOVE] - HALVES if is_level_ending(own, other, kings) else 0
     for term in range(_COUNTED):
         halves[term] -= theirs[term]
-    halves[MOVE] = opposition  # it is about whose turn it is, so the two counts would cancel
+    halves[MOVE] = opposition  # this term depends on whose turn it is, so subtracting the two counts would cancel it
     for pair in range(len(_PAIRS)):
         first, second = halves[_PAIRS[pair][0]], halves[_PAIRS[pair][1]]
-        cases = advance(halves, _COUNTED + 4 * pair)
+        cases = advance(halves, _COUNTED + _CASE_COUNT * pair)
         cases[0] = cases[1] = cases[2] = cases[3] = 0
+        # The case that holds for the mover counts for it, and the case that holds for the opponent counts against it.
         cases[2 * (first <= 0) + (second <= 0)] += HALVES
         cases[2 * (first >= 0) + (second >= 0)] -= HALVES
     return MATERIAL_WEIGHT * (material_of(own, kings) - material_of(other, kings))

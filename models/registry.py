@@ -1,4 +1,4 @@
-"""The registry of models. Naming one does not load torch; asking for its class does."""
+"""This table lists the models. PyTorch is imported only when a model's class is asked for."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ModelEntry(NamedTuple):
-    """Where a model's class is, as `module:name`, and its settings class."""
+    """An entry gives the location of a model's class, as `module:name`, and the model's settings class."""
 
     location: str
     settings_class: type[ModelSettings]
@@ -44,12 +44,12 @@ def model_settings_class(name: str) -> type[ModelSettings]:
 
 
 def new_model(name: str, game: "Game", **settings: Any) -> "Model":
-    """Build the model of this name, with all its weights zero. The keywords are fields of its settings class."""
+    """Build the model with this name, with all its weights zero. The keywords are fields of its settings class."""
     return model_class(name)(game, model_settings_class(name)(**settings))
 
 
 def game_in_header(path: Path, header: Mapping[str, Any]) -> "Game":
-    """Of the checkpoint at `path`."""
+    """Return the game that a checkpoint's header names. `path` is used only in error messages."""
     if not isinstance(header.get("game"), str):
         raise CheckpointError(f"{path} has a damaged header: its game is missing or malformed")
     try:

@@ -1,4 +1,4 @@
-"""Each model's settings, which decide its shape. They live here so that `--help` need not load torch."""
+"""These settings decide each model's shape. They are apart from the models so that `--help` need not load torch."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,12 @@ MAX_ROTE_BITS = 22
 
 @dataclass(frozen=True)
 class ModelSettings(CheckedSettings):
-    """The base of each model's settings. A checkpoint stores them as its `architecture`."""
+    """This is the base class of every model's settings. A checkpoint stores them as its `architecture`."""
 
 
 @dataclass(frozen=True)
 class MlpSettings(ModelSettings):
-    """The settings of `mlp`."""
+    """These are the settings of the `mlp` model."""
 
     hidden: int = setting(128, "Units in the hidden layer.", 1, 4_096)
     second_hidden: int = setting(0, "Units in a second hidden layer; 0 for none.", 0, 64)
@@ -22,20 +22,22 @@ class MlpSettings(ModelSettings):
 
 @dataclass(frozen=True)
 class NnueSettings(ModelSettings):
-    """The settings of `nnue`."""
+    """These are the settings of the `nnue` model."""
 
     hidden: int = setting(128, "Units in the hidden layer.", 1, 1_024)
 
 
 @dataclass(frozen=True)
 class RootViewSettings(ModelSettings):
-    """The settings of `ntuple`, `fogel1999` and `blondie24`. The learning method chooses them."""
+    """These are the settings of `ntuple`, `fogel1999` and `blondie24`. The learner sets them; they have no flags."""
 
-    root_view: int = setting(1, "1 if a search judges every leaf from the searcher's side of the board.", is_flag=False)
+    root_view: int = setting(1, "1 if a search evaluates every leaf from the searcher's point of view.", is_flag=False)
 
 
 @dataclass(frozen=True)
 class PolynomialSettings(ModelSettings):
-    """The settings of `polynomial`. The learning method chooses them."""
+    """These are the settings of the `polynomial` model. The learner sets them; they have no flags."""
 
-    rote_bits: int = setting(0, "The table of remembered positions has 2^N slots.", 0, MAX_ROTE_BITS, is_flag=False)
+    rote_bits: int = setting(
+        0, "The rote-learning table has 2^N slots; 0 for no table.", 0, MAX_ROTE_BITS, is_flag=False
+    )

@@ -1,7 +1,8 @@
-"""An efficiently updatable network: piece-squares -> units that multiply two clipped sums -> the score.
+"""The `nnue` model is an efficiently updatable neural network, with one hidden layer over piece-square inputs.
 
-A product says "this and that", for which a plain unit would need a second layer. The units' weights in the score
-depend on the phase of the game, which is the number of pieces on the board. `quantised.py` has the search's copy.
+Each hidden unit is the product of two weighted sums, each clipped to [0, 1]. A product can express that two conditions
+both hold, for which ordinary units would need a second layer. The output weights depend on the phase of the game, which
+is measured by the number of pieces on the board. `quantised.py` holds the compiled evaluator.
 """
 
 from typing import Self
@@ -18,6 +19,8 @@ from search.game import Game
 
 
 class NNUE(Model):
+    """This is the floating-point form of the network, which training updates."""
+
     name = "nnue"
     evaluator_tolerance = 0.02
 
@@ -25,9 +28,11 @@ class NNUE(Model):
         super().__init__(game, settings)
         hidden = settings.hidden
         self.linear = torch.nn.Parameter(torch.zeros(game.feature_count))
-        self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, 2 * hidden))  # all first factors, then seconds
+        # The first `hidden` columns give each unit's first factor, and the remaining columns give its second factor.
+        self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, 2 * hidden))
         self.bias = torch.nn.Parameter(torch.zeros(2 * hidden))
-        # What all squares, or all phases, share is learned sooner. The twin has just the sums.
+        # `piece_linear` is shared by all squares and `output` by all phases, because shared weights are learned sooner.
+        # The compiled evaluator gets them already added to `linear` and `phase_output`.
         self.piece_linear = torch.nn.Parameter(torch.zeros(len(game.pieces)))
         self.output = torch.nn.Parameter(torch.zeros(hidden))
         self.phase_output = torch.nn.Parameter(torch.zeros(PHASES, hidden))
@@ -39,7 +44,7 @@ class NNUE(Model):
         return self._scores(rows, first * second).view(features.shape[:-1])
 
     def score_features(self, features: np.ndarray) -> torch.Tensor:
-        """Few features are on, so on the CPU a sum of their rows is several times as quick as a matrix product."""
+        """Score the rows by summing the active features' weights, which on a CPU is several times faster."""
         if not self.weight.is_cpu:
             return super().score_features(features)
         bits = np.zeros((len(features), self.game.feature_words), np.int64)
@@ -51,13 +56,13 @@ class NNUE(Model):
     def randomise(self, rng: np.random.Generator) -> Self:
         self.load_vector(np.zeros_like(self.vector()))
         with torch.no_grad():
-            for tensor, spread in (
+            for tensor, deviation in (
                 (self.linear, 0.01),
                 (self.weight, 0.1),
                 (self.output, 0.5 / len(self.output) ** 0.5),
             ):
-                tensor.copy_(torch.from_numpy(rng.normal(0, spread, tensor.shape)))
-            self.bias.fill_(0.3)  # so that most units start where they have a slope
+                tensor.copy_(torch.from_numpy(rng.normal(0, deviation, tensor.shape)))
+            self.bias.fill_(0.3)  # most units then start unclipped, where their gradient is not zero
         return self
 
     def evaluator(self) -> Evaluator:
@@ -68,6 +73,7 @@ class NNUE(Model):
         return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))
 
     def _scores(self, rows: torch.Tensor, units: torch.Tensor) -> torch.Tensor:
+        """Return the scores, given the rows of features and the hidden units' activations."""
         phases = (rows.sum(1, keepdim=True).long() * PHASES // len(self.game.squares)).clamp(max=PHASES - 1)
         by_phase = torch.addmm(self.phase_bias, units, (self.output + self.phase_output).T)
         return rows @ self._linear() + by_phase.gather(1, phases)[:, 0]

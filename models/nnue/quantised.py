@@ -1,7 +1,8 @@
-"""The `nnue` model as the search calls it: int16 weights, and sums that are updated in place of made afresh.
+"""This is the compiled evaluator of the `nnue` model, with int16 weights and an incrementally updated accumulator.
 
-The kernel keeps the features and the sums of the last position that it saw. The next is seldom more than a move or
-two away, so only a few rows come or go. Whole numbers add up exactly, so a score does not depend on what came before.
+The accumulator holds the hidden layer's sums for the last position evaluated. The next position is seldom more than a
+move or two away, so only a few weight rows need to be added or subtracted. Integer sums are exact, so a score does not
+depend on which positions were evaluated before.
 """
 
 import numpy as np
@@ -29,60 +30,68 @@ from search.rules import write_features
 PHASES = 16
 
 _MAX_SHORT, _MAX_LONG = 2**15 - 1, 2**31 - 1
-_LINEAR_ONE = 2**20
-_MAX_LINEAR = 2**20  # so that the sum of any number of them fits a word
-_FACTOR_BITS = 14  # a first factor is scaled up to this, so that the high half of its product keeps its precision
+_MAX_ONE = 2**12  # the upper limit on the integer that stands for 1.0 in the accumulator
+_LINEAR_ONE = 2**20  # the integer that stands for 1.0 in the linear weights
+_MAX_LINEAR = 2**20  # linear weights are clipped to this, so that their sum always fits in a word
+# A unit's first factor is scaled up to this many bits, so that the high half of its product keeps enough precision.
+_FACTOR_BITS = 14
 _WORD_SHORTS = 4  # int16 values in a word
-_PHASE_BITS = 32  # of the fraction in `phase_step`
+_PHASE_BITS = 32  # the number of fractional bits in `phase_step`
 
-# The workspace holds this header, then the accumulator, the features that it stands for, and a list of changes.
+# The workspace holds this header, the accumulator, the last position's features, and spare_words for a list of changes.
 _HEADER = word_struct(
-    "units",  # padded to a multiple of `LANES`
-    "one",  # the whole number that stands for 1 in the accumulator
+    "units",  # the number of hidden units, padded to a multiple of `LANES`
+    "one",  # the integer that stands for 1.0 in the accumulator
     "gain",  # scales a unit's first factor up to `_FACTOR_BITS`
-    "linear_sum",  # the linear path's sum for the last position
+    "linear_sum",  # the sum of the linear weights for the last position
     *("linear_at", "output_at", "phase_at"),  # offsets into the weights
-    "phase_step",  # phases for each piece, as a binary fraction
+    "phase_step",  # how far each piece advances the phase, in fixed point
 )
-_HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes  # one cache line, so the accumulator starts on the next
+_HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes  # one cache line, which keeps the accumulator aligned
 _header_of = struct_caster(_HEADER)
 
 
 def quantised_evaluator(
     game: Game, linear: np.ndarray, weight: np.ndarray, bias: np.ndarray, output: np.ndarray, phase_bias: np.ndarray
 ) -> Evaluator:
-    """Its weights are the features' rows, each phase's output row, the linear path, and each phase's bias and scale."""
+    """Quantise the network's weights, and return its compiled evaluator.
+
+    The packed weights are each feature's row, each phase's output row, the linear weights, and each phase's bias and
+    scale, in that order.
+    """
     hidden, units = output.shape[1], output.shape[1] + -output.shape[1] % LANES
 
     def padded(rows: np.ndarray) -> np.ndarray:
         return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).round().astype(np.int16).ravel()
 
-    one = _largest_one(game, weight, bias)
+    one = _accumulator_scale(game, weight, bias)
     gain = 2**_FACTOR_BITS // one
-    worth = gain * one * one / 2**PRODUCT_SHIFT  # of a unit that is fully on, for a weight of 1
+    full_unit = gain * one * one / 2**PRODUCT_SHIFT  # what a fully active unit with weight 1 adds to the total
     sizes = np.abs(output.astype(float)) + 1e-9
-    scales = np.minimum(_MAX_SHORT / sizes.max(1), _MAX_LONG / (2 * worth * sizes.sum(1)))
+    # Each phase's output weights are scaled up as far as int16 weights and an int32 total allow.
+    scales = np.minimum(_MAX_SHORT / sizes.max(1), _MAX_LONG / (2 * full_unit * sizes.sum(1)))
     parts = (
         padded(weight * one),
         padded(output * scales[:, None]),
         (linear.astype(float).clip(-_MAX_LINEAR, _MAX_LINEAR) * _LINEAR_ONE).round().astype(np.int64),
-        np.stack([phase_bias, 1 / (worth * scales)], axis=1).astype(np.float32).ravel(),
+        np.stack([phase_bias, 1 / (full_unit * scales)], axis=1).astype(np.float32).ravel(),
     )
     output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:-1]])
     phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
     offsets = {"linear_at": linear_at, "output_at": output_at, "phase_at": phase_at}
     header = struct(_HEADER, units=units, one=one, gain=gain, linear_sum=0, phase_step=phase_step, **offsets)
-    room = np.zeros(game.feature_words + game.feature_count, np.int64)
-    workspace = np.concatenate([header.view(np.int64), padded(bias * one).view(np.int64), room])
+    spare_words = np.zeros(game.feature_words + game.feature_count, np.int64)
+    workspace = np.concatenate([header.view(np.int64), padded(bias * one).view(np.int64), spare_words])
     return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
 
 
-def _largest_one(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
-    """The whole number that stands for 1: as large as it can be while no position's sums overflow."""
-    by_square = weight.reshape(len(game.pieces) if game.is_partisan else 1, -1, len(bias))  # one piece to a square
+def _accumulator_scale(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
+    """Return the integer that stands for 1.0: the largest with which no position overflows the accumulator."""
+    # In a partisan game a square holds at most one piece, which gives a tighter bound on the sums.
+    by_square = weight.reshape(len(game.pieces) if game.is_partisan else 1, -1, len(bias))
     highest, lowest = by_square.max(0).clip(min=0).sum(0) + bias, by_square.min(0).clip(max=0).sum(0) + bias
     rounding = by_square.shape[1]
-    return int(np.clip((_MAX_SHORT - rounding) / max(highest.max(), -lowest.min(), 1e-9), 1, 2**12))
+    return int(np.clip((_MAX_SHORT - rounding) / max(highest.max(), -lowest.min(), 1e-9), 1, _MAX_ONE))
 
 
 @compiled
@@ -90,25 +99,26 @@ def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> 
     loops_are_short()
     header, bits = _header_of(workspace), scratch()
     units = header.units
-    known = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
-    changes, linear = advance(known, rules.feature_words), as_words(advance(weights, header.linear_at))
+    last_features = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
+    changes, linear = advance(last_features, rules.feature_words), as_words(advance(weights, header.linear_at))
     write_features(rules, state, bits)
 
-    # 1. List the features that came or went: twice the start of each one's row, and one more if it came.
+    # 1. List the features that changed. An entry is the offset of the feature's row, shifted left by one bit. Its
+    # lowest bit is 1 if the feature was added, and 0 if it was removed.
     count, pieces, linear_sum = 0, 0, header.linear_sum
     for word in range(rules.feature_words):
-        changed, known[word] = bits[word] ^ known[word], bits[word]
+        changed, last_features[word] = bits[word] ^ last_features[word], bits[word]
         pieces += count_bits(bits[word])
         while changed:
             bit = lowest_bit(changed)
             changed = without_lowest(changed)
-            feature, came = word * WORD_BITS + bit, bits[word] >> bit & 1
-            changes[count] = (feature * 2 * units) << 1 | came
-            linear_sum += linear[feature] * (2 * came - 1)
+            feature, is_added = word * WORD_BITS + bit, bits[word] >> bit & 1
+            changes[count] = (feature * 2 * units) << 1 | is_added
+            linear_sum += linear[feature] * (2 * is_added - 1)
             count += 1
     header.linear_sum = linear_sum
 
-    # 2. Update the sums and score them, as many units at a time as the registers hold.
+    # 2. Update the accumulator and sum the units' outputs, `LANES` units at a time so that they stay in registers.
     phase = min(pieces * header.phase_step >> _PHASE_BITS, PHASES - 1)
     sums, rows, total = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), 0
     output = advance(as_shorts(advance(weights, header.output_at)), phase * units)

@@ -1,4 +1,4 @@
-"""The hidden layer of `nnue` for training on a CPU: it sums the rows of the few features that are on."""
+"""This module computes the hidden layer of `nnue` for training on a CPU, by summing the active features' rows."""
 
 from typing import Any
 
@@ -10,10 +10,14 @@ from search.compiler import compiled, entry_point
 
 
 class SparseUnits(torch.autograd.Function):
-    """The hidden layer, from packed features. The first lines of `NNUE.forward` are its plain twin."""
+    """This autograd function computes the hidden layer from bit-packed features.
+
+    The first lines of `NNUE.forward` are its plain reference version.
+    """
 
     @staticmethod
     def forward(context: Any, bits: np.ndarray, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+        """Return the hidden units' activations for each row of `bits`."""
         context.layer = bits, weight.detach().numpy(), bias.detach().numpy()
         units = np.empty((len(bits), len(bias) // 2), np.float32)
         _forward(*context.layer, np.empty(len(bias), np.float32), units)
@@ -21,6 +25,7 @@ class SparseUnits(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[None, torch.Tensor, torch.Tensor]:
+        """Return the gradients of the weights and the biases. The features have none."""
         _, weight, bias = context.layer
         weight_gradients, bias_gradients = np.zeros_like(weight), np.zeros_like(bias)
         _backward(
@@ -50,8 +55,8 @@ def _backward(
 ) -> None:
     first, second = sums[: unit_gradients.shape[1]], sums[unit_gradients.shape[1] :]
     for row in range(len(bits)):
-        _sum_rows(bits[row], weight, bias, sums)  # again: that is quicker than keeping them all
-        for unit in range(len(first)):  # each sum gives way to its gradient
+        _sum_rows(bits[row], weight, bias, sums)  # recomputing the sums is faster than storing them
+        for unit in range(len(first)):  # each sum is overwritten with its gradient
             one, other, gradient = first[unit], second[unit], unit_gradients[row, unit]
             first[unit] = gradient * _clipped(other) if (one > 0) & (one < 1) else np.float32(0)
             second[unit] = gradient * _clipped(one) if (other > 0) & (other < 1) else np.float32(0)

@@ -1,1 +1,1 @@
-"""SIMD arithmetic for the models' compiled evaluators."""
+"""This package provides SIMD arithmetic for the models' compiled evaluators."""

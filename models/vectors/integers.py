@@ -1,4 +1,7 @@
-"""Rows of int16 in vector registers, for networks with whole-number weights. Their sums are exact on any processor."""
+"""These Numba intrinsics keep rows of int16 values in vector registers, for quantised networks.
+
+Every row is `LANES` wide. Integer sums are exact, so the results are the same on every processor.
+"""
 
 from typing import Any
 
@@ -7,10 +10,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from models.vectors.floats import LANES, Lanes, every_lane, folded, lane_indices
+from models.vectors.floats import LANES, Lanes, broadcast, horizontal_sum, lane_indices
 from search.pointers import INT, load_as, store_at
 
-PRODUCT_SHIFT = 16  # `weighted_products` drops so many bits of each first product
+PRODUCT_SHIFT = 16  # `weighted_products` drops this many low bits of its first product
 
 _SHORT, _LONG = ir.IntType(16), ir.IntType(32)
 _SHORTS, _ROW = types.CPointer(types.int16), Lanes(LANES, _SHORT)
@@ -18,6 +21,8 @@ _SHORTS, _ROW = types.CPointer(types.int16), Lanes(LANES, _SHORT)
 
 @intrinsic
 def load(_: Any, start: Any) -> Any:
+    """Load the row that begins at the pointer `start`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return load_as(builder, args[0], _ROW.parts, align=2)
 
@@ -26,6 +31,8 @@ def load(_: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, start: Any, row: Any) -> Any:
+    """Store a row at the pointer `start`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         store_at(builder, args[0], _vector(builder, args[1]), align=2)
         return context.get_dummy_value()
@@ -35,11 +42,11 @@ def store(_: Any, start: Any, row: Any) -> Any:
 
 @intrinsic
 def add_signed(_: Any, sums: Any, row: Any, sign: Any) -> Any:
-    """`sums + row * sign`. It wraps round, so only the final sum need fit."""
+    """Return `sums + row * sign`. Overflow wraps round, so only the final sum needs to fit in int16."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums, row = _vector(builder, args[0]), _vector(builder, args[1])
-        signed = builder.mul(row, every_lane(builder, row, builder.trunc(args[2], _SHORT)))
+        signed = builder.mul(row, broadcast(builder, row, builder.trunc(args[2], _SHORT)))
         return cgutils.pack_array(builder, [builder.add(sums, signed)])
 
     return _ROW(_ROW, _ROW, INT), emit
@@ -47,11 +54,14 @@ def add_signed(_: Any, sums: Any, row: Any, sign: Any) -> Any:
 
 @intrinsic
 def weighted_products(_: Any, left: Any, right: Any, weights: Any, one: Any, gain: Any) -> Any:
-    """The sum of `(left * gain * weights >> PRODUCT_SHIFT) * right`, with left and right kept between 0 and `one`."""
+    """Return the sum over the lanes of `(left * gain * weights >> PRODUCT_SHIFT) * right`.
+
+    `left` and `right` are first clipped to between 0 and `one`.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right, weights = (_vector(builder, row) for row in args[:3])
-        one, gain = (every_lane(builder, left, builder.trunc(number, _SHORT)) for number in args[3:])
+        one, gain = (broadcast(builder, left, builder.trunc(number, _SHORT)) for number in args[3:])
         wide = ir.VectorType(_LONG, LANES)
 
         def clipped(values: Any) -> Any:
@@ -61,11 +71,11 @@ def weighted_products(_: Any, left: Any, right: Any, weights: Any, one: Any, gai
         def product(first: Any, second: Any) -> Any:
             return builder.mul(builder.sext(first, wide), builder.sext(second, wide))
 
-        # Written in the shapes that x86 has single instructions for: pmulhw, then pmaddwd.
+        # These steps are written so that LLVM can compile them to the x86 instructions pmulhw and pmaddwd.
         high = builder.lshr(product(builder.mul(clipped(left), gain), weights), wide([PRODUCT_SHIFT] * LANES))
         terms = product(builder.trunc(high, left.type), clipped(right))
         even, odd = (builder.shuffle_vector(terms, terms, lane_indices(range(first, LANES, 2))) for first in (0, 1))
-        return builder.sext(folded(builder, builder.add(even, odd), builder.add), ir.IntType(64))
+        return builder.sext(horizontal_sum(builder, builder.add(even, odd), builder.add), ir.IntType(64))
 
     return INT(_ROW, _ROW, _ROW, INT, INT), emit
 

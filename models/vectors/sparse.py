@@ -1,4 +1,4 @@
-"""A layer whose inputs are 0 or 1, and few of them 1, is a sum of rows."""
+"""This module computes a layer with sparse binary inputs by summing the weight rows of the active inputs."""
 
 from typing import Any
 
@@ -12,9 +12,9 @@ from search.pointers import Reals, Struct, Words
 
 @compiled
 def add_active_rows(rules: Struct, bits: Words, sums: Any, rows: Reals, linear: Reals) -> tuple[Any, np.float32]:
-    """`sums` plus the row of each feature that is on, and the sum of those features' `linear` weights.
+    """Return `sums` plus the row of each active feature, and the sum of those features' `linear` weights.
 
-    The second is the same for every block of rows, but cheaper here than in a loop of its own.
+    The second result is the same for every block of units, but is cheaper to compute here than in a separate loop.
     """
     linear_sum = np.float32(0)
     for word in range(rules.feature_words):
