@@ -1,4 +1,7 @@
-"""Loading a game by its name or from a user's file. `registry.py` lists the built-in games."""
+"""This package holds the games, and loads a game by its name or from a user's file.
+
+`registry.py` lists the built-in games. To add a game, copy `tictactoe.py` and give it a row there.
+"""
 
 import os
 from typing import TYPE_CHECKING
@@ -24,19 +27,37 @@ __all__ = [
     "stored_game",
 ]
 
-_users_games: dict[str, "Game"] = {}  # that have been loaded in this process
+_users_games: dict[str, "Game"] = {}  # the user's games that this process has loaded, by name
 
 
 def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
-    """The game of this name, or the one that a Python file defines. A user's game is checked on first sight.
+    """Return the game with this name, or the game that a Python file defines.
 
-    This may run that file, so it is only for what the user has named. A name found in a file goes to `game_named`.
+    A user's game is checked with a few random games when it is first loaded. Loading a file runs its code, so pass only
+    a path that the user has given. For a name that was read from a checkpoint or a record, use
+    `search.games.game_named`, which never runs a file.
+
+    Args:
+        game: A game's name, such as `"checkers"` or `"connect4-5x4"`, the path of a `.py` file that defines one game,
+            or a `Game` object.
+
+    Returns:
+        The game.
+
+    Raises:
+        SelfplayError: The name is unknown, the file cannot be read or run, or a user's game fails its check.
+
+    Example:
+        >>> import selfplay
+        >>> game = selfplay.load_game("tictactoe")
+        >>> print(game.start().play("4"))
+        ....X....
     """
     if isinstance(game, str | os.PathLike):
         name = os.fspath(game)
         return game_from(Source.read(user_path(name))) if is_python_file(name) else game_named(name)
     if not game.is_built_in and _users_games.get(game.name) is not game:
-        from search.games.user_games import refuse_if_faulty  # compiles
+        from search.games.user_games import refuse_if_faulty  # imported late, because it loads Numba
 
         refuse_if_faulty(game)
         _users_games[game.name] = game
@@ -45,25 +66,30 @@ def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
 
 
 def game_from(source: Source) -> "Game":
+    """Run a user's Python source, and return the game that it defines, after checking it."""
     from search.games.user_games import defined_in
 
     return load_game(defined_in(source))
 
 
 def game_named(name: str) -> "Game":
-    """A built-in game, or one that the user has loaded already."""
+    """Return a built-in game, or a user's game that is already loaded. This never runs a file."""
     if is_python_file(name):
         raise SelfplayError(f"{quoted(name)} is code, which is run only if you name it yourself, as the game")
     return load_game(_users_games.get(name) or built_in_game(name.strip().lower()))
 
 
 def is_game(name: str) -> bool:
-    """Whether the name is that of a user's game or of a family of games, whatever size it asks for."""
+    """Return whether the name is that of a loaded user's game or of a built-in game, ignoring any size suffix."""
     return name in _users_games or is_built_in(name)
 
 
 def stored_game(name: str, digest: object, holder: object) -> "Game":
-    """The game that a checkpoint or a run was made for. `digest` is that of its source, if it is a user's."""
+    """Return the game that a checkpoint or a run was made for.
+
+    `digest` is the stored hash of the game's source file, or None for a built-in game. `holder` names the checkpoint or
+    the run in error messages.
+    """
     if digest is not None and name not in _users_games:
         raise SelfplayError(
             f"{holder} is for {quoted(name)}, a game from a Python file, which is never run unasked: "

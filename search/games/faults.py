@@ -1,4 +1,4 @@
-"""`find_faults`, the check that a user runs on a game of their own."""
+"""This module holds `find_faults`, which users run to check a game of their own."""
 
 import os
 
@@ -13,7 +13,28 @@ MAX_CHECKED_GAMES = 100_000
 
 
 def find_faults(game: str | os.PathLike[str] | Game, games: int = 50, seed: int = 0) -> list[str]:
-    """Play so many random games, and say what is wrong: one sentence for each kind of fault, or none."""
+    """Play random games, and report where a game breaks the assumptions that the search makes.
+
+    The checks cover move generation, notation, network inputs, symmetries and the board's diagram. They stop after the
+    first random game that shows a fault, so run them again after each fix.
+
+    Args:
+        game: The path of a `.py` file that defines a game, a `Game` object, or a game's name. A file is run.
+        games: How many random games to play, from 1 to 100,000.
+        seed: The seed for the random moves.
+
+    Returns:
+        One sentence for each kind of fault, with a position that shows it where there is one. The list is empty if no
+        fault was found.
+
+    Raises:
+        SelfplayError: `games` is out of range, the name is unknown, or the file cannot be read.
+
+    Example:
+        >>> import selfplay
+        >>> selfplay.find_faults("tictactoe", games=3)
+        []
+    """
     check_range("games", games, 1, MAX_CHECKED_GAMES)
     if isinstance(game, Game) or not is_python_file(os.fspath(game)):
         return faults_of(game if isinstance(game, Game) else load_game(game), games, seed)
