@@ -1,4 +1,7 @@
-"""One check of everything that the search assumes about a game, on positions from random games."""
+"""This module checks everything that the search assumes about a game, on positions from random games.
+
+Each `_check_` function yields a sentence for each fault that it finds.
+"""
 
 import itertools
 import random
@@ -16,9 +19,9 @@ from search.rules import EXTRA_TURN, FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NO
 
 
 def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
-    """What is wrong with the game, one sentence for each kind of fault; empty if nothing is."""
+    """Play `games` random games, and return one sentence for each kind of fault found."""
     faults: dict[str, str] = {}
-    for fault in _check_description(game):
+    for fault in _check_attributes(game):
         faults[fault] = f"{game.name}: {fault}"
     rng, seen = random.Random(seed), dict[bytes, Position]()
     for _ in range(games):
@@ -28,13 +31,14 @@ def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     for fault, position in () if faults else _check_symmetries(game, seen):
         faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
-    for position in () if faults else rng.sample(list(seen.values()), min(len(seen), games)):  # these are slow
-        for fault in _check_what_people_see(position):
+    # These checks are slow, so they run on a sample of the positions.
+    for position in () if faults else rng.sample(list(seen.values()), min(len(seen), games)):
+        for fault in _check_user_interface(position):
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     return list(faults.values())
 
 
-def _check_description(game: Game) -> Iterator[str]:
+def _check_attributes(game: Game) -> Iterator[str]:
     if len(set(game.squares)) != len(game.squares):
         yield "two squares have the same row and column"
     if any(sorted(symmetry) != list(range(len(game.squares))) for symmetry in game.symmetries):
@@ -54,19 +58,20 @@ def _check_description(game: Game) -> Iterator[str]:
 
 
 def _check_random_game(game: Game, rng: random.Random, seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
-    position, left_behind = game.start(), set()
+    """Play one random game and check each position. Add its unfinished positions to `seen`, by their features."""
+    position, cannot_recur = game.start(), set()
     for _ in range(game.max_plies + 1):
         faults = list(_check_position(position))
-        if (position.state, position.side) in left_behind:
+        if (position.state, position.side) in cannot_recur:
             faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
         if faults or position.outcome is not None:
             return
         seen[_features(position).tobytes()] = position
         following = position.play(rng.choice(position.moves()))
-        if not following.history:
+        if not following.history:  # the move was flagged IRREVERSIBLE
             line = (position.state, *reversed(position.history))
-            left_behind |= {(state, (position.side + back) % 2) for back, state in enumerate(line)}
+            cannot_recur |= {(state, (position.side + back) % 2) for back, state in enumerate(line)}
         position = following
     yield "a game lasted longer than max_plies", position
 
@@ -121,7 +126,8 @@ def _check_moves(position: Position) -> Iterator[str]:
         yield "a QUIET position has a NOISY move, which quiescence would never try"
 
 
-def _check_what_people_see(position: Position) -> Iterator[str]:
+def _check_user_interface(position: Position) -> Iterator[str]:
+    """Check that each legal move can be entered by typing its name or by clicking cells of the diagram."""
     game = position.game
     if any(
         game.match_move(position.state, position.side, move, position.moves()) != [move] for move in position.moves()
@@ -136,7 +142,7 @@ def _check_what_people_see(position: Position) -> Iterator[str]:
 
 
 def _check_symmetries(game: Game, seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
-    """Where a position's image was met too, its successors must be the images of the position's."""
+    """Check that symmetric positions have symmetric successors, wherever both positions were seen."""
     for position in seen.values():
         for symmetry in game.feature_symmetries()[1:]:
             image = seen.get(_features(position)[symmetry].tobytes())
@@ -149,5 +155,6 @@ def _features(position: Position) -> np.ndarray:
 
 
 def _successors(position: Position, symmetry: np.ndarray | slice) -> Counter[tuple[bytes, int]]:
+    """Count the position's successors by their status and their features, permuted by `symmetry`."""
     following = (position.play(move) for move in position.moves())
     return Counter((_features(child)[symmetry].tobytes(), child.status) for child in following)

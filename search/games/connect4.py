@@ -1,11 +1,13 @@
-"""Connect Four. X drops the first disc, and four in a line win. A full board without one is a draw.
+"""This is Connect Four. X drops the first disc, and four in a line win. A full board without such a line is a draw.
 
-5 12 19 26 33 40 47      The bits of the 7x6 board. Each column has a spare bit on top,
-4 11 18 25 32 39 46      so that no line runs on into the next one.
-3 10 17 24 31 38 45
-2  9 16 23 30 37 44      A move is a column, from 1.
-1  8 15 22 29 36 43      A position is the columns played so far, such as `4453`.
-0  7 14 21 28 35 42
+A state is two bitboards: the mover's discs and the opponent's.
+
+    5 12 19 26 33 40 47      These are the bits of the 7x6 board. Each column has a spare bit
+    4 11 18 25 32 39 46      on top, so that no line runs on into the next column.
+    3 10 17 24 31 38 45
+    2  9 16 23 30 37 44      A move is written as a column, counted from 1.
+    1  8 15 22 29 36 43      A position is written as the columns played so far, such as `4453`.
+    0  7 14 21 28 35 42
 """
 
 import functools
@@ -26,21 +28,24 @@ from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
 
 STANDARD = (7, 6)
-MIN_SIDE, MAX_WIDTH = 3, 9  # a column is one digit
+MIN_SIDE, MAX_WIDTH = 3, 9  # a column must be written as one digit
 
-MAX_SMALL_CELLS = 20  # up to here all positions can be listed, and near-perfect play learned
+MAX_SMALL_CELLS = 20  # up to this size, every position can be listed and near-perfect play can be learned
 
 OWN, OTHER = range(2)
 STATE_WORDS = 2
-WIDTH, HEIGHT, BOARD, BOTTOM, CENTRE = range(5)  # the sizes; the last three are sets of cells
+WIDTH, HEIGHT, BOARD, BOTTOM, CENTRE = range(5)  # indices into `sizes`; the last three are bitboards
 THREAT_WEIGHT, CENTRE_WEIGHT = range(2)
 
-# Ordering hints. Below these, a move counts its threats, and then how near it is to the centre.
+# These are the move-ordering hints. Winning comes first and blocking a win second, and playing just below the
+# opponent's winning cell comes last. Other moves are ordered by the mover's threats afterwards, and then by closeness
+# to the centre.
 WINS, BLOCKS, LETS_THEM_WIN, PER_THREAT = 4_000, 2_000, -2_000, 16
 
 
 @compiled
 def has_four(discs: int, height: int) -> bool:
+    """Return whether the discs contain four in a line: vertical, horizontal or diagonal."""
     fours = 0
     for step in (1, height, height + 1, height + 2):
         pairs = discs & shift_down(discs, step)
@@ -49,8 +54,8 @@ def has_four(discs: int, height: int) -> bool:
 
 
 @compiled
-def completions(discs: int, height: int) -> int:
-    """The cells, free or not, where one more disc would make four."""
+def winning_cells(discs: int, height: int) -> int:
+    """Return the cells, whether free or not, where one more disc would make four in a line."""
     cells = (discs << 1) & (discs << 2) & (discs << 3)
     for step in (height, height + 1, height + 2):
         before, after = discs << step, shift_down(discs, step)
@@ -61,6 +66,7 @@ def completions(discs: int, height: int) -> int:
 
 @compiled
 def status(sizes: Words, state: Words) -> int:
+    """Return LOST if the opponent has four in a line, DRAWN if the board is full, and otherwise QUIET."""
     if has_four(state[OTHER], sizes[HEIGHT]):
         return LOST
     return DRAWN if state[OWN] | state[OTHER] == sizes[BOARD] else QUIET
@@ -68,15 +74,18 @@ def status(sizes: Words, state: Words) -> int:
 
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
+    """Write a successor for each column that is not full, and return how many there are."""
     own, other, height = state[OWN], state[OTHER], sizes[HEIGHT]
     free = sizes[BOARD] & ~(own | other)
     playable = wrapping_add(own | other, sizes[BOTTOM]) & free  # the carry runs up each column to its first free cell
-    winning, losing = completions(own, height), completions(other, height) & free
+    winning, losing = winning_cells(own, height), winning_cells(other, height) & free
     count = 0
     for column in range(sizes[WIDTH]):
         disc = playable & ((1 << height) - 1) << column * (height + 1)
         if disc:
-            hint = PER_THREAT * count_bits(completions(own | disc, height) & free) - abs(2 * column + 1 - sizes[WIDTH])
+            hint = PER_THREAT * count_bits(winning_cells(own | disc, height) & free) - abs(
+                2 * column + 1 - sizes[WIDTH]
+            )
             hint += WINS * (disc & winning != 0) + BLOCKS * (disc & losing != 0)
             hint += LETS_THEM_WIN * (disc << 1 & losing != 0)
             child = add_child(children, count, STATE_WORDS, column, IRREVERSIBLE, hint)
@@ -87,20 +96,23 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
+    """Write the mover's discs and then the opponent's, column by column, as the network's inputs."""
     pack_two_boards(state[OWN], state[OTHER], sizes[WIDTH], sizes[HEIGHT], sizes[HEIGHT] + 1, bits)
 
 
 @compiled
 def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
-    """Free cells that would complete a four, and discs in the middle columns."""
+    """Score the mover's lead in threats (free cells that would complete a four) and in central discs."""
     sizes, own, other = words_at(rules.sizes), state[OWN], state[OTHER]
     free, height = sizes[BOARD] & ~(own | other), sizes[HEIGHT]
-    threats = count_bits(completions(own, height) & free) - count_bits(completions(other, height) & free)
+    threats = count_bits(winning_cells(own, height) & free) - count_bits(winning_cells(other, height) & free)
     centre = count_bits(own & sizes[CENTRE]) - count_bits(other & sizes[CENTRE])
     return weights[THREAT_WEIGHT] * threats + weights[CENTRE_WEIGHT] * centre
 
 
 class ConnectFour(Game):
+    """This is Connect Four on a board of a given width and height."""
+
     sides = ("X", "O")
     transcript_move = "[0-9]"
     start_text = ""
@@ -109,7 +121,7 @@ class ConnectFour(Game):
     pieces = ("own disc", "opposing disc")
     hand_weighted = MappingProxyType(
         {
-            "material": HandWeighted(always_even, {}),  # no disc is ever taken
+            "material": HandWeighted(always_even, {}),  # no disc is ever captured
             "heuristic": HandWeighted(heuristic, {"threat": 1.0, "centre": 0.4}),
         }
     )
@@ -147,7 +159,7 @@ class ConnectFour(Game):
         return position
 
     def write_position(self, position: Position) -> str:
-        """For a position that does not know its own moves, any order that leads here."""
+        """Return the columns played so far. If they are not known, find a move order that reaches the position."""
         if position.moves_so_far is not None:
             return position.moves_so_far
 
@@ -194,7 +206,11 @@ class ConnectFour(Game):
 
 
 def _columns(text: str) -> str:
-    """Columns stand all together or all apart. One number after a run of them is a score, as in problem files."""
+    """Return the columns in `text` without separators.
+
+    The columns may be written all together (`4453`) or all apart (`4 4 5 3`). A single number after a run of columns is
+    a score, as in files of test positions, and is dropped.
+    """
     if scored := re.fullmatch(r"\s*([0-9]{2,})\s+[-+]?[0-9]{1,2}\s*", text):
         return scored[1]
     parts = text.replace(",", " ").split()

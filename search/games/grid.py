@@ -1,4 +1,4 @@
-"""What games on rectangular boards share."""
+"""These helpers are shared by games on rectangular boards."""
 
 from collections.abc import Sequence
 
@@ -10,19 +10,19 @@ from search.pointers import Words
 
 
 def grid_squares(width: int, height: int) -> tuple[tuple[int, int], ...]:
-    """Row by row from the top left."""
+    """Return the (row, column) of each square, row by row from the top left."""
     return tuple((row, column) for row in range(height) for column in range(width))
 
 
 def grid_symmetries(width: int) -> tuple[tuple[int, ...], ...]:
-    """The three rotations and four reflections of a square board."""
+    """Return the three rotations and four reflections of a square board, as permutations of its squares."""
     grid = np.arange(width * width).reshape(width, width)
     images = [np.rot90(board, turns) for board in (grid, grid.T) for turns in range(4)]
     return tuple(tuple(image.ravel().tolist()) for image in images[1:])
 
 
 def windows(squares: Sequence[tuple[int, int]], height: int, width: int) -> list[tuple[int, ...]]:
-    """The squares within each rectangle of this size that fits on the board."""
+    """Return the indices of the squares inside each rectangle of this size that fits on the board."""
     rows, columns = np.max(squares, axis=0) + 1
     return [
         tuple(
@@ -36,7 +36,10 @@ def windows(squares: Sequence[tuple[int, int]], height: int, width: int) -> list
 
 
 def diagonals(squares: Sequence[tuple[int, int]], shortest: int) -> list[tuple[int, ...]]:
-    """Those that run down to the right. The others are their mirror images."""
+    """Return the indices of the squares on each diagonal that is at least `shortest` long and runs down to the right.
+
+    The diagonals that run down to the left are omitted, because a game's mirror symmetry produces them.
+    """
     offsets = sorted({column - row for row, column in squares})
     found = (tuple(i for i, (row, column) in enumerate(squares) if column - row == offset) for offset in offsets)
     return [diagonal for diagonal in found if len(diagonal) >= shortest]
@@ -44,7 +47,10 @@ def diagonals(squares: Sequence[tuple[int, int]], shortest: int) -> list[tuple[i
 
 @compiled
 def pack_two_boards(first: int, second: int, lines: int, length: int, stride: int, bits: Words) -> None:
-    """Write two bitboards as features, one after the other, closing the gaps between their lines of squares."""
+    """Write two bitboards into `bits` as features, one after the other, without their padding bits.
+
+    Each bitboard has `lines` rows or columns of `length` squares, which start `stride` bits apart.
+    """
     cells, line_mask = lines * length, (1 << length) - 1
     low = high = 0
     for line in range(lines):

@@ -1,6 +1,7 @@
-"""Grundy's game: split a heap into two unequal ones. Whoever cannot, loses. Some courses call it Nim.
+"""In Grundy's game, a move splits a heap into two unequal heaps, and a player who cannot move loses.
 
-A position is its heaps, largest first (`4,2,1`). A move names the two new heaps: `3+1` splits a heap of 4.
+Some courses call this game Nim. A position is written as its heaps, largest first (`4,2,1`). A move names the two new
+heaps: `3+1` splits a heap of 4. In a state, word h - 1 counts the heaps of h tokens.
 """
 
 import functools
@@ -22,17 +23,18 @@ from search.rules import IRREVERSIBLE, LOST, QUIET, WON, add_child, copy_words
 
 MAX_HEAP = 300
 DEFAULT_HEAP = 7
-SMALLEST_SPLIT = 3
-MAX_SEARCHED = 56  # with more tokens in play than this, solvers turn to theory
-MAX_SMALL = 30  # up to here, all positions can be learned and verified
+SMALLEST_SPLIT = 3  # the smallest heap that can be split
+MAX_SEARCHED = 56  # with more tokens than this in heaps that can be split, solvers use the Sprague-Grundy theorem
+MAX_SMALL = 30  # up to this many tokens, every position can be learned and verified
 
-# Word h - 1 of a state counts the heaps of h tokens.
-TOKENS, DIGITS, FEATURE_WORDS = range(3)  # the sizes
-PART_BITS = 16  # a move is the larger part, shifted by this, and the smaller
+# These index `sizes`. DIGITS is the number of binary digits in a count of heaps.
+TOKENS, DIGITS, FEATURE_WORDS = range(3)
+PART_BITS = 16  # a move is encoded as `larger << PART_BITS | smaller`
 
 
 @compiled
 def status(sizes: Words, state: Words) -> int:
+    """Return QUIET if any heap can be split, and otherwise LOST."""
     for heap in range(SMALLEST_SPLIT, sizes[TOKENS] + 1):
         if state[heap - 1]:
             return QUIET
@@ -41,6 +43,7 @@ def status(sizes: Words, state: Words) -> int:
 
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
+    """Write the successor of each possible split, and return how many there are."""
     count = 0
     for heap in range(SMALLEST_SPLIT, sizes[TOKENS] + 1):
         for smaller in range(1, (heap + 1) // 2 if state[heap - 1] else 0):
@@ -56,7 +59,7 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
-    """How many heaps there are of each size, in binary."""
+    """Write the number of heaps of each size, in binary, as the network's inputs."""
     for word in range(sizes[FEATURE_WORDS]):
         bits[word] = 0
     for index in range(sizes[TOKENS]):
@@ -67,7 +70,10 @@ def features(sizes: Words, state: Words, bits: Words) -> None:
 
 @functools.cache
 def grundy_values(largest: int) -> tuple[int, ...]:
-    """For each heap from 0, the least number that is not the value of any of its splits."""
+    """Return the Grundy value of each heap from 0 to `largest`.
+
+    A heap's value is the smallest non-negative integer that is not the value of any of its splits.
+    """
     values: list[int] = []
     for heap in range(largest + 1):
         splits = {values[smaller] ^ values[heap - smaller] for smaller in range(1, (heap + 1) // 2)}
@@ -76,17 +82,20 @@ def grundy_values(largest: int) -> tuple[int, ...]:
 
 
 def heaps_of(state: State) -> list[int]:
+    """Return the sizes of the heaps, largest first."""
     return [heap for heap in range(len(state), 0, -1) for _ in range(state[heap - 1])]
 
 
 class Grundy(Game):
+    """This is Grundy's game, starting from one heap of a given size."""
+
     sides = ("First", "Second")
     kernels = Kernels(status, expand, features)
-    # The heaps belong to nobody, so there is nothing to count or to weigh.
+    # The heaps belong to neither side, so there is no material to count, and both baselines score every position 0.
     hand_weighted = MappingProxyType(dict.fromkeys(("material", "heuristic"), HandWeighted(always_even, {})))
     is_partisan = False
     match_opening_plies = 1
-    balance_margin = None  # there are no draws
+    balance_margin = None  # matches use every opening, because a game without draws has no level ones
 
     def __init__(self, size: Sequence[int] = (DEFAULT_HEAP,)) -> None:
         if len(size) != 1:
@@ -101,7 +110,10 @@ class Grundy(Game):
         self.is_small = tokens <= MAX_SMALL
 
     def by_theory(self, state: State) -> int | None:
-        """Sprague and Grundy: the mover loses just when the values of the heaps cancel under exclusive or."""
+        """Return the outcome by the Sprague-Grundy theorem, or None if the position is small enough to search.
+
+        The side to move loses exactly when the exclusive or of the heaps' Grundy values is zero.
+        """
         heaps, values = heaps_of(state), grundy_values(len(state))
         if sum(heap for heap in heaps if heap >= SMALLEST_SPLIT) <= MAX_SEARCHED:
             return None
@@ -135,13 +147,13 @@ class Grundy(Game):
         return "\n".join(f"{heap:3} {'o' * heap}" for heap in heaps_of(state))
 
     def diagram(self, state: State, side: int) -> Diagram:
-        """A row of tokens for each heap."""
+        """Draw each heap as a row of tokens."""
         heaps = heaps_of(state)
         cells = [Cell(f"{row + 1}.{n + 1}", row, n, owner=0) for row, heap in enumerate(heaps) for n in range(heap)]
         return Diagram("tokens", max(len(heaps), 4), max(self.state_words, 4), cells, [str(heap) for heap in heaps])
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        """Touching a token splits its heap after it."""
+        """Return the clicks that make this move. Clicking a token splits its heap just after that token."""
         parts = [int(part) for part in move.split("+")]
         rows = (row for row, heap in enumerate(heaps_of(state)) if heap == sum(parts))
         return [(f"{row + 1}.{part}",) for row in rows for part in parts]

@@ -1,12 +1,14 @@
-"""Othello on 4x4, 6x6 or 8x8 squares. Black (X) moves first.
+"""This is Othello on 4x4, 6x6 or 8x8 squares. Black (X) moves first.
 
-A move must outflank a line of opposing discs, and turns them over. Whoever has no such move passes; when neither
-has, the side with more discs wins, and the empty squares count towards its margin.
+A move must outflank a line of opposing discs, which are then flipped. A player who has no such move passes. When
+neither player has one, the side with more discs wins, and the empty squares count towards its margin of victory.
+
+A state is two bitboards: the mover's discs and the opponent's.
 
         a  b  c  d  e  f  g  h
     1   0  1  2  3  4  5  6  7      Smaller boards use the top left corner of these bits.
-    2   8  9 10 11 12 13 14 15      A move is a square (`d3`) or `pass`. A position is the squares row by row
-    ...                             as X, O or -, then a space and the side to move.
+    2   8  9 10 11 12 13 14 15      A move is written as a square (`d3`) or `pass`. A position is written as
+    ...                             the squares row by row (X, O or -), then a space and the side to move.
 """
 
 import re
@@ -28,17 +30,19 @@ WIDTHS = (4, 6, 8)
 ROW = 8  # bits from one row to the next
 PASS = 64
 COLUMN_NAMES = "abcdefgh"
-STEPS = (1, ROW - 1, ROW, ROW + 1)  # each is taken both ways
-INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E  # only these discs can be outflanked sideways, so no line wraps round
+STEPS = (1, ROW - 1, ROW, ROW + 1)  # the shifts along the four lines through a square; each is used in both directions
+# Only discs in columns b to g can be outflanked sideways. Masking with them stops a line from wrapping round an edge.
+INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E
 
 OWN, OTHER = range(2)
 STATE_WORDS = 2
-WIDTH, BOARD, CORNERS, EDGES = range(4)  # the sizes; the last three are sets of squares
+WIDTH, BOARD, CORNERS, EDGES = range(4)  # indices into `sizes`; the last three are bitboards
 
 HEURISTIC_WEIGHTS = {"disc": 0.01, "corner": 1.0, "beside_corner": -0.3, "edge": 0.05, "mobility": 0.1}
 DISC_WEIGHT, CORNER_WEIGHT, BESIDE_CORNER_WEIGHT, EDGE_WEIGHT, MOBILITY_WEIGHT = range(len(HEURISTIC_WEIGHTS))
 
-# The standard weighted squares of the research on Othello learners. Each stands for its images under the symmetries.
+# This is the standard weighted piece counter from the research on learning Othello. Each weight applies to the named
+# square and to all squares that are symmetric to it.
 TABLE_WEIGHTS = {
     **{"a1": 1.0, "b1": -0.25, "c1": 0.1, "d1": 0.05},
     **{"b2": -0.25, "c2": 0.01, "d2": 0.01},
@@ -47,27 +51,28 @@ TABLE_WEIGHTS = {
 }
 
 
-def _with_images(square: str) -> int:
+def _symmetric_squares(square: str) -> int:
+    """Return the bitboard of this square and all its rotations and reflections."""
     bit = (int(square[1]) - 1) * ROW + COLUMN_NAMES.index(square[0])
     return signed(sum(1 << image for image in {bit, *(symmetry[bit] for symmetry in grid_symmetries(ROW))}))
 
 
-TABLE_SQUARES = tuple(map(_with_images, TABLE_WEIGHTS))
+TABLE_SQUARES = tuple(map(_symmetric_squares, TABLE_WEIGHTS))
 
 
 @compiled
 def _runs(start: int, other: int, step: int) -> tuple[int, int]:
-    """The unbroken runs of opposing discs that lead away from `start`, towards higher bits and towards lower."""
+    """Return the unbroken runs of opposing discs that lead away from `start`, towards higher and towards lower bits."""
     other &= -1 if step == ROW else INNER_COLUMNS
     up, down = start << step & other, shift_down(start, step) & other
-    for _ in range(ROW - 3):
+    for _ in range(ROW - 3):  # a run has at most six discs, and the first is already found
         up |= up << step & other
         down |= shift_down(down, step) & other
     return up, down
 
 
 @compiled
-def _legal(own: int, other: int, board: int) -> int:
+def _legal_squares(own: int, other: int, board: int) -> int:
     squares = 0
     for step in STEPS:
         up, down = _runs(own, other, step)
@@ -77,6 +82,7 @@ def _legal(own: int, other: int, board: int) -> int:
 
 @compiled
 def _flips(disc: int, own: int, other: int) -> int:
+    """Return the opposing discs that placing `disc` would flip."""
     flips = 0
     for step in STEPS:
         up, down = _runs(disc, other, step)
@@ -86,6 +92,7 @@ def _flips(disc: int, own: int, other: int) -> int:
 
 @compiled
 def margin(sizes: Words, state: Words) -> int:
+    """Return the mover's lead in discs at the end of a game. The empty squares go to the winner."""
     lead = count_bits(state[OWN]) - count_bits(state[OTHER])
     empty = count_bits(sizes[BOARD] & ~(state[OWN] | state[OTHER]))
     return lead + empty if lead > 0 else lead - empty if lead < 0 else 0
@@ -93,18 +100,20 @@ def margin(sizes: Words, state: Words) -> int:
 
 @compiled
 def status(sizes: Words, state: Words) -> int:
-    if _legal(state[OWN], state[OTHER], sizes[BOARD]):
+    """Return QUIET if the mover can place a disc, FORCED if the mover must pass, and otherwise the outcome."""
+    if _legal_squares(state[OWN], state[OTHER], sizes[BOARD]):
         return QUIET
-    if _legal(state[OTHER], state[OWN], sizes[BOARD]):
-        return FORCED  # to pass
+    if _legal_squares(state[OTHER], state[OWN], sizes[BOARD]):
+        return FORCED
     lead = margin(sizes, state)
     return WON if lead > 0 else LOST if lead < 0 else DRAWN
 
 
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
+    """Write the successor of each legal move, or of a pass if there is none, and return how many there are."""
     own, other = state[OWN], state[OTHER]
-    squares, count = _legal(own, other, sizes[BOARD]), 0
+    squares, count = _legal_squares(own, other, sizes[BOARD]), 0
     if not squares:
         child = add_child(children, 0, STATE_WORDS, PASS, IRREVERSIBLE, 0)
         child[OWN], child[OTHER] = other, own
@@ -114,8 +123,8 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
         squares = without_lowest(squares)
         disc = 1 << square
         flips = _flips(disc, own, other)
-        # Moves that leave few replies, and no corners among them, tend to be good and to have small trees.
-        replies = _legal(other ^ flips, own | disc | flips, sizes[BOARD])
+        # A move that leaves the opponent few replies, and no corner, tends to be good and to have a small subtree.
+        replies = _legal_squares(other ^ flips, own | disc | flips, sizes[BOARD])
         hint = (disc & sizes[CORNERS] != 0) - count_bits(replies) - count_bits(replies & sizes[CORNERS])
         child = add_child(children, count, STATE_WORDS, square, IRREVERSIBLE, hint)
         child[OWN], child[OTHER] = other ^ flips, own | disc | flips
@@ -125,21 +134,26 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
+    """Write the mover's discs and then the opponent's, row by row, as the network's inputs."""
     pack_two_boards(state[OWN], state[OTHER], sizes[WIDTH], sizes[WIDTH], ROW, bits)
 
 
 @compiled
 def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
+    """Score the mover's lead in discs."""
     return weights[DISC_WEIGHT] * (count_bits(state[OWN]) - count_bits(state[OTHER]))
 
 
 @compiled
 def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
+    """Score the mover's lead in discs, corners, squares next to an empty corner, edges and mobility."""
     sizes, own, other = words_at(rules.sizes), state[OWN], state[OTHER]
-    risky = sizes[CORNERS] & ~(own | other)  # spread to the squares beside each empty corner
+    risky = sizes[CORNERS] & ~(own | other)  # the next two lines add the neighbours of these empty corners
     risky |= (risky << 1 | shift_down(risky, 1)) & INNER_COLUMNS
     risky |= risky << ROW | shift_down(risky, ROW)
-    mobility = count_bits(_legal(own, other, sizes[BOARD])) - count_bits(_legal(other, own, sizes[BOARD]))
+    mobility = count_bits(_legal_squares(own, other, sizes[BOARD])) - count_bits(
+        _legal_squares(other, own, sizes[BOARD])
+    )
     return (
         weights[DISC_WEIGHT] * _lead_on(sizes[BOARD], own, other)
         + weights[CORNER_WEIGHT] * _lead_on(sizes[CORNERS], own, other)
@@ -151,6 +165,7 @@ def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) ->
 
 @compiled
 def table(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
+    """Score the position with the weighted piece counter, `TABLE_WEIGHTS`."""
     value = 0.0
     for kind in range(len(TABLE_SQUARES)):
         value += weights[kind] * _lead_on(TABLE_SQUARES[kind], state[OWN], state[OTHER])
@@ -169,6 +184,8 @@ HAND_WEIGHTED = {
 
 
 class Othello(Game):
+    """This is Othello on a square board of a given size."""
+
     sides = ("X", "O")
     kernels = Kernels(status, expand, features, margin)
     state_words = STATE_WORDS
@@ -188,16 +205,17 @@ class Othello(Game):
         self.hand_weighted = HAND_WEIGHTED | ({"table": HandWeighted(table, TABLE_WEIGHTS)} if width == ROW else {})
 
         rim, middle = (0, width - 1), (width // 2 - 1, width // 2)
-        corners = self._where(lambda row, column: row in rim and column in rim)
-        edges = self._where(lambda row, column: (row in rim) != (column in rim))
-        self.sizes = (width, self._where(lambda row, column: True), corners, edges)
+        corners = self._bitboard_where(lambda row, column: row in rim and column in rim)
+        edges = self._bitboard_where(lambda row, column: (row in rim) != (column in rim))
+        self.sizes = (width, self._bitboard_where(lambda row, column: True), corners, edges)
         first = ("XO"[row == column] if row in middle and column in middle else "-" for row, column in self.squares)
         self.start_text = f"{''.join(first)} X"
-        self.balance_margin = 0.9 if width > 4 else None  # less than a corner; 4x4 has hardly a level position
+        # A balanced opening is less than a corner from level. The 4x4 board has hardly any, so there all are used.
+        self.balance_margin = 0.9 if width > 4 else None
         self.is_small = width == 4
 
     def read_position(self, text: str) -> Position:
-        marks = re.sub(r"[\s/]", "", text.partition(";")[0]).upper()  # problem files add their answers after a ;
+        marks = re.sub(r"[\s/]", "", text.partition(";")[0]).upper()  # problem files put answers after a semicolon
         if not re.fullmatch(rf"[XO.-]{{{len(self.squares)}}}[XO]", marks):
             raise NotationError(
                 f"{quoted(text)} is not a position of {self.name}: "
@@ -206,7 +224,7 @@ class Othello(Game):
         side = self.sides.index(marks[-1])
 
         def discs(letter: str) -> int:
-            return self._where(lambda row, column: marks[row * self.width + column] == letter)
+            return self._bitboard_where(lambda row, column: marks[row * self.width + column] == letter)
 
         return Position(self, (discs(self.sides[side]), discs(self.sides[1 - side])), side)
 
@@ -234,5 +252,5 @@ class Othello(Game):
         row_names = [str(row + 1) for row in range(self.width)]
         return replace(plain, look="felt", cells=cells, row_names=row_names, column_names=COLUMN_NAMES[: self.width])
 
-    def _where(self, holds: Callable[[int, int], bool]) -> int:
+    def _bitboard_where(self, holds: Callable[[int, int], bool]) -> int:
         return signed(sum(1 << row * ROW + column for row, column in self.squares if holds(row, column)))

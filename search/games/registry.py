@@ -1,4 +1,4 @@
-"""The table of built-in games. Each is imported, and so compiled, only when it is asked for."""
+"""This table lists the built-in games. A game is imported and compiled only when it is asked for."""
 
 import functools
 import inspect
@@ -11,7 +11,8 @@ from search.errors import SelfplayError, unknown
 if TYPE_CHECKING:
     from search.game import Game
 
-# A family's class takes the numbers after the dash: connect4-5x4 is ConnectFour((5, 4)).
+# A family is a game in all its board sizes. Its class receives the numbers after the dash in the name, so connect4-5x4
+# is ConnectFour((5, 4)).
 FAMILIES = {
     "checkers": "search.games.checkers:Checkers",
     "tictactoe": "search.games.tictactoe:TicTacToe",
@@ -20,7 +21,7 @@ FAMILIES = {
     "othello": "search.games.othello:Othello",
     "chess": "search.games.chess:Chess",
 }
-# Each family, and examples of the sizes.
+# These are the names shown to users: every family, with a few example sizes.
 GAMES = (
     "checkers",
     "tictactoe",
@@ -33,18 +34,20 @@ GAMES = (
     "chess",
 )
 DEFAULT_GAME = "checkers"
-GAMES_BY_SUFFIX = {".pgn": "chess"}  # for a file of records that do not name their game
+# When game records do not name their game, the file's suffix decides.
+GAMES_BY_SUFFIX = {".pgn": "chess"}
 
 _NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?")
 
 
 def is_built_in(name: str) -> bool:
+    """Return whether the name belongs to a built-in family, ignoring any size suffix."""
     return name.strip().lower().partition("-")[0] in FAMILIES
 
 
 @functools.cache
 def built_in_game(name: str) -> "Game":
-    """Build the game of this name, once."""
+    """Return the built-in game with this name, building it on first use."""
     if not (parts := _NAME.fullmatch(name)) or not is_built_in(name):
         raise unknown("game", name, (*GAMES, "a Python file"))
     family = pkgutil.resolve_name(FAMILIES[parts[1]])

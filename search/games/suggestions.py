@@ -1,9 +1,10 @@
-"""Training settings that a user's game can take as its `training_defaults`."""
+"""This module suggests training settings that a user's game can take as its `training_defaults`."""
 
 from types import MappingProxyType
 
-# A game with few positions can be learned whole. That takes meeting all of them, the rare ones too, and trusting
-# the search over a result that random moves had a hand in.
+# In a game with few positions, a network can learn the value of every one. Training must then visit them all, including
+# the rare ones (high `variety` and `noise`). It must also learn from the search's scores (`trace_decay` 0), because so
+# many random moves make a game's result unreliable.
 LEARN_WHOLE = MappingProxyType(
     {
         "model": "mlp",

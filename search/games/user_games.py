@@ -1,4 +1,4 @@
-"""A user's own game: finding it in a Python file, and checking it before the search relies on it."""
+"""This module finds a user's game in a Python file, and checks the game before the search relies on it."""
 
 import functools
 import re
@@ -11,12 +11,13 @@ from search.games import conformance
 from search.games.registry import is_built_in
 from search.support.user_files import Source
 
-GAMES_ON_LOADING = 5  # random ones, played before every use
+GAMES_ON_LOADING = 5  # how many random games check a user's game each time it is loaded
 
 _REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves", "max_plies", "pieces", "squares")
 
 
 def refuse_if_faulty(game: Game) -> None:
+    """Raise `SelfplayError` if the game's name is not allowed or a few random games reveal a fault."""
     check_name(game)
     if faults := faults_of(game, GAMES_ON_LOADING, 0):
         raise SelfplayError("\n".join(faults))
@@ -24,31 +25,39 @@ def refuse_if_faulty(game: Game) -> None:
 
 @functools.cache
 def defined_in(source: Source) -> Game:
+    """Run the source, and return an instance of the one game class that it defines.
+
+    The file may also define base classes of that class. The game's rules are not checked here.
+    """
     module = source.run()
     classes = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
-    kinds = [each for each in classes if issubclass(each, Game) and not classes.intersection(each.__subclasses__())]
-    if len(kinds) != 1:
-        raise SelfplayError(f"{source.path} must define one subclass of GridGame or Game, not {len(kinds)}")
+    game_classes = [
+        each for each in classes if issubclass(each, Game) and not classes.intersection(each.__subclasses__())
+    ]
+    if len(game_classes) != 1:
+        raise SelfplayError(f"{source.path} must define one subclass of GridGame or Game, not {len(game_classes)}")
     try:
-        game = kinds[0]()
+        game = game_classes[0]()
     except Exception as error:
         raise SelfplayError(source.explain(error)) from error
     if missing := [name for name in _REQUIRED if not hasattr(game, name)]:
-        raise SelfplayError(f"{kinds[0].__name__} must also set {', '.join(missing)}")
+        raise SelfplayError(f"{game_classes[0].__name__} must also set {', '.join(missing)}")
     game.source = source
     return game
 
 
 def check_name(game: Game) -> None:
+    """Raise `SelfplayError` if a user's game has a malformed name, or the name of a built-in game."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
         raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits that no built-in game has")
 
 
 def faults_of(game: Game, games: int, seed: int) -> list[str]:
+    """Return the faults that `games` random games reveal. A compile error or an exception counts as a fault."""
     try:
         return conformance.random_play_faults(game, games, seed)
     except NumbaError as error:
-        cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))  # removes terminal colour codes
         lines = [line.strip() for line in cause.splitlines() if line.strip() and not line.startswith("Failed in")]
         place = re.search(r'File "([^"]+)", (line \d+)', cause)
         return [f"{game.name}: Numba cannot compile {place[2] if place else 'a kernel'}: {lines[0]}"]

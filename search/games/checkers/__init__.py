@@ -1,9 +1,9 @@
-"""English (American) checkers.
+"""This is English (American) checkers.
 
-Black holds squares 1-12 and moves first. Men go forward only; kings go one square either way. Captures are
-compulsory and run to the end, but any capture may be chosen. Crowning ends the move. Whoever cannot move loses.
-A game is drawn when a position stands for the third time, or after 80 plies without a capture or a man's move.
-`board.py` draws the square numbers.
+Black starts on squares 1-12 and moves first. Men move only forward, and kings move one square forward or back.
+Capturing is compulsory and a multiple jump must be completed, but a player may choose among the captures. Crowning ends
+the move. A player who cannot move loses. A game is drawn when a position occurs for the third time, or after 80 plies
+without a capture or a man's move. `board.py` shows the square numbers.
 """
 
 import re
@@ -20,15 +20,17 @@ from search.position import Position, State
 from search.support.kernel_cache import cache_root
 
 _ROWS, _PER_ROW = 8, 4
-_MAX_IRREVERSIBLE_MOVES = 2 * board.PIECES_A_SIDE * _ROWS  # each man steps seven times, and is captured
+_MAX_IRREVERSIBLE_MOVES = 2 * board.PIECES_A_SIDE * _ROWS  # a man steps at most seven times and is captured once
 
 
-def _place(index: int) -> tuple[int, int]:
+def _row_and_column(index: int) -> tuple[int, int]:
     rank, file = divmod(index, _PER_ROW)
     return _ROWS - 1 - rank, 2 * (_PER_ROW - 1 - file) + rank % 2
 
 
 class Checkers(Game):
+    """This class joins the checkers kernels with the game's notation, diagram and endgame tables."""
+
     name = "checkers"
     sides = notation.SIDE_NAMES
     start_text = "B:W21-32:B1-12"
@@ -41,13 +43,13 @@ class Checkers(Game):
     max_plies = (_MAX_IRREVERSIBLE_MOVES + 1) * max_idle_plies
 
     pieces = ("own man", "own king", "opposing man", "opposing king")
-    squares = tuple(_place(index) for index in range(board.SQUARES))
+    squares = tuple(_row_and_column(index) for index in range(board.SQUARES))
     turned_squares = range(board.SQUARES - 1, -1, -1)
     patterns = (*windows(squares, 4, 3), *windows(squares, 2, 4))
 
     hand_weighted = terms.HAND_WEIGHTED
     match_opening_plies = 3
-    balance_margin = 0.5  # men
+    balance_margin = 0.5  # measured in men
 
     position_tag = "FEN"
     record_tags = MappingProxyType({"GameType": variants.GAME_TYPE})
@@ -69,7 +71,7 @@ class Checkers(Game):
         return CheckersTables(cache_root() / "endgames" / f"checkers-v{TABLE.version}")
 
     def diagram(self, state: State, side: int) -> Diagram:
-        """As books print it, with Black at the top."""
+        """Draw the board as books print it, with Black at the top."""
         cells = []
         for square in range(1, board.SQUARES + 1):
             bit, (row, column) = 1 << board.bit_of(square, side), self.squares[board.SQUARES - square]
@@ -81,7 +83,7 @@ class Checkers(Game):
         return [tuple(re.split("[-x]", move))]
 
     def board_text(self, state: State, side: int) -> str:
-        """Kings are capitals, and an empty square shows its number."""
+        """Draw the board as text. Kings are capital letters, and an empty square shows its number."""
         rows = [["  "] * _ROWS for _ in range(_ROWS)]
         for cell in self.diagram(state, side).cells:
             letter = "" if cell.owner is None else notation.SIDE_LETTERS[cell.owner]

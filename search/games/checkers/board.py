@@ -1,13 +1,13 @@
-"""The checkers board as bits.
+"""This module lays out the checkers board as a bitboard.
 
-  32  31  30  29          34  33  32  31       The squares as Black sees them, and their bits.
-28  27  26  25          30  29  28  27         Bits 8, 17 and 26 are left out, so that a step
-  24  23  22  21          25  24  23  22       forward is a shift by 4 or 5 from every square,
-20  19  18  17          21  20  19  18         and a step off the side lands on no square.
-  16  15  14  13          16  15  14  13
-12  11  10   9          12  11  10   9         The mover always sits at the bottom: with White
-   8   7   6   5           7   6   5   4       to move, the board is turned round.
- 4   3   2   1           3   2   1   0
+  32  31  30  29          34  33  32  31       On the left are the squares as Black sees them,
+28  27  26  25          30  29  28  27         and on the right their bits. Bits 8, 17 and 26
+  24  23  22  21          25  24  23  22       are unused, so that a step forward is a shift by
+20  19  18  17          21  20  19  18         4 or 5 from every square, and a step off the
+  16  15  14  13          16  15  14  13       side lands on no square.
+12  11  10   9          12  11  10   9
+   8   7   6   5           7   6   5   4       The side to move is always at the bottom: with
+ 4   3   2   1           3   2   1   0         White to move, the board is rotated 180 degrees.
 """
 
 from search.bits import WORD_BITS, reverse_bits, shift_down
@@ -16,18 +16,18 @@ from search.compiler import compiled
 BLACK, WHITE = 0, 1
 SQUARES = 32
 PIECES_A_SIDE = 12
-MAX_MOVES = 96  # there are at most 48 steps; a test derives the bound on captures
+MAX_MOVES = 96  # a position has at most 48 non-capturing moves; a test derives the bound on captures
 
-# A state's words.
+# A state is three bitboards: the mover's pieces, the opponent's pieces, and the kings of both sides.
 OWN, OTHER, KINGS = range(3)
 STATE_WORDS = 3
 
 LAST_BIT = 34
 RIGHT, LEFT = 4, 5  # the shifts for a step forward
-STEPS = (RIGHT, LEFT, -RIGHT, -LEFT)  # a man takes the first two
+STEPS = (RIGHT, LEFT, -RIGHT, -LEFT)  # a man can use only the first two
 
-# A move's identity: the bit it starts from and the bit it ends on, the number of jumps,
-# and for each step or jump its index in STEPS.
+# A move is encoded in one word. From the low bits up, it holds the origin's bit number, the target's bit number, the
+# number of jumps, and then the direction of each step or jump as an index into STEPS.
 BIT_MASK = 0b111111
 TARGET_SHIFT = 6
 JUMPS_SHIFT, JUMPS_MASK = 12, 0b1111
@@ -35,17 +35,19 @@ PATH_SHIFT, DIRECTION_BITS, DIRECTION_MASK = 16, 2, 0b11
 
 
 def bit_of(square: int, side: int = BLACK) -> int:
+    """Return the bit number of a square (1 to 32) when `side` is to move."""
     index = square - 1 if side == BLACK else SQUARES - square
     return index + index // 8
 
 
 def square_of(bit: int, side: int) -> int:
+    """Return the square (1 to 32) of a bit number when `side` is to move."""
     index = bit - bit // 9
     return index + 1 if side == BLACK else SQUARES - index
 
 
 def mask(*squares: int) -> int:
-    """The bits of these squares, numbered as if the mover were Black."""
+    """Return the bitboard of these squares, numbered as if the mover were Black."""
     return sum(1 << bit_of(square) for square in squares)
 
 
@@ -55,26 +57,29 @@ CROWNING_ROW = mask(29, 30, 31, 32)
 
 @compiled
 def turned(bits: int) -> int:
-    """The same squares as the other side sees them."""
+    """Rotate a bitboard by 180 degrees, to the other side's point of view."""
     return shift_down(reverse_bits(bits), WORD_BITS - 1 - LAST_BIT)
 
 
 @compiled
 def shifted(bits: int, step: int) -> int:
+    """Shift a bitboard by one of `STEPS`. The result may include bits that are off the board."""
     return bits << step if step > 0 else bits >> -step
 
 
 @compiled
 def ahead(bits: int) -> int:
+    """Return the squares that are one diagonal step forward from any of these."""
     return ((bits << RIGHT) | (bits << LEFT)) & BOARD
 
 
 @compiled
 def behind(bits: int) -> int:
+    """Return the squares that are one diagonal step back from any of these."""
     return ((bits >> RIGHT) | (bits >> LEFT)) & BOARD
 
 
 @compiled
 def without_gaps(bits: int) -> int:
-    """The 32 squares as 32 bits in a row."""
+    """Remove the unused bits, so that the 32 squares take 32 consecutive bits."""
     return (bits & 0xFF) | (bits >> 1 & 0xFF00) | (bits >> 2 & 0xFF0000) | (bits >> 3 & 0xFF000000)

@@ -1,4 +1,4 @@
-"""The moves of English checkers, compiled."""
+"""These kernels generate the moves of English checkers."""
 
 from search.bits import lowest_bit, without_lowest
 from search.compiler import compiled
@@ -29,9 +29,13 @@ from search.games.checkers.board import (
 from search.pointers import Words, advance
 from search.rules import FORCED, HINT, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET, STATE, add_child, child_at
 
+# A step that allows a capture in reply is seldom best and has a large subtree, so its ordering hint is lowered.
+_ALLOWS_CAPTURE_PENALTY = 2
+
 
 @compiled
 def status(sizes: Words, state: Words) -> int:
+    """Return FORCED if the mover must capture, LOST if the mover has no move, and otherwise QUIET."""
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     if jumpers_of(own, other, kings):
         return FORCED
@@ -40,12 +44,14 @@ def status(sizes: Words, state: Words) -> int:
 
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
+    """Write the successor of each capture, or of each step if there is no capture, and return how many there are."""
     jumpers = jumpers_of(state[OWN], state[OTHER], state[KINGS])
     return _add_captures(state, jumpers, children) if jumpers else _add_steps(state, children)
 
 
 @compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
+    """Write the network's inputs: 32 bits each for own men, own kings, opposing men and opposing kings."""
     own, other, kings = without_gaps(state[OWN]), without_gaps(state[OTHER]), without_gaps(state[KINGS])
     bits[0] = (own & ~kings) | (own & kings) << SQUARES
     bits[1] = (other & ~kings) | (other & kings) << SQUARES
@@ -53,7 +59,7 @@ def features(sizes: Words, state: Words, bits: Words) -> None:
 
 @compiled
 def jumpers_of(own: int, other: int, kings: int) -> int:
-    """The mover's pieces that can capture."""
+    """Return the bitboard of the mover's pieces that can capture."""
     empty = BOARD & ~(own | other)
     forward = ((empty >> RIGHT & other) >> RIGHT) | ((empty >> LEFT & other) >> LEFT)
     backward = ((empty << RIGHT & other) << RIGHT) | ((empty << LEFT & other) << LEFT)
@@ -64,7 +70,8 @@ def jumpers_of(own: int, other: int, kings: int) -> int:
 def _add_steps(state: Words, children: Words) -> int:
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     empty = BOARD & ~(own | other)
-    own_turned, other_turned, kings_turned = turned(own), turned(other), turned(kings)  # once for all the children
+    # Every successor is seen from the opponent's side, so the board is rotated once, before the loop.
+    own_turned, other_turned, kings_turned = turned(own), turned(other), turned(kings)
     count = 0
     for direction in range(len(STEPS)):
         step = STEPS[direction]
@@ -76,11 +83,10 @@ def _add_steps(state: Words, children: Words) -> int:
             is_king = kings >> origin & 1
             crowned = CROWNING_ROW >> target & 1 & ~is_king
             move = origin | target << TARGET_SHIFT | direction << PATH_SHIFT
-            left, entered = 1 << (LAST_BIT - origin), 1 << (LAST_BIT - target)
-            moved = own_turned ^ left ^ entered
-            moved_kings = (kings_turned & ~left) | (entered if is_king | crowned else 0)
-            # A step that can be answered by a capture is seldom best, and has a large tree.
-            hint = crowned - 2 * (jumpers_of(other_turned, moved, moved_kings) != 0)
+            origin_bit, target_bit = 1 << (LAST_BIT - origin), 1 << (LAST_BIT - target)
+            moved = own_turned ^ origin_bit ^ target_bit
+            moved_kings = (kings_turned & ~origin_bit) | (target_bit if is_king | crowned else 0)
+            hint = crowned - _ALLOWS_CAPTURE_PENALTY * (jumpers_of(other_turned, moved, moved_kings) != 0)
             child = add_child(children, count, STATE_WORDS, move, 0 if is_king else IRREVERSIBLE, hint)
             child[OWN], child[OTHER], child[KINGS] = other_turned, moved, moved_kings
             count += 1
@@ -89,7 +95,11 @@ def _add_steps(state: Words, children: Words) -> int:
 
 @compiled
 def _add_captures(state: Words, jumpers: int, children: Words) -> int:
-    """The children double as a work list: each starts as a piece about to jump, and grows until it cannot."""
+    """Write the successor of each complete capture, and return how many there are.
+
+    `children` also serves as the work list. Each entry starts as a piece that is about to jump, and is extended until
+    the piece can jump no further.
+    """
     count = 0
     while jumpers:
         origin = lowest_bit(jumpers)
@@ -99,9 +109,9 @@ def _add_captures(state: Words, jumpers: int, children: Words) -> int:
         count += 1
     index = 0
     while index < count:
-        ways = _jump_again(children, index, count)
-        if ways:
-            count += ways - 1
+        branches = _extend_capture(children, index, count)
+        if branches:
+            count += branches - 1
         else:
             _finish_capture(child_at(children, index, STATE_WORDS))
             index += 1
@@ -109,13 +119,16 @@ def _add_captures(state: Words, jumpers: int, children: Words) -> int:
 
 
 @compiled
-def _jump_again(children: Words, index: int, count: int) -> int:
-    """Lengthen a capture by a jump in each way possible: the first in its place, the others at the end of the list."""
+def _extend_capture(children: Words, index: int, count: int) -> int:
+    """Extend the capture at `index` by one jump in every possible direction, and return how many there were.
+
+    The first extension replaces the entry, and the others are appended to the list, which has `count` entries.
+    """
     child = child_at(children, index, STATE_WORDS)
     move, own, other, kings = child[MOVE], child[STATE + OWN], child[STATE + OTHER], child[STATE + KINGS]
     here, jumps = move >> TARGET_SHIFT & BIT_MASK, move >> JUMPS_SHIFT & JUMPS_MASK
     piece = 1 << here
-    ways = 0
+    branches = 0
     # A man stays a man until its move is over, so it stops on the crowning row.
     for direction in range(len(STEPS) if kings & piece else len(STEPS) // 2):
         step = STEPS[direction]
@@ -124,17 +137,18 @@ def _jump_again(children: Words, index: int, count: int) -> int:
         if landing:
             longer = move + (2 * step << TARGET_SHIFT) + (1 << JUMPS_SHIFT)
             longer |= direction << (PATH_SHIFT + DIRECTION_BITS * jumps)
-            slot = count + ways - 1 if ways else index
+            slot = count + branches - 1 if branches else index
             board = add_child(children, slot, STATE_WORDS, longer, IRREVERSIBLE | NOISY, jumps + 1)
             board[OWN] = own ^ piece ^ landing
             board[OTHER] = other ^ victim
             board[KINGS] = (kings & ~victim & ~piece) | (landing if kings & piece else 0)
-            ways += 1
-    return ways
+            branches += 1
+    return branches
 
 
 @compiled
 def _finish_capture(child: Words) -> None:
+    """Crown a man that has reached the last row, and rotate the board to the next mover's point of view."""
     board = advance(child, STATE)
     own, other, kings = board[OWN], board[OTHER], board[KINGS]
     crowned = own & CROWNING_ROW & ~kings

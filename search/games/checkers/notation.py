@@ -1,4 +1,4 @@
-"""Positions as PDN FEN (`B:W21-32:B1-12`), and moves as `11-15` and `9x18x27`."""
+"""This module reads and writes checkers positions as PDN FEN (`B:W21-32:B1-12`), and moves as `11-15` or `9x18x27`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,13 +21,15 @@ _PLAIN_SIGNS = str.maketrans("\N{EN DASH}\N{MINUS SIGN}\N{MULTIPLICATION SIGN}",
 
 
 def read_fen(text: str) -> tuple[State, int]:
+    """Return the state and the side to move that a FEN describes, or raise `NotationError`."""
     try:
-        return _read_fen(_tidy(text).upper())
+        return _read_fen(_normalise(text).upper())
     except NotationError as error:
         raise NotationError(f"{quoted(text)} is not a checkers position: {error}") from None
 
 
 def write_fen(state: State, side: int) -> str:
+    """Return the FEN of a state with `side` to move."""
     own, other, kings = state
 
     def listed(colour: int) -> str:
@@ -39,6 +41,7 @@ def write_fen(state: State, side: int) -> str:
 
 
 def write_move(move: int, side: int) -> str:
+    """Return the notation of an encoded move, with every square that the piece lands on."""
     jumps = move >> board.JUMPS_SHIFT & board.JUMPS_MASK
     path = [move & board.BIT_MASK]
     for leg in range(jumps or 1):
@@ -48,16 +51,19 @@ def write_move(move: int, side: int) -> str:
 
 
 def match_move(text: str, legal: Sequence[str]) -> list[str]:
-    """Either sign will do for any move, and a capture may leave out squares between its ends."""
-    if not _MOVE.fullmatch(tidy := _tidy(text).lower()):
+    """Return the legal moves that `text` can mean.
+
+    Either `-` or `x` is accepted for any move, and a multiple jump may omit its intermediate squares.
+    """
+    if not _MOVE.fullmatch(normalised := _normalise(text).lower()):
         raise NotationError(f"{quoted(text)} is not a checkers move: write it like 11-15 or 9x18x27")
-    written = _squares(tidy)
+    written = _squares(normalised)
     exact = [move for move in legal if _squares(move) == written]
-    return exact or [move for move in legal if _shortens(written, _squares(move))]
+    return exact or [move for move in legal if _abbreviates(written, _squares(move))]
 
 
-def _tidy(text: str) -> str:
-    """Without spaces, except that one between two numbers stays: `1 2` must not become square 12."""
+def _normalise(text: str) -> str:
+    """Replace typographic signs and remove spaces. A space between digits stays, so that `1 2` is not read as 12."""
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.translate(_PLAIN_SIGNS).split()))
 
 
@@ -65,7 +71,8 @@ def _squares(move: str) -> list[int]:
     return [int(square) for square in re.findall(r"\d+", move)]
 
 
-def _shortens(written: list[int], path: list[int]) -> bool:
+def _abbreviates(written: list[int], path: list[int]) -> bool:
+    """Return whether `written` is `path` with none, some or all of its intermediate squares omitted."""
     between = iter(path[1:-1])
     return written[0] == path[0] and written[-1] == path[-1] and all(square in between for square in written[1:-1])
 
@@ -95,6 +102,7 @@ def _read_fen(text: str) -> tuple[State, int]:
 
 
 def _read_pieces(listed: str) -> Iterator[tuple[int, bool]]:
+    """Yield each square in one side's list, and whether it holds a king."""
     for item in filter(None, re.split("[, ]", listed)):
         if not (found := _PIECES.fullmatch(item)):
             raise NotationError(f"{quoted(item)} is not a square (7), a king (K7) or a range (1-12)")

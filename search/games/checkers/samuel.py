@@ -1,7 +1,8 @@
-"""The terms of Samuel's scoring polynomial, from "Some Studies in Machine Learning Using the Game of Checkers" (1959).
+"""This module counts the terms of Samuel's scoring polynomial.
 
-In his words the *active* side is to move, and the *passive* side has just moved. Here the active side sits at the
-bottom as Black does (see `board.py`), so the passive side's own squares are White's.
+They come from "Some Studies in Machine Learning Using the Game of Checkers" (1959). In that paper the *active* side is
+to move, and the *passive* side has just moved. Here the active side is at the bottom, with Black's square numbers (see
+`board.py`), so the passive side's home squares are White's.
 """
 
 from search.bits import count_bits, lowest_bit, without_lowest
@@ -20,7 +21,7 @@ TERMS = {
     "CRAMP": "2 if the passive side holds the cramping square and a support, against four men",
     "DENY": "steps after which the piece is lost without an exchange",
     "DIA": "passive pieces on the double-corner diagonals",
-    "DIAV": "the same, counting 1.5 on them, 1 beside them and 0.5 two away",
+    "DIAV": "passive pieces, counting 1.5 on the double-corner diagonals, 1 beside them and 0.5 two away",
     "DYKE": "diagonal runs of three passive pieces",
     "EXCH": "steps that force an exchange",
     "EXPOS": "passive pieces with both sides of a diagonal empty",
@@ -41,8 +42,8 @@ TERMS = {
 (ADV, APEX, BACK, CENT, CNTR, CORN, CRAMP, DENY, DIA, DIAV, DYKE, EXCH, EXPOS) = range(13)
 (FORK, GAP, GUARD, HOLE, KCENT, MOB, MOBIL, MOVE, NODE, OREO, POLE, RECAP, THRET) = range(13, len(TERMS))
 
-MAN, KING = 2, 3
-HALVES = 2  # terms are counted in halves, for the sake of DIAV
+MAN, KING = 2, 3  # Samuel's units of material
+HALVES = 2  # terms are stored doubled, so that the half points of DIAV are whole numbers
 
 _CENTRE = mask(10, 11, 14, 15, 18, 19, 22, 23)
 _PASSIVE_ROWS_3_4, _PASSIVE_ROWS_5_6 = mask(*range(17, 25)), mask(*range(9, 17))
@@ -52,33 +53,38 @@ _CRAMPING, _CRAMP_SUPPORT, _CRAMPED = mask(20), mask(19, 24), mask(8, 11, 12, 16
 _DIAGONALS = mask(1, 6, 10, 15, 19, 24, 28, 5, 9, 14, 18, 23, 27, 32)
 _ONE_OFF = mask(2, 7, 11, 16, 20, 13, 17, 22, 26, 31)
 _TWO_OFF = mask(3, 8, 12, 21, 25, 30)
-_SYSTEM = mask(*(square + 8 * rows for square in range(1, 5) for rows in range(4)))  # the files of the back row
-_LOW_MATERIAL, _ENDING = 6, 24
+# The mover's "system" is the four files that start on its back row. The parity of the pieces in it decides who has the
+# opposition.
+_SYSTEM = mask(*(square + 8 * rows for square in range(1, 5) for rows in range(4)))
+_LOW_MATERIAL, _ENDING = 6, 24  # the material thresholds of CORN (one side) and MOVE (both sides together)
 
 
 @compiled
 def material_of(pieces: int, kings: int) -> int:
+    """Return the material value of these pieces, in Samuel's units."""
     return MAN * count_bits(pieces & ~kings) + KING * count_bits(pieces & kings)
 
 
 @compiled
 def is_level_ending(active: int, passive: int, kings: int) -> bool:
+    """Return whether material is equal, and low enough in total for the MOVE term to apply."""
     return material_of(active, kings) == material_of(passive, kings) < _ENDING // 2
 
 
 @compiled
 def count_terms(active: int, passive: int, kings: int, halves: Words) -> None:
-    """Write each of `TERMS`, in halves."""
+    """Write twice the value of each of `TERMS` into `halves`."""
     _count_squares_held(active, passive, kings, halves)
     _count_formations(active, passive, kings, halves)
     _count_steps(active, passive, kings, halves)
     for term in range(THRET + 1):
-        if term != DIAV:
+        if term != DIAV:  # DIAV is counted in halves already
             halves[term] *= HALVES
 
 
 @compiled
 def _count_squares_held(active: int, passive: int, kings: int, terms: Words) -> None:
+    """Write the terms that depend on which particular squares are occupied."""
     men, faces_no_king = passive & ~kings, not active & kings
     holds_bridge, holds_triangle = passive & _BRIDGE == _BRIDGE, passive & _TRIANGLE == _TRIANGLE
     terms[ADV] = count_bits(men & _PASSIVE_ROWS_5_6) - count_bits(men & _PASSIVE_ROWS_3_4)
@@ -95,6 +101,7 @@ def _count_squares_held(active: int, passive: int, kings: int, terms: Words) -> 
 
 @compiled
 def _count_formations(active: int, passive: int, kings: int, terms: Words) -> None:
+    """Write the terms that depend on the neighbours of the passive side's pieces."""
     empty = BOARD & ~(active | passive)
     exposed = dykes = gaps = 0
     for step in (RIGHT, LEFT):
@@ -103,24 +110,26 @@ def _count_formations(active: int, passive: int, kings: int, terms: Words) -> No
         dykes += count_bits(passive & before & after)
         gaps |= empty & ((before & (after | ~(BOARD >> step))) | (after & ~(BOARD << step)))
     terms[EXPOS], terms[DYKE], terms[GAP] = count_bits(exposed), dykes, count_bits(gaps)
-    terms[HOLE] = count_bits(empty & _beside_three_of(passive))
-    terms[NODE] = count_bits(passive & _beside_three_of(empty))
+    terms[HOLE] = count_bits(empty & _next_to_three_of(passive))
+    terms[NODE] = count_bits(passive & _next_to_three_of(empty))
     terms[POLE] = count_bits(passive & ~kings & ~(ahead(active | passive) | behind(active | passive)))
 
 
 @compiled
-def _beside_three_of(squares: int) -> int:
+def _next_to_three_of(squares: int) -> int:
+    """Return the squares that have at least three of `squares` as diagonal neighbours."""
     one, two, three, four = squares << RIGHT, squares << LEFT, squares >> RIGHT, squares >> LEFT
     return (one & two & (three | four)) | (three & four & (one | two))
 
 
 @compiled
 def _count_steps(active: int, passive: int, kings: int, terms: Words) -> None:
+    """Write the terms that depend on where the active side can step."""
     empty = BOARD & ~(active | passive)
     by_kings = (ahead(active & kings) | behind(active & kings)) & empty
     reach = ahead(active) & empty | by_kings
     by_kings |= reach & CROWNING_ROW
-    # The squares from which each jump could be made.
+    # These are the squares from which an active piece could jump in each direction.
     right, left = (empty >> RIGHT & passive) >> RIGHT, (empty >> LEFT & passive) >> LEFT
     back_right, back_left = (empty << RIGHT & passive) << RIGHT, (empty << LEFT & passive) << LEFT
     terms[THRET] = count_bits(reach & (right | left) | by_kings & (back_right | back_left))
@@ -135,9 +144,9 @@ def _count_steps(active: int, passive: int, kings: int, terms: Words) -> None:
 
 @compiled
 def _contested_squares(active: int, passive: int, kings: int) -> tuple[int, int]:
-    """The squares where a piece that steps in can be taken for nothing, and those where it is taken in exchange.
+    """Return the squares where an active piece that steps in is lost outright, and those where it is exchanged.
 
-    Only the first jump of a capture is looked at.
+    Only the first jump of a capture is considered.
     """
     empty = BOARD & ~(active | passive)
     in_range = behind(passive) | ahead(passive & kings)
@@ -148,14 +157,14 @@ def _contested_squares(active: int, passive: int, kings: int) -> tuple[int, int]
             target = 1 << lowest_bit(targets)
             targets = without_lowest(targets)
             origin = shifted(target, -step)
-            left_over = active ^ origin
-            is_taken = is_taken_freely = False
+            remaining = active ^ origin
+            is_taken = is_taken_without_recapture = False
             for jump in STEPS:
                 taker = shifted(target, -jump) & (passive if jump < 0 else passive & kings)
                 landing = shifted(target, jump) & (empty | origin)
                 if taker and landing:
                     is_taken = True
-                    is_taken_freely |= not jumpers_of(left_over, passive ^ taker ^ landing, kings)
-            denied |= target if is_taken_freely else 0
-            exchanges |= target if is_taken and not is_taken_freely else 0
+                    is_taken_without_recapture |= not jumpers_of(remaining, passive ^ taker ^ landing, kings)
+            denied |= target if is_taken_without_recapture else 0
+            exchanges |= target if is_taken and not is_taken_without_recapture else 0
     return denied, exchanges

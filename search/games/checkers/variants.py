@@ -1,4 +1,4 @@
-"""Telling a record of English checkers from one of the other kinds of draughts, which share its file format."""
+"""This module tells records of English checkers from those of other draughts variants, which also use PDN files."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -29,12 +29,16 @@ OTHER_GAME_TYPES = {
 _OUR_VARIANT = re.compile(r"|\?|from ?position|(english|american)( (checkers|draughts))?|checkers", re.IGNORECASE)
 _LETTERED = re.compile(r"[a-h][1-8]([-x:]?[a-h][1-8])+")
 _NUMBERED = re.compile(r"[0-9]{1,2}([-x:][0-9]{1,2})+")
-_MAX_SQUARES = 50  # of international draughts
-_WHITE_OPENING = re.compile(r"3[1-5]-(2[6-9]|30)")  # its first moves
+_MAX_SQUARES = 50  # the number of squares in international draughts
+_WHITE_OPENING = re.compile(r"3[1-5]-(2[6-9]|30)")  # White's possible first moves in international draughts
 
 
 def check_variant(tags: Mapping[str, str], moves: Sequence[str]) -> None:
-    """By name where the record gives one; else by the squares that it uses."""
+    """Raise `NotationError` if a record is not of English checkers.
+
+    The GameType and Variant tags decide where they name a game. Otherwise the squares in the FEN tag and in the first
+    move decide.
+    """
     game_type = tags.get("GameType", "").partition(",")[0].strip()
     if game_type not in ("", "?", GAME_TYPE):
         name = OTHER_GAME_TYPES.get(game_type, "an unknown game")

@@ -1,7 +1,7 @@
-"""Chess. Positions are FEN, and moves are written as in UCI (`e2e4`); SAN (`Nf3`) is read too.
+"""This is chess. Positions are written as FEN, and moves as in UCI (`e2e4`). SAN (`Nf3`) is also read.
 
-A game is drawn by stalemate, by too little material to mate, when a position stands for the third time, and after
-fifty moves each without a capture or a pawn's move. Nobody has to claim the draw. `board.py` draws the squares.
+A game is drawn by stalemate, by insufficient material, by threefold repetition, and by the fifty-move rule. These draws
+are automatic, and need no claim. `board.py` shows the square numbers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,11 +14,13 @@ from search.position import Position, State
 from search.rules import FORCED, LOST
 
 _NAMES = ("pawn", "knight", "bishop", "rook", "queen", "king")
-_MAX_IRREVERSIBLE_MOVES = 16 * 6 + 30  # each pawn steps six times, and all but the kings are captured
+_MAX_IRREVERSIBLE_MOVES = 16 * 6 + 30  # 16 pawns step at most six times each, and 30 pieces can be captured
 _OUR_VARIANTS = ("", "?", "chess", "standard", "normal", "classical", "from position")
 
 
 class Chess(Game):
+    """This class joins the chess kernels with the game's notation and diagram."""
+
     name = "chess"
     sides = ("White", "Black")
     start_text = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
@@ -36,7 +38,7 @@ class Chess(Game):
 
     hand_weighted = terms.HAND_WEIGHTED
     match_opening_plies = 4
-    balance_margin = 0.9  # pawns
+    balance_margin = 0.9  # measured in pawns
 
     position_tag = "FEN"
     record_suffix = ".pgn"
@@ -44,9 +46,11 @@ class Chess(Game):
     write_move = staticmethod(notation.write_move)
 
     def read_position(self, text: str) -> Position:
-        """The positions that the halfmove clock counts are not known, so empty boards stand in for them."""
-        state, side, idle, ply = fen.read_fen(text)
-        return Position(self, state, side, ((0,) * self.state_words,) * min(idle, self.max_idle_plies), ply=ply)
+        """Parse a FEN. The earlier positions that its halfmove clock counts are unknown, so empty boards fill in."""
+        state, side, halfmove_clock, ply = fen.read_fen(text)
+        return Position(
+            self, state, side, ((0,) * self.state_words,) * min(halfmove_clock, self.max_idle_plies), ply=ply
+        )
 
     def write_position(self, position: Position) -> str:
         return fen.write_fen(position.state, position.side, len(position.history), position.ply or 0)
@@ -81,7 +85,7 @@ class Chess(Game):
         return Diagram("chessboard", board.FILES, board.FILES, cells, "87654321", "abcdefgh", board.WHITE)
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        """A pawn that is moved to the last rank becomes a queen; the other promotions get buttons."""
+        """Return the clicks that make this move. Clicking promotes to a queen; other promotions get buttons."""
         return [(move[:2], move[2:4])] if move[4:] in ("", "q") else []
 
     def board_text(self, state: State, side: int) -> str:

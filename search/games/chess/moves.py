@@ -1,8 +1,9 @@
-"""The moves of chess, compiled."""
+"""These kernels generate the legal moves of chess."""
 
 from search.bits import count_bits, lowest_bit, reverse_bytes, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.games.chess.board import (
+    ALL_SQUARES,
     BISHOP,
     DIAGONAL,
     FILES,
@@ -39,23 +40,27 @@ from search.games.chess.board import (
 from search.pointers import Words
 from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, NOISY, QUIET, TENSE, add_child
 
-KING_HOME = 4
-# For each way to castle: the rook's square, the king's target, and the squares between the two pieces.
+KING_HOME = 4  # e1
+# Each way to castle lists the rook's square, the king's target, and the bitboard of the squares between the two pieces.
 CASTLINGS = ((7, 6, 0b01100000), (0, 2, 0b00001110))
+_VICTIM_WEIGHT = 8  # exceeds every kind's number, so that in an ordering hint the victim outweighs the attacker
 
 
 @compiled
 def status(sizes: Words, state: Words) -> int:
-    """A king in check may not stand pat."""
-    if _cannot_be_won(state):
+    """Return the outcome if the game is over, FORCED in check, TENSE if a capture or promotion is legal, or QUIET.
+
+    FORCED keeps the quiescence search from standing pat while the king is in check.
+    """
+    if _has_insufficient_material(state):
         return DRAWN
-    in_check, suspects = is_in_check(state), _suspects(state)
+    in_check, unsafe_movers = is_in_check(state), _unsafe_movers(state)
     pieces, can_move = state[OWN], False
     while pieces:
         origin = lowest_bit(pieces)
         pieces = without_lowest(pieces)
         noisy = _noisy_squares(state, origin)
-        targets = _legal_targets(state, origin, noisy if can_move else -1, suspects)
+        targets = _legal_targets(state, origin, noisy if can_move else ALL_SQUARES, unsafe_movers)
         if targets and in_check:
             return FORCED
         if targets & noisy:
@@ -66,11 +71,12 @@ def status(sizes: Words, state: Words) -> int:
 
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
-    pieces, suspects, count = state[OWN], _suspects(state), 0
+    """Write the successor of each legal move, and return how many there are."""
+    pieces, unsafe_movers, count = state[OWN], _unsafe_movers(state), 0
     while pieces:
         origin = lowest_bit(pieces)
         pieces = without_lowest(pieces)
-        targets = _legal_targets(state, origin, -1, suspects)
+        targets = _legal_targets(state, origin, ALL_SQUARES, unsafe_movers)
         while targets:
             target = lowest_bit(targets)
             targets = without_lowest(targets)
@@ -79,7 +85,11 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
                 _add_move(state, origin, target, promotion, children, count)
                 count += 1
     for rook, target, between in CASTLINGS:
-        if has(state[RIGHTS], rook) and not between & (state[OWN] | state[OTHER]) and _is_safe_way(state, target):
+        if (
+            has(state[RIGHTS], rook)
+            and not between & (state[OWN] | state[OTHER])
+            and _is_castling_path_safe(state, target)
+        ):
             child, rook_squares = _add_move(state, KING_HOME, target, PAWN, children, count), 1 << rook
             rook_squares = reverse_bytes(rook_squares | 1 << (KING_HOME + target) // 2)
             child[OTHER] ^= rook_squares
@@ -90,18 +100,20 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
+    """Write the network's inputs: a bitboard for each of the mover's six kinds of piece, and then the opponent's."""
     for kind in range(KINDS):
         bits[kind], bits[KINDS + kind] = of_kind(state, kind) & state[OWN], of_kind(state, kind) & state[OTHER]
 
 
 @compiled
 def is_in_check(state: Words) -> bool:
+    """Return whether the side to move is in check."""
     return is_attacked(state, lowest_bit(state[KINGS] & state[OWN]), state[OWN] | state[OTHER], state[OTHER])
 
 
 @compiled
-def _cannot_be_won(state: Words) -> bool:
-    """Besides the kings there is one knight at most, or only bishops on squares of one colour."""
+def _has_insufficient_material(state: Words) -> bool:
+    """Return whether, besides the kings, there is at most one knight, or only bishops on squares of one colour."""
     bishops = state[DIAGONAL]
     if state[PAWNS] | state[STRAIGHT]:
         return False
@@ -111,40 +123,43 @@ def _cannot_be_won(state: Words) -> bool:
 
 
 @compiled
-def _suspects(state: Words) -> int:
-    """The pieces whose moves might leave their king in check: all if it is, else itself and those in line with it."""
+def _unsafe_movers(state: Words) -> int:
+    """Return a bitboard that covers every piece whose move might leave its own king in check.
+
+    In check, that is every piece. Otherwise it is the king, and the pieces that might be pinned to it.
+    """
     king, occupied = state[KINGS] & state[OWN], state[OWN] | state[OTHER]
     square = lowest_bit(king)
     diagonal = diagonal_attacks(square, state[OTHER])
     straight = straight_attacks(square, state[OTHER])
-    shields = (diagonal if diagonal & state[OTHER] & state[DIAGONAL] else 0) | (
+    maybe_pinned = (diagonal if diagonal & state[OTHER] & state[DIAGONAL] else 0) | (
         straight if straight & state[OTHER] & state[STRAIGHT] else 0
     )
-    return -1 if is_attacked(state, square, occupied, state[OTHER]) else king | shields
+    return ALL_SQUARES if is_attacked(state, square, occupied, state[OTHER]) else king | maybe_pinned
 
 
 @compiled
 def _noisy_squares(state: Words, origin: int) -> int:
-    """Where a piece would capture or promote."""
+    """Return the squares where the piece on `origin` would capture or promote, if it could move there."""
     return state[OTHER] | (state[RIGHTS] & SIXTH_RANK | LAST_RANK if has(state[PAWNS], origin) else 0)
 
 
 @compiled
-def _legal_targets(state: Words, origin: int, wanted: int, suspects: int) -> int:
-    """Those of the `wanted` squares that the piece can move to, castling aside."""
-    piece, empty, in_passing = 1 << origin, ~(state[OWN] | state[OTHER]), 0
+def _legal_targets(state: Words, origin: int, wanted: int, unsafe_movers: int) -> int:
+    """Return the `wanted` squares that the piece on `origin` can legally move to, apart from castling."""
+    piece, empty, en_passant = 1 << origin, ~(state[OWN] | state[OTHER]), 0
     if piece & state[PAWNS]:
-        step, in_passing = piece << FILES & empty, PAWN_ATTACKS[origin] & state[RIGHTS] & SIXTH_RANK
+        step, en_passant = piece << FILES & empty, PAWN_ATTACKS[origin] & state[RIGHTS] & SIXTH_RANK
         targets = step | (step << FILES & empty if piece & SECOND_RANK else 0)
-        targets |= PAWN_ATTACKS[origin] & state[OTHER] | in_passing
+        targets |= PAWN_ATTACKS[origin] & state[OTHER] | en_passant
     else:
         targets = piece_attacks(state, origin) & ~state[OWN]
     targets &= wanted
-    doubtful = targets if piece & suspects else targets & in_passing
-    while doubtful:
-        target = lowest_bit(doubtful)
-        doubtful = without_lowest(doubtful)
-        victim = 1 << (target - FILES if has(in_passing, target) else target)
+    unverified = targets if piece & unsafe_movers else targets & en_passant
+    while unverified:
+        target = lowest_bit(unverified)
+        unverified = without_lowest(unverified)
+        victim = 1 << (target - FILES if has(en_passant, target) else target)
         king = target if piece & state[KINGS] else lowest_bit(state[KINGS] & state[OWN])
         if is_attacked(state, king, ~(empty | piece | victim) | 1 << target, state[OTHER] & ~victim):
             targets ^= 1 << target
@@ -152,8 +167,8 @@ def _legal_targets(state: Words, origin: int, wanted: int, suspects: int) -> int
 
 
 @compiled
-def _is_safe_way(state: Words, target: int) -> bool:
-    """A king may not castle out of, through or into check."""
+def _is_castling_path_safe(state: Words, target: int) -> bool:
+    """Return whether the king can castle to `target` without moving out of, through or into check."""
     for square in range(min(KING_HOME, target), max(KING_HOME, target) + 1):
         if is_attacked(state, square, state[OWN] | state[OTHER], state[OTHER]):
             return False
@@ -162,34 +177,44 @@ def _is_safe_way(state: Words, target: int) -> bool:
 
 @compiled
 def _add_move(state: Words, origin: int, target: int, promotion: int, children: Words, index: int) -> Words:
-    left, entered, kind = 1 << origin, 1 << target, kind_on(state, origin)
-    in_passing = kind == PAWN and entered & state[RIGHTS] & SIXTH_RANK != 0
-    victim = 1 << target - FILES if in_passing else entered & state[OTHER]
+    """Write successor number `index`, from the next mover's point of view, and return its state.
+
+    `promotion` is PAWN for a move that does not promote. In castling, the caller moves the rook.
+    """
+    origin_bit, target_bit, kind = 1 << origin, 1 << target, kind_on(state, origin)
+    en_passant = kind == PAWN and target_bit & state[RIGHTS] & SIXTH_RANK != 0
+    victim = 1 << target - FILES if en_passant else target_bit & state[OTHER]
     flags = (IRREVERSIBLE if victim or kind == PAWN else 0) | (NOISY if victim or promotion == QUEEN else 0)
-    # The most valuable victim first, by the least valuable attacker.
-    hint = (FILES * (kind_on(state, target) + 1) - kind if victim else 0) + FILES * QUEEN * (promotion == QUEEN)
+    # Captures are ordered by MVV-LVA: the most valuable victim first, and then the least valuable attacker.
+    hint = _VICTIM_WEIGHT * (kind_on(state, target) + 1) - kind if victim else 0
+    hint += _VICTIM_WEIGHT * QUEEN * (promotion == QUEEN)
     move = origin | target << TARGET_SHIFT | promotion << PROMOTION_SHIFT
     child = add_child(children, index, STATE_WORDS, move, flags, hint)
 
-    kind, kept = max(kind, promotion), ~(left | victim)
-    child[OWN], child[OTHER] = reverse_bytes(state[OTHER] & kept), reverse_bytes(state[OWN] & kept | entered)
-    child[PAWNS] = reverse_bytes(state[PAWNS] & kept | entered * (kind == PAWN))
-    child[KNIGHTS] = reverse_bytes(state[KNIGHTS] & kept | entered * (kind == KNIGHT))
-    child[DIAGONAL] = reverse_bytes(state[DIAGONAL] & kept | entered * (kind in (BISHOP, QUEEN)))
-    child[STRAIGHT] = reverse_bytes(state[STRAIGHT] & kept | entered * (kind in (ROOK, QUEEN)))
-    child[KINGS] = reverse_bytes(state[KINGS] & kept | entered * (left & state[KINGS] != 0))
-    child[RIGHTS] = reverse_bytes(state[RIGHTS] & kept & ~SIXTH_RANK & ~(FIRST_RANK if left & state[KINGS] else 0))
+    kind, kept = max(kind, promotion), ~(origin_bit | victim)
+    child[OWN], child[OTHER] = reverse_bytes(state[OTHER] & kept), reverse_bytes(state[OWN] & kept | target_bit)
+    child[PAWNS] = reverse_bytes(state[PAWNS] & kept | target_bit * (kind == PAWN))
+    child[KNIGHTS] = reverse_bytes(state[KNIGHTS] & kept | target_bit * (kind == KNIGHT))
+    child[DIAGONAL] = reverse_bytes(state[DIAGONAL] & kept | target_bit * (kind in (BISHOP, QUEEN)))
+    child[STRAIGHT] = reverse_bytes(state[STRAIGHT] & kept | target_bit * (kind in (ROOK, QUEEN)))
+    child[KINGS] = reverse_bytes(state[KINGS] & kept | target_bit * (origin_bit & state[KINGS] != 0))
+    child[RIGHTS] = reverse_bytes(
+        state[RIGHTS] & kept & ~SIXTH_RANK & ~(FIRST_RANK if origin_bit & state[KINGS] else 0)
+    )
     if kind == PAWN and target == origin + 2 * FILES:
-        offer_in_passing(child, (origin + FILES) ^ OTHER_SIDE)
+        set_en_passant_square(child, (origin + FILES) ^ OTHER_SIDE)
     return child
 
 
 @compiled
-def offer_in_passing(state: Words, square: int) -> None:
-    """Note the square that a pawn has skipped only if it can be taken there, so that equal positions stay equal."""
+def set_en_passant_square(state: Words, square: int) -> None:
+    """Store the square that a pawn has just passed over, but only if an en passant capture there is legal.
+
+    Otherwise two positions that the repetition rule treats as equal would have different states.
+    """
     loops_are_short()
     state[RIGHTS] |= 1 << square
     for taker in (square - FILES - 1, square - FILES + 1):
-        if has(state[OWN] & state[PAWNS], taker) and _legal_targets(state, taker, 1 << square, -1):
+        if has(state[OWN] & state[PAWNS], taker) and _legal_targets(state, taker, 1 << square, ALL_SQUARES):
             return
     state[RIGHTS] ^= 1 << square

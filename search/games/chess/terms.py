@@ -1,4 +1,4 @@
-"""The hand-weighted evaluations of chess. Each term is the mover's count less the opponent's."""
+"""These are the hand-weighted evaluators of chess. Each term is the mover's count minus the opponent's."""
 
 from search.bits import count_bits, lowest_bit, without_lowest
 from search.compiler import compiled
@@ -22,7 +22,7 @@ from search.games.chess.board import (
 )
 from search.pointers import Reals, Struct, Words
 
-MATERIAL_WEIGHTS = {"pawn": 1.0, "knight": 3.0, "bishop": 3.0, "rook": 5.0, "queen": 9.0}  # in the order of the kinds
+MATERIAL_WEIGHTS = {"pawn": 1.0, "knight": 3.0, "bishop": 3.0, "rook": 5.0, "queen": 9.0}  # from PAWN to QUEEN
 HEURISTIC_WEIGHTS = {
     **MATERIAL_WEIGHTS,
     "mobility": 0.04,  # squares that knights, bishops, rooks and queens can reach
@@ -39,6 +39,7 @@ CENTRE_SQUARES = 0x1818 << 3 * FILES
 
 @compiled
 def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
+    """Score the mover's lead in material."""
     value = 0.0
     for kind in range(KING):
         pieces = of_kind(state, kind)
@@ -48,23 +49,24 @@ def material(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> 
 
 @compiled
 def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
+    """Score the position for the mover with all the terms of `HEURISTIC_WEIGHTS`."""
     own, other = state[OWN], state[OTHER]
-    placing = _placing(state, own, other, weights) - _placing(state, other, own, weights)
-    return material(rules, state, dimensions, weights) + placing
+    positional = _positional_score(state, own, other, weights) - _positional_score(state, other, own, weights)
+    return material(rules, state, dimensions, weights) + positional
 
 
 @compiled
-def _placing(state: Words, own: int, other: int, weights: Reals) -> float:
+def _positional_score(state: Words, own: int, other: int, weights: Reals) -> float:
     value = weights[CENTRE] * count_bits(own & (state[PAWNS] | state[KNIGHTS]) & CENTRE_SQUARES)
     value += weights[BISHOP_PAIR] * (count_bits(own & of_kind(state, BISHOP)) > 1)
     if other & of_kind(state, QUEEN):
         value += weights[KING_SHELTER] * count_bits(KING_ATTACKS[lowest_bit(own & state[KINGS])] & own & state[PAWNS])
-    pieces, round_their_king = own & ~(state[PAWNS] | state[KINGS]), KING_ATTACKS[lowest_bit(other & state[KINGS])]
+    pieces, king_zone = own & ~(state[PAWNS] | state[KINGS]), KING_ATTACKS[lowest_bit(other & state[KINGS])]
     while pieces:
         square = lowest_bit(pieces)
         pieces = without_lowest(pieces)
         reach = piece_attacks(state, square) & ~own
-        value += weights[MOBILITY] * count_bits(reach) + weights[KING_ATTACK] * count_bits(reach & round_their_king)
+        value += weights[MOBILITY] * count_bits(reach) + weights[KING_ATTACK] * count_bits(reach & king_zone)
         if has(of_kind(state, ROOK), square):
             pawns = state[PAWNS] & A_FILE << square % FILES
             value += weights[OPEN_FILE] * ((pawns & own == 0) + (pawns == 0))

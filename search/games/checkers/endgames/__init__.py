@@ -1,1 +1,4 @@
-"""Endgame tables for checkers, as Chinook had, with the distance to the win. They ignore the draw rules."""
+"""This package builds endgame tables for checkers, like Chinook's but with the distance to the win.
+
+The tables ignore draws by repetition and by the limit on reversible plies.
+"""

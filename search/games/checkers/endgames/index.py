@@ -1,8 +1,9 @@
-"""Where a position stands in the tables, and what its byte there means.
+"""This module maps a position to its index in the endgame tables, and defines the byte that is stored there.
 
-There is one table, a slice, for each count of own men, own kings, opposing men and opposing kings. Each of the four
-groups is ranked among the squares open to it, and the four ranks are the digits of the index. The two sides' men
-are ranked apart, so some indices would put two men on a square: those are holes.
+There is one table, called a slice, for each combination of the numbers of own men, own kings, opposing men and opposing
+kings. The placement of each of the four groups is ranked among the squares available to it, and the four ranks are the
+digits of a mixed-radix index. The two sides' men are ranked independently, so some indices would put two men on one
+square. Those unused indices are called holes.
 """
 
 import math
@@ -18,8 +19,10 @@ from search.pointers import Words, bytes_at
 Material = tuple[int, int, int, int]  # own men, own kings, opposing men, opposing kings
 
 MAX_PIECES = 5
-DRAW = 0  # any other byte is 1 + the plies to the end: an odd number of plies wins, an even number loses
-
+# A byte of 0 means a draw. Any other byte is 1 + the number of plies to the end of the game. The side to move wins if
+# that number of plies is odd, and loses if it is even.
+DRAW = 0
+NOT_LOADED = -1  # what `look_up` returns in place of a byte when it has no table
 _COUNTS = MAX_PIECES + 1
 SLOTS = _COUNTS**4
 _OWN_MEN_SQUARES, _OTHER_MEN_SQUARES = BOARD & ~CROWNING_ROW, BOARD & ~mask(1, 2, 3, 4)
@@ -28,13 +31,13 @@ _CHOOSE = np.array([[math.comb(squares, pieces) for pieces in range(_COUNTS)] fo
 
 
 def slice_size(material: Material) -> int:
-    """Holes included."""
-    return math.prod(_ways.py_func(material))
+    """Return the number of indices in a slice, including the holes."""
+    return math.prod(_placement_counts.py_func(material))
 
 
 @compiled
-def _ways(material: Material) -> tuple[int, int, int, int]:
-    """In how many ways each group can stand, in the order of `Material`."""
+def _placement_counts(material: Material) -> tuple[int, int, int, int]:
+    """Return the number of ways to place each of the four groups, in the order of `Material`."""
     own_men, own_kings, other_men, other_kings = material
     free = SQUARES - own_men - other_men
     return (
@@ -47,18 +50,20 @@ def _ways(material: Material) -> tuple[int, int, int, int]:
 
 @compiled
 def material_of(own: int, other: int, kings: int) -> Material:
+    """Return the numbers of own men, own kings, opposing men and opposing kings."""
     return count_bits(own & ~kings), count_bits(own & kings), count_bits(other & ~kings), count_bits(other & kings)
 
 
 @compiled
 def slot_of(material: Material) -> int:
-    """The slice's place in the directory of addresses."""
+    """Return the slice's index in the directory, which is the array of the loaded slices' addresses."""
     return ((material[0] * _COUNTS + material[1]) * _COUNTS + material[2]) * _COUNTS + material[3]
 
 
 @compiled
 def index_of(own: int, other: int, kings: int) -> int:
-    _, own_king_ways, other_men_ways, other_king_ways = _ways(material_of(own, other, kings))
+    """Return the position's index within its slice."""
+    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(material_of(own, other, kings))
     free = BOARD & ~((own | other) & ~kings)
     index = _rank(own & ~kings, _OWN_MEN_SQUARES) * other_men_ways + _rank(other & ~kings, _OTHER_MEN_SQUARES)
     index = index * own_king_ways + _rank(own & kings, free)
@@ -67,8 +72,8 @@ def index_of(own: int, other: int, kings: int) -> int:
 
 @compiled
 def place(material: Material, index: int, state: Words) -> bool:
-    """Write the state at this index of the slice. False for a hole."""
-    _, own_king_ways, other_men_ways, other_king_ways = _ways(material)
+    """Write the position with this index in the slice into `state`. Return False if the index is a hole."""
+    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(material)
     index, other_kings_rank = divmod(index, other_king_ways)
     index, own_kings_rank = divmod(index, own_king_ways)
     own_men_rank, other_men_rank = divmod(index, other_men_ways)
@@ -85,15 +90,16 @@ def place(material: Material, index: int, state: Words) -> bool:
 
 @compiled
 def look_up(directory: Words, state: Words) -> int:
-    """The position's byte, or -1 if its slice is not loaded. It must not have more than `MAX_PIECES`."""
+    """Return the position's byte, or `NOT_LOADED`. The position must have at most `MAX_PIECES` pieces."""
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     table = directory[slot_of(material_of(own, other, kings))]
-    return int(bytes_at(table)[index_of(own, other, kings)]) if table else -1
+    return int(bytes_at(table)[index_of(own, other, kings)]) if table else NOT_LOADED
 
 
 @compiled
 def probe(directory: Words, state: Words, pieces: int) -> int:
-    byte = look_up(directory, state) if count_bits(state[OWN] | state[OTHER]) <= pieces else -1
+    """Return the position's exact score, or `NOT_KNOWN` if it has more than `pieces` pieces or no loaded slice."""
+    byte = look_up(directory, state) if count_bits(state[OWN] | state[OTHER]) <= pieces else NOT_LOADED
     if byte <= DRAW:
         return 0 if byte == DRAW else NOT_KNOWN
     plies = byte - 1
@@ -102,7 +108,7 @@ def probe(directory: Words, state: Words, pieces: int) -> int:
 
 @compiled
 def _rank(pieces: int, squares: int) -> int:
-    """The combinatorial number of a set of pieces among these squares."""
+    """Return the rank of this placement of pieces among `squares`, in the combinatorial number system."""
     rank, placed = 0, 0
     while pieces:
         placed += 1
@@ -113,6 +119,7 @@ def _rank(pieces: int, squares: int) -> int:
 
 @compiled
 def _unrank(rank: int, count: int, squares: int) -> int:
+    """Return the placement of `count` pieces among `squares` that has this rank. This is the inverse of `_rank`."""
     pieces = 0
     while count:
         top = 1 << highest_bit(squares)

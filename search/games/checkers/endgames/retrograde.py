@@ -1,7 +1,8 @@
-"""Retrograde analysis: work back from the ends, one ply at a time.
+"""This module solves endgame slices by retrograde analysis, working back from finished games one ply at a time.
 
-A plain move leads from a slice into its mirror, the one with the sides swapped, so the two are solved together.
-Captures and crownings lead into slices that are already known.
+A move that neither captures nor crowns leads from a slice into its mirror, which is the slice with the two sides
+swapped. A slice and its mirror are therefore solved together. Captures and crownings lead into slices that have already
+been solved.
 """
 
 from collections.abc import Callable
@@ -17,54 +18,65 @@ from search.pointers import Words, advance, pointer, scratch
 from search.rules import STATE, child_at
 from search.support.threads import check_not_stopped
 
-CHUNK = 1 << 20  # positions in one compiled call, which Ctrl-C has to wait for
-LOST_NOW = 1  # the byte of a position without moves
+CHUNK = 1 << 20  # the most positions in one compiled call, since Ctrl-C must wait for the call to return
+LOST_NOW = 1  # the byte of a position whose mover has no move
 
-# The rows of a slice as it is being solved.
-VALUE = 0  # DRAW until a result is found; a win may yet be shortened
-OPEN_MOVES = 1  # moves not yet known to lose
-SLOWEST_LOSS = 2  # the highest byte among the known slices' wins that it can move into
+# While a slice is being solved, it is an array with these three rows and a column for each position.
+VALUE = 0  # the position's byte: DRAW until a result is found, and a win may still be replaced by a quicker one
+OPEN_MOVES = 1  # how many moves are not yet known to lose
+SLOWEST_LOSS = 2  # the highest byte that a losing move into an already solved slice leads to
 
 
 def mirror(material: Material) -> Material:
+    """Return the same material with the two sides swapped."""
     return material[2], material[3], material[0], material[1]
 
 
-def solve(material: Material, directory: np.ndarray, advanced: Callable[[float], object]) -> dict[Material, np.ndarray]:
-    """The slice and its mirror. `advanced` is told of the work done, which adds up to about their size."""
+def solve(
+    material: Material, directory: np.ndarray, report_progress: Callable[[float], object]
+) -> dict[Material, np.ndarray]:
+    """Solve a slice and its mirror, and return the bytes of each.
+
+    `directory` must hold every slice that their captures and crownings lead to. `report_progress` is called with
+    amounts of work that add up to about the number of positions solved.
+    """
     work = {each: np.zeros((3, slice_size(each)), np.uint8) for each in (material, mirror(material))}
     children = np.empty(MAX_MOVES * (STATE + STATE_WORDS), np.int64)
     chunks = [(each, start) for each, rows in work.items() for start in range(0, rows.shape[1], CHUNK)]
     for each, start in chunks:
         check_not_stopped()
-        advanced(_look_ahead(each, work[each], start, directory, children) / 2)
+        report_progress(_initialise(each, work[each], start, directory, children) / 2)
     byte = LOST_NOW
     while byte <= max(rows[VALUE].max() for rows in work.values()):
         for each, start in chunks:
             check_not_stopped()
             found = start + np.flatnonzero(work[each][VALUE, start : start + CHUNK] == byte)
-            _pass_back(each, found, byte, work[mirror(each)])
-            advanced(len(found) / 2)
+            _propagate(each, found, byte, work[mirror(each)])
+            report_progress(len(found) / 2)
         byte += 1
-    advanced(sum(np.count_nonzero(rows[VALUE] == DRAW) for rows in work.values()) / 2)
+    report_progress(sum(np.count_nonzero(rows[VALUE] == DRAW) for rows in work.values()) / 2)
     return {each: rows[VALUE].copy() for each, rows in work.items()}
 
 
 @compiled
 def is_win(byte: int) -> bool:
+    """Return whether this byte means that the side to move wins."""
     return byte != DRAW and byte % 2 == 0
 
 
 @entry_point
-def _look_ahead(material: Material, rows: np.ndarray, start: int, directory: np.ndarray, buffer: np.ndarray) -> int:
-    """Count each position's moves, and settle those that leave the two slices."""
+def _initialise(material: Material, rows: np.ndarray, start: int, directory: np.ndarray, buffer: np.ndarray) -> int:
+    """Count the open moves of each position in a chunk, and score the moves into slices that are already solved.
+
+    Return the number of indices covered.
+    """
     state, children, end = scratch(), pointer(buffer), min(start + CHUNK, rows.shape[1])
     mirrored = (material[2], material[3], material[0], material[1])
     for index in range(start, end):
         if not place(material, index, state):
             continue
         quickest_win, slowest_loss, open_moves = DRAW, 0, 0
-        for number in range(moves.expand(state, state, children)):  # checkers has no sizes to pass
+        for number in range(moves.expand(state, state, children)):  # checkers ignores `sizes`, the first argument
             child = advance(child_at(children, number, STATE_WORDS), STATE)
             byte = DRAW if child[OWN] else LOST_NOW
             if child[OWN] and material_of(child[OWN], child[OTHER], child[KINGS]) != mirrored:
@@ -81,17 +93,18 @@ def _look_ahead(material: Material, rows: np.ndarray, start: int, directory: np.
 
 
 @entry_point
-def _pass_back(material: Material, indices: np.ndarray, byte: int, earlier: np.ndarray) -> None:
-    """These positions' value is final. Tell every position of the mirror that has a plain move to one of them."""
+def _propagate(material: Material, indices: np.ndarray, byte: int, mirror_rows: np.ndarray) -> None:
+    """Pass `byte`, the final value of the positions at `indices`, to their predecessors in the mirror slice."""
     state = scratch()
     for index in indices:
         place(material, index, state)
-        _take_back_moves(state, byte, earlier)
+        _visit_predecessors(state, byte, mirror_rows)
 
 
 @compiled
-def _take_back_moves(state: Words, byte: int, earlier: np.ndarray) -> None:
-    own, other, kings = turned(state[OTHER]), turned(state[OWN]), turned(state[KINGS])  # as the last mover sees it
+def _visit_predecessors(state: Words, byte: int, mirror_rows: np.ndarray) -> None:
+    """Update each position that leads to `state` by a move that neither captures nor crowns."""
+    own, other, kings = turned(state[OTHER]), turned(state[OWN]), turned(state[KINGS])  # the previous mover's view
     empty, pieces = BOARD & ~(own | other), own
     while pieces:
         piece = 1 << lowest_bit(pieces)
@@ -101,13 +114,13 @@ def _take_back_moves(state: Words, byte: int, earlier: np.ndarray) -> None:
             origin = 1 << lowest_bit(origins)
             origins ^= origin
             own_before, kings_before = own ^ piece ^ origin, kings ^ piece ^ origin if kings & piece else kings
-            if not moves.jumpers_of(own_before, other, kings_before):  # else it had to capture
-                _learn(earlier, index_of(own_before, other, kings_before), byte)
+            if not moves.jumpers_of(own_before, other, kings_before):  # a step is illegal if a capture is possible
+                _update_predecessor(mirror_rows, index_of(own_before, other, kings_before), byte)
 
 
 @compiled
-def _learn(rows: np.ndarray, index: int, byte: int) -> None:
-    """One of this position's moves leads to a position of value `byte`."""
+def _update_predecessor(rows: np.ndarray, index: int, byte: int) -> None:
+    """Update the position at `index`, given that one of its moves leads to a position with the value `byte`."""
     if is_win(byte):
         rows[OPEN_MOVES, index] -= 1
         if rows[OPEN_MOVES, index] == 0:

@@ -1,4 +1,4 @@
-"""The slices on disk and in memory: found, checked, or else built."""
+"""This module loads endgame slices from disk, and builds those that are missing or damaged."""
 
 import itertools
 import threading
@@ -27,12 +27,17 @@ MIN_PIECES = 2
 
 
 def slices(pieces: int) -> list[Material]:
-    """Every slice in which both sides have a piece, each after all those that its captures and crownings reach."""
+    """Return every slice with at most `pieces` pieces in which both sides have a piece.
+
+    Each slice comes after all those that its captures and crownings lead to.
+    """
     every = ((a, b, c, d) for a, b, c, d in itertools.product(range(pieces), repeat=4) if a + b and c + d)
     return sorted((each for each in every if sum(each) <= pieces), key=lambda each: (sum(each), each[0] + each[2]))
 
 
 class CheckersTables(EndgameTables):
+    """These are the endgame tables of checkers, stored in `folder` with one file for each slice."""
+
     max_pieces, default_pieces = MAX_PIECES, 4
     probe = staticmethod(index.probe)
 
@@ -65,7 +70,7 @@ class CheckersTables(EndgameTables):
         self.load(pieces)
         every = slices(pieces)
         starts = np.cumsum([0, *map(slice_size, every)])
-        # Holes and finished games are fewer than half of any slice, so three times as many will do.
+        # Holes and finished games make up less than half of any slice, so drawing three times `count` is enough.
         drawn = rng.choice(starts[-1], min(3 * count + 100, starts[-1]), replace=False)
         owners = np.searchsorted(starts, drawn, side="right") - 1
         states, usable = np.empty((len(drawn), STATE_WORDS), np.int64), np.empty(len(drawn), bool)
@@ -73,6 +78,7 @@ class CheckersTables(EndgameTables):
         return states[usable][:count], round(starts[-1] * usable.mean())
 
     def path(self, material: Material) -> Path:
+        """Return the path of a slice's file."""
         return self.folder / "{}m{}k-{}m{}k.safetensors".format(*material)
 
     def _load(self, wanted: Iterable[Material]) -> None:
@@ -83,7 +89,7 @@ class CheckersTables(EndgameTables):
             total = sum(map(slice_size, missing))
             shape = "Building endgame tables, once: {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
             with lasting_bar(shape, total > 0, total, smoothing=0.005) as bar:
-                # In order, so that a slice is in the directory only once all that it leads to are.
+                # The order ensures that a slice enters the directory only after all the slices that it leads to.
                 for each in order:
                     if each in missing and each not in self.loaded:
                         for built, values in retrograde.solve(each, self.directory, bar.update).items():
@@ -93,10 +99,12 @@ class CheckersTables(EndgameTables):
                         self._install(each, found[each])
 
     def _install(self, material: Material, values: np.ndarray) -> None:
+        """Make a slice available to compiled code."""
         self.loaded[material] = values
         self.directory[index.slot_of.py_func(material)] = address(values)
 
     def _read(self, material: Material) -> np.ndarray | None:
+        """Return a slice's bytes from its file, or None if the file is missing or damaged."""
         if not (path := self.path(material)).exists():
             return None
         try:
@@ -105,7 +113,8 @@ class CheckersTables(EndgameTables):
             is_this_slice = header.get("material") == list(material) and values.shape == (slice_size(material),)
             if not is_this_slice or values.dtype != np.uint8:
                 raise CheckpointError(f"{path} is damaged: it holds another table")
-            if "crc32" in header and header["crc32"] != zlib.crc32(values.data):  # in place of a checksum
+            # Older files have this CRC in place of the file format's own checksum.
+            if "crc32" in header and header["crc32"] != zlib.crc32(values.data):
                 raise CheckpointError(f"{path} is damaged: its checksum is wrong")
         except CheckpointError as error:
             warn(f"{str(error).partition(';')[0]}. Rebuilding it.")
@@ -123,6 +132,7 @@ class CheckersTables(EndgameTables):
 
 @entry_point
 def place_all(materials: np.ndarray, indices: np.ndarray, states: np.ndarray, unfinished: np.ndarray) -> None:
+    """Write the state for each pair of material and index, and whether it is a valid, unfinished position."""
     for row in range(len(indices)):
         material = (materials[row, 0], materials[row, 1], materials[row, 2], materials[row, 3])
         state = pointer(states[row])
