@@ -38,7 +38,7 @@ _FACTOR_BITS = 14
 _WORD_SHORTS = 4  # int16 values in a word
 _PHASE_BITS = 32  # the number of fractional bits in `phase_step`
 
-# The workspace holds this header, the accumulator, the last position's features, and spare_words for a list of changes.
+# The workspace holds this header, the accumulator, the last position's features, and room for a list of changes.
 _HEADER = word_struct(
     "units",  # the number of hidden units, padded to a multiple of `LANES`
     "one",  # the integer that stands for 1.0 in the accumulator

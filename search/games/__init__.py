@@ -50,8 +50,8 @@ def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
     Example:
         >>> import selfplay
         >>> game = selfplay.load_game("tictactoe")
-        >>> print(game.start().play("4"))
-        ....X....
+        >>> print(game.start().play("0"))
+        X........
     """
     if isinstance(game, str | os.PathLike):
         name = os.fspath(game)

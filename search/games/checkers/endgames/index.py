@@ -23,6 +23,7 @@ MAX_PIECES = 5
 # that number of plies is odd, and loses if it is even.
 DRAW = 0
 NOT_LOADED = -1  # what `look_up` returns in place of a byte when it has no table
+
 _COUNTS = MAX_PIECES + 1
 SLOTS = _COUNTS**4
 _OWN_MEN_SQUARES, _OTHER_MEN_SQUARES = BOARD & ~CROWNING_ROW, BOARD & ~mask(1, 2, 3, 4)
