@@ -1,4 +1,4 @@
-"""`selfplay arena`: the flags, and the report of a match or a tournament."""
+"""This module is the command `selfplay arena`. It defines the flags, and reports a match or a tournament."""
 
 import sys
 from collections import Counter
@@ -35,42 +35,45 @@ class Flags:
         tyro.conf.Positional[list[str]],
         tyro.conf.arg(
             metavar="PLAYER ...",
-            help=f"{cli.PLAYER_HELP}. A run's folder alone stands for a choice of its checkpoints.",
+            help=f"{cli.PLAYER_HELP}. A run's folder on its own stands for several of its checkpoints.",
             help_behavior_hint="",
         ),
     ]
     game: cli.GameName = None
-    games: Annotated[int | None, cli.optional("N", "Games for each pairing, two to an opening.", _DEFAULT_GAMES)] = None
+    games: Annotated[int | None, cli.optional("N", "Games per pairing; each opening gives two.", _DEFAULT_GAMES)] = None
     depth: cli.Depth = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
-    openings: Annotated[Path | None, cli.optional("FILE", "One position to a line, or PDN.", "generated")] = None
+    openings: Annotated[Path | None, cli.optional("FILE", "One position per line, or records.", "generated")] = None
     cut_openings: Annotated[int | None, cli.optional("N", "Plies to take from each game in --openings.", "all")] = None
     unbalanced: Annotated[bool, tyro.conf.arg(help="Keep generated openings that favour one side.")] = False
-    sprt: Annotated[bool, tyro.conf.arg(help="Stop once it is known whether --elo0 or --elo1 fits better.")] = False
-    elo0: Annotated[float | None, cli.optional("X", "The first player's lead under H0.", Sprt.elo0)] = None
-    elo1: Annotated[float | None, cli.optional("X", "Its lead under H1.", Sprt.elo1)] = None
+    sprt: Annotated[
+        bool, tyro.conf.arg(help="Stop once a sequential test accepts hypothesis H0 (--elo0) or H1 (--elo1).")
+    ] = False
+    elo0: Annotated[float | None, cli.optional("X", "The first player's Elo lead under H0.", Sprt.elo0)] = None
+    elo1: Annotated[float | None, cli.optional("X", "The first player's Elo lead under H1.", Sprt.elo1)] = None
     alpha: Annotated[float | None, cli.optional("X", "The chance of accepting H1 wrongly.", Sprt.alpha)] = None
     beta: Annotated[float | None, cli.optional("X", "The chance of accepting H0 wrongly.", Sprt.beta)] = None
-    gauntlet: Annotated[bool, tyro.conf.arg(help="The first player meets the others, who do not meet.")] = False
-    anchor: Annotated[str | None, cli.optional("PLAYER", "Whose rating is 0.", "the first, or a run's latest")] = None
+    gauntlet: Annotated[bool, tyro.conf.arg(help="Play only the first player against each of the others.")] = False
+    anchor: Annotated[str | None, cli.optional("PLAYER", "The player rated 0.", "the first, or a run's latest")] = None
     checkpoints: Annotated[
         int | None, cli.optional("N", "Checkpoints to take from each run's folder.", f"{DEFAULT_CHECKPOINTS} if alone")
     ] = None
     csv: Annotated[Path | None, cli.optional("FILE", "Save the ratings and the cross-table.", "none")] = None
-    figure: Annotated[Path | None, cli.optional("FILE", "Draw them, as .png, .svg or .pdf.", "none")] = None
-    record: Annotated[Path | None, cli.optional("FILE", "Save the games; checkers as PDN.", "none")] = None
+    figure: Annotated[Path | None, cli.optional("FILE", "Plot the results as .png, .svg or .pdf.", "none")] = None
+    record: Annotated[Path | None, cli.optional("FILE", "Save the games, as PDN for checkers.", "none")] = None
     journal: Annotated[
-        Path | None, cli.optional("FILE", "Note each pair here; the same command goes on from it.", "none")
+        Path | None, cli.optional("FILE", "Log finished games here, so that the same command can resume.", "none")
     ] = None
     overwrite: cli.Overwrite = False
-    seed: Annotated[int, cli.flag("N", "Picks the openings and breaks ties.")] = 0
+    seed: Annotated[int, cli.flag("N", "The seed that picks the openings and breaks ties between moves.")] = 0
     workers: cli.WorkerCount = None
     cluster: cli.ClusterAddress = None
     json: cli.Json = False
 
 
 def arena(flags: Flags) -> int:
+    """Play the match or the tournament, print its result, and return the exit status."""
     from selfplay.matches.match import play_match
     from selfplay.tournaments.entrants import list_entrants
 
@@ -104,6 +107,7 @@ def arena(flags: Flags) -> int:
 
 
 def _tournament(flags: Flags, options: dict[str, Any]) -> tuple["TournamentResult", str]:
+    """Play a tournament and save its CSV file and figure, if asked. Return the result and its text."""
     from selfplay.tournaments.figure import draw_tournament
     from selfplay.tournaments.tables import standings_csv, standings_text
     from selfplay.tournaments.tournament import play_tournament
@@ -147,6 +151,7 @@ def _verdict_text(verdict: Verdict) -> str:
 
 
 def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
     return cli.run_command("arena", Flags, arena, args)
 
 

@@ -1,1 +1,1 @@
-"""Games between players: batches, openings, matches and their statistics."""
+"""This package plays games between players: batches of games, openings, matches and their statistics."""

@@ -1,4 +1,4 @@
-"""The one function that plays a batch of games, for training and for matches alike."""
+"""This module plays a batch of games in parallel. Training and matches both play all their games through it."""
 
 import functools
 import itertools
@@ -20,21 +20,27 @@ from selfplay.matches.cluster import Cluster
 from selfplay.matches.schedule import Schedule
 from selfplay.players.player import Player, SearchPlayer
 
-MAX_PAIRS_A_JOB = 64
-_JOBS_A_WORKER = 4  # in what is left of a batch: jobs shrink towards its end, so that all workers finish together
+MAX_PAIRS_PER_JOB = 64
+# A job is sized so that the unplayed games would make this many jobs per worker. Jobs therefore shrink towards the
+# end of a batch, and all workers finish together.
+_JOBS_PER_WORKER = 4
 
 
 def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
-    """Threads, or the cluster at this address if there is one."""
+    """Open the workers that play games: the Dask cluster at this address, or local threads if there is none."""
     if cluster is None:
         return open_workers(threads)
     return closing(Cluster(thread_count(threads), cluster))
 
 
 def play_batch(
-    game: Game, players: Sequence[Player], schedule: Schedule, workers: Workers, pairs_a_job: int = MAX_PAIRS_A_JOB
+    game: Game, players: Sequence[Player], schedule: Schedule, workers: Workers, pairs_per_job: int = MAX_PAIRS_PER_JOB
 ) -> Iterator[Trajectories]:
-    """Yield the games in order, some whole pairs at a time. The number of workers does not change them."""
+    """Play the scheduled games, and yield them in order, in chunks of whole pairs.
+
+    The number of workers does not affect the games. If every player is a search with a compiled evaluator, the games
+    run entirely in compiled code.
+    """
     searchers = [
         each.searcher for each in players if isinstance(each, SearchPlayer) and each.searcher.evaluator.is_compiled
     ]
@@ -46,26 +52,26 @@ def play_batch(
     play: Callable[[Schedule], Trajectories] = functools.partial(_play_in_python, game, players)
     if is_compiled:
         play = functools.partial(Schedule.play, lineup=Lineup(game, searchers), stop=workers.stop)
-    cuts = _cut_into_jobs((len(schedule) + 1) // 2, workers.count, pairs_a_job)
+    cuts = _cut_into_jobs((len(schedule) + 1) // 2, workers.count, pairs_per_job)
     return workers.map(play, (schedule[2 * start : 2 * end] for start, end in itertools.pairwise(cuts)))
 
 
 def pair_points(outcomes: np.ndarray) -> np.ndarray:
-    """For each pair of games, the half-points (0 to 4) of whoever moved first in its first game."""
+    """Return, for each pair of games, the half-points (0 to 4) won by the player who moved first in its first game."""
     return 2 + outcomes[0::2] - outcomes[1::2]
 
 
 def _cut_into_jobs(pairs: int, workers: int, most: int) -> list[int]:
-    """Small jobs come first too, so that slow games show progress early."""
+    """Return the boundaries between jobs, in pairs. The first jobs are small too, so that progress shows early."""
     cuts = [0]
     while (done := cuts[-1]) < pairs:
-        size = min(done // workers, (pairs - done) // (workers * _JOBS_A_WORKER), most)
+        size = min(done // workers, (pairs - done) // (workers * _JOBS_PER_WORKER), most)
         cuts.append(done + max(size, 1))
     return cuts
 
 
 def _play_in_python(game: Game, players: Sequence[Player], schedule: Schedule) -> Trajectories:
-    """For players of any kind. It is also the plain twin of `search.engine.playout`."""
+    """Play games between players of any kind. This is also the plain reference version of `search.engine.playout`."""
     games = []
     for seats, state, side, seed in zip(schedule.seats, schedule.states, schedule.sides, schedule.seeds, strict=True):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:

@@ -1,4 +1,8 @@
-"""Playing batches of games on a Dask cluster. The players travel once for a batch, and each job names them."""
+"""This module plays batches of games on a Dask cluster.
+
+The players are sent to the scheduler once per batch. Each job refers to them by a digest, and a worker fetches them
+when it first needs them.
+"""
 
 import asyncio
 import functools
@@ -26,23 +30,25 @@ from selfplay.installation.release import release
 from selfplay.matches.schedule import Schedule
 
 CONNECT_SECONDS = 5
-BUSY_SECONDS = 120  # that a scheduler may be silent; its first job makes it import, and perhaps compile, this package
-EMPTY_SECONDS = 30  # that a cluster may go without workers
-JOB_SECONDS = 0.25  # of play; Dask spends some milliseconds on each job, and a lost worker's job is played again
+# A scheduler may be silent for this long, because its first job makes it import, and perhaps compile, this package.
+BUSY_SECONDS = 120
+EMPTY_SECONDS = 30  # how long to wait for a cluster that has no workers
+# A job should take about this long. Dask spends some milliseconds on each job, but a lost job must be played again.
+JOB_SECONDS = 0.25
 SHORTEST_JOB_SECONDS = 0.03
 
-_JOBS_A_THREAD = 3  # in flight
+_JOBS_PER_THREAD = 3  # how many jobs are kept submitted for each thread of the cluster
 _POLL_SECONDS = 0.5
-_MAX_DEATHS = 3  # times that Dask may give up on one job, each after several of its workers died
+_MAX_DEATHS = 3  # the batch fails once Dask has given up on one job this often because its workers kept dying
 _PACKAGES = Path(__file__).parents[2]
 
-_lineups: dict[str, tuple[str, Lineup]] = {}  # on a worker: each client's latest players, with their digest
+_lineups: dict[str, tuple[str, Lineup]] = {}  # a worker's cache of each client's latest players, with their digest
 _KEPT_LINEUPS = 8
 _fetching = threading.Lock()
 
 
 class Cluster(Workers):
-    """Games go to the cluster. Other work, such as learning, stays on this machine's threads."""
+    """These workers play games on a Dask cluster. Other work, such as learning, stays on this machine's threads."""
 
     def __init__(self, threads: int, address: str) -> None:
         try:
@@ -51,13 +57,14 @@ class Cluster(Workers):
             raise SelfplayError('--cluster needs Dask: pip install ".[cluster]" in a clone') from None
         super().__init__(threads)
         self._dask, self._address = distributed, address
-        self._threads, self._counted_at = 0, 0.0  # of all workers, and when
-        self._pair_seconds: dict[object, float] = {}  # as last measured, by the players' limits
-        # Made in two steps, so that a client that fails to connect can be closed. Dask leaves it to hang at exit.
+        self._threads, self._counted_at = 0, 0.0  # the cluster's thread count, and when it was last checked
+        self._pair_seconds: dict[object, float] = {}  # the latest time per pair of games, by the players' limits
+        # The client is constructed in two steps so that it can be closed if it fails to connect. Otherwise it would
+        # hang the program at exit.
         self._client: Any = distributed.Client.__new__(distributed.Client)
         try:
             self._connect()
-            with self._explained():
+            with self._reporting_errors():
                 self._await_workers()
                 self._client.run(_check_version, _version())
         except BaseException:
@@ -84,34 +91,38 @@ class Cluster(Workers):
             self._client.close(timeout=1)
 
     def play(self, game: Game, searchers: Sequence[Searcher], schedule: Schedule) -> Iterator[Trajectories]:
-        """The games in order, whole pairs at a time. Dask plays a lost job again, and each is gathered once."""
+        """Play the scheduled games, and yield them in order, in chunks of whole pairs.
+
+        If a worker is lost, Dask plays its job again. Each game is still yielded exactly once.
+        """
         players = pickle.dumps((game, searchers))
-        order = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
-        kind, sent = frozenset(searcher.limits for searcher in searchers), 0
-        flying: deque[tuple[Schedule, Any]] = deque()
-        with self._explained():
-            self._client.set_metadata([self._client.id], (order[-1], players))
+        batch_id = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
+        limits, sent = frozenset(searcher.limits for searcher in searchers), 0
+        in_flight: deque[tuple[Schedule, Any]] = deque()
+        with self._reporting_errors():
+            self._client.set_metadata([self._client.id], (batch_id[-1], players))
             self._await_workers()
-            while flying or sent < len(schedule):
-                while sent < len(schedule) and len(flying) < _JOBS_A_THREAD * self._threads:
-                    job = schedule[sent : sent + 2 * self._pairs_a_job(kind, (len(schedule) - sent) // 2)]
-                    flying.append((job, self._client.submit(_play, *order, job, pure=False)))
+            while in_flight or sent < len(schedule):
+                while sent < len(schedule) and len(in_flight) < _JOBS_PER_THREAD * self._threads:
+                    job = schedule[sent : sent + 2 * self._pairs_per_job(limits, (len(schedule) - sent) // 2)]
+                    in_flight.append((job, self._client.submit(_play, *batch_id, job, pure=False)))
                     sent += len(job)
                 if time.monotonic() > self._counted_at + _POLL_SECONDS:
                     self._await_workers()
-                job, future = flying.popleft()
-                played, seconds = self._result(future, order, job)
-                self._pair_seconds[kind] = 2 * seconds / len(job)
+                job, future = in_flight.popleft()
+                played, seconds = self._result(future, batch_id, job)
+                self._pair_seconds[limits] = 2 * seconds / len(job)
                 yield played
 
-    def _pairs_a_job(self, kind: object, pairs_left: int) -> int:
-        """Jobs shrink towards the end of a batch, so that all workers finish together."""
-        seconds = self._pair_seconds.get(kind, JOB_SECONDS)
+    def _pairs_per_job(self, limits: object, pairs_left: int) -> int:
+        """Return the size of the next job. Jobs shrink towards the end of a batch, so that workers finish together."""
+        seconds = self._pair_seconds.get(limits, JOB_SECONDS)
         return max(
             int(np.clip(pairs_left / (2 * self._threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1
         )
 
-    def _result(self, future: Any, order: tuple[str, ...], job: Schedule) -> tuple[Trajectories, float]:
+    def _result(self, future: Any, batch_id: tuple[str, ...], job: Schedule) -> tuple[Trajectories, float]:
+        """Return a job's games and their duration, submitting the job again if Dask gives up on it."""
         deaths = 0
         while True:
             try:
@@ -119,7 +130,7 @@ class Cluster(Workers):
             except self._dask.KilledWorker:
                 if (deaths := deaths + 1) == _MAX_DEATHS:
                     raise
-                future = self._client.submit(_play, *order, job, pure=False)
+                future = self._client.submit(_play, *batch_id, job, pure=False)
 
     def _fetch(self, future: Any) -> tuple[Trajectories, float]:
         """Wait for a job's result while watching the cluster. A timeout on `future.result` would drop the transfer."""
@@ -141,32 +152,34 @@ class Cluster(Workers):
             ) from None
 
     def _await_workers(self) -> None:
-        deadline, has_said = time.monotonic() + EMPTY_SECONDS, False
+        """Wait until the cluster has a worker, and update the count of its threads."""
+        deadline, has_warned = time.monotonic() + EMPTY_SECONDS, False
         while not (threads := self._count_threads()):
             start = f"start one with: dask worker {self._address}"
             if time.monotonic() > deadline:
                 raise SelfplayError(f"the cluster has had no workers for {EMPTY_SECONDS} s; {start}")
-            if not has_said:
+            if not has_warned:
                 warn(f"The cluster has no workers. Waiting {EMPTY_SECONDS} s; {start}")
-            has_said = True
+            has_warned = True
             time.sleep(_POLL_SECONDS)
         self._threads, self._counted_at = threads, time.monotonic()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
+        """Turn any failure inside the `with` block into a `SelfplayError` that names the cause."""
         try:
             yield
         except SelfplayError:
             raise
         except ImportError as error:
             raise SelfplayError(f"a worker lacks this version of selfplay ({error}): install it there") from error
-        except Exception as error:  # Dask has many ways to say that a scheduler is gone
+        except Exception as error:  # Dask raises many different exceptions for a lost scheduler
             raise SelfplayError(f"the cluster at {self._address} failed: {type(error).__name__}: {error}") from error
 
 
 @functools.cache
 def _version() -> str:
-    """The release, and a digest of all that decides a game."""
+    """Return the release, a digest of the source code and Numba's version. Any of them can change a game's moves."""
     digest = hashlib.sha256()
     for source in sorted(
         path for package in ("search", "models", "selfplay") for path in (_PACKAGES / package).rglob("*.py")
@@ -186,15 +199,16 @@ def _check_version(wanted: str) -> None:
 
 
 def _play(version: str, client: str, digest: str, schedule: Schedule) -> tuple[Trajectories, float] | None:
-    """A job, on a worker. Returns its games and their seconds; or None, if the client has gone on to another batch."""
-    _check_version(version)  # it may have joined since the start
+    """Run one job on a worker. Return its games and their duration in seconds, or None if they are no longer wanted."""
+    _check_version(version)  # this worker may have joined after the first check
     if (lineup := _lineup_of(client, digest)) is None:
         return None
     from distributed import get_worker
 
     worker, began = get_worker(), time.perf_counter()
     task = worker.state.tasks[worker.get_current_task()]
-    with open_workers(1) as own:  # Dask cannot stop a thread, and a search that nobody waits for may never end
+    # Dask cannot stop a running task, and an abandoned search might never end. So play on a thread that can be stopped.
+    with open_workers(1) as own:
         games = own.start(lambda: schedule.play(lineup, own.stop))
         while task.state != "cancelled":
             with suppress(TimeoutError):
@@ -203,6 +217,7 @@ def _play(version: str, client: str, digest: str, schedule: Schedule) -> tuple[T
 
 
 def _lineup_of(client: str, digest: str) -> Lineup | None:
+    """Return the client's players, fetching them if necessary, or None if the client has begun another batch."""
     from distributed import get_client
 
     with _fetching:

@@ -1,4 +1,7 @@
-"""A file of the pairs played so far, from which a match or a tournament goes on. Each line is a JSON object."""
+"""A journal is a file of the game pairs played so far, from which a match or a tournament can resume.
+
+Each line is a JSON object. The first is a header, and each later line holds one pair of games with a checksum.
+"""
 
 import json
 import os
@@ -21,10 +24,12 @@ MAX_LINE = 10_000_000  # bytes
 
 
 class Journal:
-    def __init__(self, path: Path, file: BinaryIO, terms: Mapping[str, Any]) -> None:
-        """`terms` are all that decides the games. They must be those that the file began with."""
+    """This is an open journal. Read its saved pairs with `read_next`, and then `add` new ones."""
+
+    def __init__(self, path: Path, file: BinaryIO, header: Mapping[str, Any]) -> None:
+        """Check or write the header, which holds all that determines the games. It must match to resume."""
         self._path, self._file = path, file
-        self._header = {"kind": KIND, "format_version": FORMAT_VERSION, **json.loads(json.dumps(terms))}
+        self._header = {"kind": KIND, "format_version": FORMAT_VERSION, **json.loads(json.dumps(header))}
         first = file.readline(MAX_LINE)
         self.is_resumed = os.fstat(file.fileno()).st_size > len(first)
         if first:
@@ -33,10 +38,10 @@ class Journal:
             file.truncate(0)
             self._write(self._header)
 
-    def earlier(self, opening: State) -> Trajectories | None:
-        """The next pair, without its states and movers; None once there are no more.
+    def read_next(self, opening: State) -> Trajectories | None:
+        """Return the next saved pair, without its states and movers, or None if there are no more.
 
-        A line that is torn or damaged is cut off with all after it, and played again.
+        An incomplete or damaged line is removed, with everything after it, so those games are played again.
         """
         with failing_to("read", self._path):
             if (entry := _entry_in(line := self._file.readline(MAX_LINE))) is None:
@@ -51,6 +56,7 @@ class Journal:
         return Trajectories(payoffs, lengths, np.zeros(0), plies, dict(entry["forfeits"]))
 
     def add(self, opening: State, played: Trajectories) -> None:
+        """Append a pair of games that began from this opening."""
         columns = {
             "outcomes": played.payoffs,
             "lengths": played.lengths,
@@ -66,6 +72,7 @@ class Journal:
             write_all(self._file.fileno(), f"{json.dumps(entry, separators=(',', ':'))}\n".encode())
 
     def _check(self, line: bytes) -> None:
+        """Refuse a file that is not a journal, or whose games were played under a different header."""
         try:
             saved = json.loads(line)
             if saved["kind"] != KIND:
@@ -81,7 +88,8 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: Path | None, terms: Mapping[str, Any]) -> Iterator[Journal | None]:
+def open_journal(path: Path | None, header: Mapping[str, Any]) -> Iterator[Journal | None]:
+    """Lock and open the journal at `path`, creating it if necessary. Yield None if there is no path."""
     if path is None:
         yield None
         return
@@ -91,7 +99,7 @@ def open_journal(path: Path | None, terms: Mapping[str, Any]) -> Iterator[Journa
             file = path.open("a+b")
         with file:
             file.seek(0)
-            yield Journal(path, file, terms)
+            yield Journal(path, file, header)
 
 
 def _checksum(entry: object) -> int:
@@ -99,6 +107,7 @@ def _checksum(entry: object) -> int:
 
 
 def _entry_in(line: bytes) -> dict[str, Any] | None:
+    """Return the pair that a line holds, or None if the line is incomplete or fails its checksum."""
     try:
         written = json.loads(line)
         return written["pair"] if line.endswith(b"\n") and written["crc32"] == _checksum(written["pair"]) else None

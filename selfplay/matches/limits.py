@@ -1,4 +1,4 @@
-"""The defaults and limits of matches. They are apart so that `--help` can show them without loading the search."""
+"""These defaults and limits of matches have their own module so that `--help` need not load the search."""
 
 DEFAULT_MATCH_GAMES = 200
 DEFAULT_SPRT_GAMES = 40_000

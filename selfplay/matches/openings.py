@@ -1,4 +1,4 @@
-"""Where games begin: distinct positions, generated or read from a file."""
+"""Openings are the distinct positions that a match's games start from. They are generated, or read from a file."""
 
 import io
 import itertools
@@ -25,16 +25,16 @@ from selfplay.records.prose import Expected, without_comment
 from selfplay.records.reader import Problem, check_games
 
 MAX_FILE_CHARACTERS = 20_000_000
-REFEREE_LIMITS = Limits(depth=8, nodes=4_000)
+REFEREE_LIMITS = Limits(depth=8, nodes=4_000)  # the referee is the search that judges whether an opening is balanced
 
-_REFEREED_PLIES = 2  # a search stops early where there is only one move, so the reply's is asked too
+_REFEREED_PLIES = 2  # a search stops early if there is only one legal move, so the reply is searched too
 _REFEREED_AT_ONCE = 256
-_SPARE_OPENINGS = 1_000
+_SPARE_OPENINGS = 1_000  # extra positions generated at each depth, since the referee rejects some
 
 
 @dataclass(frozen=True)
 class Opening:
-    """A position, and the moves that lead to it from another, so that a record can show them."""
+    """An opening is a starting position, with the moves that reach it from `origin` so that a record can show them."""
 
     state: State
     side: int  # to move
@@ -45,33 +45,35 @@ class Opening:
 def generate_openings(
     game: Game, count: int, rng: np.random.Generator, workers: Workers, balanced: bool = True
 ) -> Iterator[Opening]:
-    """The unfinished positions nearest the start, in random order. Fewer than `count` if the game has no more.
+    """Yield `count` distinct, unfinished positions near the start, or fewer if the game has no more.
 
-    They are made as they are asked for, since a sequential test may need few.
+    The positions are found breadth first, in random order within each depth. With `balanced`, those that favour one
+    side are skipped. They are generated lazily, because a sequential test may need only a few.
     """
     start = game.start()
     if start.outcome is not None:
         raise SelfplayError(f"there is nothing to play: {game.name} is over before the first move")
-    level, seen, given = [Opening(start.state, start.side, start)], {(start.state, start.side)}, 0
-    while level and given < count:
+    level, seen, yielded = [Opening(start.state, start.side, start)], {(start.state, start.side)}, 0
+    while level and yielded < count:
         is_deep_enough = len(level[0].moves) + 1 >= game.match_opening_plies
-        enough = 2 * (count - given) + _SPARE_OPENINGS if is_deep_enough else None  # a level can run to millions
-        level = list(itertools.islice(_one_ply_on(game, level, seen, rng), enough))
+        enough = 2 * (count - yielded) + _SPARE_OPENINGS if is_deep_enough else None  # one depth can have millions
+        level = list(itertools.islice(_unseen_children(game, level, seen, rng), enough))
         level = [level[index] for index in rng.permutation(len(level))]
         if is_deep_enough:
-            fit = _balanced(game, level, count - given, workers) if balanced else iter(level)
+            usable = _balanced(game, level, count - yielded, workers) if balanced else iter(level)
             level = []
-            for opening in itertools.islice(fit, count - given):
+            for opening in itertools.islice(usable, count - yielded):
                 level.append(opening)
                 yield opening
-            given += len(level)
-    if not given:
+            yielded += len(level)
+    if not yielded:
         yield Opening(start.state, start.side, start)
 
 
-def _one_ply_on(
+def _unseen_children(
     game: Game, parents: list[Opening], seen: set[tuple[State, int]], rng: np.random.Generator
 ) -> Iterator[Opening]:
+    """Yield each unfinished position one ply after `parents` that is not yet in `seen`, and add it to `seen`."""
     for parent in (parents[index] for index in rng.permutation(len(parents))):
         children = game.children(parent.state)
         for child in children[game.statuses(np.ascontiguousarray(children[:, STATE:])) >= QUIET].tolist():
@@ -81,6 +83,7 @@ def _one_ply_on(
 
 
 def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers) -> Iterator[Opening]:
+    """Yield the openings that a short search with the game's heuristic scores within `balance_margin` of zero."""
     if game.balance_margin is None:
         yield from openings
         return
@@ -89,12 +92,15 @@ def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers
     for batch in (openings[first : first + size] for first in range(0, len(openings), size)):
         schedule = Schedule.single((0, 1), StartPositions.of(batch), np.random.default_rng(0), _REFEREED_PLIES)
         played = Trajectories.join(list(play_batch(game, [referee, referee], schedule, workers)))
-        leads = np.maximum.reduceat(np.abs(played.scores), played.first_plies)
-        yield from itertools.compress(batch, leads <= game.balance_margin)
+        advantages = np.maximum.reduceat(np.abs(played.scores), played.first_plies)
+        yield from itertools.compress(batch, advantages <= game.balance_margin)
 
 
 def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
-    """Positions, lines of moves and game records, of which the first `plies` count. In order, and without repeats."""
+    """Read a file of positions, move sequences or game records, and return its distinct openings in order.
+
+    If `plies` is given, only that many plies are taken from each game.
+    """
     text = read_text(path, MAX_FILE_CHARACTERS)
     try:
         found = list(_from_lines(game, text, path))
@@ -108,10 +114,11 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
     distinct: dict[tuple[State, int], Opening] = {}
     for line, opening in found:
         if (position := Position(game, opening.state, opening.side)).outcome is not None:
-            mend = "; take only the first moves with --cut-openings" if opening.moves else ""
-            raise SelfplayError(f"{path}, line {line}: the game is already over in {position}{mend}")
-        afresh = replace(opening, origin=replace(opening.origin, history=()))  # as the games count, so do their records
-        distinct.setdefault((opening.state, opening.side), afresh)
+            hint = "; take only the first moves with --cut-openings" if opening.moves else ""
+            raise SelfplayError(f"{path}, line {line}: the game is already over in {position}{hint}")
+        # The games are played without the origin's history, so their records must not count repetitions from it.
+        without_history = replace(opening, origin=replace(opening.origin, history=()))
+        distinct.setdefault((opening.state, opening.side), without_history)
     if not distinct:
         raise SelfplayError(f"{path} holds no positions: write one to a line, like {game.start_text}")
     return list(distinct.values())
@@ -123,7 +130,7 @@ def _holds_records(game: Game, text: str) -> bool:
 
 
 def _from_lines(game: Game, text: str, path: Path) -> Iterator[tuple[int, Opening]]:
-    """Blank lines, and whatever follows a #, are skipped."""
+    """Yield each line's number and position. Blank lines, and comments that start with #, are skipped."""
     for number, line in enumerate(text.split("\n"), start=1):
         if written := without_comment(line):
             try:

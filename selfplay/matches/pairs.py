@@ -1,4 +1,4 @@
-"""The unit of every match and tournament: one opening, played twice by two players with the colours swapped."""
+"""Matches and tournaments are made of pairs: two games from the same opening, with the colours swapped."""
 
 import functools
 import itertools
@@ -17,31 +17,33 @@ from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import Player
 from selfplay.records.record import Record
 
-_PAIRS_A_BATCH = 512
+_PAIRS_PER_BATCH = 512
 
 Pairing = tuple[int, int]  # two players' indices
 
 
 @dataclass(frozen=True)
 class Pair:
-    pairing: Pairing  # the first moves first in the first game
+    """A pair is the two finished games that two players played from one opening."""
+
+    pairing: Pairing  # `pairing[0]` moves first in the first game, and `pairing[1]` in the second
     opening: Opening
     played: Trajectories
 
     @property
     def payoffs(self) -> tuple[int, int]:
-        """What each of the two games paid the first player of the pairing."""
+        """These are the payoffs of the two games for the first player of the pairing."""
         first, second = self.played.payoffs.tolist()
         return first, -second
 
     def lines(self) -> list[tuple[str, ...]]:
-        """The moves of each game, the opening's included."""
+        """Return the moves of each game as text, including the opening's moves."""
         opening = self.opening
         spell_line = functools.partial(opening.origin.game.spell_line, opening.state, opening.side)
         return [(*opening.moves, *spell_line(line.tolist())) for line in self.played.lines()]
 
     def records(self, names: Sequence[str], first_round: int) -> Iterator[Record]:
-        """Each move's comment is its player's score."""
+        """Yield a game record for each game. Each move's comment is the score that its player gave it."""
         played, opening = self.played, self.opening
         scores = np.split(played.scores, played.first_plies[1:])
         for index, moves in enumerate(self.lines()):
@@ -62,19 +64,23 @@ def play_pairs(
     workers: Workers,
     journal: Journal | None = None,
 ) -> Iterator[Pair]:
-    """Every pairing plays an opening before the next is begun, so stopping early favours nobody."""
+    """Play a pair of games for each pairing from each opening, and yield the pairs in order.
+
+    Every pairing plays one opening before any plays the next, so stopping early favours nobody. Pairs that the journal
+    already holds are read from it, and new pairs are added to it.
+    """
     unplayed = ((pairing, opening) for opening in openings for pairing in pairings)
     unread = journal
-    while batch := list(itertools.islice(unplayed, _PAIRS_A_BATCH)):
+    while batch := list(itertools.islice(unplayed, _PAIRS_PER_BATCH)):
         seats, starts = zip(*batch, strict=True)
         schedule, done = Schedule.paired(np.array(seats), StartPositions.of(starts), rng), 0
         while unread and done < len(batch):
-            if (known := unread.earlier(starts[done].state)) is None:
+            if (known := unread.read_next(starts[done].state)) is None:
                 unread = None
             else:
                 yield Pair(*batch[done], known)
                 done += 1
-        games = play_batch(players[0].game, players, schedule[2 * done :], workers, pairs_a_job=1)
+        games = play_batch(players[0].game, players, schedule[2 * done :], workers, pairs_per_job=1)
         for (pairing, opening), played in zip(
             batch[done:], (pair for job in games for pair in job.pairs()), strict=True
         ):

@@ -1,4 +1,4 @@
-"""What two players' games against each other came to."""
+"""This module defines the result of a match between two players."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,63 +10,102 @@ from selfplay.matches.sprt import Verdict
 
 @dataclass(frozen=True)
 class Forfeit:
-    number: int  # of the game in its match, from 1
+    """A forfeit is a game that a player lost because it could not go on, for example because its engine crashed."""
+
+    number: int  # the game's number in its match, counted from 1
     player: str
     cause: str
 
 
 @dataclass(frozen=True)
 class MatchResult:
-    """All from the first player's side. Intervals are 95%; an Elo without a bound is infinite."""
+    """A match result holds the counts and statistics of a match, from the first player's point of view.
+
+    Attributes:
+        game: The name of the game.
+        players: The names of the first and the second player.
+        wins: The number of games that the first player won.
+        draws: The number of drawn games.
+        losses: The number of games that the first player lost.
+        pairs: How many openings gave the first player 0, 1/2, 1, 3/2 and 2 points from their two games. The statistics
+            are computed from these counts.
+        distinct_games: The number of different games, compared by their openings and moves.
+        forfeits: The forfeited games, each with its `number`, the `player` that forfeited, and the `cause`.
+        sprt: The state of the sequential test, or None without one. Its `accepted` is "H0", "H1", or None if the match
+            ended undecided.
+        openings_ran_out: Whether the match was cut short because there were too few distinct openings.
+        interrupted: Whether Ctrl-C stopped the match.
+        total_payoff: The sum of the first player's payoffs. It equals wins minus losses, unless the game pays more for
+            some wins.
+
+    Example:
+        >>> import selfplay
+        >>> match = selfplay.play_match("material", "material", games=4, depth=1)
+        >>> match.pairs, match.score, match.elo
+        ((0, 0, 2, 0, 0), 0.5, 0.0)
+        >>> match.score_low < 0.5 < match.score_high
+        True
+    """
 
     game: str
     players: tuple[str, str]
     wins: int
     draws: int
     losses: int
-    pairs: tuple[int, ...]  # how many openings gave 0, 1/2, 1, 3/2 and 2 points
+    pairs: tuple[int, ...]
     distinct_games: int
     forfeits: tuple[Forfeit, ...] = ()
     sprt: Verdict | None = None
     openings_ran_out: bool = False
     interrupted: bool = False
-    total_payoff: int = 0  # points won less points lost; wins less losses, unless some wins are worth more than one
+    total_payoff: int = 0
 
     @property
     def games(self) -> int:
+        """This is the number of games played."""
         return self.wins + self.draws + self.losses
 
     @property
     def score(self) -> float:
+        """The score is the mean points per game, where a win is 1, a draw is 1/2 and a loss is 0."""
         return statistics.mean_score(self.pairs)
 
     @property
     def score_low(self) -> float:
+        """This is the lower end of the score's 95% confidence interval."""
         return self._interval[0]
 
     @property
     def score_high(self) -> float:
+        """This is the upper end of the score's 95% confidence interval."""
         return self._interval[1]
 
     @property
     def elo(self) -> float:
+        """This is the Elo difference that the score implies. It is infinite for a score of 0 or 1."""
         return statistics.elo(self.score)
 
     @property
     def elo_low(self) -> float:
+        """This is the lower end of the Elo difference's 95% confidence interval. It may be minus infinity."""
         return statistics.elo(self.score_low)
 
     @property
     def elo_high(self) -> float:
+        """This is the upper end of the Elo difference's 95% confidence interval. It may be infinity."""
         return statistics.elo(self.score_high)
 
     @property
     def los(self) -> float:
-        """The likelihood of superiority."""
+        """The likelihood of superiority is the confidence, from 0 to 1, that the first player is the stronger."""
         return statistics.superiority(self.pairs)
 
     def report(self) -> dict[str, Any]:
-        """Every figure by name, as `selfplay arena --json` prints them."""
+        """Return the result as `selfplay arena --json` prints it.
+
+        Returns:
+            A dictionary of every attribute and property, by name.
+        """
         derived = ("games", "score", "score_low", "score_high", "elo", "elo_low", "elo_high", "los")
         return asdict(self) | {name: getattr(self, name) for name in derived}
 

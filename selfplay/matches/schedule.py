@@ -1,4 +1,4 @@
-"""Games that are still to be played: where they start, who sits where, and their seeds."""
+"""A schedule lists games that are still to be played: their players, their starting positions and their seeds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from search.game import Game
 from search.position import Position, State
 from selfplay.players.player import SEED_BITS
 
-MAX_DRAWN_WORDS = 10_000_000
+MAX_SAMPLED_WORDS = 10_000_000  # limits the memory of the positions that `random_starts` samples
 
 
 class Start(Protocol):
-    """Anything that a game can start from, such as a `Position` or an `Opening`."""
+    """A start is anything that a game can begin from, such as a `Position` or an `Opening`."""
 
     @property
     def state(self) -> State: ...
@@ -28,16 +28,18 @@ class Start(Protocol):
 
 @dataclass(frozen=True)
 class StartPositions:
-    """Positions without their history, one to a row."""
+    """These are starting positions as arrays, one per row, without their history."""
 
     states: np.ndarray
     sides: np.ndarray  # to move
 
     @staticmethod
     def of(positions: Sequence[Start]) -> "StartPositions":
+        """Pack a sequence of positions or openings into arrays."""
         return StartPositions(np.array([p.state for p in positions], np.int64), np.array([p.side for p in positions]))
 
     def position(self, game: Game, row: int) -> Position:
+        """Return one row as a `Position`."""
         return Position(game, tuple(self.states[row].tolist()), int(self.sides[row]))
 
     def __getitem__(self, rows: np.ndarray) -> "StartPositions":
@@ -49,17 +51,17 @@ class StartPositions:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Games to be played, one to a row."""
+    """A schedule holds one row for each game to be played."""
 
-    seats: np.ndarray  # the two players' indices, the one who moves first in column 0
+    seats: np.ndarray  # the indices of each game's two players; the player in column 0 moves first
     states: np.ndarray
     sides: np.ndarray
     seeds: np.ndarray
-    max_plies: int | None = None  # after which a game is called a draw
+    max_plies: int | None = None  # a game that reaches this length is a draw
 
     @staticmethod
     def paired(pairings: np.ndarray, openings: StartPositions, rng: np.random.Generator) -> "Schedule":
-        """Row i of `pairings` plays opening i, first as it stands and then the other way round."""
+        """Schedule two games from opening i for row i of `pairings`, with the same seed and the players swapped."""
         seats = np.stack([pairings, pairings[:, ::-1]], axis=1).reshape(-1, 2)
         seeds = rng.integers(2**SEED_BITS, size=len(openings))
         states, sides, seeds = (np.repeat(column, 2, axis=0) for column in (openings.states, openings.sides, seeds))
@@ -69,7 +71,7 @@ class Schedule:
     def single(
         seats: npt.ArrayLike, openings: StartPositions, rng: np.random.Generator, max_plies: int | None
     ) -> "Schedule":
-        """One game from each opening. `seats` has a row for each, or one for all."""
+        """Schedule one game from each opening. `seats` has one row per opening, or a single row for all of them."""
         every = np.broadcast_to(np.asarray(seats, np.int64), (len(openings), 2)).copy()
         seeds = rng.integers(2**SEED_BITS, size=len(openings))
         return Schedule(every, openings.states, openings.sides, seeds, max_plies)
@@ -81,16 +83,17 @@ class Schedule:
         return Schedule(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
 
     def play(self, lineup: Lineup, stop: np.ndarray) -> Trajectories:
-        """On a thread here, or on a cluster's worker."""
+        """Play the games in compiled code, on the calling thread. Setting the flag `stop` abandons them."""
         return lineup.play(self.seats, self.states, self.seeds, self.max_plies, stop)
 
 
 def random_starts(game: Game, count: int, max_plies: int, variety: int, rng: np.random.Generator) -> StartPositions:
-    """Positions up to `max_plies` random moves from the start. None comes twice unless there are too few.
+    """Return `count` positions that are up to `max_plies` random moves from the start.
 
-    `variety` times as many are drawn, and each distinct one has the same chance, however seldom random play meets it.
+    It samples `variety` times as many positions as it needs, and picks uniformly among the distinct ones. That favours
+    positions that random play seldom reaches. A position is repeated only if there are too few.
     """
-    plies = rng.integers(max_plies, size=min(count * variety, MAX_DRAWN_WORDS // game.state_words), endpoint=True)
-    drawn = StartPositions(*game.random_states(plies, rng))
-    _, distinct = np.unique(game.keys(drawn.states), return_index=True)
-    return drawn[np.resize(rng.permutation(distinct), count)]
+    plies = rng.integers(max_plies, size=min(count * variety, MAX_SAMPLED_WORDS // game.state_words), endpoint=True)
+    sampled = StartPositions(*game.random_states(plies, rng))
+    _, distinct = np.unique(game.keys(sampled.states), return_index=True)
+    return sampled[np.resize(rng.permutation(distinct), count)]

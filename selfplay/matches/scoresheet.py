@@ -1,4 +1,4 @@
-"""Adding up pairs of games as they are played."""
+"""A scoresheet adds up the results of game pairs as they are played."""
 
 from collections.abc import Iterable
 
@@ -14,18 +14,19 @@ from selfplay.players.player import Player
 
 
 class Scoresheet:
-    """One pairing's results so far."""
+    """A scoresheet holds the results so far between two players, from the first player's point of view."""
 
     def __init__(self, game: str, players: tuple[str, str]) -> None:
         self._game, self._players = game, players
         self.points: list[int] = []  # half-points, 0 to 4, for each opening in turn
-        self.pairs = [0] * len(statistics.PAIR_SCORES)
+        self.pairs = [0] * len(statistics.PAIR_SCORES)  # how many openings gave each number of half-points
         self._outcomes = {1: 0, 0: 0, -1: 0}
         self._total_payoff = 0
-        self._games: set[int] = set()  # hashes
+        self._games: set[int] = set()  # the games' hashes, for counting the distinct ones
         self._forfeits: list[Forfeit] = []
 
     def add(self, pair: Pair) -> None:
+        """Count a finished pair of games."""
         self._games.update(hash((pair.opening.origin.state, line)) for line in pair.lines())
         for index, cause in pair.played.forfeits.items():
             loser = self._players[pair.payoffs[index] > 0]
@@ -37,14 +38,15 @@ class Scoresheet:
             self._total_payoff += payoff
 
     def result(self) -> MatchResult:
+        """Return the results so far as a `MatchResult`."""
         wins, draws, losses = self._outcomes.values()
         counts = (wins, draws, losses, tuple(self.pairs), len(self._games))
         return MatchResult(self._game, self._players, *counts, tuple(self._forfeits), total_payoff=self._total_payoff)
 
 
 def contest(first: Player, second: Player, openings: Iterable[Opening], workers: Workers) -> MatchResult:
-    """A plain match, for measurements that the program takes for itself."""
-    sheet = Scoresheet(first.game.name, (first.name, second.name))
+    """Play a match from these openings with a fixed seed, for internal measurements. It writes no files."""
+    scoresheet = Scoresheet(first.game.name, (first.name, second.name))
     for pair in play_pairs([first, second], [(0, 1)], openings, np.random.default_rng(0), workers):
-        sheet.add(pair)
-    return sheet.result()
+        scoresheet.add(pair)
+    return scoresheet.result()

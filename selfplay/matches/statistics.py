@@ -1,8 +1,9 @@
-"""Score and Elo from the counts of game pairs that gave 0, 1/2, 1, 3/2 and 2 points.
+"""This module computes a match's score, Elo difference and confidence interval.
 
-The two games of a pair share an opening, so pairs are the independent trials. The interval holds every score that a
-likelihood-ratio test would not reject. With many games that is the usual normal interval, but unlike that one it
-does not shrink to nothing after a sweep or after all draws.
+The two games of a pair share an opening, so the pairs are the independent trials. Throughout, `pairs` counts those that
+gave 0, 1/2, 1, 3/2 and 2 points (the pentanomial model). The confidence interval holds every score that a
+likelihood-ratio test would not reject. With many games it equals the usual normal interval, but it does not shrink to
+zero width when all the games have the same result.
 """
 
 import math
@@ -13,34 +14,37 @@ import numpy as np
 
 PAIR_SCORES = np.linspace(0, 1, 5)
 CONFIDENCE = 0.95
-STANDARD_ERRORS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # from the middle of an interval to its end
+STANDARD_ERRORS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)  # the half-width of a normal interval, about 1.96
 
-_EDGE = 1e-12  # keeps the root finder off the poles
+_EDGE = 1e-12  # keeps the root finder away from the ends of its range, where the functions are infinite
 
 
 def mean_score(pairs: Sequence[int]) -> float:
+    """Return the mean points per game, from 0 to 1."""
     return float(np.dot(pairs, PAIR_SCORES) / sum(pairs))
 
 
 def elo(score: float) -> float:
-    """The rating difference at which this score is expected; infinite for 0 and 1."""
+    """Return the Elo difference at which this score is expected. It is infinite for a score of 0 or 1."""
     if not 0 < score < 1:
         return math.copysign(math.inf, score - 0.5)
     return 400 * math.log10(score / (1 - score))
 
 
 def expected_score(elo: float) -> float:
+    """Return the score expected of a player who is this many Elo points stronger."""
     return 1 / (1 + 10 ** (-elo / 400))
 
 
 def superiority(pairs: Sequence[int]) -> float:
-    """The likelihood that the true score is above a half. It is 97.5% just when the interval ends at a half."""
+    """Return the likelihood that the true score is above 0.5. It is 97.5% exactly when the interval starts at 0.5."""
     distance = math.sqrt(2 * max(log_likelihood_lost(pairs, 0.5), 0))
     return NormalDist().cdf(math.copysign(distance, mean_score(pairs) - 0.5))
 
 
 def score_interval(pairs: Sequence[int]) -> tuple[float, float]:
-    from scipy.optimize import brentq  # half a second that a command's start can do without
+    """Return the lower and upper ends of the true score's 95% confidence interval."""
+    from scipy.optimize import brentq  # imported late, because it would add half a second to a command's start
 
     score = mean_score(pairs)
     allowed = STANDARD_ERRORS**2 / 2
@@ -53,18 +57,19 @@ def score_interval(pairs: Sequence[int]) -> tuple[float, float]:
 
 
 def log_likelihood_lost(pairs: Sequence[int], true_score: float) -> float:
-    """How much less likely the counts are under the best distribution with this mean than under the best of all.
+    """Return how far the maximum log-likelihood of the counts falls when the mean is fixed at `true_score`.
 
-    That distribution gives a pair score x the chance `share(x) / (1 + t (x - true_score))`, for the t that
-    maximises the sum below; what is left over goes to a score of 0 or 1 that was never seen.
+    This is the empirical likelihood ratio. The best distribution with that mean gives a pair score x the probability
+    `share(x) / (1 + t (x - true_score))`, where `share(x)` is its observed frequency and t maximises the sum that is
+    returned. Any probability left over goes to a pair score of 0 or 1 that was never observed.
     """
     from scipy.optimize import brentq
 
     counts, gaps = np.asarray(pairs), PAIR_SCORES - true_score
 
-    def slope(t: float) -> float:
+    def derivative(t: float) -> float:
         return float(np.sum(counts * gaps / (1 + t * gaps)))
 
     low, high = -(1 - _EDGE) / gaps[-1], -(1 - _EDGE) / gaps[0]
-    t = low if slope(low) <= 0 else high if slope(high) >= 0 else brentq(slope, low, high)
+    t = low if derivative(low) <= 0 else high if derivative(high) >= 0 else brentq(derivative, low, high)
     return float(np.sum(counts * np.log1p(t * gaps)))

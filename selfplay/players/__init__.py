@@ -1,1 +1,1 @@
-"""Whatever turns a position into a move, and the names by which users ask for one."""
+"""This package holds the players, which choose moves. `player.py` is their interface, and `registry.py` names them."""

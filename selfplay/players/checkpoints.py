@@ -1,4 +1,4 @@
-"""Trained players on disk: a checkpoint, a run's best, or the one that ships for a game."""
+"""This module loads trained players: a checkpoint file, a run's champion, or the pretrained player for a game."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,31 +14,54 @@ if TYPE_CHECKING:
     from models.checkpoint import Checkpoint
     from models.model import Model
 
-BEST = "best.safetensors"  # in a run's folder
+BEST = "best.safetensors"  # the champion's file in a run's folder
 
 _PACKAGE = Path(__file__).parent.parent
 
 
 def load_model(spec: Spec, game: Game | str | None = None) -> "Model":
-    """The `torch.nn.Module` in a checkpoint, in a run's folder (its best), or of `pretrained`."""
+    """Load a trained network as a `torch.nn.Module`.
+
+    Args:
+        spec: The path of a checkpoint, the path of a run's folder (for its champion), or "pretrained".
+        game: A `Game` or its name. It picks the pretrained network, and a checkpoint must be for this game. The default
+            is the checkpoint's own game, or checkers for "pretrained".
+
+    Returns:
+        The model. It maps a batch of feature rows, which `model.inputs(positions)` builds, to one score each for the
+            side to move. The tanh of a score is the expected outcome, from -1 to 1.
+
+    Raises:
+        CheckpointError: The file cannot be used.
+        SelfplayError: The folder has no champion, or the game has no pretrained network.
+
+    Example:
+        >>> import selfplay
+        >>> model = selfplay.load_model("pretrained", "tictactoe")
+        >>> start = model.game.start()
+        >>> model(model.inputs([start, start])).shape
+        torch.Size([2])
+    """
     return load_checkpoint(spec, game).model
 
 
 def load_checkpoint(spec: Spec, game: Game | str | None) -> "Checkpoint":
-    from models.checkpoint import Checkpoint  # players without a network need not wait for torch
+    """Load a checkpoint, which holds a model and says where it came from. The arguments are as for `load_model`."""
+    from models.checkpoint import Checkpoint  # loads torch, which players without a network do not need
 
     path = _pretrained(load_game(game or DEFAULT_GAME)) if spec == "pretrained" else _file_in(user_path(spec))
     return Checkpoint.load(path, load_game(game) if game else None)
 
 
 def checkpoint_game(path: Path) -> Game:
-    """From the header alone."""
+    """Return the game of a checkpoint or a run's folder, reading only the file's header."""
     file = _file_in(path)
     return game_in_header(file, CHECKPOINT.read_header(file))
 
 
 def pretrained_file(game: str) -> Path | None:
-    # A wheel has them inside the package; a checkout, beside it.
+    """Return the path of the pretrained checkpoint for this game, or None if there is none."""
+    # An installed wheel has these files inside the package, and a source checkout has them beside it.
     folders = (_PACKAGE / "pretrained", _PACKAGE.parent / "checkpoints" / "pretrained")
     return next((path for folder in folders if (path := folder / f"{game}.safetensors").exists()), None)
 
@@ -51,6 +74,7 @@ def _pretrained(game: Game) -> Path:
 
 
 def _file_in(path: Path) -> Path:
+    """Return the champion's file if the path is a run's folder, or else the path itself."""
     if not path.is_dir():
         return path
     if not (path / BEST).exists():

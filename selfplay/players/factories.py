@@ -1,4 +1,4 @@
-"""One function for each kind of player, which builds it from what the user wrote. `registry.py` lists them."""
+"""Each factory here builds one kind of player from what the user wrote. `registry.py` lists the factories."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -23,18 +23,18 @@ _SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS)
 
 @dataclass(frozen=True)
 class Request:
-    """A player as the user asked for it."""
+    """A request describes a player as the user asked for it."""
 
-    label: str  # all that was written, such as material@depth=6
+    label: str  # the whole text, such as material@depth=6
     name: str  # the part before the @
-    options: str  # the part after it
+    options: str  # the part after the @
     game: Game
-    limits: Limits  # these hold unless the options set a limit
+    limits: Limits  # these apply unless the options set a limit
     seed: int
 
     @contextmanager
     def reading(self, *known: str) -> Iterator[dict[str, Any]]:
-        """Yield the options by name. An error in the block is reported as one in this player's options."""
+        """Yield the options by name, allowing only the `known` ones. An error in the block gets the player's label."""
         try:
             yield read_options(self.options, known)
         except SelfplayError as error:
@@ -75,13 +75,13 @@ def python_file(request: Request) -> Player:
 def random_mover(request: Request) -> Player:
     """Build a player of random moves. It is a search, so that its games can run in compiled code."""
     with request.reading(*LIMITS, *_SEARCH_OPTIONS) as options:
-        _limits(request, options)  # they change nothing, but an impossible one is still a mistake
+        _limits(request, options)  # limits have no effect here, but an invalid one is still an error
     searcher = Searcher(Evaluator(always_even), Limits(nodes=1), noise=1.0)
     return SearchPlayer(request.label, request.game, searcher, request.seed)
 
 
 def perfect(request: Request) -> Player:
-    """Build a player that asks the exact solver."""
+    """Build a player that gets its moves from the exact solver."""
     from search.exact.solver import Solver  # compiles the proof search, which other players do not need
 
     budget = [each.name for each in fields(Budget)]
@@ -91,7 +91,7 @@ def perfect(request: Request) -> Player:
 
 
 def outside_engine(request: Request) -> Player:
-    """Start another program, and play its moves."""
+    """Build a player that starts another program and gets its moves from it."""
     options, command = read_options(request.options, ENGINE_OPTIONS), request.name.removeprefix(ENGINE)
     return OutsideEngine(request.label, request.game, command, _limits(request, options), options.get("timeout"))
 
@@ -104,6 +104,7 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
 
 
 def _limits(request: Request, options: dict[str, Any]) -> Limits:
+    """Return the limits in the player's own options if it has any, or else the request's. They are never mixed."""
     return Limits(**own) if (own := _pick(options, LIMITS)) else request.limits
 
 

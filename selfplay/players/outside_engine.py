@@ -1,4 +1,4 @@
-"""The player `engine:COMMAND`: another program, whose every move is checked."""
+"""The player `engine:COMMAND` gets its moves from another program, and checks that each is legal."""
 
 import copy
 import os
@@ -18,13 +18,16 @@ from selfplay.protocols.client import Client
 from selfplay.protocols.process import Process
 from selfplay.protocols.registry import CLIENTS, protocol_of
 
-START_SECONDS = 60.0
-UNTIMED_SECONDS = 10.0  # for a move under a depth or node limit
-GRACE_SECONDS = 1.0  # beyond twice a time limit
+START_SECONDS = 60.0  # the timeout for starting up, and for beginning a game
+UNTIMED_SECONDS = 10.0  # the timeout for a move under a depth or node limit
+GRACE_SECONDS = 1.0  # under a time limit, the timeout for a move is twice that limit plus this
 
 
 class OutsideEngine(Player):
-    """Each game in progress has a process of its own. One that forfeits is killed, and the next game starts another."""
+    """This player runs one engine process for each game in progress, and reuses the processes between games.
+
+    A process that forfeits a game is killed, and a later game starts a new one.
+    """
 
     def __init__(self, name: str, game: Game, command: str, limits: Limits, timeout: float | None = None) -> None:
         super().__init__(name, game)
@@ -50,7 +53,7 @@ class OutsideEngine(Player):
                 self._client = self._take_idle() or self._start()
                 self._client.begin_game(self._start_seconds)
             return self._ask(self._client, position)
-        except BaseException:  # it may be in the middle of anything
+        except BaseException:  # the engine's state is now unknown, so it cannot be reused
             if self._client is not None:
                 self._client.process.kill()
             self._client = None
@@ -62,13 +65,13 @@ class OutsideEngine(Player):
         return limited
 
     def at_most(self, ms: float) -> "OutsideEngine":
-        hurried = self.within(self._limits.at_most(ms))
-        hurried._timeout = self._timeout and min(self._timeout, 2 * ms / 1000)
-        return hurried
+        capped = self.within(self._limits.at_most(ms))
+        capped._timeout = self._timeout and min(self._timeout, 2 * ms / 1000)
+        return capped
 
     @contextmanager
     def for_one_game(self) -> Iterator["OutsideEngine"]:
-        """A copy that shares the idle processes, and keeps one to itself from its first move on."""
+        """Yield a copy that takes a process from the shared pool at its first move, and returns it after the game."""
         player = copy.copy(self)
         player._in_game = True
         try:
@@ -106,7 +109,7 @@ class OutsideEngine(Player):
 
 
 def _words(command: str) -> list[str]:
-    """Split as a shell would, though none is run."""
+    """Split a command into arguments as a shell would, without running a shell."""
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32":

@@ -1,4 +1,8 @@
-"""The player socket: something that turns a position into a move."""
+"""`Player` is the interface of anything that chooses moves. The searching and the perfect player implement it here.
+
+A new player subclasses `Player` and writes `choose`. An instance can then be passed to a match or a tournament. To give
+it a name that the commands accept, also write a factory in `factories.py` and list it in `registry.py`.
+"""
 
 import copy
 import random
@@ -23,41 +27,123 @@ SEED_BITS = 63
 
 
 class Player(ABC):
-    """Subclass this and write `choose` to bring any way of playing into a match."""
+    """A player chooses moves in one game. Subclass this and write `choose` to make your own.
+
+    The other methods have defaults that suit a player without limits, memory or resources. Override `within` and
+    `at_most` if it has search limits, `for_one_game` if it remembers anything between moves, and `close` if it holds a
+    resource such as a process.
+
+    Args:
+        name: The name to show in results and game records.
+        game: The `Game` to play, or its name.
+        seed: The seed for calls of `think` that give none.
+
+    Attributes:
+        name: The player's name.
+        game: The `Game` that it plays.
+        origin: What its checkpoint says about its training, such as the `generation`. It is empty for a player without
+            a checkpoint.
+
+    Example:
+        >>> import selfplay
+        >>> class FirstMove(selfplay.Player):
+        ...     def choose(self, position, seed):
+        ...         return selfplay.Thought(min(position.moves()))
+        >>> player = FirstMove("first", "checkers")
+        >>> player.think(player.game.start()).move
+        '10-14'
+        >>> selfplay.play_match(player, "material", games=2, depth=1).games
+        2
+    """
 
     def __init__(self, name: str, game: Game | str, seed: int = 0) -> None:
         self.name = name
         self.game = load_game(game)
-        self.origin: Mapping[str, Any] = {}  # where its checkpoint came from, if it has one
+        self.origin: Mapping[str, Any] = {}
         self._seeds = random.Random(seed)
 
     @abstractmethod
     def choose(self, position: Position, seed: int) -> Thought:
-        """Pick a move in an unfinished position. All chance must come from the seed. Threads may call it at once."""
+        """Choose a move. Subclasses implement this, and callers use `think`.
+
+        A match calls this from several threads at once, so it must be thread-safe.
+
+        Args:
+            position: An unfinished position of this player's game.
+            seed: The seed for all of this call's random choices. Matches are repeatable only if no other source of
+                randomness is used.
+
+        Returns:
+            A `Thought` whose `move` is one of `position.moves()`. Its other fields are optional.
+
+        Raises:
+            ForfeitError: The player cannot go on. In a match it then loses this game.
+        """
 
     def think(self, position: Position, seed: int | None = None) -> Thought:
-        """The player's move, and why. Without a seed, each call takes the next in the player's own sequence."""
+        """Check the position, and return the player's move in it.
+
+        Args:
+            position: An unfinished position of this player's game.
+            seed: The seed for random choices. By default, each call takes the next from the player's own sequence.
+
+        Returns:
+            A `Thought`, which holds the move, its score and the expected continuation.
+
+        Raises:
+            SelfplayError: The position is finished, or belongs to another game.
+        """
         self.check_plays(position.game)
         if position.outcome is not None:
             raise SelfplayError(f"there is no move to find: the game is over in {position}")
         return self.choose(position, self._seeds.getrandbits(SEED_BITS) if seed is None else int(seed) % 2**SEED_BITS)
 
     def within(self, limits: Limits) -> "Player":
-        """The same player under other limits, if it has any."""
+        """Return this player with other search limits. The original must not be changed.
+
+        Args:
+            limits: The limits on depth, nodes and time that replace the player's own.
+
+        Returns:
+            A copy with those limits. The default, for a player without limits, is the player itself.
+        """
         return self
 
     def at_most(self, ms: float) -> "Player":
-        """The same player, except that it never thinks for longer."""
+        """Return this player with a cap on its thinking time. The original must not be changed.
+
+        Args:
+            ms: The most milliseconds that a move may take. The player's other limits still apply.
+
+        Returns:
+            A copy with that cap. The default, for a player that is always quick, is the player itself.
+        """
         return self
 
     def for_one_game(self) -> AbstractContextManager["Player"]:
-        """Who is asked for the moves of one game. A player with a memory can set one aside for it."""
+        """Provide the player that makes the moves of a single game. A match enters this once for each game.
+
+        Returns:
+            A context manager that gives a player. The default gives this player itself. A player that remembers
+                anything between moves should give a copy with its own memory, because games run concurrently.
+        """
         return nullcontext(self)
 
     def close(self) -> None:  # noqa: B027  (most players hold nothing)
-        """Give up whatever the player holds outside this process."""
+        """Release any resources that the player holds, such as an engine's processes.
+
+        A match closes the players that it loaded itself, but not a `Player` that was passed to it.
+        """
 
     def check_plays(self, game: Game) -> None:
+        """Check that this player plays the given game.
+
+        Args:
+            game: The `Game` to compare with the player's own.
+
+        Raises:
+            SelfplayError: The games differ.
+        """
         if game != self.game:
             raise SelfplayError(f"{self.name} plays {self.game.name}, not {game.name}")
 
@@ -66,14 +152,17 @@ class Player(ABC):
 
 
 class SearchPlayer(Player):
-    """Alpha-beta over an evaluator. Games between two of these run wholly in compiled code."""
+    """This player runs an alpha-beta search with an evaluator.
+
+    A game between two of these runs entirely in compiled code if both evaluators are compiled.
+    """
 
     def __init__(
         self, name: str, game: Game, searcher: Searcher, seed: int = 0, checkpoint: "Checkpoint | None" = None
     ) -> None:
         super().__init__(name, game, seed)
         self.searcher = searcher
-        self.model = checkpoint.model if checkpoint else None  # whose twin the searcher has
+        self.model = checkpoint.model if checkpoint else None  # the searcher uses its compiled evaluator
         self.origin = checkpoint.origin if checkpoint else {}
         self._search_state: SearchState | None = None  # see `for_one_game`
 
@@ -81,7 +170,7 @@ class SearchPlayer(Player):
         return self.searcher.think(position, seed, self._search_state)
 
     def for_one_game(self) -> AbstractContextManager["SearchPlayer"]:
-        """Each search builds on those before it."""
+        """Give a copy that keeps its search state, such as the transposition table, from one move to the next."""
         player = copy.copy(self)
         player._search_state = self.searcher.new_state(self.game)
         return nullcontext(player)
@@ -94,16 +183,17 @@ class SearchPlayer(Player):
         return limited
 
     def at_most(self, ms: float) -> "SearchPlayer":
-        searcher, hurried = self.searcher, self.within(self.searcher.limits.at_most(ms))
-        selective = searcher.refinements.under(searcher.limits).selective  # a plain depth stays plain
-        hurried.searcher = replace(
-            hurried.searcher, refinements=replace(hurried.searcher.refinements, selective=selective)
+        searcher, capped = self.searcher, self.within(self.searcher.limits.at_most(ms))
+        # A time limit normally turns on selective search, but a cap must not change how a fixed-depth player searches.
+        selective = searcher.refinements.under(searcher.limits).selective
+        capped.searcher = replace(
+            capped.searcher, refinements=replace(capped.searcher.refinements, selective=selective)
         )
-        return hurried
+        return capped
 
 
 class PerfectPlayer(Player):
-    """Plays one of the solver's best moves, at random. Raises `OutOfReachError` where the solver does."""
+    """This player picks at random among the solver's best moves. It raises `OutOfReachError` if the solver does."""
 
     def __init__(self, name: str, solver: "Solver", seed: int = 0) -> None:
         super().__init__(name, solver.game, seed)
@@ -115,6 +205,6 @@ class PerfectPlayer(Player):
         return Thought(move, float(score), [move], 0, nodes)
 
     def at_most(self, ms: float) -> "PerfectPlayer":
-        hurried = copy.copy(self)
-        hurried._solver = self._solver.at_most(ms / 1000)
-        return hurried
+        capped = copy.copy(self)
+        capped._solver = self._solver.at_most(ms / 1000)
+        return capped

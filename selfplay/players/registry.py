@@ -1,4 +1,4 @@
-"""The registry of players: each name or file, with its options, becomes a `Player`."""
+"""The registry turns a player's name or file, with its options, into a `Player`."""
 
 import os
 import re
@@ -24,7 +24,7 @@ from selfplay.players.specs import (
 )
 from selfplay.players.user_evaluators import Evaluate, evaluator_of
 
-Entrant = Spec | Player | Evaluate  # whatever can be seated
+Entrant = Spec | Player | Evaluate  # anything that can be given as a player in a match
 
 # To add a kind of player, write a factory in `factories.py` and enter it in one of these two tables.
 PLAYERS: dict[str, Factory] = {
@@ -35,7 +35,8 @@ PLAYERS: dict[str, Factory] = {
     "pretrained": factories.checkpoint,
     "perfect": factories.perfect,
 }
-# Players that are known by the form of their name. A name that is in neither table is the path of a checkpoint.
+# These players are recognised by the form of their name. A name in neither table is one of the game's own
+# hand-weighted players, or else the path of a checkpoint.
 PLAYERS_BY_FORM: dict[Callable[[str], bool], Factory] = {
     lambda name: name.startswith(ENGINE): factories.outside_engine,
     is_python_file: factories.python_file,
@@ -51,12 +52,40 @@ def load_player(
     ms: float | None = None,
     seed: int = 0,
 ) -> Player:
-    """The player that `spec` names, or a search with that evaluator. The game is a checkpoint's own, else checkers."""
+    """Load a player by name, from a file, or from an evaluation function.
+
+    Args:
+        spec: The player. A name is "material", "heuristic", "random", "pretrained", "perfect", another of the game's
+            hand-weighted players, or "engine:COMMAND". A path is a checkpoint, a run's folder, or a Python file that
+            defines `evaluate`. Either may end in options, as in "material@depth=6,king=1.3"; docs/matches.md lists
+            them. A function of a position, or a `torch.nn.Module` of its features, gives a search that uses it as the
+            score for the side to move.
+        game: A `Game`, its name, or the path of its Python file. The default is the game of the checkpoint or the
+            model, or else checkers.
+        depth: The search depth in plies. It is 4 if no limit is given. Any limit in `spec` replaces `depth`, `nodes`
+            and `ms` together.
+        nodes: A limit on the positions searched per move.
+        ms: A limit on the milliseconds per move.
+        seed: The seed for the player's random choices, such as between equally good moves.
+
+    Returns:
+        A `Player`. Call `close` on an engine when you have finished with it.
+
+    Raises:
+        SelfplayError: The name or an option is unknown, or the player cannot play this game.
+        CheckpointError: The checkpoint cannot be used.
+
+    Example:
+        >>> import selfplay
+        >>> player = selfplay.load_player("material@depth=2", "checkers")
+        >>> player.think(player.game.parse("B:W18,26,30:B1,14")).move
+        '14x23'
+    """
     return build_player(spec, game_of([spec], game), Limits(depth, nodes, ms), seed)
 
 
 def game_of(players: Sequence[Entrant], game: Game | Spec | None) -> Game:
-    """The game that was named; else that of the first player who has one of its own; else checkers."""
+    """Return `game` if it is given, or else the game of the first player that has one, or else checkers."""
     if game is not None:
         return load_game(game)
     for player in players:
@@ -65,12 +94,12 @@ def game_of(players: Sequence[Entrant], game: Game | Spec | None) -> Game:
         if isinstance(player, str | os.PathLike):
             name = split_spec(player)[0]
             if _factory_for(name) is None:
-                return checkpoint_game(_saved_player(name))
+                return checkpoint_game(_existing_path(name))
     return load_game(DEFAULT_GAME)
 
 
 def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Player:
-    """`limits` hold unless the spec sets a limit of its own."""
+    """Build the player that `spec` describes. `limits` apply unless the spec sets a limit of its own."""
     if isinstance(spec, Player):  # it has its limits already
         spec.check_plays(game)
         return spec
@@ -80,12 +109,12 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
     name, options = split_spec(spec)
     factory = _factory_for(name) or (factories.hand_weighted if name in game.hand_weighted else None)
     if factory is None:
-        _saved_player(name)
+        _existing_path(name)
     return (factory or factories.checkpoint)(Request(os.fspath(spec), name, options, game, limits, seed))
 
 
 def split_spec(spec: Spec) -> tuple[str, str]:
-    """The name and the options. A path may hold an @ of its own."""
+    """Split a spec at its last @ into the name and the options, unless that @ belongs to a path or a command."""
     text = os.fspath(spec)
     name, at, options = text.rpartition("@")
     if isinstance(spec, str) and text.startswith(ENGINE):  # any other suffix is part of the command
@@ -98,6 +127,7 @@ def split_spec(spec: Spec) -> tuple[str, str]:
 
 
 def has_own_limit(spec: Spec) -> bool:
+    """Return whether a spec's options set a limit on depth, nodes or time."""
     return any(option.partition("=")[0].strip().lower() in LIMITS for option in split_spec(spec)[1].split(","))
 
 
@@ -105,10 +135,10 @@ def _factory_for(name: str) -> Factory | None:
     return PLAYERS.get(name) or next((factory for fits, factory in PLAYERS_BY_FORM.items() if fits(name)), None)
 
 
-def _saved_player(name: str) -> Path:
-    """Return the path that a player's name stands for, or refuse a name that is no path."""
+def _existing_path(name: str) -> Path:
+    """Return the path that a player's name stands for, or raise `SelfplayError` if there is nothing there."""
     path = user_path(name)
-    if name and os.path.exists(path):  # noqa: PTH110  (unlike Path's, it takes any text)
+    if name and os.path.exists(path):  # noqa: PTH110  (Path.exists can raise)
         return path
     if os.sep in name or path.suffix:
         raise SelfplayError(f"there is no checkpoint or run folder at {name}")

@@ -1,4 +1,4 @@
-"""The opponents on offer: the built-in players, the checkpoints in a folder, and the one that the user named."""
+"""The roster lists the opponents that `selfplay play` offers: built-in players, checkpoints and the user's choice."""
 
 import contextlib
 import functools
@@ -19,27 +19,31 @@ FOLDER_DEPTH = 3
 ADVICE_LIMITS = Limits(depth=12, ms=250)
 
 _PERFECT = "perfect@seconds=5,memory=64"
-_LOADED_AT_ONCE = 16
+_CACHED_PLAYERS = 16
 
 
 @dataclass(frozen=True)
 class Entry:
+    """An entry is a player's name in the list, with the spec that loads it."""
+
     name: str
     spec: str
-    changed: float = 0.0  # when its file was; 0 for a built-in player
+    modified: float = 0.0  # the file's modification time, or 0 for a built-in player
 
 
 class Roster:
+    """A roster finds the checkpoints under a folder, and loads players from its list when they are asked for."""
+
     def __init__(self, folder: Path, game: Game, seed: int) -> None:
         self._folder, self._game, self._seed = folder, game, seed
         self._named: Player | None = None
-        # The game and name of a player whose strength is not to be picked.
+        # If the user's player has its own search limit, this is its game and name. No strength setting overrides it.
         self.keeps_own_limit: tuple[str, str] | None = None
-        self._load = functools.lru_cache(_LOADED_AT_ONCE)(self._build)
+        self._load = functools.lru_cache(_CACHED_PLAYERS)(self._build)
         self.look_again()
 
     def look_again(self) -> None:
-        """Files that are not checkpoints are passed over."""
+        """Scan the folder for checkpoints again, skipping any file that is not one."""
         found: dict[str, list[Entry]] = {}
         paths = (path for depth in range(FOLDER_DEPTH) for path in self._folder.glob("*/" * depth + "*.safetensors"))
         for path in sorted(itertools.islice(paths, MAX_CHECKPOINTS)):
@@ -51,25 +55,28 @@ class Roster:
         self._checkpoints = found
 
     def add(self, player: Player, has_own_limit: bool) -> None:
+        """Add the player that the user named on the command line, replacing any earlier one."""
         self._named, self.keeps_own_limit = player, (player.game.name, player.name) if has_own_limit else None
 
     def games(self) -> list[str]:
+        """Return the names of the built-in games, the current game, and every game that has a checkpoint."""
         return list(dict.fromkeys([*GAMES, self._game.name, *self._checkpoints]))
 
     def names(self, game: str) -> list[str]:
+        """Return the names of a game's opponents, starting with the user's choice and the default."""
         named = [self._named.name] if self._named is not None and game == self._game.name else []
         return list(dict.fromkeys([*named, self.favourite(game).name, *self._entries(game)]))
 
     def favourite(self, game: str) -> Entry:
-        """The default opponent."""
+        """Return the default opponent: `pretrained`, or else the most recent run's champion, or else `heuristic`."""
         entries = self._entries(game)
         champions = [entry for entry in entries.values() if Path(entry.spec).name == BEST]
         return entries.get("pretrained") or max(
-            champions, key=lambda entry: entry.changed, default=entries["heuristic"]
+            champions, key=lambda entry: entry.modified, default=entries["heuristic"]
         )
 
     def player(self, game: str, name: str) -> Player:
-        """Only a name on the list gives a player: it is never taken for a path or a command."""
+        """Return the listed player with this name. For safety, the name is never treated as a path or a command."""
         if self._named is not None and (game, name) == (self._game.name, self._named.name):
             return self._named
         if name not in (entries := self._entries(game)):
@@ -77,7 +84,10 @@ class Roster:
         return self._load(game, entries[name])
 
     def adviser(self, opponent: Player) -> Player:
-        """Who gives hints and scores: the opponent, looking further ahead, if it has an evaluation to look with."""
+        """Return the player that gives hints and scores, searching under `ADVICE_LIMITS`.
+
+        It is the opponent itself if that searches with an evaluator, or else the default opponent.
+        """
         if not isinstance(opponent, SearchPlayer) or opponent.searcher.is_random:
             opponent = self._load(opponent.game.name, self.favourite(opponent.game.name))
         return opponent.within(ADVICE_LIMITS)
@@ -94,4 +104,4 @@ class Roster:
         return built_in | saved
 
     def _build(self, game: str, entry: Entry) -> Player:
-        return build_player(Path(entry.spec) if entry.changed else entry.spec, game_named(game), Limits(), self._seed)
+        return build_player(Path(entry.spec) if entry.modified else entry.spec, game_named(game), Limits(), self._seed)

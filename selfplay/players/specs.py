@@ -1,4 +1,4 @@
-"""How a player is written: a name, then perhaps options, as in `material@king=1.3,depth=4`."""
+"""A spec describes a player as text: a name and optional settings, as in `material@king=1.3,depth=4`."""
 
 import os
 from dataclasses import fields
@@ -19,6 +19,7 @@ _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, 
 
 
 def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
+    """Parse comma-separated `name=value` options into numbers and booleans. Only `known` names are allowed."""
     values: dict[str, Any] = {}
     for option in filter(str.strip, options.split(",")):
         key, equals, text = (part.strip().lower() for part in option.partition("="))

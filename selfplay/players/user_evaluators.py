@@ -1,4 +1,7 @@
-"""A user's evaluator: a function of a position, a `torch.nn.Module` of its features, or a file that defines either."""
+"""This module wraps a user's evaluation for the search.
+
+The evaluation is a function of a position, a `torch.nn.Module` of its features, or a file that defines either.
+"""
 
 import sys
 from collections.abc import Callable
@@ -16,7 +19,7 @@ Evaluate = Callable[..., Any]
 
 
 def evaluator_in(path: Path, game: Game) -> Evaluator:
-    """Its exceptions are told by their line in the file."""
+    """Load the `evaluate` that a Python file defines. Its exceptions are reported with their line in that file."""
     source = Source.read(path)
     if not callable(evaluate := getattr(source.run(), "evaluate", None)):
         raise SelfplayError(f"{path} must define evaluate, a function or a torch module; a game's file goes to --game")
@@ -32,8 +35,8 @@ def evaluator_in(path: Path, game: Game) -> Evaluator:
 
 
 def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
-    """One of our own models plays through its compiled twin, as its checkpoint would."""
-    models = sys.modules.get("models.model")  # whoever has one has imported it
+    """Wrap a function or a torch module. A built-in model uses its compiled evaluator, as its checkpoint would."""
+    models = sys.modules.get("models.model")  # avoids loading torch: if this is not imported, no model exists
     if models is None or not isinstance(evaluate, models.Model):
         return PythonEvaluator(game, _of_position(evaluate))
     if evaluate.game != game:
@@ -42,7 +45,8 @@ def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
 
 
 def _of_position(evaluate: Evaluate) -> Evaluate:
-    torch = sys.modules.get("torch")  # whoever has a module has imported it
+    """Return a function of a position. A torch module is wrapped so that it receives the position's features."""
+    torch = sys.modules.get("torch")  # avoids loading torch: if it is not imported, no torch module exists
     if torch is None or not isinstance(evaluate, torch.nn.Module):
         return evaluate
     like = next(evaluate.parameters(), torch.empty(0))

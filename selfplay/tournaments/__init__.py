@@ -1,1 +1,1 @@
-"""Many players at once: who takes part, their ratings, and the game that their results make."""
+"""This package plays tournaments among many players, rates the players, and reports the results."""

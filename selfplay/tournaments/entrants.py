@@ -1,4 +1,4 @@
-"""Who takes part: patterns and a run's folder stand for several checkpoints."""
+"""This module lists a tournament's players. A file pattern or a run's folder can stand for several checkpoints."""
 
 import glob
 import itertools
@@ -20,28 +20,33 @@ from selfplay.training.run_folder import EARLIER_STATE, STATE, RunFolder
 
 
 def list_entrants(specs: Sequence[Entrant], checkpoints: int | None = None) -> list[Entrant]:
-    """A run's folder is its best, unless it is the only player or `checkpoints` says how many to take from each."""
+    """Expand file patterns and run folders into the list of players.
+
+    A run's folder normally stands for its champion. It stands for several of its checkpoints if it is the only player,
+    or if `checkpoints` says how many to take from each run.
+    """
     if checkpoints is not None:
         check_range("checkpoints", checkpoints, 2, MAX_PLAYERS)
-    entrants = [found for spec in specs for found in _matching(spec)]
+    entrants = [found for spec in specs for found in _expand_pattern(spec)]
     entrants = [
         each
         for each in entrants
         if not isinstance(each, str | os.PathLike) or Path(split_spec(each)[0]).name not in (STATE, EARLIER_STATE)
     ]
     if checkpoints is not None or len(entrants) == 1:
-        entrants = [found for spec in entrants for found in _thinned(spec, checkpoints or DEFAULT_CHECKPOINTS)]
+        entrants = [found for spec in entrants for found in _expand_run(spec, checkpoints or DEFAULT_CHECKPOINTS)]
     if len(entrants) < 2:
         raise SelfplayError("name two players or more, or a run's folder, as in: selfplay arena pretrained material")
     if len(entrants) > MAX_PLAYERS:
         raise SelfplayError(
-            f"a tournament has at most {MAX_PLAYERS} players, not {len(entrants)}: a run's folder is thinned for you"
+            f"a tournament has at most {MAX_PLAYERS} players, not {len(entrants)}: "
+            "name a run's folder instead, and a few of its checkpoints are picked for you"
         )
     return entrants
 
 
 def short_names(players: Sequence[Player]) -> list[str]:
-    """Distinct names, without the folder that all the files share."""
+    """Return a distinct name for each player, without the file extension or the folder that all the files share."""
     names = [re.sub(r"\.safetensors(?=$|@)", "", player.name) for player in players]
     files = (Path(name) for name, player in zip(names, players, strict=True) if player.origin and os.sep in name)
     levels = itertools.takewhile(
@@ -55,12 +60,12 @@ def short_names(players: Sequence[Player]) -> list[str]:
     return short
 
 
-def _matching(spec: Entrant) -> list[Entrant]:
-    """For patterns that no shell has expanded, such as those with a suffix."""
+def _expand_pattern(spec: Entrant) -> list[Entrant]:
+    """Return the files that match a pattern. A shell does not expand a pattern that has an @ suffix."""
     if not isinstance(spec, str) or spec.startswith(ENGINE):
         return [spec]
     name, options = split_spec(spec)
-    if not re.search(r"[*?\[]", name) or os.path.exists(name):  # noqa: PTH110  (unlike Path's, it takes any text)
+    if not re.search(r"[*?\[]", name) or os.path.exists(name):  # noqa: PTH110  (Path.exists can raise)
         return [spec]
     paths = glob.glob(str(user_path(name)))  # noqa: PTH207
     if not paths:
@@ -68,8 +73,8 @@ def _matching(spec: Entrant) -> list[Entrant]:
     return [_with_options(path, options) for path in sorted(paths, key=lambda path: (len(path), path))]
 
 
-def _thinned(spec: Entrant, count: int) -> list[Entrant]:
-    """The checkpoints nearest to evenly spaced generations, the first and the last among them."""
+def _expand_run(spec: Entrant, count: int) -> list[Entrant]:
+    """Return up to `count` of a run's checkpoints, as evenly spaced as possible. Any other player stays as it is."""
     if not isinstance(spec, str | os.PathLike):
         return [spec]
     name, options = split_spec(spec)

@@ -1,4 +1,7 @@
-"""A cross-table as a zero-sum game, in which each side picks a player. It shows what one rating each cannot."""
+"""This module analyses a cross-table as a zero-sum game in which each side picks a player (Nash averaging).
+
+That reveals what a single rating per player cannot, such as rock-paper-scissors cycles.
+"""
 
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
@@ -9,14 +12,18 @@ MAX_CYCLES = 10
 
 
 def equilibrium(cross_table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A mixture of players that nobody outscores, and each player's score against it."""
-    scores = np.nan_to_num(cross_table, nan=0.5)  # against oneself
+    """Return a Nash equilibrium, a mixture of players that no player outscores, and each player's score against it."""
+    scores = np.nan_to_num(cross_table, nan=0.5)  # a player scores 0.5 against itself
     _, mixture = maximin(scores)
     return mixture, scores @ mixture
 
 
 def cycles(beats: np.ndarray) -> list[tuple[int, ...]]:
-    """The shortest cycle through each win that lies on one: each player beats the next, and the last the first."""
+    """Return cycles of players in which each beats the next, and the last beats the first.
+
+    `beats[i, j]` says whether i beats j. The shortest cycle through each win is found, and the shortest `MAX_CYCLES` of
+    those are returned.
+    """
     distances, previous = shortest_path(beats, return_predecessors=True)
     found = set()
     for winner, loser in np.argwhere(beats & np.isfinite(distances.T)).tolist():

@@ -1,7 +1,8 @@
-"""Maximum-likelihood Elo ratings of the Bradley-Terry model, in which a draw is half a win.
+"""This module fits maximum-likelihood Elo ratings under the Bradley-Terry model, counting a draw as half a win.
 
-Results are seldom as independent as that model has it: draws narrow their spread, and one opening sways every game
-that starts from it. So the intervals come from the spread that was seen, with each opening as one trial.
+That model assumes independent wins and losses. In practice draws reduce the variance, and an opening affects every game
+that starts from it. So the intervals use the observed variance, with each opening as one trial (a cluster-robust
+sandwich estimator).
 """
 
 import math
@@ -16,21 +17,24 @@ from selfplay.matches.statistics import STANDARD_ERRORS
 
 ELO_PER_LOGIT = 400 / math.log(10)
 
-_VIRTUAL_DRAW = 0.5  # in pairs: one game
-_LEAST_SPREAD = 0.25  # the variance of one pair that could go either way, so that all draws leave some doubt
+_VIRTUAL_DRAW = 0.5  # one drawn game, measured in pairs
+# This is the variance of one pair that could go either way. It is added so that all draws still give an interval.
+_EXTRA_VARIANCE = 0.25
 
 
 def fit_ratings(pairings: Sequence[tuple[int, int]], scores: np.ndarray, anchor: int) -> np.ndarray:
-    """A row for each player: Elo above the anchor, and the ends of its 95% interval.
+    """Return one row per player: its Elo relative to the anchor, and the two ends of its 95% interval.
 
-    `scores[o, p]` is the share that the first of pairing p took from opening o; NaN if it was not played.
+    `scores[o, p]` is the score, from 0 to 1, of the first player of pairing p from opening o. It is NaN if that pair
+    was not played.
     """
     first, second = np.array(pairings).T
     count = max(first.max(), second.max()) + 1
     played, won = np.sum(~np.isnan(scores), axis=0).astype(float), np.nansum(scores, axis=0)
     residuals = np.nan_to_num(scores - won / played)
 
-    # Where one group took every point from the rest, no finite gap is likeliest. A virtual draw gives a floor.
+    # If one group of players won every game against the others, the most likely gap is infinite. Adding a virtual
+    # draw to those pairings makes it finite, and the interval is left unbounded on that side.
     scored = np.zeros((count, count))
     scored[first, second], scored[second, first] = won, played - won
     reaches = np.isfinite(shortest_path(scored > 0))
@@ -38,16 +42,18 @@ def fit_ratings(pairings: Sequence[tuple[int, int]], scores: np.ndarray, anchor:
     played, won = played + is_sweep * _VIRTUAL_DRAW, won + is_sweep * _VIRTUAL_DRAW / 2
 
     design = np.delete(np.eye(count)[first] - np.eye(count)[second], anchor, axis=1)
-    logits, information = _most_likely(design, played, won)
-    sway = np.linalg.solve(information, design.T)  # of each pairing's points on each rating
-    variance = np.sum((sway @ residuals.T) ** 2, axis=1) + _LEAST_SPREAD * np.max(sway**2, axis=1)
-    elo, margin = (np.insert(ELO_PER_LOGIT * each, anchor, 0) for each in (logits, STANDARD_ERRORS * np.sqrt(variance)))
-    low, high = np.where(reaches[:, anchor], elo - margin, -np.inf), np.where(reaches[anchor], elo + margin, np.inf)
+    logits, information = _maximise_likelihood(design, played, won)
+    influence = np.linalg.solve(information, design.T)  # how each pairing's points move each rating
+    variance = np.sum((influence @ residuals.T) ** 2, axis=1) + _EXTRA_VARIANCE * np.max(influence**2, axis=1)
+    elo = np.insert(ELO_PER_LOGIT * logits, anchor, 0)
+    half_width = np.insert(ELO_PER_LOGIT * (STANDARD_ERRORS * np.sqrt(variance)), anchor, 0)
+    low = np.where(reaches[:, anchor], elo - half_width, -np.inf)
+    high = np.where(reaches[anchor], elo + half_width, np.inf)
     return np.stack([elo, low, high], axis=1)
 
 
-def _most_likely(design: np.ndarray, played: np.ndarray, won: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ratings in logits, and the Fisher information there."""
+def _maximise_likelihood(design: np.ndarray, played: np.ndarray, won: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the maximum-likelihood ratings in logits, and the Fisher information at that point."""
 
     def cost(logits: np.ndarray) -> tuple[float, np.ndarray]:
         gaps = design @ logits

@@ -1,4 +1,4 @@
-"""A tournament's tables, for the terminal and for a spreadsheet. Names stay text in both."""
+"""This module formats a tournament's results as tables, for the terminal and for a spreadsheet."""
 
 import csv
 import io
@@ -11,19 +11,20 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def standings_text(result: TournamentResult) -> str:
+    """Return the ratings and the cross-table as text, strongest player first."""
     order = sorted(range(len(result.ratings)), key=lambda row: -result.ratings[row].elo)
     ranked = [result.ratings[row] for row in order]
     is_round_robin = ranked[0].equilibrium_share is not None
-    heads = ["#", "player", "Elo", "95% interval", "score", "games"] + ["mixture", "against it"] * is_round_robin
+    headings = ["#", "player", "Elo", "95% interval", "score", "games"] + ["mixture", "against it"] * is_round_robin
     standings = [[str(rank), *_standing(rating, result.anchor)] for rank, rating in enumerate(ranked, start=1)]
-    crossed = [
+    cross_rows = [
         [str(rank), result.ratings[row].player, *(_cell(result.cross_table[row][column], ".2f") for column in order)]
         for rank, row in enumerate(order, start=1)
     ]
     parts = [
         f"{len(ranked)} players, {result.games:,} games of {result.game}, {result.distinct_games:,} distinct",
-        table_text(heads, standings),
-        table_text(["#", "score against", *(row[0] for row in crossed)], crossed),
+        table_text(headings, standings),
+        table_text(["#", "score against", *(row[0] for row in cross_rows)], cross_rows),
     ]
     if is_round_robin:
         cycles = [f"Cycle: {' > '.join([*cycle, cycle[0]])}" for cycle in result.cycles] or ["No significant cycle."]
@@ -32,7 +33,10 @@ def standings_text(result: TournamentResult) -> str:
 
 
 def standings_csv(result: TournamentResult) -> bytes:
-    """One row for each player: its rating, then its score against each. The mark tells Excel that it is UTF-8."""
+    """Return a CSV file with one row per player: its rating, and then its score against each player.
+
+    The file starts with a byte order mark, which tells Excel that it is UTF-8.
+    """
     figures = [name for name in vars(result.ratings[0]) if name not in ("player", "run")]
     names = [_as_text(rating.player) for rating in result.ratings]
     table = csv.writer(text := io.StringIO())
@@ -55,5 +59,5 @@ def _cell(value: float | None, form: str) -> str:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
+    """Prefix an apostrophe to a name that a spreadsheet would otherwise run as a formula."""
     return f"'{name}" if name.lstrip().startswith(_FORMULA_SIGNS) or name[:1] in ("\t", "\r") else name

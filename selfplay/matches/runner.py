@@ -1,4 +1,4 @@
-"""What matches and tournaments share: their conditions, and playing until the end, a verdict or Ctrl-C."""
+"""This module holds what matches and tournaments share: their options, and the loop that plays their games."""
 
 import os
 import zlib
@@ -28,8 +28,8 @@ from selfplay.records.writer import record_file
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """The flags of `selfplay arena` that hold for any number of players."""
+class MatchOptions:
+    """These options apply to both matches and tournaments. `play_match` documents each of them."""
 
     game: Game | str | None = None
     games: int | None = None  # for each pairing
@@ -48,7 +48,8 @@ class Conditions:
     progress: bool = False
 
     @classmethod
-    def given(cls, options: Mapping[str, Any]) -> "Conditions":
+    def from_keywords(cls, options: Mapping[str, Any]) -> "MatchOptions":
+        """Build the options from keyword arguments, and refuse an unknown name."""
         known = [each.name for each in fields(cls)]
         for name in options.keys() - known:
             raise unknown("option", name, known)
@@ -68,8 +69,8 @@ class Conditions:
                 )
 
     @contextmanager
-    def seat(self, specs: Sequence[Entrant]) -> Iterator[list[Player]]:
-        """Players that are loaded here are closed afterwards."""
+    def load_players(self, specs: Sequence[Entrant]) -> Iterator[list[Player]]:
+        """Yield the players, and close them afterwards. Any that the caller had already loaded stay open."""
         limits, game = Limits(self.depth, self.nodes, self.ms), game_of(specs, self.game)
         with ExitStack() as loaded:
             players = []
@@ -81,64 +82,73 @@ class Conditions:
 
 
 @dataclass
-class Event:
-    sheets: dict[Pairing, Scoresheet]
+class Results:
+    """The results hold each pairing's scoresheet, and say why play stopped early, if it did."""
+
+    scoresheets: dict[Pairing, Scoresheet]
     openings_ran_out: bool = False
     interrupted: bool = False
 
 
-def hold_event(
+def play_pairings(
     players: Sequence[Player],
     names: Sequence[str],
     pairings: Sequence[Pairing],
-    conditions: Conditions,
+    options: MatchOptions,
     default_games: int,
-    is_decided: Callable[[Scoresheet], bool] = lambda sheet: False,
-) -> Event:
-    """After Ctrl-C it returns the games so far, provided that every pairing has some."""
+    is_decided: Callable[[Scoresheet], bool] = lambda scoresheet: False,
+) -> Results:
+    """Play every pairing's games, and write the game records and the journal if the options ask for them.
+
+    Play stops early once `is_decided` is true of a pairing's scoresheet. After Ctrl-C the results so far are returned,
+    provided that every pairing has played; otherwise the interrupt is raised again.
+    """
     game = players[0].game
-    event = Event({(one, other): Scoresheet(game.name, (names[one], names[other])) for one, other in pairings})
-    opening_rng, game_rng = np.random.default_rng(conditions.seed).spawn(2)
-    with open_executor(conditions.workers, conditions.cluster) as workers:
-        openings, wanted = _openings(game, conditions, default_games, opening_rng, workers)
-        path = None if conditions.journal is None else user_path(conditions.journal)
+    results = Results({(one, other): Scoresheet(game.name, (names[one], names[other])) for one, other in pairings})
+    opening_rng, game_rng = np.random.default_rng(options.seed).spawn(2)
+    with open_executor(options.workers, options.cluster) as workers:
+        openings, wanted = _openings(game, options, default_games, opening_rng, workers)
+        path = None if options.journal is None else user_path(options.journal)
         with (
-            open_journal(path, _terms(players, pairings, conditions, openings, wanted)) as journal,
-            # A record that was begun with the journal is written again from it.
+            open_journal(path, _journal_header(players, pairings, options, openings, wanted)) as journal,
+            # On resuming, the file of game records is overwritten, because the journal replays its games.
             record_file(
-                conditions.record, conditions.overwrite or bool(journal and journal.is_resumed), conditions.openings
+                options.record, options.overwrite or bool(journal and journal.is_resumed), options.openings
             ) as add_record,
-            progress_bar("Playing", "games", conditions.progress, total=2 * wanted * len(pairings)) as bar,
+            progress_bar("Playing", "games", options.progress, total=2 * wanted * len(pairings)) as bar,
         ):
             try:
                 for number, pair in enumerate(play_pairs(players, pairings, openings, game_rng, workers, journal)):
-                    with interrupts_held():  # so that the record and the count hold the same games
+                    with interrupts_held():  # so that the records and the scores cover the same games
                         if add_record is not None:
                             for record in pair.records(names, 2 * number + 1):
                                 add_record(record)
-                        event.sheets[pair.pairing].add(pair)
+                        results.scoresheets[pair.pairing].add(pair)
                     bar.update(2)
-                    if is_decided(event.sheets[pair.pairing]):
-                        return event
+                    if is_decided(results.scoresheets[pair.pairing]):
+                        return results
             except KeyboardInterrupt:
-                if not event.sheets[pairings[-1]].points:
+                if not results.scoresheets[pairings[-1]].points:
                     raise
-                event.interrupted = True
-                return event
-    event.openings_ran_out = len(event.sheets[pairings[-1]].points) < wanted
-    return event
+                results.interrupted = True
+                return results
+    results.openings_ran_out = len(results.scoresheets[pairings[-1]].points) < wanted
+    return results
 
 
-def _terms(
+def _journal_header(
     players: Sequence[Player],
     pairings: Sequence[Pairing],
-    conditions: Conditions,
+    options: MatchOptions,
     openings: Iterable[Opening],
     wanted: int,
 ) -> dict[str, object]:
-    """What a journal must share with the event that goes on from it. A file may have changed under the same name."""
-    listed = None if conditions.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
-    flags = {name: getattr(conditions, name) for name in ("depth", "nodes", "ms", "unbalanced", "seed")}
+    """Return everything that must be the same for a match to resume from a journal.
+
+    Players and openings are also compared by checksum, because a file may have changed but kept its name.
+    """
+    listed = None if options.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
+    flags = {name: getattr(options, name) for name in ("depth", "nodes", "ms", "unbalanced", "seed")}
     return flags | {
         "game": [players[0].game.name, players[0].game.digest],
         "players": [player.name for player in players],
@@ -146,26 +156,27 @@ def _terms(
         "pairings": len(pairings),
         "games": 2 * wanted,
         "openings of checksum": listed,
-        "record": conditions.record and os.fspath(conditions.record),
+        "record": options.record and os.fspath(options.record),
     }
 
 
 def _checksum(player: Player) -> int:
+    """Return a checksum of a player's weights, limits and noise, or 0 for a player that is not a search."""
     if not isinstance(player, SearchPlayer):
         return 0
     searcher, evaluator = player.searcher, player.searcher.evaluator
-    manner = str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()
-    return zlib.crc32(manner + evaluator.weights.tobytes() + evaluator.dimensions.tobytes())
+    search_options = str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()
+    return zlib.crc32(search_options + evaluator.weights.tobytes() + evaluator.dimensions.tobytes())
 
 
 def _openings(
-    game: Game, conditions: Conditions, default_games: int, rng: np.random.Generator, workers: Workers
+    game: Game, options: MatchOptions, default_games: int, rng: np.random.Generator, workers: Workers
 ) -> tuple[Iterable[Opening], int]:
-    """The openings, and how many were wanted."""
-    if conditions.openings is None:
-        wanted = (conditions.games or default_games) // 2
-        return generate_openings(game, wanted, rng, workers, not conditions.unbalanced), wanted
-    listed = read_openings(game, user_path(conditions.openings), conditions.cut_openings)
-    wanted = len(listed) if conditions.games is None else conditions.games // 2
-    # Shuffled, since files are sorted by their first moves, and a match may stop early.
+    """Return the openings to play, and the number that was wanted, which may be more than there are."""
+    if options.openings is None:
+        wanted = (options.games or default_games) // 2
+        return generate_openings(game, wanted, rng, workers, not options.unbalanced), wanted
+    listed = read_openings(game, user_path(options.openings), options.cut_openings)
+    wanted = len(listed) if options.games is None else options.games // 2
+    # The openings are shuffled, because files are usually sorted by their first moves and a match may stop early.
     return [listed[index] for index in rng.permutation(len(listed))[:wanted]], wanted
