@@ -76,6 +76,10 @@ def test_a_run_plays_and_resumes(release, method):
         assert logged_steps("runs/population")["score/material"] == [0, 1, 2, 3]
 
 
+def test_a_run_resumes_when_given_a_saved_setting_that_its_model_lacks(release):
+    assert selfplay.run_training(out="runs/population", resume=True, second_hidden=0).generations
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_settings_of_a_run_serve_as_a_config_file(release, method):
     selfplay.run_training(config=f"runs/{method}/settings.toml", out="again", generations=0)

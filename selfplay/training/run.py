@@ -213,7 +213,8 @@ def _resumed_settings(
                 f"the run in {folder.path} has {name} {quoted(before[name])}, not {quoted(given[name])}: "
                 "leave that setting out, or start a new run"
             )
-    return settings_from({**saved, **given}, flags)
+    # A run of version 0.1 saved settings that its model does not have, and repeating those is no mistake.
+    return settings_from({**saved, **given}, [name for name in flags if given[name] != saved.get(name)])
 
 
 def _save(trainer: Trainer, state: RunState, folder: RunFolder) -> None:
