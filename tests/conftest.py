@@ -27,6 +27,24 @@ def pytest_runtest_setup(item):
         pytest.skip("needs POSIX signals, limits or shell scripts")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=0, help="the seed of the tests marked `seeded`")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        has_own_seeds = hasattr(item, "callspec") and "seed" in item.callspec.params
+        if "seed" in item.fixturenames and not has_own_seeds:
+            item.add_marker("seeded")
+
+
+@pytest.fixture(scope="session")
+def seed(request):
+    """The seed for a test that depends on learning or on the luck of a match. The test must pass with any seed."""
+    return request.config.getoption("--seed")
+
+
 @pytest.fixture(scope="session")
 def checkers():
     return load_game("checkers")

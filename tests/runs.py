@@ -1,6 +1,7 @@
 """Very short training runs, and what they leave behind."""
 
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 import selfplay
 from selfplay.learners.registry import LEARNERS, setting_names
@@ -42,7 +43,15 @@ def weights(folder):
     ]
 
 
-def logged_steps(folder):
+def logged_curves(folder):
+    """Returns each tag's (step, value) pairs, as TensorBoard shows them."""
     events = EventAccumulator(str(folder), tensor_size_guidance={"scalars": 0})
     events.Reload()
-    return {tag: [event.step for event in events.Tensors(tag)] for tag in events.Tags()["tensors"]}
+    return {
+        tag: [(event.step, make_ndarray(event.tensor_proto).tolist()) for event in events.Tensors(tag)]
+        for tag in events.Tags()["tensors"]
+    }
+
+
+def logged_steps(folder):
+    return {tag: [step for step, _ in curve] for tag, curve in logged_curves(folder).items()}

@@ -21,26 +21,25 @@ def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks
         assert score == 0 or abs(score) > MAX_EVALUATION
 
 
-def test_it_is_on_only_under_a_budget_unless_told(checkers):
+def test_it_is_on_only_under_a_budget_unless_told(checkers, seed):
     def nodes(options, hurried=False):
         player = selfplay.load_player(f"pretrained@depth=9{options}")
-        return (player.at_most(10**6) if hurried else player).think(checkers.start(), 0).nodes
+        return (player.at_most(10**6) if hurried else player).think(checkers.start(), seed).nodes
 
     assert nodes("") == nodes(",selective=off") > 2 * nodes(",selective=on")
     assert nodes(",nodes=99999999") < nodes(",nodes=99999999,selective=off") / 2
     assert nodes("", hurried=True) == nodes(",ms=1000000,selective=off")
 
 
-def test_within_a_game_a_search_builds_on_the_last(checkers):
+def test_within_a_game_a_search_builds_on_the_last(checkers, seed):
     player = selfplay.load_player("pretrained@depth=9,nodes=1000000")
     with player.for_one_game() as seated:
-        first, again = (seated.think(checkers.start(), 0).nodes for _ in range(2))
+        first, again = (seated.think(checkers.start(), seed).nodes for _ in range(2))
     assert again < 0.8 * first
-    assert player.think(checkers.start(), 0).nodes == first
+    assert player.think(checkers.start(), seed).nodes == first
 
 
 @pytest.mark.slow
-def test_it_beats_the_plain_search_at_equal_nodes():
-    assert (
-        selfplay.play_match("pretrained@nodes=2000", "pretrained@nodes=2000,selective=off", games=600).score_low > 0.5
-    )
+def test_it_beats_the_plain_search_at_equal_nodes(seed):
+    match = selfplay.play_match("pretrained@nodes=2000", "pretrained@nodes=2000,selective=off", games=600, seed=seed)
+    assert match.score_low > 0.5

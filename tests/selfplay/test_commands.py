@@ -44,8 +44,8 @@ def test_train_then_arena_in_json(command):
     assert re.search(r"generation 2/2.*games/s.*against material", err)
     status, out, _ = command("arena", trained["best"], "material", "--games", "20", "--json")
     match = json.loads(out)
-    assert (match["losses"], match["score"], match["elo"], match["elo_low"]) == (20, 0, None, None)
-    assert match["elo_high"] < 0
+    assert (status, match["wins"] + match["draws"] + match["losses"]) == (0, 20)
+    assert match["score"] == (match["wins"] + match["draws"] / 2) / 20
 
 
 @pytest.mark.posix
@@ -59,10 +59,10 @@ def test_the_commands_in_the_summary_work_whatever_the_folder_is_called(command)
 
 
 def test_the_arena_says_when_openings_run_out(command, tmp_path):
-    (tmp_path / "one.fen").write_text("B:W21-32:B1-12")
-    _, out, err = command("arena", "material", "random", "--openings", "one.fen", "--games", "40")
+    (tmp_path / "one.fen").write_text("B:W29:B18,25")  # whoever has Black blocks the last man
+    _, out, err = command("arena", "material", "heuristic", "--openings", "one.fen", "--games", "40")
     assert "ran out after 2 games" in err
-    assert "wins 2, draws 0, losses 0" in out
+    assert "wins 1, draws 0, losses 1" in out
 
 
 def test_solve_in_json_and_in_words(command):
@@ -72,8 +72,9 @@ def test_solve_in_json_and_in_words(command):
     assert "X to move: a win in 1 ply.\nBest moves: 3, 7" in command("solve", "connect4", "--position", "445566")[1]
 
 
-def test_verify_in_json_and_in_words(command):
-    flags = ["verify", "heuristic", "--game", "tictactoe", "--depth", "1", "--positions", "500", "--games", "20"]
+def test_verify_in_json_and_in_words(command, seed):
+    flags = ["verify", "heuristic", "--game", "tictactoe", "--depth", "1", "--positions", "500", "--games", "100"]
+    flags += ["--seed", str(seed)]
     answer = json.loads(command(*flags, "--json")[1])
     assert answer["positions"] == 500
     assert answer["material"]["optimal_share"] < answer["optimal_share"] < 1

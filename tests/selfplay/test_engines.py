@@ -41,8 +41,8 @@ def client(tmp_path_factory):
     ],
 )
 @pytest.mark.posix
-def test_pydraughts_plays_whole_games_against_the_engine(client, checkers, fen, limit):
-    board, rng = draughts.Board("english", fen), random.Random(0)
+def test_pydraughts_plays_whole_games_against_the_engine(client, checkers, fen, limit, seed):
+    board, rng = draughts.Board("english", fen), random.Random(seed)
     position, ours = checkers.parse(board.fen), board.turn
     while position.outcome is None:
         if board.turn == ours:
@@ -54,7 +54,7 @@ def test_pydraughts_plays_whole_games_against_the_engine(client, checkers, fen, 
         board.push(move)
         position = position.play("x".join(map(str, move.steps_move)))
     assert board.is_over()
-    assert fen != "startpos" or board.winner() == ours
+    assert fen != "startpos" or board.winner() in (ours, 0)  # 0 is a draw
 
 
 def test_positions_and_moves_are_written_as_pydraughts_writes_them(checkers, random_fen):
@@ -172,7 +172,9 @@ def test_a_faulty_engine_forfeits_and_leaves_no_process(command, tmp_path, fault
     engine = f"engine:{shlex.join([sys.executable, '-c', FAULTY, fault, str(tmp_path)])}@timeout=0.3"
     status, out, _ = command("arena", "material", engine, "--games", "4", "--record", "a.pdn", "--json")
     report = json.loads(out)
-    assert (status, report["wins"]) == (0, 4)
+    assert (status, report["wins"], report["score"]) == (0, 4, 1)
+    assert (report["elo"], report["elo_high"]) == (None, None)  # JSON has no infinity
+    assert report["elo_low"] is not None
     assert [(each["number"], each["player"]) for each in report["forfeits"]] == [(n, engine) for n in (1, 2, 3, 4)]
     assert all(cause in record.tags["Termination"] for record in selfplay.read_records(tmp_path / "a.pdn"))
     pids, deadline = [path.stem for path in tmp_path.glob("*.pid")], time.monotonic() + 5

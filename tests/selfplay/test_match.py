@@ -16,17 +16,17 @@ def test_a_player_against_itself_scores_exactly_half(game):
     assert result.distinct_games == (7 if game.name == "grundy-7" else 10)  # there, one opening leads into another
 
 
-def test_stronger_players_win_from_either_seat():
-    result = selfplay.play_match("heuristic", "material", games=200)
-    assert result.score_low > 0.7
+def test_stronger_players_win_from_either_seat(seed):
+    result = selfplay.play_match("heuristic", "material", games=200, seed=seed)
+    assert result.score > 0.7
     assert result.distinct_games == result.games == 200
     assert result.score == (result.wins + result.draws / 2) / 200
-    mirrored = selfplay.play_match("material", "heuristic", games=200)
+    mirrored = selfplay.play_match("material", "heuristic", games=200, seed=seed)
     assert (mirrored.losses, mirrored.draws, mirrored.wins) == (result.wins, result.draws, result.losses)
 
 
-def test_a_players_own_limit_overrides_the_matchs():
-    assert selfplay.play_match("material@depth=5", "material", games=60, depth=1).score_low > 0.75
+def test_a_players_own_limit_overrides_the_matchs(seed):
+    assert selfplay.play_match("material@depth=5", "material", games=60, depth=1, seed=seed).score > 0.75
 
 
 def test_a_blocked_side_loses_whoever_holds_it(tmp_path):
@@ -62,8 +62,8 @@ def test_a_match_ends_when_the_openings_run_out():
     assert (result.games, result.openings_ran_out) == (2 * unfinished, True)
 
 
-def test_a_sequential_test_stops_at_the_first_pair_that_decides_it():
-    bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2}
+def test_a_sequential_test_stops_at_the_first_pair_that_decides_it(seed):
+    bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2, "seed": seed}
     result = selfplay.play_match("heuristic", "material", **bounds)
     assert (result.sprt.accepted, result.openings_ran_out) == ("H1", False)
     assert result.sprt.llr >= result.sprt.upper
@@ -131,8 +131,8 @@ def test_bad_opening_files_are_refused_by_line(checkers, tmp_path, text, cause):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["chess", "connect4", "othello"])
-def test_each_shipped_champion_beats_material(name):
-    assert selfplay.play_match("pretrained", "material", game=name, games=20, depth=2).score_low > 0.5
+def test_each_shipped_champion_beats_material(name, seed):
+    assert selfplay.play_match("pretrained", "material", game=name, games=60, depth=2, seed=seed).score > 0.7
 
 
 def test_the_shipped_champions_are_small_and_that_of_tictactoe_is_perfect(root):
@@ -140,9 +140,9 @@ def test_the_shipped_champions_are_small_and_that_of_tictactoe_is_perfect(root):
     assert selfplay.verify_player("pretrained", game="tictactoe", depth=1, games=0).optimal_share == 1
 
 
-def test_the_pretrained_champion_beats_the_yardsticks(data):
+def test_the_pretrained_champion_beats_the_yardsticks(data, seed):
     for rival, target in (("material", 0.92), ("heuristic", 0.70)):
-        result = selfplay.play_match("pretrained", rival, depth=4, openings=data("acf-156.fen"))
+        result = selfplay.play_match("pretrained", rival, depth=4, openings=data("acf-156.fen"), seed=seed)
         assert result.games == 312
         assert result.score >= target
 

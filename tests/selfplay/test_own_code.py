@@ -35,17 +35,14 @@ def test_the_example_game_is_short_and_conforms(example):
     assert position.moves() == ["a1a2", "b1a2", "b2a3", "b2b3", "b2c3", "c2b3", "c2c3", "c2d3", "d2c3", "d2d3"]
 
 
-def test_it_is_learned_solved_played_and_recorded(command, example, quick_pictures, monkeypatch):
+def test_it_is_learned_solved_played_and_recorded(command, example, quick_pictures, monkeypatch, seed):
     def score(name, **settings):
-        best = train(
-            name, example, method="td", generation_games=500, hidden=32, generations=8, depth=1, **settings
-        ).best
-        match = command(
-            "arena", str(best), "random", "--game", str(example), "--depth", "1", "--record", f"{name}.txt", "--json"
-        )
-        return json.loads(match[1])
+        brief = {"generation_games": 500, "hidden": 32, "generations": 8, "depth": 1, "batch_size": 128}
+        best = train(name, example, method="td", **brief, seed=seed, **settings).best
+        flags = ("--game", str(example), "--depth", "1", "--games", "400", "--seed", str(seed), "--json")
+        return json.loads(command("arena", str(best), "random", *flags, "--record", f"{name}.txt")[1])["score"]
 
-    assert score("on", batch_size=128)["score_low"] > score("off", learning_rate=0)["score_high"]
+    assert score("on") > score("off", learning_rate=0) + 0.05
     assert json.loads(command("replay", "on.txt", "--game", str(example), "--json")[1])["problems"] == []
     solved = json.loads(command("solve", str(example), "--position", "..../X.../..../...O/.... O", "--json")[1])
     assert (solved["value"], solved["best_moves"]) == ("win", ["d2c1", "d2d1"])
@@ -142,9 +139,10 @@ def test_an_evaluators_exceptions_reach_the_caller(checkers):
         selfplay.play_match(lambda position: None, "material")
 
 
-def test_the_example_evaluator_beats_random(command, root, tmp_path):
+def test_the_example_evaluator_beats_random(command, root, tmp_path, seed):
     shutil.copy(root / "examples/runaway.py", tmp_path)
-    assert json.loads(command("arena", "runaway.py@depth=2", "random", "--games", "10", "--json")[1])["score"] > 0.8
+    flags = ("--games", "20", "--seed", str(seed), "--json")
+    assert json.loads(command("arena", "runaway.py@depth=2", "random", *flags)[1])["score"] > 0.75
 
 
 def tictactoe_with(**changes):

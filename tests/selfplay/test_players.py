@@ -78,12 +78,12 @@ def test_a_random_move_does_not_carry_the_best_moves_score():
     assert (thought.score, thought.depth) == (0, 0)
 
 
-def test_a_users_own_player_joins_a_match():
+def test_a_users_own_player_joins_a_match(seed):
     class First(selfplay.Player):
         def choose(self, position, seed):
             return selfplay.Thought(position.moves()[0])
 
-    assert selfplay.play_match(First("first", "tictactoe"), "perfect", games=18).losses > 9
+    assert selfplay.play_match(First("first", "tictactoe"), "perfect", games=60, seed=seed).score < 0.35
 
 
 def test_compiled_code_never_gets_another_games_state(checkers, tictactoe):

@@ -76,8 +76,10 @@ def test_rock_paper_scissors_is_a_cycle_with_an_even_mixture():
     assert metagame.cycles(np.roll(np.eye(4, dtype=bool), 1, axis=1)) == [(0, 1, 2, 3)]
 
 
-def test_a_round_robin_ranks_the_players():
-    result = selfplay.play_tournament(["material", "heuristic", "random"], games=60, depth=2, anchor="heuristic")
+def test_a_round_robin_ranks_the_players(seed):
+    result = selfplay.play_tournament(
+        ["material", "heuristic", "random"], games=60, depth=2, anchor="heuristic", seed=seed
+    )
     material, heuristic, random = result.ratings
     assert random.elo < material.elo < material.elo_high < heuristic.elo == 0
     assert (heuristic.equilibrium_share, result.cycles, result.games) == (pytest.approx(1), [], 180)

@@ -4,7 +4,7 @@ import tomllib
 import numpy as np
 import pytest
 import torch
-from runs import logged_steps, train, weights
+from runs import logged_curves, logged_steps, train, weights
 
 import selfplay
 from models.registry import MODELS
@@ -14,7 +14,6 @@ from search.support.threads import open_workers
 from selfplay.learners.registry import LEARNERS, settings_from
 from selfplay.learners.returns import lambda_returns
 from selfplay.learners.tools import LearnerTools
-from selfplay.training import gating
 from selfplay.training.piece_values import piece_values
 from selfplay.training.run_folder import RunFolder
 
@@ -33,12 +32,16 @@ def test_the_seed_alone_decides_the_weights_in_every_game(tmp_path, game):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("method", ["td", "evolve", "fogel"])
-def test_methods_and_models_mix(tmp_path, method, model):
+def test_methods_and_models_mix(tmp_path, method, model, seed):
     game = "checkers" if model == "polynomial" else "connect4-5x4"
-    result = train(tmp_path, game, method=method, model=model, generations=2, depth=1, title_games=0)
+    size = {} if method == "td" else {"population": 20}  # so many that some mutant does better than another
+    result = train(tmp_path, game, method=method, model=model, generations=2, depth=1, title_games=0, seed=seed, **size)
     first, last = (selfplay.load_model(path) for path in (tmp_path / "gen-0000.safetensors", result.best))
     assert last.name == model
-    assert not np.array_equal(first.vector(), last.vector())
+    if method == "fogel":  # its best member can still be the one that it began with
+        assert max(value for _, value in logged_curves(tmp_path)["population/children_surviving"]) > 0
+    else:
+        assert not np.array_equal(first.vector(), last.vector())
 
 
 def assert_seed_decides(tmp_path, game, method):
@@ -79,31 +82,26 @@ def test_two_and_two_generations_equal_four(tmp_path, method):
     assert logged_steps(tmp_path / "parts") == logged_steps(tmp_path / "whole")
 
 
-def test_it_learns_checkers_and_does_not_with_learning_off(tmp_path):
+def test_it_learns_checkers_and_does_not_with_learning_off(tmp_path, seed):
     def score(name, **settings):
-        brief = {"generation_games": 600, "hidden": 64, "generations": 16, "title_games": 40, "batch_size": 256}
-        return selfplay.play_match(train(tmp_path / name, **brief, **settings).best, "material", depth=2)
+        brief = {"generation_games": 400, "hidden": 32, "generations": 16, "title_games": 40, "batch_size": 256}
+        best = train(tmp_path / name, **brief, yardstick_games=0, seed=seed, **settings).best
+        return selfplay.play_match(best, "material", depth=2, games=300, seed=seed).score
 
-    assert score("on").score_low > 0.6
-    assert score("off", learning_rate=0).score_high < 0.4
+    assert score("on") > 0.7
+    assert score("off", learning_rate=0) < 0.3
 
 
-def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path):
-    def losses(name, **settings):
-        best = train(
-            tmp_path / name,
-            "tictactoe",
-            generation_games=1_200,
-            hidden=128,
-            generations=15,
-            epochs=15,
-            anneal=15,
-            **settings,
-        ).best
-        return selfplay.play_match(f"{best}@depth=1", "material@depth=9", games=18).losses
+def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path, seed):
+    """The solver grades its move in every position, which is steadier than the result of a match."""
 
-    assert losses("on") == 0
-    assert losses("off", learning_rate=0) > 2
+    def optimal_share(name, **settings):
+        brief = {"generation_games": 1_200, "hidden": 128, "generations": 10, "epochs": 15, "anneal": 10}
+        best = train(tmp_path / name, "tictactoe", **brief, yardstick_games=0, seed=seed, **settings).best
+        return selfplay.verify_player(best, depth=1, games=0).grade.optimal_share
+
+    assert optimal_share("on") > 0.93
+    assert optimal_share("off", learning_rate=0) < 0.85
 
 
 @pytest.fixture
@@ -112,8 +110,8 @@ def tools():
         yield LearnerTools(settings_from({"hidden": 256}), workers, torch.device("cpu"))  # the shape of `pretrained`
 
 
-def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools):
-    rng, strong = np.random.default_rng(0), selfplay.load_model("pretrained").vector()
+def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools, seed):
+    rng, strong = np.random.default_rng(seed), selfplay.load_model("pretrained").vector()
     learner = LEARNERS["population"](
         settings_from({"population": 2, "generation_games": 20, "learning_rate": 0}), tools
     )
@@ -127,7 +125,7 @@ def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools):
         assert (child - strong).std() == pytest.approx(step.curves["population/mutation_size"], rel=0.05)
 
 
-def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools):
+def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools, seed):
     strong, settings = selfplay.load_model("pretrained").vector(), settings_from({"title_games": 40, "match_depth": 2})
     blank, suicidal = 0 * strong, selfplay.load_model("pretrained")
     with torch.no_grad():
@@ -136,7 +134,7 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools):
     suicidal = suicidal.vector()
 
     def takes(candidate, *champions):
-        return gating.passes_gate(candidate, np.stack(champions), settings, tools, np.random.default_rng(0))
+        return title.passes_gate(candidate, np.stack(champions), settings, tools, np.random.default_rng(seed))
 
     assert takes(strong, suicidal, blank)
     assert takes(blank, suicidal)

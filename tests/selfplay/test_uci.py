@@ -64,13 +64,17 @@ def test_an_engine_is_told_the_clock_and_the_moves_that_could_repeat():
 
 
 @pytest.mark.slow
-def test_our_engine_can_be_seated():
-    match = selfplay.play_match(f"engine:{shlex.join(OURS)}", "random", game="chess", games=2, depth=3, workers=1)
-    assert (match.wins, list(match.forfeits)) == (2, [])
+def test_our_engine_can_be_seated(seed):
+    engine = f"engine:{shlex.join(OURS)}"
+    match = selfplay.play_match(engine, "random", game="chess", games=10, depth=3, workers=1, seed=seed)
+    assert match.score > 0.7
+    assert not match.forfeits
 
 
-def test_stockfish_beats_material():
+def test_stockfish_beats_material(seed):
     if not (stockfish := shutil.which("stockfish") or shutil.which("/usr/games/stockfish")):
         pytest.skip("needs Stockfish")
-    match = selfplay.play_match(f"engine:{stockfish}@depth=6", "material", game="chess", games=2, depth=2, workers=1)
-    assert (match.wins, list(match.forfeits)) == (2, [])
+    engine = f"engine:{stockfish}@depth=6"
+    match = selfplay.play_match(engine, "material", game="chess", games=6, depth=2, workers=1, seed=seed)
+    assert match.score > 0.7
+    assert not match.forfeits

@@ -18,8 +18,8 @@ def test_only_positions_with_a_wrong_move_count():
     assert (result.positions, result.critical_positions) == (11, 3)
 
 
-def test_search_is_not_mistaken_for_learning():
-    shallow, deep = (selfplay.verify_player("heuristic", game="tictactoe", depth=depth) for depth in (1, 4))
+def test_search_is_not_mistaken_for_learning(seed):
+    shallow, deep = (selfplay.verify_player("heuristic", game="tictactoe", depth=depth, seed=seed) for depth in (1, 4))
     assert shallow.untrained.optimal_share < 0.9 < 0.97 < deep.untrained.optimal_share
     assert shallow.material.losses_to_perfect > deep.material.losses_to_perfect
     assert shallow.untrained.separation == deep.untrained.separation
@@ -43,8 +43,8 @@ def test_separation_counts_pairs():
     assert separation(scores, np.ones(60)) is None
 
 
-def test_the_pretrained_champion_makes_under_half_of_materials_errors():
-    result = selfplay.verify_player("pretrained", games=0)
+def test_the_pretrained_champion_makes_under_half_of_materials_errors(seed):
+    result = selfplay.verify_player("pretrained", games=0, seed=seed)
     assert 0 < result.grade.errors < result.material.errors / 2
 
 
