@@ -2,6 +2,7 @@ import functools
 import itertools
 import math
 import random
+import time
 from dataclasses import fields, replace
 
 import numpy as np
@@ -178,8 +179,18 @@ def test_a_node_limit_is_kept_exactly(checkers, nodes):
     assert abs(thought.score) < 2
 
 
-def test_a_time_limit_ends_a_search_that_would_never_end(checkers):
-    assert 0 < think(checkers.start(), ms=200).depth < 64
+@pytest.mark.parametrize("ms", [40, 160])
+def test_a_search_takes_the_time_that_it_is_given(checkers, ms):
+    """A busy machine can only add to the time on the wall, and only take from the time on the processor."""
+
+    def milliseconds():
+        began = np.array([time.perf_counter(), time.process_time()])
+        think(checkers.start(), ms=ms, nodes=10**8)  # if the clock is ignored, the nodes end it after some seconds
+        return 1000 * ([time.perf_counter(), time.process_time()] - began)
+
+    wall, processor = np.min([milliseconds() for _ in range(3)], axis=0)  # one try may compile, or collect garbage
+    assert wall >= ms
+    assert processor < 1.25 * ms + 40
 
 
 def test_a_search_by_budget_finds_the_shortest_win_and_stops(checkers):

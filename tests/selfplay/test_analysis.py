@@ -28,7 +28,8 @@ def test_each_depth_is_what_a_search_to_it_finds(checkers):
 
 
 def test_even_the_smallest_budget_ranks_every_move(checkers):
-    assert {t.depth for t in selfplay.rank_moves(selfplay.load_player("material@nodes=1"), checkers.start())} == {1}
+    ranking = selfplay.rank_moves(selfplay.load_player("material@nodes=1"), checkers.start())
+    assert {thought.move: thought.depth for thought in ranking} == dict.fromkeys(checkers.start().moves(), 1)
 
 
 def test_perfect_ranks_moves_by_their_exact_values(tictactoe):

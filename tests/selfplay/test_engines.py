@@ -133,9 +133,19 @@ def test_a_bad_command_gets_an_error_and_the_engine_goes_on(line):
     assert "0-0" not in heard[-1]
 
 
-def test_our_engine_in_the_arena_plays_as_the_player_does():
-    outside = selfplay.play_match(f"engine:{shlex.join(OURS)} heuristic@king=1.4@depth=4", "material@depth=1", games=6)
-    assert (outside.wins, outside.forfeits) == (6, ())
+def test_our_engine_in_the_arena_plays_as_the_player_does(tmp_path):
+    name = "heuristic@king=1.4"
+    engine, player = f"engine:{shlex.join(OURS)} {name}@depth=3,timeout=120", selfplay.load_player(name, depth=3)
+    (tmp_path / "start.fen").write_text("B:W18-20,K22,25-30:B1-9,K11")
+    options = {"openings": tmp_path / "start.fen", "record": tmp_path / "games.pdn", "workers": 1}
+    assert selfplay.play_match(engine, "material@depth=1", **options).forfeits == ()
+    played, expected = [], []
+    for side, record in enumerate(selfplay.read_records(tmp_path / "games.pdn")):
+        played += record.moves[side::2]
+        # The engine breaks ties with its own seed, which is 0.
+        expected += [player.think(position, 0).move for position in record.positions()[:-1][side::2]]
+    assert len(played) > 20
+    assert played == expected
 
 
 FAULTY = """

@@ -8,6 +8,7 @@ import pytest
 import selfplay
 from search.support.threads import open_workers
 from selfplay.matches.openings import generate_openings, read_openings
+from selfplay.matches.sprt import Sprt
 
 
 def test_a_player_against_itself_scores_exactly_half(game):
@@ -62,10 +63,15 @@ def test_a_match_ends_when_the_openings_run_out():
     assert (result.games, result.openings_ran_out) == (2 * unfinished, True)
 
 
-def test_a_sequential_test_stops_at_the_first_pair_that_decides_it(seed):
+def test_a_sequential_test_stops_at_the_first_pair_that_decides_it(tmp_path, seed):
     bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2, "seed": seed}
-    result = selfplay.play_match("heuristic", "material", **bounds)
+    result = selfplay.play_match("heuristic", "material", **bounds, record=tmp_path / "games.pdn")
     assert (result.sprt.accepted, result.openings_ran_out) == ("H1", False)
+    records = selfplay.read_records(tmp_path / "games.pdn")
+    points = [1 + record.result * (1 if record.tags["Black"] == "heuristic" else -1) for record in records]
+    pairs = np.reshape(points, (-1, 2)).sum(axis=1)
+    verdicts = [Sprt(0, 100).judge(np.bincount(pairs[: n + 1], minlength=5)).accepted for n in range(len(pairs))]
+    assert verdicts == [None] * (len(pairs) - 1) + ["H1"]
     assert result.sprt.llr >= result.sprt.upper
     assert result == selfplay.play_match("heuristic", "material", **bounds, workers=1)
     assert selfplay.play_match("material", "heuristic", **bounds).sprt.accepted == "H0"

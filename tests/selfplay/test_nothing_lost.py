@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from runs import logged_steps, train, weights
+from runs import repeatable_curves, train, weights
 
 import selfplay
 from search.errors import CheckpointError
@@ -28,7 +28,7 @@ BRIEF = {"generations": 2, "yardstick_games": 0, "title_games": 0, "depth": 1}
 
 def assert_same_run(folder, whole):
     assert weights(folder) == weights(whole)
-    assert logged_steps(folder) == logged_steps(whole)
+    assert repeatable_curves(folder) == repeatable_curves(whole)
     assert sorted(path.name for path in folder.glob("*.safetensors")) == sorted(
         p.name for p in whole.glob("*.safetensors")
     )
@@ -90,11 +90,11 @@ def test_a_state_from_a_later_release_is_not_taken_for_damage(tmp_path):
 
 def test_a_loss_that_turns_nan_stops_the_run_before_anything_is_saved(tmp_path, monkeypatch):
     train(tmp_path, **BRIEF)
-    before = weights(tmp_path), logged_steps(tmp_path)
+    before = weights(tmp_path), repeatable_curves(tmp_path)
     monkeypatch.setattr(gradient, "descend", lambda *_: np.nan)
     with pytest.raises(selfplay.SelfplayError, match="diverged in generation 3: learning/loss"):
         selfplay.run_training(tmp_path, resume=True, generations=5)
-    assert (weights(tmp_path), logged_steps(tmp_path)) == before
+    assert (weights(tmp_path), repeatable_curves(tmp_path)) == before
 
 
 def test_old_checkpoints_are_thinned(tmp_path):
@@ -183,8 +183,8 @@ def test_killed_at_random_moments_every_method_ends_as_if_undisturbed(tmp_path, 
     selfplay.run_training(folder, resume=True, generations=last)
     train(tmp_path / "whole", **method, generations=last, depth=1, measure_every=2)
     assert weights(folder) == weights(tmp_path / "whole")
-    steps = logged_steps(folder)
-    assert {tag: steps[tag] for tag in steps.keys() - {"piece_values"}} == logged_steps(tmp_path / "whole")
+    curves = repeatable_curves(folder)
+    assert {tag: curves[tag] for tag in curves.keys() - {"piece_values"}} == repeatable_curves(tmp_path / "whole")
 
 
 @pytest.mark.slow

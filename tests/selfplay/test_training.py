@@ -4,7 +4,7 @@ import tomllib
 import numpy as np
 import pytest
 import torch
-from runs import logged_curves, logged_steps, train, weights
+from runs import logged_curves, logged_steps, repeatable_curves, train, weights
 
 import selfplay
 from models.registry import MODELS
@@ -48,6 +48,7 @@ def assert_seed_decides(tmp_path, game, method):
     for name, settings in {"one": {"workers": 1}, "three": {"workers": 3}, "other": {"seed": 1}}.items():
         train(tmp_path / name, game, **method, **settings)
     assert weights(tmp_path / "one") == weights(tmp_path / "three")
+    assert repeatable_curves(tmp_path / "one") == repeatable_curves(tmp_path / "three")
     assert weights(tmp_path / "one")[1:] != weights(tmp_path / "other")[1:]
 
 
@@ -79,7 +80,7 @@ def test_two_and_two_generations_equal_four(tmp_path, method):
     parts = selfplay.run_training(out=tmp_path / "parts", resume=True, generations=4, workers=1)
     assert (parts.generations, parts.games) == (whole.generations, whole.games)
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
-    assert logged_steps(tmp_path / "parts") == logged_steps(tmp_path / "whole")
+    assert repeatable_curves(tmp_path / "parts") == repeatable_curves(tmp_path / "whole")
 
 
 def test_it_learns_checkers_and_does_not_with_learning_off(tmp_path, seed):
@@ -167,14 +168,19 @@ def test_piece_values_of_a_linear_model_are_its_weights(tools, checkers, random_
 
 
 def test_tensorboard_gets_every_curve_the_settings_and_the_picture(tmp_path):
-    train(tmp_path, generations=2)
-    steps = logged_steps(tmp_path)
+    result = train(tmp_path, generations=2)
+    steps, curves = logged_steps(tmp_path), logged_curves(tmp_path)
     for rival in ("random", "material", "heuristic"):
         for tag in (f"score/{rival}", f"elo/{rival}", f"score_interval/{rival}_low", f"elo_interval/{rival}_high"):
             assert steps[tag] == [0, 1, 2]
+        match = result.yardsticks[rival]
+        tags = (f"score_interval/{rival}_low", f"score/{rival}", f"score_interval/{rival}_high")
+        assert [curves[tag][-1][1] for tag in tags] == pytest.approx([match.score_low, match.score, match.score_high])
     for tag in ("population/fitness_spread", "population/mutation_size", "learning/loss"):
         assert steps[tag] == steps["games/draw_rate"] == steps["games/length"] == steps["games/per_second"] == [1, 2]
     assert (steps["settings/text_summary"], steps["piece_values"]) == ([0], [1])
+    assert "| generation_games | 24 |" in str(curves["settings/text_summary"])
+    assert curves["piece_values"][0][1][-1].startswith(b"\x89PNG")
 
 
 def test_default_folders_are_numbered_and_the_latest_resumes(tmp_path, monkeypatch):

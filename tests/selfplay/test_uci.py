@@ -2,6 +2,7 @@ import shlex
 import shutil
 import sys
 import time
+from contextlib import closing
 
 import chess
 import chess.engine
@@ -57,10 +58,24 @@ def test_an_endless_search_answers_only_when_stopped_and_mistakes_get_a_null_mov
     assert heard[-1] == "bestmove 0000"
 
 
-def test_an_engine_is_told_the_clock_and_the_moves_that_could_repeat():
-    start, moves = selfplay.load_game("chess").parse("7k/8/8/8/8/8/8/K5R1 w - - 7 30"), ["g1g2", "h8h7", "g2g1"]
-    position = selfplay.Record(start, moves).positions()[-1]
-    assert (str(position.reversible_line()[0]), position.reversible_line()[1]) == (str(start), moves)
+LISTENER = """
+import sys
+for line in sys.stdin:
+    with open(sys.argv[1], "a") as heard:
+        heard.write(line)
+    print({"uci": "uciok", "isready": "readyok", "go": "bestmove h7h8"}.get(line.split()[0], ""), flush=True)
+    if line.startswith("quit"):
+        break
+"""
+
+
+def test_an_engine_is_told_the_clock_and_the_moves_that_could_repeat(tmp_path):
+    fen, moves = "7k/8/8/8/8/8/8/K5R1 w - - 7 30", ["g1g2", "h8h7", "g2g1"]
+    position = selfplay.Record(selfplay.load_game("chess").parse(fen), moves).positions()[-1]
+    engine = f"engine:{shlex.join([sys.executable, '-c', LISTENER, str(tmp_path / 'heard')])}"
+    with closing(selfplay.load_player(engine, "chess", depth=2)) as player:
+        assert player.think(position).move == "h7h8"
+    assert f"position fen {fen} moves g1g2 h8h7 g2g1\ngo depth 2\n" in (tmp_path / "heard").read_text()
 
 
 @pytest.mark.slow

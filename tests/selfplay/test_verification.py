@@ -67,5 +67,9 @@ def test_perfect_wins_a_checkers_ending_on_time_and_declines_the_opening(checker
         selfplay.play_match(perfect, "material")
 
 
-def test_the_report_gives_the_depth_that_was_searched():
-    assert selfplay.verify_player("material", game="tictactoe", positions=10, games=0).report()["depth"] == 4
+@pytest.mark.parametrize(
+    ("player", "asked", "searched"), [("material", None, 4), ("material", 2, 2), ("material@depth=3", 2, 3)]
+)
+def test_the_report_gives_the_depth_that_was_searched(player, asked, searched):
+    result = selfplay.verify_player(player, game="tictactoe", depth=asked, positions=10, games=0)
+    assert result.report()["depth"] == searched

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -60,7 +61,13 @@ def test_a_player_is_never_a_path_or_a_command(client, folder, root):
 
 def test_thinking_time_is_capped(client, monkeypatch):
     monkeypatch.setattr(web, "MAX_THINKING_MS", 5)
-    assert post(client, "move", player="material@depth=64", ms=10**9).status_code == 200  # depth 64 would never end
+
+    def processor_seconds():
+        began = time.process_time()
+        assert post(client, "move", player="material@depth=64", ms=10**9).status_code == 200  # depth 64 never ends
+        return time.process_time() - began
+
+    assert min(processor_seconds() for _ in range(3)) < 0.2
 
 
 @pytest.mark.parametrize(
