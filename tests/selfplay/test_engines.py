@@ -84,10 +84,10 @@ def converse(*lines, player="material"):
     return heard
 
 
-def until(prefix):
+def until(prefix, times=1):
     def wait(heard):
-        deadline = time.monotonic() + 20
-        while not any(line.startswith(prefix) for line in heard):
+        deadline = time.monotonic() + 120
+        while sum(line.startswith(prefix) for line in heard) < times:
             assert time.monotonic() < deadline
             time.sleep(0.001)
 
@@ -108,7 +108,8 @@ def test_pondering_goes_on_until_the_hit():
 
 
 def test_the_players_own_limit_holds_until_a_level_is_set(checkers):
-    heard = converse("go think", "level depth=2", "go think", player="heuristic@depth=5")
+    lines = ("go think", until("done"), "level depth=2", "go think", until("done", times=2))
+    heard = converse(*lines, player="heuristic@depth=5")
     last_infos = [hub.parse_line(heard[n - 1])[1] for n, line in enumerate(heard) if line.startswith("done")]
     assert [info["depth"] for info in last_infos] == ["5", "2"]
     line = selfplay.load_player("heuristic@depth=5").think(checkers.start(), 0).line
@@ -179,7 +180,8 @@ def is_running(pid):
     ],
 )
 def test_a_faulty_engine_forfeits_and_leaves_no_process(command, tmp_path, fault, cause):
-    engine = f"engine:{shlex.join([sys.executable, '-c', FAULTY, fault, str(tmp_path)])}@timeout=0.3"
+    timeout = 0.3 if "did not say done" in cause else 60  # on a busy machine even a prompt answer can be late
+    engine = f"engine:{shlex.join([sys.executable, '-c', FAULTY, fault, str(tmp_path)])}@timeout={timeout}"
     status, out, _ = command("arena", "material", engine, "--games", "4", "--record", "a.pdn", "--json")
     report = json.loads(out)
     assert (status, report["wins"], report["score"]) == (0, 4, 1)

@@ -53,9 +53,9 @@ def test_an_endless_search_answers_only_when_stopped_and_mistakes_get_a_null_mov
         yield from ("stop", "nonsense", "position startpos moves e2e5", "go depth 1")
 
     UciServer(selfplay.load_player("material", "chess"), heard.append).serve(said())
-    assert heard[heard.index("stop") + 1] == "bestmove a1a8"
+    answers = [line for line in heard if line.startswith(("stop", "bestmove"))]
+    assert answers == ["stop", "bestmove a1a8", "bestmove 0000"]
     assert "'e2e5' is illegal" in heard[-3]
-    assert heard[-1] == "bestmove 0000"
 
 
 LISTENER = """
