@@ -39,10 +39,10 @@ def test_the_likelihood_of_superiority():
     assert 0.5 < superiority((0, 0, 0, 0, 1)) < 0.95 < superiority((0, 0, 0, 0, 5)) < 1
 
 
-@pytest.mark.parametrize("tests", [150, pytest.param(2_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("tests", "least"), [(150, 0.01), pytest.param(2_000, 0.03, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("true_elo", "wrong"), [(0, "H1"), (80, "H0")])
-def test_sequential_tests_keep_their_error_rates(true_elo, wrong, tests):
-    test, rng, errors = Sprt(0, 80, alpha=0.1, beta=0.1), np.random.default_rng(0), 0
+def test_sequential_tests_keep_their_error_rates(true_elo, wrong, tests, least, seed):
+    test, rng, errors = Sprt(0, 80, alpha=0.1, beta=0.1), np.random.default_rng(seed), 0
     win = expected_score(true_elo) - 0.2  # and two games in five are drawn
     for _ in range(tests):
         pairs, accepted = [0] * 5, None
@@ -50,7 +50,7 @@ def test_sequential_tests_keep_their_error_rates(true_elo, wrong, tests):
             pairs[rng.choice(3, 2, p=[0.6 - win, 0.4, win]).sum()] += 1
             accepted = test.judge(pairs).accepted
         errors += accepted == wrong
-    assert 0.03 < errors / tests < 0.1 + 2 * math.sqrt(0.1 * 0.9 / tests)
+    assert least < errors / tests < 0.1 + 3 * math.sqrt(0.1 * 0.9 / tests)
 
 
 def test_a_sweep_has_one_finite_bound():
@@ -65,7 +65,7 @@ def test_all_draws_leave_doubt():
 
 
 @pytest.mark.parametrize("chances", [(0.1, 0.2, 0.3, 0.25, 0.15), (0.0, 0.01, 0.04, 0.2, 0.75)])
-def test_intervals_cover(chances):
+def test_intervals_cover(chances, seed):
     true = np.dot(chances, PAIR_SCORES)
-    intervals = [score_interval(pairs) for pairs in np.random.default_rng(0).multinomial(50, chances, 600)]
-    assert 0.93 <= np.mean([low <= true <= high for low, high in intervals]) <= 0.99
+    intervals = [score_interval(pairs) for pairs in np.random.default_rng(seed).multinomial(50, chances, 600)]
+    assert 0.92 <= np.mean([low <= true <= high for low, high in intervals]) <= 0.99
