@@ -1,3 +1,4 @@
+import functools
 import itertools
 import os
 import random
@@ -96,7 +97,8 @@ def data():
 def random_positions():
     """Unfinished positions from random games, with their histories."""
 
-    def make(game, count, seed=0):
+    @functools.cache
+    def draw(game, kind, count, seed):  # a subclass of a game can equal it, so its `kind` is in the key
         rng, found = random.Random(seed), []
         while len(found) < 10 * count:
             position = game.start()
@@ -105,7 +107,7 @@ def random_positions():
                 position = position.play(rng.choice(position.moves()))
         return rng.sample(found, count)
 
-    return make
+    return lambda game, count, seed=0: list(draw(game, type(game), count, seed))
 
 
 @pytest.fixture(scope="session")

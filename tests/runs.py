@@ -32,6 +32,8 @@ def train(folder, game="checkers", **settings):
         method in ("fogel", "samuel") and "model" not in settings
     ):
         del tiny["hidden"]
+    if method == "fogel":
+        tiny["depth"] = 2  # as the other methods have; its own default is 4
     return selfplay.run_training(game, out=folder, **tiny | settings)
 
 

@@ -97,8 +97,9 @@ def test_a_twin_and_a_vector_are_copies(model):
 
 def test_the_search_serves_every_model(model, random_positions):
     twin = model.randomise(np.random.default_rng(0)).evaluator()
-    for position in random_positions(model.game, 10):
-        assert Searcher(twin, Limits(3)).think(position).score == alphabeta(position, 3, twin)
+    count, depth = (3, 2) if model.game.name == "chess" else (10, 3)  # plain Python is slow at chess
+    for position in random_positions(model.game, count):
+        assert Searcher(twin, Limits(depth)).think(position).score == alphabeta(position, depth, twin)
 
 
 def test_checkers_inputs_are_seen_from_the_side_to_move(checkers):

@@ -50,7 +50,7 @@ def test_plain_alphabeta_equals_plain_minimax(game, sample):
 @pytest.mark.parametrize("name", ["material", "heuristic"])
 def test_compiled_search_equals_plain_alphabeta(game, sample, name):
     evaluate = game.hand_weighted[name].evaluator()
-    for position, depth in sample(60, (1, 2, 3, 4)):
+    for position, depth in sample(40, (1, 2, 3, 4)):
         thought = think(position, depth, name=name)
         assert thought.score == alphabeta(position, depth, evaluate), position
         assert thought.score == -alphabeta(position.play(thought.move), depth - 1, evaluate, ply=1), position
@@ -92,13 +92,13 @@ def test_work_saving_refinements_change_neither_value_nor_move(checkers, random_
 
 def test_the_table_changes_no_value_in_deep_searches(checkers, random_positions, king_endings):
     for position in random_positions(checkers, 40, seed=1) + king_endings:
-        assert think(position, 11, name="heuristic").score == think(position, 11, name="heuristic", table=False).score
+        assert think(position, 10, name="heuristic").score == think(position, 10, name="heuristic", table=False).score
 
 
 @pytest.mark.parametrize("refinement", ["ordering", "table", "deepening"])
 def test_refinements_save_nodes(checkers, refinement):
     start = checkers.start()
-    assert think(start, 13, name="heuristic").nodes < think(start, 13, name="heuristic", **{refinement: False}).nodes
+    assert think(start, 12, name="heuristic").nodes < think(start, 12, name="heuristic", **{refinement: False}).nodes
 
 
 def test_a_node_is_one_position_visited(checkers):

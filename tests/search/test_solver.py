@@ -60,12 +60,13 @@ def test_published_values(name, value, margin):
     assert (solution.value, solution.margin) == (value, margin)
 
 
-def test_search_agrees_with_sprague_and_grundy():
-    game = load_game("grundy-53")
-    solver, values = Solver(game), grundy_values(53)
+@pytest.mark.parametrize("tokens", [30, pytest.param(53, marks=pytest.mark.slow)])
+def test_search_agrees_with_sprague_and_grundy(tokens):
+    game = load_game(f"grundy-{tokens}")
+    solver, values = Solver(game), grundy_values(tokens)
     assert game.by_theory(game.start().state) is None  # so this is search
-    lost = [heap for heap in range(1, 54) if solver.outcome(game.parse(str(heap))) == -1]
-    assert lost == [1, 2, 4, 7, 10, 20, 23, 26, 50, 53]
+    lost = [heap for heap in range(1, tokens + 1) if solver.outcome(game.parse(str(heap))) == -1]
+    assert lost == [heap for heap in (1, 2, 4, 7, 10, 20, 23, 26, 50, 53) if heap <= tokens]
     for state in map(tuple, reachable(game.parse("22"), Budget())[0].tolist()):
         nimber = functools.reduce(operator.xor, (values[heap] for heap in heaps_of(state)))
         assert solver.outcome(Position(game, state, 0)) == (1 if nimber else -1)

@@ -64,7 +64,7 @@ def test_a_match_ends_when_the_openings_run_out():
 
 
 def test_a_sequential_test_stops_at_the_first_pair_that_decides_it(tmp_path, seed):
-    bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2, "seed": seed}
+    bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2, "unbalanced": True, "seed": seed}
     result = selfplay.play_match("heuristic", "material", **bounds, record=tmp_path / "games.pdn")
     assert (result.sprt.accepted, result.openings_ran_out) == ("H1", False)
     records = selfplay.read_records(tmp_path / "games.pdn")

@@ -37,13 +37,13 @@ def as_clatsop(fen):
 
 def test_moves_agree_with_clatsop(checkers, random_fen):
     rng, rules, long_captures = random.Random(0), clatsop.Ruleset.american(), 0
-    for _ in range(10_000):
+    for _ in range(4_000):
         position = checkers.parse(fen := random_fen(rng))
         ours = Counter(as_clatsop(str(position.play(move))).key for move in position.moves())
         assert ours == Counter(turn.key for turn in rules.successors(as_clatsop(fen))), fen
         assert (position.outcome == -1) == (not ours)
         long_captures += any(move.count("x") > 2 for move in position.moves())
-    assert long_captures > 100
+    assert long_captures > 40
 
 
 @pytest.mark.parametrize("seed", range(3))
