@@ -97,8 +97,13 @@ def test_the_table_changes_no_value_in_deep_searches(checkers, random_positions,
 
 @pytest.mark.parametrize("refinement", ["ordering", "table", "deepening"])
 def test_refinements_save_nodes(checkers, refinement):
-    start = checkers.start()
-    assert think(start, 12, name="heuristic").nodes < think(start, 12, name="heuristic", **{refinement: False}).nodes
+    """Over all seven first moves, since in any one position a refinement can be unlucky."""
+
+    def nodes(**switches):
+        start = checkers.start()
+        return sum(think(start.play(move), 10, name="heuristic", **switches).nodes for move in start.moves())
+
+    assert nodes() < 0.9 * nodes(**{refinement: False})
 
 
 def test_a_node_is_one_position_visited(checkers):

@@ -64,13 +64,14 @@ def test_a_match_ends_when_the_openings_run_out():
 
 
 def test_a_sequential_test_stops_at_the_first_pair_that_decides_it(tmp_path, seed):
-    bounds = {"sprt": True, "elo0": 0, "elo1": 100, "depth": 2, "unbalanced": True, "seed": seed}
+    test = {"elo0": 0, "elo1": 100, "alpha": 0.001, "beta": 0.001}
+    bounds = {"sprt": True, **test, "depth": 2, "unbalanced": True, "seed": seed}
     result = selfplay.play_match("heuristic", "material", **bounds, record=tmp_path / "games.pdn")
     assert (result.sprt.accepted, result.openings_ran_out) == ("H1", False)
     records = selfplay.read_records(tmp_path / "games.pdn")
     points = [1 + record.result * (1 if record.tags["Black"] == "heuristic" else -1) for record in records]
     pairs = np.reshape(points, (-1, 2)).sum(axis=1)
-    verdicts = [Sprt(0, 100).judge(np.bincount(pairs[: n + 1], minlength=5)).accepted for n in range(len(pairs))]
+    verdicts = [Sprt(**test).judge(np.bincount(pairs[: n + 1], minlength=5)).accepted for n in range(len(pairs))]
     assert verdicts == [None] * (len(pairs) - 1) + ["H1"]
     assert result.sprt.llr >= result.sprt.upper
     assert result == selfplay.play_match("heuristic", "material", **bounds, workers=1)

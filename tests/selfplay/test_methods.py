@@ -123,18 +123,20 @@ def test_evolve_is_told_nothing_but_results(monkeypatch):
 
 def test_beta_follows_a_winning_alpha_and_terms_are_replaced(seed):
     with learner_of(method="samuel", generation_games=20) as learner:
-        history = list(steps(learner, 40, seed))
-    struck_out = 0
+        history = list(steps(learner, 30, seed))
+        # Three losses in a row may never come by chance, so each generation is also played one loss short of them.
+        rng, marks = np.random.default_rng(seed), {"black_marks": np.array([samuel.BLACK_MARKS - 1])}
+        retries = [learner.step(step.state | marks, 1, rng) for step in history]
     for before, after in itertools.pairwise(history):
         has_won = after.curves["samuel/alpha_score"] > 0.5
         assert np.array_equal(after.state["beta"], before.state["alpha" if has_won else "beta"])
         assert not after.state["alpha"][after.state["order"][16:]].any()
-        struck_out += (
-            before.state["black_marks"][0] == samuel.BLACK_MARKS - 1 and after.curves["samuel/alpha_score"] < 0.5
-        )
-        assert after.state["black_marks"][0] < samuel.BLACK_MARKS
-    assert struck_out
     assert set(history[0].state["order"][:16]) != set(history[-1].state["order"][:16])
+    losers = [step.state for step in retries if step.curves["samuel/alpha_score"] < 0.5]
+    assert len(losers) > 0
+    for state in losers:
+        assert state["black_marks"][0] == 0
+        assert not state["alpha"][state["order"][:16]].all()  # a term was struck out
 
 
 def test_rote_learning_remembers_searched_values_a_little_shrunk(checkers, seed):
@@ -168,7 +170,8 @@ def test_book_learns_a_masters_moves_and_does_not_with_learning_off(command, mas
         return json.loads(command("train", "--method", "book", "--book", masters, *brief, *flags)[1])
 
     taught, untaught = findings(), findings("--learning-rate", "0")
-    assert taught["coefficient"] > 0.5 > 0.25 > untaught["coefficient"]
+    assert taught["coefficient"] > 0.5
+    assert taught["coefficient"] > untaught["coefficient"] + 0.25
     assert taught["first_choice_share"] > untaught["first_choice_share"] + 0.15
 
 

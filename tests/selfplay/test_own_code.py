@@ -36,13 +36,11 @@ def test_the_example_game_is_short_and_conforms(example):
 
 
 def test_it_is_learned_solved_played_and_recorded(command, example, quick_pictures, monkeypatch, seed):
-    def score(name, **settings):
-        brief = {"generation_games": 500, "hidden": 32, "generations": 8, "depth": 1, "batch_size": 128}
-        best = train(name, example, method="td", **brief, seed=seed, **settings).best
-        flags = ("--game", str(example), "--depth", "1", "--games", "400", "--seed", str(seed), "--json")
-        return json.loads(command("arena", str(best), "random", *flags, "--record", f"{name}.txt")[1])["score"]
-
-    assert score("on") > score("off", learning_rate=0) + 0.05
+    brief = {"method": "td", "generation_games": 500, "hidden": 32, "generations": 8, "depth": 1, "batch_size": 128}
+    train("on", example, **brief, seed=seed)
+    train("off", example, **brief, seed=seed, learning_rate=0)
+    flags = ("--game", str(example), "--depth", "1", "--seed", str(seed), "--record", "on.txt", "--json")
+    assert json.loads(command("arena", "on", "off", *flags)[1])["score"] > 0.65
     assert json.loads(command("replay", "on.txt", "--game", str(example), "--json")[1])["problems"] == []
     solved = json.loads(command("solve", str(example), "--position", "..../X.../..../...O/.... O", "--json")[1])
     assert (solved["value"], solved["best_moves"]) == ("win", ["d2c1", "d2d1"])

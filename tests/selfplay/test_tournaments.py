@@ -78,11 +78,11 @@ def test_rock_paper_scissors_is_a_cycle_with_an_even_mixture():
 
 def test_a_round_robin_ranks_the_players(seed):
     result = selfplay.play_tournament(
-        ["material", "heuristic", "random"], games=60, depth=2, anchor="heuristic", seed=seed
+        ["material", "heuristic", "random"], games=120, depth=2, anchor="heuristic", seed=seed
     )
     material, heuristic, random = result.ratings
     assert random.elo < material.elo < material.elo_high < heuristic.elo == 0
-    assert (heuristic.equilibrium_share, result.cycles, result.games) == (pytest.approx(1), [], 180)
+    assert (heuristic.equilibrium_share, result.cycles, result.games) == (pytest.approx(1), [], 360)
     assert material.score_against_equilibrium == pytest.approx(result.cross_table[0][1])
     assert result.cross_table[1][0] == pytest.approx(1 - result.matches[0].score)
 

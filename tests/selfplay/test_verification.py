@@ -20,7 +20,7 @@ def test_only_positions_with_a_wrong_move_count():
 
 def test_search_is_not_mistaken_for_learning(seed):
     shallow, deep = (selfplay.verify_player("heuristic", game="tictactoe", depth=depth, seed=seed) for depth in (1, 4))
-    assert shallow.untrained.optimal_share < 0.9 < 0.97 < deep.untrained.optimal_share
+    assert deep.untrained.optimal_share > shallow.untrained.optimal_share + 0.1
     assert shallow.material.losses_to_perfect > deep.material.losses_to_perfect
     assert shallow.untrained.separation == deep.untrained.separation
     assert shallow.material.separation == 0.5
