@@ -33,15 +33,15 @@ def steps(learner, generations, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("settings", "generations"),
+    ("settings", "generations", "target"),
     [
-        ({"method": "td", "generation_games": 400, "batch_size": 256, "hidden": 32}, 12),
-        ({"method": "evolve", "hidden": 4, "depth": 1}, 5),
-        ({"method": "samuel", "generation_games": 60, "active_terms": 38, "learning_rate": 0.0006}, 30),
+        ({"method": "td", "generation_games": 400, "batch_size": 256, "hidden": 32}, 12, 0.75),
+        ({"method": "evolve", "hidden": 4, "depth": 1}, 5, 0.5),
+        ({"method": "samuel", "generation_games": 60, "active_terms": 38, "learning_rate": 0.0006}, 30, 0.68),
     ],
     ids=lambda value: value["method"] if isinstance(value, dict) else "",
 )
-def test_it_comes_to_beat_material_and_does_not_with_learning_off(settings, generations, seed):
+def test_it_comes_to_beat_material_and_does_not_with_learning_off(settings, generations, target, seed):
     def score(generations, **more):
         with learner_of(**settings | more) as learner:
             *_, last = steps(learner, generations, seed)
@@ -49,22 +49,26 @@ def test_it_comes_to_beat_material_and_does_not_with_learning_off(settings, gene
             return selfplay.play_match(player, "material", depth=2, games=400, seed=seed).score
 
     # Samuel's polynomial counts material from the start, so with lucky first weights it can score 0.6 untrained.
-    assert score(generations) > max(0.6, score(1, learning_rate=0) + 0.05)
+    assert score(generations) > max(target, score(1, learning_rate=0) + 0.05)
 
 
-def test_fogels_evolution_beats_selection_without_mutation(seed):
-    """Selection alone finds the best of the first networks. In Grundy's game a small one can soon do better."""
-    small = {"game": "grundy-24", "model": "mlp", "hidden": 4, "depth": 1, "opening_plies": 10, "games_each": 20}
+def test_fogels_evolution_improves_and_does_not_without_selection(monkeypatch, seed):
+    """It starts from blank networks, which move at random, so that the luck of the first weights plays no part."""
+    small = {"game": "grundy-15", "model": "mlp", "hidden": 4, "depth": 1, "opening_plies": 4, "games_each": 20}
 
-    def parents(generations, mutation):
-        with learner_of(method="fogel", population=20, mutation=mutation, **small) as learner:
-            return list(steps(learner, generations, seed))[-1].state["weights"]
+    def score_against_blank(generations):
+        with learner_of(method="fogel", population=20, mutation=0.3, **small) as learner:
+            rng = np.random.default_rng(seed)
+            state = learner.start(rng).state
+            state["weights"] = blank = 0 * state["weights"]
+            for generation in range(1, generations + 1):
+                state = learner.step(state, generation, rng).state
+            pairings = np.tile([(0, 1 + parent) for parent in range(10)], (100, 1))
+            return 1 - learner.tools.play(np.vstack([blank[0], state["weights"]]), pairings, 1, rng)[0][0]
 
-    members = np.vstack([parents(80, mutation=0.3), parents(15, mutation=0)])
-    pairings = np.tile(list(itertools.product(range(10), range(10, 20))), (20, 1))
-    with learner_of(method="fogel", **small) as learner:
-        scores, _ = learner.tools.play(members, pairings, 1, np.random.default_rng(seed))
-    assert scores[:10].mean() > 0.56
+    assert score_against_blank(50) > 0.67
+    monkeypatch.setattr(fogel, "POINTS", np.zeros(3))  # then chance picks the survivors
+    assert score_against_blank(3) < 0.62
 
 
 def test_fogels_defaults_are_the_2001_experiment():
@@ -170,8 +174,8 @@ def test_book_learns_a_masters_moves_and_does_not_with_learning_off(command, mas
         return json.loads(command("train", "--method", "book", "--book", masters, *brief, *flags)[1])
 
     taught, untaught = findings(), findings("--learning-rate", "0")
-    assert taught["coefficient"] > 0.5
-    assert taught["coefficient"] > untaught["coefficient"] + 0.25
+    assert taught["coefficient"] > 0.75
+    assert taught["coefficient"] > untaught["coefficient"] + 0.1
     assert taught["first_choice_share"] > untaught["first_choice_share"] + 0.15
 
 

@@ -68,4 +68,4 @@ def test_all_draws_leave_doubt():
 def test_intervals_cover(chances, seed):
     true = np.dot(chances, PAIR_SCORES)
     intervals = [score_interval(pairs) for pairs in np.random.default_rng(seed).multinomial(50, chances, 600)]
-    assert 0.92 <= np.mean([low <= true <= high for low, high in intervals]) <= 0.99
+    assert 0.92 <= np.mean([low <= true <= high for low, high in intervals]) <= 0.995

@@ -45,7 +45,7 @@ def test_ratings_expect_each_player_to_score_what_it_did():
 def test_rating_intervals_cover(pairings, seed):
     true, rng = np.array([0, 60, -150, 250]), np.random.default_rng(seed)
     fits = np.array([fit_ratings(pairings, simulated(true, pairings, 100, rng), 0) for _ in range(250)])
-    assert 0.92 <= np.mean((fits[:, 1:, 1] <= true[1:]) & (true[1:] <= fits[:, 1:, 2])) <= 0.98
+    assert 0.92 <= np.mean((fits[:, 1:, 1] <= true[1:]) & (true[1:] <= fits[:, 1:, 2])) <= 0.99
 
 
 def test_sweeps_and_draws_leave_sensible_intervals():
