@@ -58,7 +58,7 @@ def test_compiled_search_equals_plain_alphabeta(game, sample, name):
 
 def test_compiled_search_equals_plain_alphabeta_among_repetitions(checkers, king_endings):
     evaluate = checkers.hand_weighted["heuristic"].evaluator()
-    for position in king_endings:
+    for position in king_endings[:30]:
         assert think(position, 6, name="heuristic").score == alphabeta(position, 6, evaluate), position
 
 

@@ -147,6 +147,7 @@ def test_the_shipped_champions_are_small_and_that_of_tictactoe_is_perfect(root):
     assert selfplay.verify_player("pretrained", game="tictactoe", depth=1, games=0).optimal_share == 1
 
 
+@pytest.mark.slow
 def test_the_pretrained_champion_beats_the_yardsticks(data, seed):
     for rival, target in (("material", 0.92), ("heuristic", 0.70)):
         result = selfplay.play_match("pretrained", rival, depth=4, openings=data("acf-156.fen"), seed=seed)

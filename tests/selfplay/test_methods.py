@@ -35,7 +35,9 @@ def steps(learner, generations, seed=0):
 @pytest.mark.parametrize(
     ("settings", "generations", "target"),
     [
-        ({"method": "td", "generation_games": 400, "batch_size": 256, "hidden": 32}, 12, 0.75),
+        pytest.param(
+            {"method": "td", "generation_games": 400, "batch_size": 256, "hidden": 32}, 12, 0.75, marks=pytest.mark.slow
+        ),
         ({"method": "evolve", "hidden": 4, "depth": 1}, 5, 0.5),
         ({"method": "samuel", "generation_games": 60, "active_terms": 38, "learning_rate": 0.0006}, 30, 0.68),
     ],

@@ -14,6 +14,7 @@ from search.support.threads import open_workers
 from selfplay.learners.registry import LEARNERS, settings_from
 from selfplay.learners.returns import lambda_returns
 from selfplay.learners.tools import LearnerTools
+from selfplay.training import gating
 from selfplay.training.piece_values import piece_values
 from selfplay.training.run_folder import RunFolder
 
@@ -135,7 +136,7 @@ def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools, seed)
     suicidal = suicidal.vector()
 
     def takes(candidate, *champions):
-        return title.passes_gate(candidate, np.stack(champions), settings, tools, np.random.default_rng(seed))
+        return gating.passes_gate(candidate, np.stack(champions), settings, tools, np.random.default_rng(seed))
 
     assert takes(strong, suicidal, blank)
     assert takes(blank, suicidal)

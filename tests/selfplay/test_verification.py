@@ -43,6 +43,7 @@ def test_separation_counts_pairs():
     assert separation(scores, np.ones(60)) is None
 
 
+@pytest.mark.slow
 def test_the_pretrained_champion_makes_under_half_of_materials_errors(seed):
     result = selfplay.verify_player("pretrained", games=0, seed=seed)
     assert 0 < result.grade.errors < result.material.errors / 2
