@@ -1,4 +1,4 @@
-"""Blondie24's compiled evaluation beside one torch call for each position, on one core, in one run."""
+"""Compare Blondie24's compiled evaluator with one PyTorch call per position, on one core."""
 
 import numpy as np
 import torch
@@ -16,9 +16,10 @@ def main() -> None:
     game, rng = selfplay.load_game("checkers"), np.random.default_rng(0)
     model = Blondie24(game, RootViewSettings()).randomise(rng)
     states, _ = game.random_states(rng.integers(60, size=POSITIONS), rng)
-    twin, rows = model.evaluator(), list(torch.from_numpy(game.features(states[:TORCH_POSITIONS])).float())
+    evaluator, rows = model.evaluator(), list(torch.from_numpy(game.features(states[:TORCH_POSITIONS])).float())
 
-    # The peer gets every help: ready inputs, no gradients, and the sub-squares' matrix made once.
+    # Make PyTorch as fast as possible: prepare the inputs, turn off gradients, and build the spatial layer's matrix
+    # only once.
     plain = torch.nn.Sequential()
     assert model.spatial is not None
     for layer in (model.spatial, model.first, model.second, model.output):
@@ -31,7 +32,7 @@ def main() -> None:
         return torch.inference_mode()(lambda: len([network(each).item() for each in inputs]))
 
     workloads = {
-        "compiled": lambda: len(twin.values(game.rules, states)),
+        "compiled": lambda: len(evaluator.values(game.rules, states)),
         "the model in torch": one_call_each(model, rows),
         "plain torch layers": one_call_each(plain, boards),
     }

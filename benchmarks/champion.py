@@ -1,4 +1,4 @@
-"""The checkers champion's speed: beside a Hub engine's, and beside the most that this core's arithmetic allows."""
+"""Compare the checkers champion's speed with this core's arithmetic limit, and optionally with a Hub engine."""
 
 import argparse
 import time
@@ -14,33 +14,34 @@ from selfplay.benchmarking import speed
 
 ROUNDS, MS, TREE_DEPTH = 5, 50, 6
 CHAIN, MULTIPLY_CYCLES = 100_000_000, 3
-VECTOR_SHORTS, MULTIPLIES_A_CYCLE = 16, 2  # AVX2; loads are limited alike
-MULTIPLIES_A_UNIT = 3
+VECTOR_SHORTS, MULTIPLIES_PER_CYCLE = 16, 2  # These figures are for AVX2, where loads have the same limit.
+MULTIPLIES_PER_UNIT = 3
 
 
 @entry_point
 def multiply_chain(word: int, length: int) -> int:
+    """Square a number repeatedly, so that each multiplication must wait for the one before."""
     for _ in range(length):
         word = wrapping_multiply(word, word)
     return word
 
 
 def cycles() -> int:
-    """Each product waits for the last, so this takes a known number of cycles."""
+    """Run for a known number of processor cycles and return that number, in order to measure the clock rate."""
     multiply_chain(3, CHAIN)
     return CHAIN * MULTIPLY_CYCLES
 
 
-def kernel() -> None:
-    """On the leaves of a tree, in the order in which a search meets them."""
+def time_evaluator() -> None:
+    """Time the evaluator on a tree's leaves, in search order, and compare it with the cost of its multiplications."""
     model = selfplay.load_model("pretrained")
-    game, twin = model.game, model.evaluator()
+    game, evaluator = model.game, model.evaluator()
     leaves = np.array([position.state for position in speed.positions(game)])
     for _ in range(TREE_DEPTH):
         leaves = np.ascontiguousarray(game.all_children(leaves)[0][:, STATE:])
     rows = np.bitwise_count((bits := game.feature_bits(leaves).view(np.uint64))[1:] ^ bits[:-1]).sum(1).mean()
-    least = model.architecture["hidden"] * (2 * rows + MULTIPLIES_A_UNIT) / VECTOR_SHORTS / MULTIPLIES_A_CYCLE
-    workloads = {"cycles": cycles, "leaves": lambda: len(twin.values(game.rules, leaves))}
+    least = model.architecture["hidden"] * (2 * rows + MULTIPLIES_PER_UNIT) / VECTOR_SHORTS / MULTIPLIES_PER_CYCLE
+    workloads = {"cycles": cycles, "leaves": lambda: len(evaluator.values(game.rules, leaves))}
     hertz, evaluations = speed.best_rates(workloads, ROUNDS).values()
     print(
         f"{1e9 / evaluations:.0f} ns or {hertz / evaluations:.0f} cycles a leaf, with {rows:.1f} rows changed;", end=" "
@@ -48,7 +49,8 @@ def kernel() -> None:
     print(f"its multiplies alone take {least:.0f}: {least * evaluations / hertz:.0%} of the limit")
 
 
-def nodes_a_second(spec: str) -> float:
+def nodes_per_second(spec: str) -> float:
+    """Return the search speed of the named player on the benchmark's positions."""
     with closing(selfplay.load_player(spec, ms=MS)) as player, player.for_one_game() as seated:
         positions = [position for position in speed.positions(player.game) if len(position.moves()) > 1]
         seated.think(positions[0])
@@ -58,10 +60,12 @@ def nodes_a_second(spec: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("engine", nargs="?", help="engine:COMMAND")
-    kernel()
+    parser.add_argument("engine", nargs="?", help="the engine to compare with, as engine:COMMAND")
+    time_evaluator()
     if engine := parser.parse_args().engine:
-        ours, theirs = np.max([[nodes_a_second("pretrained"), nodes_a_second(engine)] for _ in range(ROUNDS)], axis=0)
+        ours, theirs = np.max(
+            [[nodes_per_second("pretrained"), nodes_per_second(engine)] for _ in range(ROUNDS)], axis=0
+        )
         print(f"pretrained {ours / 1e6:.2f} M nodes/s, the engine {theirs / 1e6:.2f}: ratio {ours / theirs:.2f}")
 
 

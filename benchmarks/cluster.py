@@ -1,4 +1,4 @@
-"""Games a second on two Dask workers beside two threads, and an estimate of where more cores stop paying."""
+"""Compare games per second on two Dask workers and on two threads, and estimate the speed-up from many more cores."""
 
 import functools
 import pickle
@@ -18,38 +18,41 @@ from selfplay.matches.batch import open_executor
 from selfplay.matches.cluster import JOB_SECONDS
 
 ROUNDS = 5
-GAMES = {2: 5_000, 4: 800}  # in a batch, by depth
+GAMES = {2: 5_000, 4: 800}  # This is the number of games in a batch at each search depth.
 CORES = (16, 256, 4_096)
-LINK_BYTES_A_SECOND = 1e9  # assumed: ten-gigabit Ethernet, into the machine that learns
-TASK_SECONDS = 0.001  # assumed: of the scheduler's time for each job
+LINK_BYTES_PER_SECOND = 1e9  # This assumes ten-gigabit Ethernet into the machine that trains the network.
+TASK_SECONDS = 0.001  # This is the time that the scheduler is assumed to spend on each job.
 
 
-def shop(workers: Workers) -> tuple[LearnerTools, np.ndarray]:
+def champion_tools(workers: Workers) -> tuple[LearnerTools, np.ndarray]:
+    """Return learner tools for the checkers champion's architecture, and the champion's weights as one row."""
     champion = selfplay.load_model("pretrained")
     settings = settings_from({"method": "td", "model": champion.name, **champion.architecture})
     return LearnerTools(settings, workers, torch.device("cpu")), champion.vector()[None]
 
 
 def playing(workers: Workers, depth: int) -> speed.Workload:
-    (tools, weights), seats = shop(workers), np.zeros((GAMES[depth], 2), int)
+    """Return a workload that plays one batch of self-play games and counts them."""
+    (tools, weights), seats = champion_tools(workers), np.zeros((GAMES[depth], 2), int)
     return lambda: len(tools.play_once(weights, seats, depth, np.random.default_rng(0)).outcomes)
 
 
 def seconds(work: Callable[[], object]) -> float:
+    """Return how long one call of `work` takes."""
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
 
 
 def estimate(workers: Workers, depth: int) -> None:
-    """Amdahl's law, for a generation of `td` in which only the games are shared out."""
-    (tools, weights), games, rng = shop(workers), GAMES[depth], np.random.default_rng(0)
+    """Print the speed-up that Amdahl's law predicts for a `td` generation in which only the games run in parallel."""
+    (tools, weights), games, rng = champion_tools(workers), GAMES[depth], np.random.default_rng(0)
     play = functools.partial(tools.play_once, weights, np.zeros((games, 2), int), depth, rng)
     size, playing_seconds = len(pickle.dumps(played := play())), seconds(play)
     learning = min(
         seconds(lambda: tools.fit(weights, tools.training_set(played, 0.8), 0.001, 1_024, 1, rng)) for _ in range(2)
     )
-    serial = learning + size / LINK_BYTES_A_SECOND + TASK_SECONDS * playing_seconds / JOB_SECONDS
+    serial = learning + size / LINK_BYTES_PER_SECOND + TASK_SECONDS * playing_seconds / JOB_SECONDS
     print(f"depth {depth}: {playing_seconds / games * 1e3:.2f} ms and {size / games:,.0f} bytes a game; ", end="")
     print(f"{len(pickle.dumps(tools.player(weights[0], depth).searcher)):,} bytes of weights")
     whole = serial + playing_seconds

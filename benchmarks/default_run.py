@@ -1,4 +1,4 @@
-"""Train checkers with the defaults for three seeds; report time, memory (Linux) and each champion's strength."""
+"""Train checkers with the default settings for three seeds, and report time, memory (on Linux) and strength."""
 
 import argparse
 import subprocess
@@ -14,6 +14,7 @@ DEPTH = 4
 
 
 def train(seed: int, folder: Path) -> str:
+    """Run one training command, and return a line that gives its time and its peak memory."""
     command = [sys.executable, "-m", "selfplay.train", "checkers", "--seed", str(seed), "--out", str(folder)]
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
@@ -27,7 +28,7 @@ def train(seed: int, folder: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--openings", help="FEN lines for the matches; generated if left out")
+    parser.add_argument("--openings", help="a file of FEN openings for the matches (default: generated openings)")
     parser.add_argument("--out", type=Path, default=Path("checkpoints/default-runs"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     flags = parser.parse_args()

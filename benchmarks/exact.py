@@ -1,4 +1,4 @@
-"""Time and memory (Linux) of building the checkers endgame tables from nothing, and time of solving problem files."""
+"""Measure the time and memory (on Linux) to build the checkers endgame tables, and the time to solve given problems."""
 
 import argparse
 import resource

@@ -1,4 +1,4 @@
-"""Draw the pictures in the docs from a run's TensorBoard events: python benchmarks/figures.py RUN_FOLDER"""
+"""Draw the manual's figures from a run's TensorBoard events. Usage: python benchmarks/figures.py RUN_FOLDER"""
 
 import sys
 from pathlib import Path

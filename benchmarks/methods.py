@@ -1,7 +1,7 @@
-"""Train every checkers method for the same time over several seeds, and make the table and the figure for the docs.
+"""Train each checkers method for the same time with several seeds, and make the manual's table and figure.
 
-Runs take one core each, side by side. Finished ones are kept in --out, so the command goes on where it was stopped;
-delete that folder after changing the code or the files.
+The runs execute in parallel, on one core each. Finished runs are kept in --out, so an interrupted command continues
+where it stopped. Delete that folder after changing the code or the input files.
 """
 
 import argparse
@@ -30,19 +30,22 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "fogel": {"method": "fogel"},
     "book": {"method": "book"},
 }
-YARDSTICKS = ("material", "heuristic")
-MARKS = (1 / 9, 1 / 3, 2 / 3, 1)  # the shares of the time after which the champion is measured
+BASELINES = ("material", "heuristic")
+TIME_SHARES = (1 / 9, 1 / 3, 2 / 3, 1)  # The champion is measured after each of these shares of the training time.
 DEPTH = 4
 
-Curve = list[dict[str, Any]]  # at each mark: the seconds, the generations, and the pair counts against each yardstick
+# A curve has one point per measurement: the seconds, generations and games so far, and the counts of game-pair results
+# against each baseline.
+Curve = list[dict[str, Any]]
 
 
 def folder_of(flags: argparse.Namespace, variant: str, seed: int) -> Path:
+    """Return the folder of one variant's run with one seed."""
     return flags.out / f"{flags.minutes:g}-minutes" / f"{variant.replace(' ', '-')}-{seed}"
 
 
 def train(flags: argparse.Namespace, variant: str, seed: int) -> Curve:
-    """The yardstick games are played between sittings, off the clock."""
+    """Train one variant in stages, and return its learning curve. Matches between the stages are not timed."""
     folder = folder_of(flags, variant, seed)
     if (done := folder / "curve.json").exists():
         return json.loads(done.read_text())
@@ -50,13 +53,13 @@ def train(flags: argparse.Namespace, variant: str, seed: int) -> Curve:
     settings = VARIANTS[variant] | ({"book": flags.book} if variant == "book" else {})
     curve: Curve = []
     minutes = 0.0
-    for mark in MARKS:
-        sitting = {"out": folder, "resume": bool(curve), "minutes": max(mark * flags.minutes - minutes, 0)}
-        run = selfplay.run_training("checkers", seed=seed, yardstick_games=0, workers=1, **sitting, **settings)
+    for share in TIME_SHARES:
+        options = {"out": folder, "resume": bool(curve), "minutes": max(share * flags.minutes - minutes, 0)}
+        run = selfplay.run_training("checkers", seed=seed, yardstick_games=0, workers=1, **options, **settings)
         if run.interrupted:
             raise KeyboardInterrupt
-        terms = {"depth": DEPTH, "openings": flags.openings, "workers": 1}
-        pairs = {rival: selfplay.play_match(run.best, rival, **terms).pairs for rival in YARDSTICKS}
+        match_flags = {"depth": DEPTH, "openings": flags.openings, "workers": 1}
+        pairs = {rival: selfplay.play_match(run.best, rival, **match_flags).pairs for rival in BASELINES}
         curve.append({"seconds": run.seconds, "generations": run.generations, "games": run.games, **pairs})
         minutes = run.seconds / 60
     done.write_text(json.dumps(curve))
@@ -65,15 +68,16 @@ def train(flags: argparse.Namespace, variant: str, seed: int) -> Curve:
 
 
 def print_table(curves: dict[str, list[Curve]], elos: np.ndarray, minutes: float) -> None:
-    def score(runs: list[Curve], mark: int, rival: str) -> str:
-        """The interval is for the games of these runs, whose own scores follow it."""
-        pairs = np.sum([run[mark][rival] for run in runs], axis=0).tolist()
-        pooled = "{:.3f} ({:.3f}-{:.3f})".format(mean_score(pairs), *score_interval(pairs))
-        return f"{pooled}; {' '.join(f'{mean_score(run[mark][rival]):.2f}' for run in runs)}"
+    """Print a Markdown table of each variant's scores against the baselines, and its Elo for each seed."""
 
-    print(
-        f"| Method | Games | `material`, at {60 * minutes * MARKS[1]:.0f} s | `material` | `heuristic` | Elo, by seed |"
-    )
+    def score(runs: list[Curve], stage: int, rival: str) -> str:
+        """Format the pooled score, its interval for these runs' games, and each run's own score."""
+        pairs = np.sum([run[stage][rival] for run in runs], axis=0).tolist()
+        pooled = "{:.3f} ({:.3f}-{:.3f})".format(mean_score(pairs), *score_interval(pairs))
+        return f"{pooled}; {' '.join(f'{mean_score(run[stage][rival]):.2f}' for run in runs)}"
+
+    early = 60 * minutes * TIME_SHARES[1]
+    print(f"| Method | Games | `material`, at {early:.0f} s | `material` | `heuristic` | Elo, by seed |")
     print("|---|---|---|---|---|---|")
     for (variant, runs), by_seed in zip(curves.items(), elos.T, strict=True):
         games = f"{np.mean([run[-1]['games'] for run in runs]):,.0f}"
@@ -82,9 +86,10 @@ def print_table(curves: dict[str, list[Curve]], elos: np.ndarray, minutes: float
 
 
 def draw(curves: dict[str, list[Curve]], cross_table: np.ndarray, path: Path) -> None:
+    """Save a figure with the learning curves against each baseline, and the tournament's cross table."""
     with drawing(path, 13, 4.9) as figure:
         *panels, table = figure.subplots(1, 3, width_ratios=(1, 1, 1.1))
-        for axes, rival in zip(panels, YARDSTICKS, strict=True):
+        for axes, rival in zip(panels, BASELINES, strict=True):
             for variant, runs in curves.items():
                 seconds = np.mean([[point["seconds"] for point in run] for run in runs], axis=0)
                 scores = np.array([[mean_score(point[rival]) for point in run] for run in runs])
@@ -98,8 +103,8 @@ def draw(curves: dict[str, list[Curve]], cross_table: np.ndarray, path: Path) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--book", help="masters' games for book, which is left out without them")
-    parser.add_argument("--openings", help="for the matches; generated if left out")
+    parser.add_argument("--book", help="a file of masters' games; without it the book method is skipped")
+    parser.add_argument("--openings", help="a file of openings for the matches (default: generated openings)")
     parser.add_argument("--minutes", type=float, default=1.5)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--out", type=Path, default=Path("checkpoints/methods"))

@@ -1,7 +1,7 @@
-"""Nodes a second of the compiled search beside OpenSpiel's `alpha_beta_search`, on one core, in one run.
+"""Compare the compiled search's nodes per second with OpenSpiel's `alpha_beta_search`, on one core.
 
-Both search checkers with the same material count at the leaves, and both count every position visited.
-OpenSpiel makes each hop of a multi-jump a node of its own, which is in its favour.
+Both search checkers with the same material count at the leaves, and both count every position visited. OpenSpiel counts
+each hop of a multiple jump as a node, which favours it.
 """
 
 from unittest import mock
@@ -14,17 +14,18 @@ from selfplay.benchmarking import speed
 
 PEER_DEPTH = 10
 ROUNDS = 7
-OWN_MAN, OWN_KING, OTHER_MAN, OTHER_KING = "o8+*"  # as OpenSpiel prints them, for the first player
+OWN_MAN, OWN_KING, OTHER_MAN, OTHER_KING = "o8+*"  # OpenSpiel prints these symbols; "own" means the first player's.
 
 
 def material(state: pyspiel.State) -> float:
+    """Return the first player's material advantage, with a king worth 1.5 men."""
     board = str(state)
-    kings = board.count(OWN_KING) - 1 - board.count(OTHER_KING)  # one 8 is a row's label
+    kings = board.count(OWN_KING) - 1 - board.count(OTHER_KING)  # One 8 in the text is a row's label, not a king.
     return board.count(OWN_MAN) - board.count(OTHER_MAN) + 1.5 * kings
 
 
 def openspiel_searching() -> speed.Workload:
-    """Its nodes are counted beforehand, so that counting does not slow it."""
+    """Return a workload that runs OpenSpiel's search. Its nodes are counted beforehand, so counting is not timed."""
     game = pyspiel.load_game("checkers")
     nodes, visit = 0, minimax._alpha_beta
 

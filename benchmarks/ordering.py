@@ -1,4 +1,4 @@
-"""Draw docs/ordering.png: the leaves that alpha-beta visits in uniform trees, by the order of the moves."""
+"""Draw docs/ordering.png, which shows how move ordering affects the number of leaves that alpha-beta visits."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ ORDERS = {
 
 
 def arranged(leaves: np.ndarray, order: int, mover: int = 1) -> tuple[float, object]:
-    """A tree's value, and the tree with its moves best first (1), worst first (-1) or as they are (0)."""
+    """Return a tree's minimax value and the tree with its moves best first (1), worst first (-1) or unsorted (0)."""
     if not leaves.ndim:
         return float(leaves), float(leaves)
     children = sorted((arranged(child, order, -mover) for child in leaves), key=lambda child: -order * mover * child[0])
@@ -25,6 +25,7 @@ def arranged(leaves: np.ndarray, order: int, mover: int = 1) -> tuple[float, obj
 
 
 def leaves_visited(depth: int, order: int, rng: np.random.Generator) -> float:
+    """Return the mean number of leaves that alpha-beta visits in random uniform trees with this move order."""
     trees = (
         arranged(rng.random([WIDTH] * depth), order)[1] for _ in range(TREES if depth < DEPTHS[-1] or not order else 1)
     )

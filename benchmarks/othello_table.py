@@ -1,6 +1,6 @@
-"""An Othello player against the standard table, as the research measures it.
+"""Match an Othello player against the standard weighted-squares table, under the conditions used in the literature.
 
-Every game begins at the start. Both sides look one ply ahead, and make one move in ten at random.
+Every game begins at the starting position. Both sides search one ply, and play one move in ten at random.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""What a network's score loses when a piece is lifted off the board, in its own games: piece_values.py GAME [PLAYER]"""
+"""Estimate each piece's value as the change in a network's score when that piece is removed from the board.
+
+The positions come from the network's own games. Usage: python benchmarks/piece_values.py GAME [PLAYER]
+"""
 
 import sys
 
@@ -11,7 +14,7 @@ from selfplay.learners.registry import settings_from
 from selfplay.learners.tools import LearnerTools
 from selfplay.training.piece_values import piece_values
 
-GAMES, LEVEL = 200, 0.5  # only positions that it scores within this
+GAMES, MAX_SCORE = 200, 0.5  # Only balanced positions are used: those with a score within MAX_SCORE of zero.
 
 
 def main(game: str, player: str = "pretrained") -> None:
@@ -20,13 +23,13 @@ def main(game: str, player: str = "pretrained") -> None:
     with open_workers() as workers:
         tools, seats = LearnerTools(settings, workers, torch.device("cpu")), np.zeros((GAMES, 2), int)
         played = tools.play_once(model.vector()[None], seats, settings.depth, np.random.default_rng(0))
-    features = model.game.features(played.states[(np.abs(played.scores) < LEVEL) & ~played.plies["is_noisy"]])
-    sightings = features.sum(0).reshape(2, -1, len(model.game.squares))
-    sums = np.nan_to_num(piece_values(model, features)).reshape(sightings.shape) * sightings
-    worths = (sums[0] - sums[1]).sum(1) / sightings.sum((0, 2))
+    features = model.game.features(played.states[(np.abs(played.scores) < MAX_SCORE) & ~played.plies["is_noisy"]])
+    counts = features.sum(0).reshape(2, -1, len(model.game.squares))
+    sums = np.nan_to_num(piece_values(model, features)).reshape(counts.shape) * counts
+    values = (sums[0] - sums[1]).sum(1) / counts.sum((0, 2))
     print(f"{len(features):,} positions")
-    for piece, worth in zip(model.game.pieces, worths, strict=False):
-        print(f"{piece:12}{worth:6.2f}{worth / worths[0]:6.1f}")
+    for piece, value in zip(model.game.pieces, values, strict=False):
+        print(f"{piece:12}{value:6.2f}{value / values[0]:6.1f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Seconds from launching `selfplay train checkers` to its first games, with an empty cache and then a warm one."""
+"""Time `selfplay train checkers` from launch to its first games, with an empty compile cache and then a warm one."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ WARM_LAUNCHES = 3
 
 
 def seconds_to_first_games(folder: str) -> float:
-    """The progress bar appears once everything is compiled and a first pair of games has been played."""
+    """Return the seconds until the progress bar appears, which follows compilation and the first pair of games."""
     command = [sys.executable, "-m", "selfplay.train", "checkers", "--generations", "0"]
     environment = {**os.environ, "SELFPLAY_CACHE": folder, "NUMBA_CACHE_DIR": ""}
     began, seen = time.perf_counter(), b""

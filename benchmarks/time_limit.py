@@ -1,4 +1,4 @@
-"""How closely a time limit is kept, in this process and through the Hub protocol, from the question to the answer."""
+"""Measure how far a search overruns its time limit, both in this process and through the Hub protocol."""
 
 import shlex
 import sys
@@ -10,7 +10,7 @@ import numpy as np
 import selfplay
 from selfplay.benchmarking import speed
 
-LIMITS_MS = {2: 10, 10: 10, 50: 4, 250: 1}  # and the rounds of each
+LIMITS_MS = {2: 10, 10: 10, 50: 4, 250: 1}  # This maps each time limit to its number of rounds.
 
 
 def main() -> None:

@@ -7,6 +7,6 @@ import lazy_loader
 
 from selfplay.installation import shadowing
 
-shadowing.clear_the_way()
+shadowing.prevent_shadowing()
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

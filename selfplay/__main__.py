@@ -1,4 +1,4 @@
-"""`selfplay NAME ...` is `python -m selfplay.NAME ...`."""
+"""This is the `selfplay` program. `selfplay NAME ...` does the same as `python -m selfplay.NAME ...`."""
 
 import importlib
 import sys
@@ -10,18 +10,19 @@ COMMANDS = {
     "train": "teach a network a game by self-play",
     "arena": "play a match or a tournament, and rate the players",
     "play": "play against a player, in the browser or the terminal",
-    "analyze": "show what a player thinks of a position or a game",
-    "engine": "serve a player to other programs",
+    "analyze": "score the moves of a position, or find the mistakes in recorded games",
+    "engine": "run a player as a Hub or UCI engine for other programs",
     "replay": "check the moves in a file of game records",
     "solve": "find the exact value of a position",
     "verify": "check a player against perfect play",
     "bench": "measure the speed of the search on this machine",
     "tree": "draw how minimax, alpha-beta or SSS* searches a small tree",
-    "matrix": "solve a game in which the players choose at once",
+    "matrix": "solve a matrix game, in which both players move simultaneously",
 }
 
 
 def main() -> int:
+    """Run the command that the first argument names, and return its exit status."""
     name, *args = sys.argv[1:] or ["--help"]
     if name in ("-h", "--help"):
         print("usage: selfplay COMMAND [--help] ...\n")

@@ -1,4 +1,4 @@
-"""`selfplay analyze`: the flags, and the reports on a position or on games."""
+"""The `selfplay analyze` command scores the moves of a position, or annotates recorded games."""
 
 import sys
 import textwrap
@@ -25,19 +25,23 @@ DEFAULT_LIMITS = Limits(depth=10, nodes=5_000_000)
 
 @dataclass(frozen=True)
 class Flags:
-    """Show what a player thinks of a position; or go over recorded games, and mark their mistakes."""
+    """Show how a player scores each move in a position, or review recorded games and mark their mistakes."""
 
     player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)] = "pretrained"
     position: cli.PositionText = None
-    file: Annotated[Path | None, cli.optional("FILE", "Games to go over, in place of a position.", "none")] = None
-    number: Annotated[int | None, cli.optional("N", "Go over only this game of the file, from 1.", "all")] = None
-    record: Annotated[Path | None, cli.optional("FILE", "The annotated copy.", "NAME-annotated.pdn, here")] = None
+    file: Annotated[Path | None, cli.optional("FILE", "Review these games instead of a position.", "none")] = None
+    number: Annotated[int | None, cli.optional("N", "Review only the Nth game of the file.", "all")] = None
+    record: Annotated[Path | None, cli.optional("FILE", "Write the annotated games here.", "./NAME-annotated.pdn")] = (
+        None
+    )
     figure: Annotated[
-        Path | None, cli.optional("FILE", "The evaluation through each game.", "the copy's name, as .png")
+        Path | None, cli.optional("FILE", "Plot each game's evaluation here.", "the --record, as .png")
     ] = None
     overwrite: cli.Overwrite = False
     game: cli.GameName = None
-    depth: Annotated[int | None, cli.optional("N", "Plies searched before quiescence.", DEFAULT_LIMITS)] = None
+    depth: Annotated[
+        int | None, cli.optional("N", "Search depth in plies, before quiescence search.", DEFAULT_LIMITS)
+    ] = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
     workers: cli.WorkerCount = None
@@ -45,6 +49,7 @@ class Flags:
 
 
 def analyze(flags: Flags) -> None:
+    """Analyse the position or the file of games, and print the results."""
     from selfplay.players.registry import build_player, game_of
     from selfplay.records.reader import game_in
 
@@ -55,12 +60,13 @@ def analyze(flags: Flags) -> None:
     limits = Limits(flags.depth, flags.nodes, flags.ms)
     game = game_of([flags.player], flags.game or (game_in(flags.file) if flags.file else None))
     with closing(build_player(flags.player, game, DEFAULT_LIMITS if limits == Limits() else limits)) as player:
-        report = _position(player, flags) if flags.file is None else _games(player, flags.file, flags)
+        report = _analyze_position(player, flags) if flags.file is None else _review_file(player, flags.file, flags)
     if flags.json:
         cli.print_json({"game": game.name, "player": player.name, **report})
 
 
-def _position(player: "Player", flags: Flags) -> dict[str, Any]:
+def _analyze_position(player: "Player", flags: Flags) -> dict[str, Any]:
+    """Print the best line at each depth and then every move's score. Return the same data for `--json`."""
     from search.evaluator import write_score
     from selfplay.analysis.position import deepening, rank_moves
 
@@ -91,7 +97,8 @@ def _position(player: "Player", flags: Flags) -> dict[str, Any]:
     }
 
 
-def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
+def _review_file(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
+    """Review the file's games, write the annotated copy and the figure, and return the data for `--json`."""
     from search.support.threads import open_workers
     from selfplay.analysis.review import MAX_DRAWN_GAMES, Review, draw_reviews, review_game
     from selfplay.records.reader import Problem, check_file
@@ -107,8 +114,8 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
     check_figure_path(figure)
     drawn: list[Review] = []
     reviews, problems = [], []
-    with record_file(copy, flags.overwrite, file) as keep, open_workers(flags.workers) as workers:
-        assert keep is not None
+    with record_file(copy, flags.overwrite, file) as write_record, open_workers(flags.workers) as workers:
+        assert write_record is not None
         for number, entry in enumerate(check_file(file, player.game), start=1):
             if flags.number not in (None, number):
                 continue
@@ -117,7 +124,7 @@ def _games(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
                 cli.say(f"Skipped {entry}")
                 continue
             review = review_game(player, number, entry.record, workers)
-            keep(review.annotated(player.name))
+            write_record(review.annotated(player.name))
             if len(drawn) < MAX_DRAWN_GAMES:
                 drawn.append(review)
             mistakes = [move for move in review.moves if move.mark]

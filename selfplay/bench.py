@@ -1,4 +1,4 @@
-"""`selfplay bench`: the flags, and the table of speeds."""
+"""The `selfplay bench` command measures the speed of the search."""
 
 import sys
 from collections.abc import Sequence
@@ -14,15 +14,16 @@ MAX_ROUNDS = 1_000
 
 @dataclass(frozen=True)
 class Flags:
-    """Measure the speed of the search on this machine, which should be otherwise idle."""
+    """Measure the speed of the search. Run it while the machine is otherwise idle."""
 
     game: Annotated[str, cli.flag("NAME", cli.GAME_HELP)] = DEFAULT_GAME
-    rounds: Annotated[int, cli.flag("N", "Repeats of each measurement; the best counts.")] = 5
+    rounds: Annotated[int, cli.flag("N", "Repeat each measurement N times and report the fastest.")] = 5
     workers: cli.WorkerCount = None
     json: cli.Json = False
 
 
 def bench(flags: Flags) -> None:
+    """Time each workload, and print the speeds and the signature (the node count of the material search)."""
     check_range("rounds", flags.rounds, 1, MAX_ROUNDS)
     from search.support.threads import open_workers
     from selfplay.benchmarking import speed
@@ -37,18 +38,18 @@ def bench(flags: Flags) -> None:
             "games_per_second_one_worker": speed.playing(game, network, one),
             "games_per_second": speed.playing(game, network, many),
         }
-        signature, *_ = (workload() for workload in workloads.values())  # and everything is compiled
+        signature, *_ = (workload() for workload in workloads.values())  # This untimed round also compiles everything.
         rates = speed.best_rates(workloads, flags.rounds)
     if flags.json:
         cli.print_json({"game": game.name, "signature": signature, "workers": many.count, **rates})
         return
-    material, heuristic, nodes, alone, together = rates.values()
+    material, heuristic, nodes, serial, parallel = rates.values()
     print(f"{game.name}: search to depth {speed.depth_for(game)} on one core, then games of the network against itself")
     print(f"  material    {material / 1e6:7.1f} M nodes/s")
     print(f"  heuristic   {heuristic / 1e6:7.1f} M nodes/s   {heuristic / material:.2f} of material")
     print(f"  network     {nodes / 1e6:7.1f} M nodes/s   {nodes / material:.2f} of material")
-    print(f"  one worker  {alone:7,.0f} games/s")
-    print(f"  {f'{many.count} workers':11} {together:7,.0f} games/s     {together / alone:.2f} times one")
+    print(f"  one worker  {serial:7,.0f} games/s")
+    print(f"  {f'{many.count} workers':11} {parallel:7,.0f} games/s     {parallel / serial:.2f} times one")
     print(f"  signature   {signature}")
 
 

@@ -1,4 +1,4 @@
-"""`selfplay engine`: a player on standard input and output."""
+"""The `selfplay engine` command runs a player as an engine on standard input and output."""
 
 import sys
 from collections.abc import Sequence
@@ -15,17 +15,21 @@ from selfplay.matches.limits import MAX_SEED
 
 @dataclass(frozen=True)
 class Flags:
-    """Serve a player to another program, by Hub in checkers and UCI in chess. Its own limit holds unless told."""
+    """Run a player as an engine for another program: with the Hub protocol in checkers, and UCI in chess.
+
+    The player searches with its own limits unless the other program sends some.
+    """
 
     player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)] = "pretrained"
     game: cli.GameName = None
     depth: cli.Depth = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
-    seed: Annotated[int, cli.flag("N", "Breaks ties.")] = 0
+    seed: Annotated[int, cli.flag("N", "Seed for choosing among equally good moves.")] = 0
 
 
 def engine(flags: Flags) -> None:
+    """Load the player, and answer protocol commands until `quit` or the end of the input."""
     from selfplay.engine_servers.registry import SERVERS
     from selfplay.players.registry import load_player
     from selfplay.protocols.process import MAX_LINE

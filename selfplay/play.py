@@ -1,4 +1,4 @@
-"""`selfplay play`: the flags, and the choice between the browser and the terminal."""
+"""The `selfplay play` command lets a person play against a player, in the browser or in the terminal."""
 
 import random
 import sys
@@ -27,24 +27,32 @@ class Flags:
 
     player: Annotated[
         tyro.conf.Positional[str | None],
-        cli.optional("PLAYER", cli.PLAYER_HELP, "pretrained, or the newest run's best"),
+        cli.optional("PLAYER", cli.PLAYER_HELP, "pretrained, or the newest run's champion"),
     ] = None
     game: cli.GameName = None
-    side: Annotated[str | None, cli.optional("NAME", "Yours: first, second, or its name.", "the side to move")] = None
+    side: Annotated[
+        str | None, cli.optional("NAME", "Your side: first, second, or a name such as white.", "the side to move")
+    ] = None
     position: cli.PositionText = None
     depth: cli.Depth = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
-    folder: Annotated[Path, cli.flag("DIR", "Where to look for checkpoints to offer.")] = Path("checkpoints")
-    port: Annotated[int | None, cli.optional("N", "On 127.0.0.1; 0 for any.", f"{DEFAULT_PORT}, if it is free")] = None
-    no_browser: Annotated[bool, tyro.conf.arg(help="Only print the board's address.")] = False
-    terminal: Annotated[bool, tyro.conf.arg(help="Play here, and not in the browser.")] = False
+    folder: Annotated[Path, cli.flag("DIR", "Offer this folder's checkpoints as opponents.")] = Path("checkpoints")
+    port: Annotated[
+        int | None,
+        cli.optional(
+            "N", "Serve the board on this port of 127.0.0.1; 0 picks a free one.", f"{DEFAULT_PORT}, if it is free"
+        ),
+    ] = None
+    no_browser: Annotated[bool, tyro.conf.arg(help="Print the board's address without opening a browser.")] = False
+    terminal: Annotated[bool, tyro.conf.arg(help="Play in the terminal instead of the browser.")] = False
     record: Annotated[Path | None, cli.optional("FILE", "Save the game played in the terminal.", "none")] = None
     overwrite: cli.Overwrite = False
-    seed: Annotated[int | None, cli.optional("N", "Breaks ties.", "new each time")] = None
+    seed: Annotated[int | None, cli.optional("N", "Seed for choosing among equally good moves.", "random")] = None
 
 
 def play(flags: Flags) -> None:
+    """Load the opponent, and start the game in the terminal or serve the board to the browser."""
     from selfplay.players.registry import build_player, game_of, has_own_limit
     from selfplay.players.roster import Roster
     from selfplay.records.writer import record_file
@@ -65,10 +73,10 @@ def play(flags: Flags) -> None:
         if flags.terminal:
             from selfplay.terminal.session import play_in_terminal
 
-            with record_file(flags.record, flags.overwrite, None) as keep:
+            with record_file(flags.record, flags.overwrite, None) as write_record:
                 record = play_in_terminal(opponent, roster.adviser(opponent), start, side)
-                if keep is not None:
-                    keep(record)
+                if write_record is not None:
+                    write_record(record)
         else:
             from selfplay.web.app import make_app
             from selfplay.web.server import serve
@@ -77,6 +85,7 @@ def play(flags: Flags) -> None:
 
 
 def _side(name: str | None, start: "Position") -> int:
+    """Return the side, 0 or 1, that `--side` names. The default is the side to move."""
     names = [*(side.lower() for side in start.game.sides), "first", "second"]
     if name is not None and name.lower() not in names:
         raise unknown("side", name, dict.fromkeys(names))

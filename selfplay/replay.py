@@ -1,4 +1,4 @@
-"""`selfplay replay`: the flags, and the report on a file of records."""
+"""The `selfplay replay` command checks a file of game records against the rules."""
 
 import sys
 from collections.abc import Sequence
@@ -19,18 +19,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Flags:
-    """Check every move in a file of game records, and name each bad game."""
+    """Check every move in a file of game records, and report each game that has an error."""
 
-    file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "PDN, or the records that the arena writes.")]
-    game: Annotated[str | None, cli.optional("NAME", cli.GAME_HELP, f"a record's own, else {DEFAULT_GAME}")] = None
-    record: Annotated[Path | None, cli.optional("FILE", "Write the sound games here, in standard form.", "none")] = None
+    file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "A PDN or PGN file, or one from selfplay arena.")]
+    game: Annotated[
+        str | None, cli.optional("NAME", cli.GAME_HELP, f"the game that the record names, else {DEFAULT_GAME}")
+    ] = None
+    record: Annotated[
+        Path | None, cli.optional("FILE", "Write the valid games here, in standard notation.", "none")
+    ] = None
     overwrite: cli.Overwrite = False
-    endgames: Annotated[int, cli.flag("N", "Check the results of games that end with up to this many pieces.")] = 0
-    strict: Annotated[bool, tyro.conf.arg(help="Exit with status 1 if any game is bad.")] = False
+    endgames: Annotated[
+        int, cli.flag("N", "If a game ends with at most N pieces, check its result against the endgame tables.")
+    ] = 0
+    strict: Annotated[bool, tyro.conf.arg(help="Exit with status 1 if any game has an error.")] = False
     json: cli.Json = False
 
 
 def replay(flags: Flags) -> int:
+    """Check the file, print the report, and return the exit status."""
     from selfplay.records.audit import Audit, audit
     from selfplay.records.reader import check_file, game_in
     from selfplay.records.writer import record_file
@@ -39,9 +46,9 @@ def replay(flags: Flags) -> int:
         tables = load_game(flags.game or game_in(flags.file) or DEFAULT_GAME).require_endgames()
         check_range("endgames", flags.endgames, 2, tables.max_pieces)
     found = Audit()
-    with record_file(flags.record, flags.overwrite, flags.file) as keep:
+    with record_file(flags.record, flags.overwrite, flags.file) as write_record:
         entries = progress_bar("Replaying", "games", True, check_file(flags.file, flags.game, found.note))
-        audit(entries, found, flags.endgames, keep)
+        audit(entries, found, flags.endgames, write_record)
     if flags.json:
         cli.print_json(asdict(found))
     else:

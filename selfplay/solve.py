@@ -1,4 +1,4 @@
-"""`selfplay solve`: the flags, and the report of a solution."""
+"""The `selfplay solve` command finds the game-theoretic value of a position."""
 
 import sys
 import textwrap
@@ -28,6 +28,7 @@ class Flags:
 
 
 def solve(flags: Flags) -> None:
+    """Solve the position within the budget, and print its value and best moves."""
     budget = Budget(flags.seconds, Budget.nodes if flags.nodes is None else flags.nodes, flags.memory)
     game = load_game(flags.game)
     position = game.start() if flags.position is None else game.parse(flags.position)

@@ -1,4 +1,4 @@
-"""`selfplay verify`: the flags, and the table of grades."""
+"""The `selfplay verify` command compares a player's moves with perfect play."""
 
 import sys
 import textwrap
@@ -14,30 +14,33 @@ from selfplay.matches.limits import DEFAULT_MATCH_GAMES
 from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS
 
 if TYPE_CHECKING:
-    from selfplay.verification.exam import Grade
     from selfplay.verification.report import VerificationResult
+    from selfplay.verification.solved_positions import Grade
 
 
 @dataclass(frozen=True)
 class Flags:
-    """Check a player against perfect play: on all of a small game, or on checkers' endgame tables."""
+    """Check a player against perfect play, in every position of a small game or in checkers endgames."""
 
     player: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="PLAYER", help=cli.PLAYER_HELP)]
     game: cli.GameName = None
     depth: cli.Depth = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
-    positions: Annotated[int, cli.flag("N", "Sample this many, if there are more.")] = DEFAULT_VERIFIED_POSITIONS
-    games: Annotated[int, cli.flag("N", "Games against perfect.")] = DEFAULT_MATCH_GAMES
-    endgames: Annotated[int | None, cli.optional("N", "In checkers, positions with up to this many pieces.", 4)] = None
+    positions: Annotated[int, cli.flag("N", "Test at most N positions, sampled uniformly.")] = (
+        DEFAULT_VERIFIED_POSITIONS
+    )
+    games: Annotated[int, cli.flag("N", "Also play N games against a perfect player.")] = DEFAULT_MATCH_GAMES
+    endgames: Annotated[int | None, cli.optional("N", "In checkers, test positions with at most N pieces.", 4)] = None
     seconds: cli.Seconds = Budget.seconds
     memory: cli.Memory = Budget.memory
-    seed: Annotated[int, cli.flag("N", "Picks the sample and breaks ties.")] = 0
+    seed: Annotated[int, cli.flag("N", "Seed for the sample and for choosing among equally good moves.")] = 0
     workers: cli.WorkerCount = None
     json: cli.Json = False
 
 
 def verify(flags: Flags) -> None:
+    """Grade the player, and print the results and its worst mistakes."""
     from selfplay.verification.report import verify_player
 
     result = verify_player(**{name: value for name, value in asdict(flags).items() if name != "json"}, progress=True)
@@ -60,8 +63,8 @@ def _print_table(result: "VerificationResult") -> None:
     grades = (result.grade, result.untrained, result.material)
     rows = []
 
-    def add(label: str, values: list[Any], shape: str) -> None:
-        rows.append([label, *("-" if value is None else format(value, shape) for value in values)])
+    def add(label: str, values: list[Any], format_spec: str) -> None:
+        rows.append([label, *("-" if value is None else format(value, format_spec) for value in values)])
 
     add("moves that keep the value", [grade.optimal_share for grade in grades], ".4f")
     add("errors", [grade.errors for grade in grades], ",")

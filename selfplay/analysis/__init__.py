@@ -1,1 +1,1 @@
-"""What a player thinks of a position, and of each move in a game."""
+"""This package uses a player to score the moves of a position, and to find the mistakes in a recorded game."""

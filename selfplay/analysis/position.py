@@ -1,4 +1,4 @@
-"""Any player's view of one position."""
+"""These functions analyse one position with any kind of player."""
 
 import math
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
 
 def deepening(player: Player, position: Position) -> Iterator[Thought]:
-    """The player's choice after each depth; or just once, if it is no search of ours."""
+    """Yield the player's best move after each depth of iterative deepening.
+
+    A player that does not use the built-in search, such as an outside engine, yields only its final choice.
+    """
     _check(player, position)
     if not isinstance(player, SearchPlayer):
         yield player.think(position, 0)
@@ -26,28 +29,56 @@ def deepening(player: Player, position: Position) -> Iterator[Thought]:
 
 
 def rank_moves(player: Player, position: Position) -> list[Thought]:
-    """Every legal move with its own score and line, the best first."""
+    """Score every legal move in a position, and sort the moves from best to worst.
+
+    Args:
+        player: The player that scores the moves, within its own search limits.
+        position: An unfinished position of the player's game.
+
+    Returns:
+        One `Thought` for each legal move. Its `score` is from the view of the side to move, and its `line` is the
+        expected continuation, starting with that move.
+
+    Raises:
+        SelfplayError: The game is already over, or the player plays a different game.
+
+    Example:
+        >>> import selfplay
+        >>> player = selfplay.load_player("material", "checkers", depth=2)
+        >>> position = selfplay.load_game("checkers").start().play("11-15").play("23-19")
+        >>> ranking = selfplay.rank_moves(player, position)
+        >>> sorted(thought.move for thought in ranking) == sorted(position.moves())
+        True
+        >>> ranking[0].score >= ranking[-1].score
+        True
+    """
     _check(player, position)
     if isinstance(player, SearchPlayer):
         return Analysis(player.searcher, position).ranking()
-    return sorted((_after(move, player, position) for move in position.moves()), key=lambda thought: -thought.score)
+    return sorted(
+        (_score_move(move, player, position) for move in position.moves()), key=lambda thought: -thought.score
+    )
 
 
 def expected_points(score: float) -> float:
-    """From 0 for a sure loss to 1 for a sure win. For a trained network this is what its score means."""
+    """Convert a score to expected points, from 0 for a certain loss to 1 for a certain win.
+
+    This is what a trained network's score means. For other evaluators it is only a convenient scale.
+    """
     return (math.tanh(score) + 1) / 2
 
 
-def _after(move: str, player: Player, position: Position) -> Thought:
-    following = position.play(move)
-    if following.outcome is None:
-        reply = player.think(following, 0)
+def _score_move(move: str, player: Player, position: Position) -> Thought:
+    """Score a move by asking the player about the position that it leads to."""
+    child = position.play(move)
+    if child.outcome is None:
+        reply = player.think(child, 0)
     elif isinstance(player, PerfectPlayer) and player.game.has_margin:
-        reply = Thought("", player.game.margin(following.state))
+        reply = Thought("", player.game.margin(child.state))
     else:
-        reply = Thought("", finished_score(following.payoff or 0, 0))
-    score = (reply.score if following.side == position.side else -reply.score) or 0.0  # never -0.0
-    if abs(score) > MAX_EVALUATION:  # a forced result, which is one ply further off from here
+        reply = Thought("", finished_score(child.payoff or 0, 0))
+    score = (reply.score if child.side == position.side else -reply.score) or 0.0  # The `or` turns -0.0 into 0.0.
+    if abs(score) > MAX_EVALUATION:  # A forced win or loss is one ply further away from the parent position.
         score -= math.copysign(1, score)
     return replace(reply, move=move, score=score, line=[move, *reply.line])
 

@@ -1,4 +1,4 @@
-"""A game gone over move by move: where it was thrown away, and what was better."""
+"""A review scores each move of a recorded game, marks the mistakes, and suggests better moves."""
 
 import itertools
 import math
@@ -13,43 +13,49 @@ from selfplay.players.player import Player
 from selfplay.records.record import Record
 from selfplay.reporting.figures import drawing, label
 
-MARKS = {"??": 0.25, "?": 0.12, "?!": 0.06}  # and the expected points that a move must lose to earn each
-SHOWN_LINE = 6  # plies
+MARKS = {"??": 0.25, "?": 0.12, "?!": 0.06}  # A move gets a mark if it loses at least this many expected points.
+SHOWN_PLIES = 6  # This many plies of a better line are shown.
 MAX_DRAWN_GAMES = 12
 
 
 @dataclass(frozen=True)
 class MoveReview:
-    ply: int  # from 1
+    """A move review compares the move that was played with the best move in the same position."""
+
+    ply: int  # The first move is ply 1.
     side: int
     move: str
-    score: float  # this and the next for the mover
+    score: float  # Both scores are from the view of the side that moved.
     best_score: float
     best_line: Sequence[str]
-    mark: str  # empty for a sound move
+    mark: str  # The mark is empty unless the move is a mistake.
 
     @property
-    def first_sides_points(self) -> float:
+    def first_side_points(self) -> float:
+        """These are side 0's expected points after the move."""
         return expected_points(-self.score if self.side else self.score)
 
     def __str__(self) -> str:
-        better = f"; better was {' '.join(self.best_line[:SHOWN_LINE])}, {write_score(self.best_score)}"
+        better = f"; better was {' '.join(self.best_line[:SHOWN_PLIES])}, {write_score(self.best_score)}"
         return write_score(self.score) + (better if self.mark else "")
 
 
 @dataclass(frozen=True)
 class Review:
-    number: int  # the game's, in its file
+    """A review holds a recorded game and the assessment of each of its moves."""
+
+    number: int  # The first game in the file is number 1.
     record: Record
     moves: list[MoveReview]
 
     @property
     def title(self) -> str:
+        """The title gives the game's number and its players' names."""
         names = (self.record.tags.get(side) or side for side in self.record.start.game.sides)
         return f"Game {self.number}: {' against '.join(map(label, names))}"
 
     def annotated(self, analyst: str) -> Record:
-        """The record with a score after each move. Its own comments are kept."""
+        """Return a copy of the record with marks, and with each move's score added to any existing comment."""
         comments = dict(self.record.comments)
         for move in self.moves:
             comments[move.ply] = f"{comments[move.ply]} | {move}" if move.ply in comments else str(move)
@@ -58,6 +64,10 @@ class Review:
 
 
 def review_game(player: Player, number: int, record: Record, workers: Workers) -> Review:
+    """Score every move of a record, and mark those that lose expected points against the best move.
+
+    Moves played after the rules have ended the game are not reviewed.
+    """
     positions = list(itertools.takewhile(lambda position: position.outcome is None, record.positions()[:-1]))
     rankings = workers.map(lambda position: rank_moves(player, position), positions)
     moves = []
@@ -70,21 +80,23 @@ def review_game(player: Player, number: int, record: Record, workers: Workers) -
 
 
 def draw_reviews(reviews: Sequence[Review], path: Path) -> None:
-    across = 1 if len(reviews) < 4 else 2
-    down = math.ceil(len(reviews) / across)
-    with drawing(path, 4 + 4 * across, 0.4 + 2.6 * down) as figure:
+    """Save a figure that plots side 0's expected points through each game, with the mistakes labelled."""
+    columns = 1 if len(reviews) < 4 else 2
+    rows = math.ceil(len(reviews) / columns)
+    with drawing(path, 4 + 4 * columns, 0.4 + 2.6 * rows) as figure:
         for place, review in enumerate(reviews, start=1):
-            axes = figure.add_subplot(down, across, place, ylim=(-0.04, 1.04), xlabel="ply", title=review.title)
-            plies, points = [move.ply for move in review.moves], [move.first_sides_points for move in review.moves]
+            axes = figure.add_subplot(rows, columns, place, ylim=(-0.04, 1.04), xlabel="ply", title=review.title)
+            plies, points = [move.ply for move in review.moves], [move.first_side_points for move in review.moves]
             axes.plot(plies, points)
             axes.fill_between(plies, points, 0.5, alpha=0.15)
             axes.axhline(0.5, color="0.6", linewidth=0.8)
             axes.set_ylabel(f"{review.record.start.game.sides[0]}'s expected points")
             axes.locator_params(axis="x", integer=True)
             for order, move in enumerate(move for move in review.moves if move.mark):
-                spot, height = (move.ply, move.first_sides_points), 1 + order % 2
+                spot, height = (move.ply, move.first_side_points), 1 + order % 2
                 axes.plot(*spot, "o", color="C3", markersize=4)
-                is_above = 0.5 <= spot[1] < 0.85 or spot[1] < 0.15  # away from the middle, while there is room
+                # Put the label on the side away from the centre line, unless the edge is too near.
+                is_above = 0.5 <= spot[1] < 0.85 or spot[1] < 0.15
                 offset = (0, 9 * height if is_above else -4 - 9 * height)
                 axes.annotate(
                     move.move + move.mark, spot, offset, textcoords="offset points", ha="center", fontsize=8, color="C3"

@@ -1,1 +1,1 @@
-"""The fixed workloads that `selfplay bench` times."""
+"""This package holds the fixed workloads that `selfplay bench` times."""

@@ -1,4 +1,7 @@
-"""A fixed workload for measuring the search. Its node count is a signature, which a pure speed-up leaves unchanged."""
+"""These fixed workloads measure the speed of the search.
+
+The node count of a search workload serves as a signature: a change that only affects speed leaves it the same.
+"""
 
 import time
 from collections.abc import Callable, Mapping
@@ -17,19 +20,20 @@ from selfplay.matches.scoresheet import contest
 from selfplay.players.player import SearchPlayer
 
 DEPTH = 12
-WIDE_DEPTH, WIDE_MOVES = 4, 16  # for a game that starts with so many moves or more
+WIDE_DEPTH, WIDE_MOVES = 4, 16  # A game with at least WIDE_MOVES first moves is searched to WIDE_DEPTH.
 PLIES_FROM_START = (0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44)
 GAMES = 400
 
-Workload = Callable[[], int]  # does the work, and says how much that was
+Workload = Callable[[], int]  # A workload runs once and returns how many nodes or games it completed.
 
 
 def depth_for(game: Game) -> int:
+    """Return the benchmark's search depth, which is lower for a game with a large branching factor."""
     return WIDE_DEPTH if len(game.start().moves()) >= WIDE_MOVES else DEPTH
 
 
 def positions(game: Game) -> list[Position]:
-    """Openings, middle games and endings from one fixed line of play, chosen without a random generator."""
+    """Return opening, middlegame and endgame positions from one deterministic game."""
     found, position = [], game.start()
     for ply in range(max(PLIES_FROM_START) + 1):
         if position.outcome is not None:
@@ -41,25 +45,28 @@ def positions(game: Game) -> list[Position]:
 
 
 def default_network(game: Game) -> Evaluator:
-    """Its speed depends on its shape, not on what it has learned."""
+    """Return an untrained default network's evaluator, whose speed depends on its shape and not on its weights."""
     return default_model(game).randomise(np.random.default_rng(0)).evaluator()
 
 
 def searching(game: Game, evaluator: Evaluator) -> Workload:
-    """Counts nodes, on one core."""
+    """Return a workload that searches the fixed positions on one core and counts the nodes."""
     searcher, suite = Searcher(evaluator, Limits(depth_for(game))), positions(game)
     return lambda: sum(searcher.think(position).nodes for position in suite)
 
 
 def playing(game: Game, evaluator: Evaluator, workers: Workers) -> Workload:
-    """Counts games at a third of that depth."""
+    """Return a workload that plays self-play games at a third of the benchmark's depth and counts them."""
     network = SearchPlayer("network", game, Searcher(evaluator, Limits(depth_for(game) // 3)))
     openings = list(generate_openings(game, GAMES // 2, np.random.default_rng(0), workers))
     return lambda: contest(network, network, openings, workers).games
 
 
 def best_rates(workloads: Mapping[str, Workload], rounds: int) -> dict[str, float]:
-    """Units a second. The workloads take turns and each keeps its best round, since other load only ever slows one."""
+    """Run the workloads in turn for several rounds, and return each one's best rate, in units per second.
+
+    The best round is used because other load on the machine can only slow a workload down.
+    """
     rates = dict.fromkeys(workloads, 0.0)
     for _ in range(rounds):
         for name, workload in workloads.items():

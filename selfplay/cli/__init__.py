@@ -1,4 +1,4 @@
-"""What all commands share. A command imports this package and uses these names."""
+"""This package holds what all commands share: common flags, output helpers and error handling."""
 
 from search.support.standard_error import say
 from selfplay.cli.flags import (

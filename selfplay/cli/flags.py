@@ -1,4 +1,4 @@
-"""The flags that several commands share, as type annotations for their dataclasses."""
+"""These type annotations declare the flags that several commands share. Tyro builds each parser from them."""
 
 import os
 from pathlib import Path
@@ -12,36 +12,39 @@ from search.games import DEFAULT_GAME, GAMES
 from search.support.files import user_path
 
 Json = Annotated[bool, tyro.conf.arg(help="Print one JSON object, and nothing else, on standard output.")]
-Overwrite = Annotated[bool, tyro.conf.arg(help="Replace the --record if it exists.")]
+Overwrite = Annotated[bool, tyro.conf.arg(help="Replace the --record file if it exists.")]
 
 
-def flag(metavar: str, meaning: str) -> Any:
-    return tyro.conf.arg(metavar=metavar, help=meaning)
+def flag(metavar: str, help_text: str) -> Any:
+    """Return the annotation that gives a flag its placeholder and its help text."""
+    return tyro.conf.arg(metavar=metavar, help=help_text)
 
 
-def optional(metavar: str, meaning: str, default: object) -> Any:
-    """Annotates a flag that is None unless given; `default` says what happens then."""
-    return tyro.conf.arg(metavar=metavar, help=meaning, help_behavior_hint=f"(default: {default})")
+def optional(metavar: str, help_text: str, default: object) -> Any:
+    """Return the annotation for a flag that is None unless given. `default` tells the user what happens then."""
+    return tyro.conf.arg(metavar=metavar, help=help_text, help_behavior_hint=f"(default: {default})")
 
 
 GAME_HELP = f"{', '.join(GAMES)}, or your own game.py"
 PLAYER_HELP = (
     "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect, engine:COMMAND or evaluator.py. "
-    "A suffix sets its own limit or weights: material@depth=6,king=1.3"
+    "Add a suffix to set this player's search limit or weights, as in material@depth=6,king=1.3"
 )
-Depth = Annotated[int | None, optional("N", "Plies searched before quiescence.", DEFAULT_DEPTH)]
-Nodes = Annotated[int | None, optional("N", "Positions visited for each move.", "no limit")]
-Milliseconds = Annotated[float | None, optional("X", "Milliseconds for each move.", "no limit")]
-PositionText = Annotated[str | None, optional("P", "In the game's own notation.", "the start")]
-Seconds = Annotated[float, flag("X", "The solver gives up on a position, or a count, after this long.")]
-Memory = Annotated[int, flag("MB", "The most that the solver may use, endgame tables aside.")]
-GameName = Annotated[str | None, optional("NAME", GAME_HELP, f"a checkpoint's own, else {DEFAULT_GAME}")]
-ClusterAddress = Annotated[str | None, optional("ADDRESS", "A Dask scheduler whose workers play the games.", "none")]
-WorkerCount = Annotated[int | None, optional("N", "Threads that play games; they change no result.", "all cores")]
+Depth = Annotated[int | None, optional("N", "Search depth in plies, before quiescence search.", DEFAULT_DEPTH)]
+Nodes = Annotated[int | None, optional("N", "Search at most N positions for each move.", "no limit")]
+Milliseconds = Annotated[float | None, optional("X", "Search for at most X milliseconds for each move.", "no limit")]
+PositionText = Annotated[str | None, optional("P", "The position, in the game's notation.", "the start")]
+Seconds = Annotated[float, flag("X", "Give up solving a position, or counting positions, after X seconds.")]
+Memory = Annotated[int, flag("MB", "The solver's memory limit, not counting endgame tables.")]
+GameName = Annotated[str | None, optional("NAME", GAME_HELP, f"the checkpoint's game, else {DEFAULT_GAME}")]
+ClusterAddress = Annotated[
+    str | None, optional("ADDRESS", "Play the games on the workers of this Dask scheduler.", "none")
+]
+WorkerCount = Annotated[int | None, optional("N", "Use N threads. The results do not depend on N.", "all cores")]
 
 
 def check_distinct(**paths: Path | None) -> None:
-    """The keywords are flags that name files, of which one must not replace another."""
+    """Raise `SelfplayError` if two flags name the same file. Each keyword is the name of a flag."""
     flags: dict[str, str] = {}
     for name, path in paths.items():
         if path is not None and (other := flags.setdefault(os.path.realpath(user_path(path)), name)) != name:

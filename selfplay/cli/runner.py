@@ -1,4 +1,4 @@
-"""Running a command: reading its flags, and turning its errors into messages and exit statuses."""
+"""The runner parses a command's flags, runs it, and turns its errors into messages and exit statuses."""
 
 import io
 import itertools
@@ -24,12 +24,15 @@ def run_command(
     name: str, kind: type[Flags], command: Callable[[Flags], int | None], args: Sequence[str] | None
 ) -> int:
     """Read the flags into the dataclass `kind`, run the command, and return its exit status."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # and so is a closed terminal
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Treat a job scheduler's stop signal like Ctrl-C.
+    # Treat a closed terminal like Ctrl-C too, unless the signal is ignored, as under nohup.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    sys.stderr = standard_error()  # for the warnings and logs of libraries too, up to the exit
+    # This is never restored, so that it also covers libraries' warnings and logs until exit.
+    sys.stderr = standard_error()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to fail
+        # Escape characters that the terminal cannot show, instead of failing.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         flags = _parse(name, kind, sys.argv[1:] if args is None else args)
         from search.compiler import before_compiling
@@ -43,7 +46,7 @@ def run_command(
     except KeyboardInterrupt:
         say("Interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:  # whoever read the output has seen enough
+    except BrokenPipeError:  # The reader of the output, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
@@ -52,16 +55,16 @@ def run_command(
 def _parse(name: str, kind: type[Flags], args: Sequence[str]) -> Flags:
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     try:
-        with redirect_stderr(io.StringIO()) as complaint:
+        with redirect_stderr(io.StringIO()) as error_text:
             return tyro.cli(kind, prog=f"selfplay {name}", args=_join_dashed_values(args), config=config)
     except SystemExit as stop:
-        if not stop.code:  # --help
+        if not stop.code:  # Tyro exits with status 0 after printing --help.
             raise
-    raise SelfplayError(f"{_in_one_line(complaint.getvalue())} See: selfplay {name} --help")
+    raise SelfplayError(f"{_in_one_line(error_text.getvalue())} See: selfplay {name} --help")
 
 
 def _join_dashed_values(args: Sequence[str]) -> list[str]:
-    """An Othello position begins with dashes, and must not pass for a flag."""
+    """Join `--position` to a value that starts with a dash, as Othello's do, so that it is not read as a flag."""
     joined: list[str] = []
     for arg in args:
         if joined[-1:] == ["--position"] and arg.startswith("-"):
@@ -72,7 +75,7 @@ def _join_dashed_values(args: Sequence[str]) -> list[str]:
 
 
 def _in_one_line(box: str) -> str:
-    """Tyro frames a mistake in a box of many lines. Its first paragraph is the cause; a guess may follow."""
+    """Reduce tyro's boxed error message to one line: its first paragraph, and any suggested flag."""
     lines = [re.sub(r"[\u2500-\u257f]|\x1b\[[0-9;]*m", "", line).strip(" |+") for line in box.splitlines()[1:]]
     paragraphs = (group for is_text, group in itertools.groupby(lines, lambda line: bool(line.strip("-"))) if is_text)
     cause = " ".join(next(paragraphs, ["bad arguments"])).rstrip(".")

@@ -1,1 +1,1 @@
-"""Serving one of our players to another program, as an engine."""
+"""This package runs a player as an engine that another program controls, through the Hub or UCI protocol."""

@@ -1,11 +1,11 @@
-"""A checkers player that answers Hub commands."""
+"""This module runs a checkers player as a Hub engine."""
 
 from collections.abc import Callable
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import SelfplayError, quoted
-from selfplay.engine_servers.server import ENDLESS, Server, limits_of, read_number
+from selfplay.engine_servers.server import UNLIMITED, Server, limits_of, read_number
 from selfplay.installation.release import release
 from selfplay.players.player import Player
 from selfplay.protocols import hub
@@ -14,12 +14,14 @@ _LEVELS = ("depth", "nodes", "move-time", "time", "inc", "moves")
 
 
 class HubServer(Server):
+    """This server answers the commands of the Hub protocol."""
+
     def __init__(self, player: Player, write: Callable[[str], None], seed: int = 0) -> None:
         super().__init__(player, write, seed)
         self._limits: Limits | None = None
-        self._level: dict[str, float] = {}  # all that the `level` lines since the last `go` said
+        self._level: dict[str, float] = {}  # This collects the arguments of all `level` commands since the last `go`.
 
-    def _obey(self, line: str) -> None:
+    def _handle_command(self, line: str) -> None:
         command, arguments = hub.parse_line(line)
         match command:
             case "hub":
@@ -35,33 +37,33 @@ class HubServer(Server):
             case "new-game":
                 self._new_game()
             case "pos":
-                self._position = None  # so that a bad one is not answered with a move for the last
+                self._position = None  # If the new position is invalid, `go` must not search the previous one.
                 self._position = hub.read_position(
                     self._player.game, arguments.get("pos", ""), arguments.get("moves", "")
                 )
             case "level":
                 self._level |= {name: read_number(name, text) for name, text in arguments.items() if name in _LEVELS}
-                self._limits = ENDLESS if "infinite" in arguments else limits_of(self._level)
+                self._limits = UNLIMITED if "infinite" in arguments else limits_of(self._level)
             case "go":
                 self._level = {}
                 self._go(self._limits, ponder="ponder" in arguments, analyse="analyze" in arguments)
             case "stop":
-                self._hurry()
+                self._stop_search()
             case "ponder-hit":
                 self._start_clock()
             case "ping":
                 self._send("pong")
 
-    def _complain(self, cause: str) -> None:
+    def _send_error(self, cause: str) -> None:
         self._send("error", message=cause)
 
-    def _report(self, thought: Thought, seconds: float) -> None:
+    def _send_info(self, thought: Thought, seconds: float) -> None:
         line = " ".join(map(hub.write_move, thought.line or [thought.move]))
         figures = {"depth": thought.depth, "score": hub.write_score(thought.score), "nodes": thought.nodes}
         self._send("info", **figures, time=f"{seconds:.3f}", pv=line)
 
-    def _answer(self, line: list[str]) -> None:
+    def _send_move(self, line: list[str]) -> None:
         self._send("done", **dict(zip(("move", "ponder"), list(map(hub.write_move, line)) or ["0-0"], strict=False)))
 
     def _send(self, command: str, **arguments: object) -> None:
-        self._say(hub.write_line(command, arguments))
+        self._send_line(hub.write_line(command, arguments))

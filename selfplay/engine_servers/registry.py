@@ -1,4 +1,4 @@
-"""The server for each engine protocol."""
+"""This table maps each engine protocol's name to its server class."""
 
 from selfplay.engine_servers.hub_server import HubServer
 from selfplay.engine_servers.server import Server

@@ -1,4 +1,4 @@
-"""A player that answers another program. It thinks on a second thread, so that it hears `stop` meanwhile."""
+"""This module holds the part of an engine server that does not depend on the protocol."""
 
 import math
 import random
@@ -16,132 +16,149 @@ from search.errors import SelfplayError, quoted
 from search.position import Position
 from selfplay.players.player import Player, SearchPlayer
 
-MOVES_TO_PLAN_FOR = 30  # where the clock does not say
-CLOCK_SHARE = 0.8  # the most of the remaining time that one move takes
-PATIENCE_SECONDS = 1.0
-ENDLESS = Limits(MAX_DEPTH, MAX_NODES)
+DEFAULT_MOVES_TO_GO = 30  # This is assumed if the client does not say how many moves the time is for.
+MAX_CLOCK_SHARE = 0.8  # One move uses at most this share of the remaining time.
+GRACE_SECONDS = 1.0
+UNLIMITED = Limits(MAX_DEPTH, MAX_NODES)
 
 
 class Server(ABC):
-    """A subclass has the words of one protocol."""
+    """A server answers a client's commands with one player's moves. Each subclass implements one protocol.
+
+    The search runs on a second thread, so that the server can still read commands such as `stop`.
+    """
 
     def __init__(self, player: Player, write: Callable[[str], None], seed: int = 0) -> None:
         self._player, self._write, self._seed = player, write, seed
         self._position: Position | None = player.game.start()
-        self._search_state: SearchState | None = None  # of this game's earlier searches
+        self._search_state: SearchState | None = None  # It is reused by all the searches of one game.
         self._stop = np.zeros(1, np.int64)
         self._may_answer = threading.Event()
-        self._thinker: threading.Thread | None = None
-        self._after_pondering: threading.Timer | None = None
-        self._chance = random.Random(seed)
-        self._writing = threading.Lock()
+        self._search_thread: threading.Thread | None = None
+        self._ponder_timer: threading.Timer | None = None
+        self._random = random.Random(seed)
+        self._write_lock = threading.Lock()
 
     @abstractmethod
-    def _obey(self, line: str) -> None:
-        """Unknown commands are ignored, as the protocols ask."""
+    def _handle_command(self, line: str) -> None:
+        """Carry out one command. Unknown commands are ignored, as the protocols require."""
 
     @abstractmethod
-    def _complain(self, cause: str) -> None: ...
+    def _send_error(self, cause: str) -> None:
+        """Tell the client about an error."""
 
     @abstractmethod
-    def _report(self, thought: Thought, seconds: float) -> None: ...
+    def _send_info(self, thought: Thought, seconds: float) -> None:
+        """Tell the client the best line, score, depth and node count so far."""
 
     @abstractmethod
-    def _answer(self, line: list[str]) -> None:
-        """An empty line gets the null move, so that the client does not wait for ever."""
+    def _send_move(self, line: list[str]) -> None:
+        """Send the line's first move. If the line is empty, send the null move so that the client stops waiting."""
 
     def serve(self, lines: Iterable[str]) -> None:
-        """Until `quit`, or the end of the lines."""
+        """Handle commands until `quit` or the end of the input."""
         try:
             for line in lines:
                 if line.split()[:1] == ["quit"]:
                     break
                 try:
-                    self._obey(line)
+                    self._handle_command(line)
                 except SelfplayError as error:
-                    self._complain(str(error))
-            self._finish()
+                    self._send_error(str(error))
+            self._finish_search()
         finally:
-            self._hurry()
+            self._stop_search()
 
     def _warm_up(self) -> None:
-        """A first search compiles whatever is needed, which must not happen on the clock."""
-        if isinstance(self._player, SearchPlayer) and self._thinker is None:
+        """Run a first, shallow search, so that compilation does not happen while the clock is running."""
+        if isinstance(self._player, SearchPlayer) and self._search_thread is None:
             next(Analysis(self._player.searcher, self._player.game.start(), stop=self._stop).deepening())
 
     def _new_game(self) -> None:
-        self._finish()
+        self._finish_search()
         self._search_state = None
 
     def _go(self, limits: Limits | None, *, ponder: bool, analyse: bool, wait: bool = False) -> None:
-        """`limits` are None for the player's own. With `wait`, the answer is kept until it is asked for."""
-        self._finish()
+        """Start searching the current position on the search thread.
+
+        If `limits` is None, the player's own limits apply. With `ponder`, a time limit starts only at the ponder hit.
+        With `analyse`, even a forced move is searched in full. With `wait`, the move is held back until a stop or a
+        ponder hit.
+        """
+        self._finish_search()
         if self._position is None or not self._position.moves():
-            self._complain("there is no position, or no move in it")
-            self._answer([])
+            self._send_error("there is no position, or no move in it")
+            self._send_move([])
             return
-        if ponder and limits is not None and limits.ms is not None:  # the clock is not running yet
-            self._after_pondering, limits = threading.Timer(limits.ms / 1000, self._stop.fill, [1]), ENDLESS
+        if ponder and limits is not None and limits.ms is not None:  # The clock does not run until the ponder hit.
+            self._ponder_timer, limits = threading.Timer(limits.ms / 1000, self._stop.fill, [1]), UNLIMITED
         (self._may_answer.clear if wait else self._may_answer.set)()
         player = self._player if limits is None else self._player.within(limits)
-        self._thinker = threading.Thread(target=self._think, args=(player, self._position, analyse))
-        self._thinker.start()
+        self._search_thread = threading.Thread(target=self._think, args=(player, self._position, analyse))
+        self._search_thread.start()
 
     def _start_clock(self) -> None:
+        """Handle a ponder hit: start the time limit, and allow the move to be sent."""
         self._may_answer.set()
-        if self._after_pondering is not None and self._after_pondering.ident is None:
-            self._after_pondering.start()
+        if self._ponder_timer is not None and self._ponder_timer.ident is None:
+            self._ponder_timer.start()
 
-    def _finish(self) -> None:
-        """Commands that are piped in come before their time, so a search gets a moment to end by itself."""
-        if self._thinker is not None:
-            self._thinker.join(PATIENCE_SECONDS)
-        self._hurry()
+    def _finish_search(self) -> None:
+        """Give a running search a moment to end and then stop it, because piped commands do not wait for replies."""
+        if self._search_thread is not None:
+            self._search_thread.join(GRACE_SECONDS)
+        self._stop_search()
 
-    def _hurry(self) -> None:
-        """End the search, if there is one, and wait for its answer."""
-        if self._after_pondering is not None:
-            self._after_pondering.cancel()
+    def _stop_search(self) -> None:
+        """Stop any running search, and wait until it has sent its move."""
+        if self._ponder_timer is not None:
+            self._ponder_timer.cancel()
         self._stop[0] = 1
         self._may_answer.set()
-        if self._thinker is not None:
-            self._thinker.join()
-        self._stop, self._thinker, self._after_pondering = np.zeros(1, np.int64), None, None
+        if self._search_thread is not None:
+            self._search_thread.join()
+        self._stop, self._search_thread, self._ponder_timer = np.zeros(1, np.int64), None, None
 
     def _think(self, player: Player, position: Position, is_analysis: bool) -> None:
+        """Search, report each depth, and send the move. This runs on the search thread."""
         began, line = time.perf_counter(), []
         try:
             for thought in self._thoughts(player, position):
                 line = thought.line or [thought.move]
-                self._report(thought, time.perf_counter() - began)
+                self._send_info(thought, time.perf_counter() - began)
                 if len(position.moves()) == 1 and not is_analysis:
                     break
-        except Exception as error:  # a user's evaluator may raise anything, and the client is waiting
-            self._complain(str(error))
+        except Exception as error:  # A user's evaluator may raise anything, and the client still needs a reply.
+            self._send_error(str(error))
         self._may_answer.wait()
-        self._answer(line)
+        self._send_move(line)
 
     def _thoughts(self, player: Player, position: Position) -> Iterator[Thought]:
-        is_dead = position.outcome is not None  # the client plays on, and any move will do
-        if is_dead or (isinstance(player, SearchPlayer) and self._chance.random() < player.searcher.noise):
-            return iter([Thought(self._chance.choice(position.moves()))])
+        """Return an iterator over the player's choice at each depth, or over its only choice if it does not deepen."""
+        is_over = position.outcome is not None  # If the client plays on in a finished game, any legal move will do.
+        if is_over or (isinstance(player, SearchPlayer) and self._random.random() < player.searcher.noise):
+            return iter([Thought(self._random.choice(position.moves()))])
         if not isinstance(player, SearchPlayer):
             return iter([player.think(position)])
         analysis = Analysis(player.searcher, position, self._seed, self._stop, self._search_state)
         self._search_state = analysis.search_state
         return analysis.deepening()
 
-    def _say(self, line: str) -> None:
-        with self._writing:
+    def _send_line(self, line: str) -> None:
+        with self._write_lock:
             self._write(line)
 
 
 def limits_of(level: dict[str, float]) -> Limits | None:
-    """The keys are depth, nodes, and in seconds move-time or a clock: time, inc and the moves that it is for."""
+    """Convert a client's limits and clock to the limits of one search, or return None if it gave none.
+
+    The keys of `level` are Hub's: `depth`, `nodes`, `move-time`, `time` (left on the clock), `inc` (the increment) and
+    `moves` (until the next time control). Times are in seconds.
+    """
     seconds = [level["move-time"]] if "move-time" in level else []
     if "time" in level:
         left, increment = level["time"], level.get("inc", 0)
-        seconds += [left / (level.get("moves") or MOVES_TO_PLAN_FOR) + increment, CLOCK_SHARE * left]
+        seconds += [left / (level.get("moves") or DEFAULT_MOVES_TO_GO) + increment, MAX_CLOCK_SHARE * left]
     limits = Limits(
         int(np.clip(level["depth"], 1, MAX_DEPTH)) if "depth" in level else None,
         int(np.clip(level["nodes"], 1, MAX_NODES)) if "nodes" in level else None,
@@ -151,6 +168,7 @@ def limits_of(level: dict[str, float]) -> Limits | None:
 
 
 def read_number(name: str, text: str) -> float:
+    """Parse a finite number, or raise `SelfplayError` with the argument's name."""
     try:
         if math.isfinite(number := float(text)):
             return number

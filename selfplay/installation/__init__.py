@@ -1,1 +1,1 @@
-"""Facts about this installation: its release, and whether another file hides one of its packages."""
+"""This package finds the installed version, and checks that no user's file hides one of the installed packages."""

@@ -21,7 +21,7 @@ from selfplay.matches.batch import play_batch
 from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import SearchPlayer
 from selfplay.records.grammar import written_games
-from selfplay.records.prose import Expected, without_comment
+from selfplay.records.prose import FileContext, without_comment
 from selfplay.records.reader import Problem, check_games
 
 MAX_FILE_CHARACTERS = 20_000_000
@@ -125,7 +125,7 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
 
 
 def _holds_records(game: Game, text: str) -> bool:
-    written = written_games(io.StringIO(text), Expected(game, is_list=True))
+    written = written_games(io.StringIO(text), FileContext(game, is_list=True))
     return "/FEN" in text or any(each.moves or each.closing_result or each.tags for each in written)
 
 

@@ -1,1 +1,1 @@
-"""The engine protocols, Hub and UCI: their messages, and the clients that ask another program for its moves."""
+"""This package holds the clients that ask an outside engine for moves over Hub or UCI, and Hub's message format."""

@@ -1,19 +1,21 @@
-"""Asking a Hub engine for checkers moves."""
+"""This module asks an outside checkers engine for moves."""
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import ForfeitError
 from search.position import Position
 from selfplay.protocols import hub
-from selfplay.protocols.client import Client, read_whole, search_bounds
+from selfplay.protocols.client import Client, read_integer, search_bounds
 
 
 class HubClient(Client):
+    """This client speaks the Hub protocol."""
+
     def greet(self, seconds: float) -> None:
         self.process.send("hub")
         variants: list[str] = []
         for command, arguments in map(hub.parse_line, self._lines_until("wait", seconds)):
-            if command == "Unknown":  # as Stockfish and its kin answer
+            if command == "Unknown":  # Stockfish and engines derived from it reply "Unknown command".
                 raise ForfeitError("it does not know the command hub; for a UCI engine, add --game chess")
             if command == "param" and arguments.get("name") == "variant":
                 variants = arguments.get("values", "").split()
@@ -27,11 +29,15 @@ class HubClient(Client):
         level = {**search_bounds(limits), **({"move-time": f"{limits.ms / 1000:f}"} if limits.ms else {})}
         levels = (hub.write_line("level", {name: value}) for name, value in level.items())
         self.process.send(hub.write_line("pos", hub.write_position(position)), *levels, "go think")
-        said = dict.fromkeys(("score", "depth", "nodes"), "")
+        reported = dict.fromkeys(("score", "depth", "nodes"), "")
         for command, arguments in map(hub.parse_line, self._lines_until("done", seconds)):
             if command == "info":
-                said |= {name: arguments[name] for name in arguments.keys() & said.keys()}
+                reported |= {name: arguments[name] for name in arguments.keys() & reported.keys()}
         move = hub.read_move(position, arguments.get("move", ""))
         return Thought(
-            move, hub.read_score(said["score"]), [move], read_whole(said["depth"]), read_whole(said["nodes"])
+            move,
+            hub.read_score(reported["score"]),
+            [move],
+            read_integer(reported["depth"]),
+            read_integer(reported["nodes"]),
         )

@@ -1,4 +1,4 @@
-"""Another program, spoken to a line at a time. It may hang, flood or die without harm to us."""
+"""This module runs an outside engine as a subprocess, and exchanges lines of text with it."""
 
 import contextlib
 import os
@@ -15,16 +15,22 @@ from typing import IO
 from search.errors import ForfeitError, quoted
 from search.support.threads import POLL_SECONDS, check_not_stopped
 
-MAX_LINE = 100_000  # characters
+MAX_LINE = 100_000  # A line of more bytes than this is read in pieces.
 
-_WAITING_LINES = 1_000
+_MAX_QUEUED_LINES = 1_000
 _QUIT_SECONDS = 0.5
 
 
 class Process:
+    """A process is a running engine. It can hang, flood its output or crash without harming this program.
+
+    `kill()` ends the engine and any processes that it started.
+    """
+
     def __init__(self, command: Sequence[str]) -> None:
         try:
-            # In a group of its own, it can be killed with whatever it starts, and our Ctrl-C does not make it forfeit.
+            # A separate process group lets us kill the engine together with its children. It also keeps the user's
+            # Ctrl-C from reaching the engine, which would count as a forfeit.
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
@@ -35,20 +41,24 @@ class Process:
             )
         except (OSError, ValueError) as error:
             raise ForfeitError(f"cannot start {quoted(command[0])}: {getattr(error, 'strerror', error)}") from error
-        self._lines: queue.Queue[bytes] = queue.Queue(_WAITING_LINES)
-        self._last_words = ""
+        self._lines: queue.Queue[bytes] = queue.Queue(_MAX_QUEUED_LINES)
+        self._last_line = ""
         ended = threading.Event()
-        threading.Thread(target=_pass_on, args=(self._process.stdout, self._lines, ended), daemon=True).start()
-        self.kill = weakref.finalize(self, _kill, self._process, ended)  # also when Python exits
+        threading.Thread(target=_queue_output, args=(self._process.stdout, self._lines, ended), daemon=True).start()
+        self.kill = weakref.finalize(self, _kill, self._process, ended)  # This also runs when Python exits.
 
     def send(self, *lines: str) -> None:
+        """Write lines to the engine's standard input."""
         assert self._process.stdin is not None
-        with contextlib.suppress(OSError):  # if it has died, `receive` will say so
+        with contextlib.suppress(OSError):  # If the engine has exited, `receive` reports it.
             self._process.stdin.write("".join(f"{line}\n" for line in lines).encode())
             self._process.stdin.flush()
 
     def receive(self, deadline: float) -> str | None:
-        """The next line; None if `time.monotonic` passes the deadline first."""
+        """Return the engine's next line, or None if `time.monotonic()` reaches the deadline first.
+
+        It raises `ForfeitError` if the engine has exited or closed its output.
+        """
         while (left := deadline - time.monotonic()) > 0:
             check_not_stopped()
             try:
@@ -56,28 +66,29 @@ class Process:
             except queue.Empty:
                 line = None
             if line == b"" or (line is None and self._process.poll() is not None and self._lines.empty()):
-                raise ForfeitError(self._obituary())
+                raise ForfeitError(self._describe_exit())
             if line is not None:
-                self._last_words = line.decode(errors="replace").strip() or self._last_words
+                self._last_line = line.decode(errors="replace").strip() or self._last_line
                 return line.decode(errors="replace")
         return None
 
-    def close(self, farewell: str) -> None:
-        self.send(farewell)
+    def close(self, quit_command: str) -> None:
+        """Ask the engine to quit, wait briefly, and then kill it."""
+        self.send(quit_command)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_QUIT_SECONDS)
         self.kill()
 
-    def _obituary(self) -> str:
+    def _describe_exit(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_QUIT_SECONDS)
         status = self._process.returncode
         how = "closed its output" if status is None else f"exited with status {status}"
-        return f"the engine {how}" + (f", after saying {quoted(self._last_words)}" if self._last_words else "")
+        return f"the engine {how}" + (f", after saying {quoted(self._last_line)}" if self._last_line else "")
 
 
-def _pass_on(output: IO[bytes], lines: queue.Queue[bytes], ended: threading.Event) -> None:
-    """An empty line marks the end."""
+def _queue_output(output: IO[bytes], lines: queue.Queue[bytes], ended: threading.Event) -> None:
+    """Copy the engine's lines into the queue. An empty bytes object marks the end of the output."""
     with output:
         line = None
         while line != b"" and not ended.is_set():

@@ -1,4 +1,4 @@
-"""Which protocol each game is played over, and the client that speaks it."""
+"""These tables map each game to its engine protocol, and each protocol to its client class."""
 
 from search.errors import SelfplayError
 from search.game import Game
@@ -11,7 +11,7 @@ CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient}
 
 
 def protocol_of(game: Game) -> str:
-    """Return the name of the game's protocol, or refuse a game that has none."""
+    """Return the name of the game's engine protocol, or raise `SelfplayError` if it has none."""
     if game.name not in PROTOCOLS:
         known = ", ".join(f"{protocol} for {name}" for name, protocol in PROTOCOLS.items())
         raise SelfplayError(f"there is no engine protocol for {game.name}; there is {known}")

@@ -1,4 +1,4 @@
-"""Asking a UCI engine for chess moves."""
+"""This module asks an outside chess engine for moves."""
 
 import itertools
 import math
@@ -8,12 +8,14 @@ from search.engine.searcher import Thought
 from search.errors import IllegalMoveError, quoted
 from search.evaluator import MAX_EVALUATION, WIN
 from search.position import Position
-from selfplay.protocols.client import Client, read_whole, search_bounds
+from selfplay.protocols.client import Client, read_integer, search_bounds
 
-_LONGEST_MATE = 400  # moves
+_MAX_MATE_MOVES = 400
 
 
 class UciClient(Client):
+    """This client speaks the Universal Chess Interface (UCI)."""
+
     def greet(self, seconds: float) -> None:
         self.process.send("uci")
         self._wait_for("uciok", seconds)
@@ -33,16 +35,17 @@ class UciClient(Client):
         for words in map(str.split, self._lines_until("bestmove", seconds)):
             for name, text in itertools.pairwise(words) if words[:1] == ["info"] and "string" not in words else ():
                 if name in counts:
-                    counts[name] = read_whole(text)
+                    counts[name] = read_integer(text)
                 elif name in ("cp", "mate"):
-                    score = _read_score(name, read_whole(text))
+                    score = _read_score(name, read_integer(text))
         if (move := "".join(words[1:2])) not in position.moves():
             raise IllegalMoveError(f"{quoted(move)} is illegal in {position}")
         return Thought(move, score, [move], **counts)
 
 
 def _read_score(kind: str, number: int) -> float:
+    """Convert a UCI score, in centipawns (`cp`) or in moves to mate (`mate`), to the search's scale."""
     if kind == "cp":
         return max(-MAX_EVALUATION, min(number / 100, MAX_EVALUATION))
-    plies = 2 * min(abs(number), _LONGEST_MATE)
+    plies = 2 * min(abs(number), _MAX_MATE_MOVES)
     return WIN - (plies - 1) if number > 0 else plies - WIN

@@ -1,1 +1,1 @@
-"""The public names that `search` defines, grouped so that using one loads no more than it needs."""
+"""These modules re-export the public names from `search`, in groups, so that using one imports only what it needs."""

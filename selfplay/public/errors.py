@@ -1,4 +1,4 @@
-"""The public errors."""
+"""This module re-exports the public exceptions."""
 
 from search.errors import (
     AmbiguousMoveError,

@@ -1,4 +1,4 @@
-"""The public names of the exact solver, which is compiled when it is imported."""
+"""This module re-exports the exact solver. It is separate because importing the solver compiles it."""
 
 from search.exact.solver import Solution, solve_position
 

@@ -1,4 +1,4 @@
-"""Checking a whole file of records, and their results against the endgame tables."""
+"""An audit totals the errors in a file of records, and can compare the games' results with the endgame tables."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 
 from search.exact.budget import Budget
 from search.game import Game
-from selfplay.records.reader import Problem, SoundGame
+from selfplay.records.reader import Problem, ValidGame
 from selfplay.records.record import RESULT_TEXTS, Record
 
 if TYPE_CHECKING:
     from search.exact.solver import Solver
 
-MAX_LISTED = 10_000  # each of problems, disagreements and notes; the rest are only counted
+# At most this many problems, disagreements and notes are listed, of each kind. Any more are only counted.
+MAX_LISTED = 10_000
 
 
 @dataclass(frozen=True)
 class Note:
-    """Text that was skipped though it could be moves, or that could be read in another way."""
+    """A note warns about text that was skipped although it could be moves, or that could be read in another way."""
 
     file_line: int
     cause: str
@@ -29,26 +30,35 @@ class Note:
 
 @dataclass
 class Audit:
-    games: int = 0  # the bad ones included
+    """An audit holds the counts and the findings for one file. `selfplay replay --json` prints its fields."""
+
+    games: int = 0  # This includes the bad games.
     bad_games: int = 0
-    plies: int = 0  # of the sound games
+    plies: int = 0  # Only valid games are counted.
     problems: list[Problem] = field(default_factory=list)
-    within_tables: int = 0  # games with a result that end in a position of the endgame tables
-    agreeing: int = 0
+    within_tables: int = 0  # This counts games that have a result and end in a position in the endgame tables.
+    agreeing: int = 0  # This counts those whose result matches the tables.
     disagreements: list[Problem] = field(default_factory=list)
     note_count: int = 0
     notes: list[Note] = field(default_factory=list)
 
     def note(self, file_line: int, cause: str) -> None:
+        """Count a note about a line, and list it if there is room."""
         self.note_count += 1
         if len(self.notes) < MAX_LISTED:
             self.notes.append(Note(file_line, cause))
 
 
 def audit(
-    entries: Iterable[SoundGame | Problem], found: Audit, endgames: int, keep: Callable[[Record], None] | None = None
+    entries: Iterable[ValidGame | Problem],
+    found: Audit,
+    endgames: int,
+    on_valid: Callable[[Record], None] | None = None,
 ) -> None:
-    """Counts the entries into `found`. `keep` is given each sound game."""
+    """Add the entries to the audit `found`, and pass each valid game's record to `on_valid`.
+
+    The result of a game that ends with at most `endgames` pieces is compared with the endgame tables.
+    """
     for entry in entries:
         found.games += 1
         if isinstance(entry, Problem):
@@ -57,13 +67,13 @@ def audit(
                 found.problems.append(entry)
             continue
         found.plies += len(entry.record.moves)
-        if keep is not None:
-            keep(entry.record)
+        if on_valid is not None:
+            on_valid(entry.record)
         if endgames and entry.record.result is not None:
             _compare_with_tables(entry, endgames, found)
 
 
-def _compare_with_tables(entry: SoundGame, pieces: int, found: Audit) -> None:
+def _compare_with_tables(entry: ValidGame, pieces: int, found: Audit) -> None:
     position = entry.final_position
     tables = position.game.require_endgames()
     if tables.count_pieces(position.state) > pieces:
@@ -79,6 +89,8 @@ def _compare_with_tables(entry: SoundGame, pieces: int, found: Audit) -> None:
 
 @functools.cache
 def _solver(game: Game) -> "Solver":
-    from search.exact.solver import Solver  # compiles the proof search, which a plain replay does not need
+    # Importing this compiles the proof search, which is needed only for endgames.
+    from search.exact.solver import Solver
 
-    return Solver(game, Budget(memory=1))  # it only looks positions up
+    # It needs almost no memory, because it only looks positions up in the tables.
+    return Solver(game, Budget(memory=1))

@@ -1,4 +1,4 @@
-"""Telling moves and positions from the titles, labels and remarks that stand around games."""
+"""These heuristics tell moves and positions apart from the titles, labels and remarks around them."""
 
 import re
 from dataclasses import dataclass
@@ -14,28 +14,29 @@ _WORDS_EXAMINED = 12
 _NUMBER = r"[0-9]{1,9}\.[.…]*|[.…]+"
 _ASIDE = re.compile(rf"\{{[^}}]*\}}?|\([^)]*\)?|(?<!\S)(?:{_NUMBER}|[#;%] .*)")
 _ENDS_IN_RESULT = re.compile(rf"(?:\s(?:{words.RESULT})|\w\*)\s*$")
-_SETS_OFF = re.compile(r"[:\t)]\s*")
+_LABEL_END = re.compile(r"[:\t)]\s*")
 _NUMBER_AT_END = re.compile(r"(?<![\w.])1\.\s*$")
-_COMMENT_START = re.compile(r'"[^"]*"|(?<=\S)#(?=.*;)|(?P<hash>#)')  # EPD has # in quotes, and for mate
-_SPACED_SIGN = re.compile(r"(?<=[0-9]) ?([-x]) {0,2}(?=[0-9])")  # as in 11 - 15
-# A board of marks, a transcript, digits in a row, or a line that ends as a game does.
+# In chess's EPD format, a # inside quotes or marking a mate does not start a comment.
+_COMMENT_START = re.compile(r'"[^"]*"|(?<=\S)#(?=.*;)|(?P<hash>#)')
+_SPACED_SEPARATOR = re.compile(r"(?<=[0-9]) ?([-x]) {0,2}(?=[0-9])")  # This matches the dash in `11 - 15`.
+# This matches a board drawn with X and O, an Othello transcript, a run of digits, or a line that ends with `*`.
 _OTHER_NOTATION = re.compile(
     r"[XO./-]{16} [XO]|(?:[a-hA-H][1-8]){2}|(?<!\S)[0-9][ ,]+[0-9](?!\S)|^[0-9]{5,}\s*$|^[^*]*\w ?\*\s*$"
 )
 
 
 def without_comment(line: str) -> str:
-    """Returns a position's line up to the `#` that begins a comment."""
+    """Return a line that holds a position, without any trailing `#` comment."""
     end = next((found.start() for found in _COMMENT_START.finditer(line) if found["hash"]), None)
     return line[:end].strip()
 
 
 @dataclass(frozen=True)
-class Expected:
-    """What is known about a file before it is read."""
+class FileContext:
+    """This holds what is known about a file before it is read, and uses it to classify the file's lines."""
 
-    game: Game | None = None  # if the user or the file's name gives it
-    is_list: bool = False  # whether lines without tags are separate entries, as in a file of openings
+    game: Game | None = None  # The game is known if the user names it or the file's suffix implies it.
+    is_list: bool = False  # In a list, such as a file of openings, lines without tags are separate entries.
 
     @cached_property
     def _start(self) -> Position:
@@ -43,9 +44,11 @@ class Expected:
 
     @cached_property
     def has_numbers_as_moves(self) -> bool:
+        """This is true if the game is known and writes moves as plain numbers, as Connect Four does."""
         return self.game is not None and any(move.isdecimal() for move in self._start.moves())
 
     def is_first_move(self, word: str) -> bool:
+        """Return whether the word is a legal first move in the expected game, which by default is checkers."""
         try:
             self._start.move_code(words.split_word(word)[0])
         except SelfplayError:
@@ -53,13 +56,13 @@ class Expected:
         return True
 
     def is_move(self, word: str) -> bool:
-        """Whether the word could be a move, in the expected game or in any other."""
+        """Return whether the word could be a move, in the expected game or in any built-in game."""
         if re.fullmatch("[0-9][0-9,]*", words.split_word(word)[0]):
             return self.has_numbers_as_moves
         return words.is_move(word) or (self.game is not None and self.is_first_move(word))
 
     def position_in(self, line: str) -> str | None:
-        """Returns the position, sound or not, if the line holds one and nothing else but a label."""
+        """Return the position's text if the line holds only a position and perhaps a label. It may be invalid."""
         text = without_comment(line)
         if (found := words.POSITION.search(text)) and re.fullmatch(
             r'(?i)(.*[:\t]|[0-9]+[.)]|FEN)? *"?', text[: found.start()]
@@ -74,12 +77,14 @@ class Expected:
         return text
 
     def begins_with_moves(self, line: str) -> bool:
-        """Whether the line is movetext, and not a title such as `1. Introduction` or `1946-1992 Tinsley`."""
-        line = _SPACED_SIGN.sub(r"\1", line)
+        """Return whether the line is movetext, and not a title such as `1. Introduction` or `1946-1992 Tinsley`."""
+        line = _SPACED_SEPARATOR.sub(r"\1", line)
         first, second, *_ = [*re.findall(r"[^\s(){}]+|[({]", re.sub(f"^(?:{_NUMBER})", "1. ", line)), "", ""]
-        if re.match(r"[0-9]{1,9}(?:: .*[-x+a-z]|: [0-9] |\))", line):  # the number of an entry in a list
+        # The line begins with the number of an entry in a list.
+        if re.match(r"[0-9]{1,9}(?:: .*[-x+a-z]|: [0-9] |\))", line):
             return False
-        if re.match("0[0-9]+ ", line) and not self.has_numbers_as_moves:  # the same, as in 001
+        # A number with leading zeros, such as 001, also numbers an entry.
+        if re.match("0[0-9]+ ", line) and not self.has_numbers_as_moves:
             return False
         if re.fullmatch(r"(?:1\.|[0-9]|pass)|[0-9]+[-x:].*|(?:[a-hA-H][1-8]){2}.*", first) or self.is_move(first):
             is_title = re.match(r"[^\W\d]{2}", second) and not self._is_movetext(second)
@@ -89,29 +94,31 @@ class Expected:
         return (first.isdecimal() or first in ("--", "Z0")) and (words.is_move(second) or second.startswith("."))
 
     def label_length(self, line: str) -> int | None:
-        """Returns where the moves begin, if the line is a label and then a game, as in `Game 1: 11-15 23-19`."""
+        """Return where the moves begin in a labelled line such as `Game 1: 11-15 23-19`, or None for other lines."""
         return None if line.startswith("# ") else self._after_label(line)
 
     def could_hold_moves(self, text: str) -> bool:
-        text = _SPACED_SIGN.sub(r"\1", text)
+        """Return whether text may contain moves or a position, so that skipping it deserves a note."""
+        text = _SPACED_SEPARATOR.sub(r"\1", text)
         if any(pattern.search(text) for pattern in (words.MOVE_IN_PROSE, words.POSITION, _OTHER_NOTATION)):
             return True
         return self.has_numbers_as_moves and bool(re.search("[0-9][ ,]*[0-9]", text))
 
     def _after_label(self, line: str) -> int | None:
-        set_off = [found.end() for found in _SETS_OFF.finditer(line)][:_WORDS_EXAMINED]
-        starts = set_off
+        """Try each place where a label could end, and return the first one that is followed by a game's moves."""
+        label_ends = [found.end() for found in _LABEL_END.finditer(line)][:_WORDS_EXAMINED]
+        starts = label_ends
         if (first := words.MOVE_IN_PROSE.search(line)) and not re.match("[0-9]+:[0-9]+[-x]", first[0]):
             number = _NUMBER_AT_END.search(line, 0, first.start())
-            starts = sorted({*set_off, (number or first).start()})
+            starts = sorted({*label_ends, (number or first).start()})
         has_result = bool(_ENDS_IN_RESULT.search(line))
         for start in filter(None, starts):
             label = line[:start].rstrip(" ")
-            tail = _ASIDE.sub(" ", _SPACED_SIGN.sub(r"\1", line[start:])).split()[:_WORDS_EXAMINED]
+            tail = _ASIDE.sub(" ", _SPACED_SEPARATOR.sub(r"\1", line[start:])).split()[:_WORDS_EXAMINED]
             moves = [word for word in tail if self.is_move(word)]
             if not moves or tail[0] != moves[0]:
                 continue
-            if has_result and start in set_off:
+            if has_result and start in label_ends:
                 return start
             is_apart = self.is_list or not label[-1:].isalpha() or line.startswith("1.", start)
             is_several = len(moves) > 1 or re.match("(?:[a-hA-H][1-8]){2}|[0-9]{5}", moves[0])

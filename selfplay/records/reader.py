@@ -1,4 +1,4 @@
-"""Reading records: each game's moves are checked against the rules, and a bad game does not spoil the rest."""
+"""This module reads game records and checks their moves against the rules. One bad game does not affect the others."""
 
 import functools
 import os
@@ -16,9 +16,9 @@ from search.support.files import failing_to, user_path
 from search.support.standard_error import warn
 from search.support.text_files import open_text
 from selfplay.records import words
-from selfplay.records.following import BadMoveError, Reading, follow
-from selfplay.records.grammar import Noter, written_games
-from selfplay.records.prose import Expected
+from selfplay.records.grammar import NoteCallback, written_games
+from selfplay.records.moves import BadMoveError, Interpretation, resolve_moves
+from selfplay.records.prose import FileContext
 from selfplay.records.record import Record
 from selfplay.records.written import WrittenGame
 
@@ -29,25 +29,29 @@ _OTHELLO_TRANSCRIPT = re.compile(r"(d3|c4|f5|e6)([a-h][1-8]){2}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class SoundGame:
-    number: int  # in its file, from 1
+class ValidGame:
+    """A valid game is a record whose moves are all legal, together with its place in the file."""
+
+    number: int  # The first game in the file is number 1.
     file_line: int
     record: Record
-    states: Sequence[State]  # at the start, and after each move
-    final_side: int  # to move after the last move
+    states: Sequence[State]  # These are the starting state and the state after each move.
+    final_side: int  # This side is to move after the last move.
 
     @property
     def final_position(self) -> Position:
-        """Without its history."""
+        """This is the position after the last move, without the history that the draw rules need."""
         return Position(self.record.start.game, self.states[-1], self.final_side)
 
 
 @dataclass(frozen=True)
 class Problem:
-    number: int  # of the game in its file, from 1
+    """A problem says what is wrong with one game in a file, and where."""
+
+    number: int  # The first game in the file is number 1.
     file_line: int
     cause: str
-    ply: int | None = None  # from 1, if a move is at fault
+    ply: int | None = None  # If a move is at fault, this is its ply, counted from 1.
 
     def __str__(self) -> str:
         return f"game {self.number}, line {self.file_line}{f', ply {self.ply}' if self.ply else ''}: {self.cause}"
@@ -56,7 +60,29 @@ class Problem:
 def read_records(
     path: str | os.PathLike[str], game: Game | str | None = None, *, skip_bad: bool = False
 ) -> Iterator[Record]:
-    """The games in a file, one at a time. A bad one raises `NotationError`, or is skipped with a warning."""
+    """Read the games in a PDN or PGN file one at a time, checking every move against the rules.
+
+    Args:
+        path: The file to read.
+        game: The game or its name. By default each record's own tags or notation decide. Failing that, a `.pgn`
+            file holds chess and any other file holds checkers.
+        skip_bad: Whether to skip an invalid game with a warning, instead of raising an error.
+
+    Yields:
+        A `Record` for each valid game, with its moves in full notation.
+
+    Raises:
+        NotationError: The file holds no games, or a game is invalid and `skip_bad` is false.
+        SelfplayError: The file cannot be read as text.
+
+    Example:
+        >>> import selfplay
+        >>> from pathlib import Path
+        >>> _ = Path("games.pdn").write_text("1. 11-15 23-19 2. 8-11 1/2-1/2")
+        >>> for record in selfplay.read_records("games.pdn"):
+        ...     print(record.moves, record.result)
+        ['11-15', '23-19', '8-11'] 0
+    """
     for entry in check_file(path, game):
         if not isinstance(entry, Problem):
             yield entry.record
@@ -67,13 +93,16 @@ def read_records(
 
 
 def game_in(path: str | os.PathLike[str]) -> Game | None:
-    """The game that a file's first record shows, if it shows one, or else that the file's own name implies."""
+    """Return the game that the file's first record identifies, or else the one that its suffix implies, or None."""
     with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
-        return _shown_by(next(written_games(text), WrittenGame())) or _implied_by(path)
+        return _game_of_record(next(written_games(text), WrittenGame())) or _game_of_suffix(path)
 
 
-def _shown_by(written: WrittenGame, wanted: Game | None = None) -> Game | None:
-    """A record names its game in a tag. Othello also shows in a transcript, or in a count of discs."""
+def _game_of_record(written: WrittenGame, wanted: Game | None = None) -> Game | None:
+    """Return the game that a record identifies, or else `wanted`.
+
+    The Variant tag names the game. Othello is also recognised by a transcript (`f5d6c3`) or a final disc count.
+    """
     if is_game(variant := written.tags.get("Variant", "")):
         return game_named(variant)
     if wanted is None and written.moves and words.SQUARES.fullmatch(written.moves[0]):
@@ -84,14 +113,15 @@ def _shown_by(written: WrittenGame, wanted: Game | None = None) -> Game | None:
     return wanted
 
 
-def _implied_by(path: str | os.PathLike[str]) -> Game | None:
+def _game_of_suffix(path: str | os.PathLike[str]) -> Game | None:
     name = GAMES_BY_SUFFIX.get(Path(path).suffix.lower())
     return None if name is None else game_named(name)
 
 
 def check_file(
-    path: str | os.PathLike[str], game: Game | str | None = None, note: Noter | None = None
-) -> Iterator[SoundGame | Problem]:
+    path: str | os.PathLike[str], game: Game | str | None = None, note: NoteCallback | None = None
+) -> Iterator[ValidGame | Problem]:
+    """Open a file, and yield a `ValidGame` or a `Problem` for each game in it, as `check_games` does."""
     with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
         yield from check_games(text, game, os.fspath(path), note=note)
 
@@ -103,14 +133,16 @@ def check_games(
     plies: int | None = None,
     *,
     is_list: bool = False,
-    note: Noter | None = None,
-) -> Iterator[SoundGame | Problem]:
-    """One entry for each game. Unless `game` is given, each record names its own, or is checkers; in a `.pgn`, chess.
+    note: NoteCallback | None = None,
+) -> Iterator[ValidGame | Problem]:
+    """Yield a `ValidGame` or a `Problem` for each game in the text.
 
-    Moves after the first `plies` are not looked at. With `is_list`, lines without tags are separate games if they
-    can be. `note` is told what was skipped or is in doubt; by default that is a warning.
+    Unless `game` is given, each record identifies its own game. Failing that, it is chess if the file's `name` ends in
+    `.pgn`, and otherwise checkers. Moves after the first `plies` are ignored. With `is_list`, lines without tags are
+    separate games where the rules allow it. `note` is called about text that was skipped or is ambiguous; by default it
+    prints a warning.
     """
-    wanted, implied, number = None if game is None else load_game(game), _implied_by(name), 0
+    wanted, implied, number = None if game is None else load_game(game), _game_of_suffix(name), 0
     note = note or (lambda line, message: warn(f"{name}, line {line}: {message}"))
     checker, first_note = _Checker(wanted, implied, plies, is_list, note), list[str]()
 
@@ -118,7 +150,7 @@ def check_games(
         first_note[:] = first_note or [f" (line {line}: {message})"]
         note(line, message)
 
-    for written in written_games(text, Expected(wanted or implied, is_list), remember):
+    for written in written_games(text, FileContext(wanted or implied, is_list), remember):
         for entry in checker.entries(written):
             number += 1
             yield replace(entry, number=number)
@@ -130,37 +162,42 @@ def check_games(
 
 @dataclass(frozen=True)
 class _Checker:
-    """Checks written games. It leaves the numbering of its entries to the caller."""
+    """The checker turns written games into valid games or problems. The caller fills in their numbers."""
 
     wanted: Game | None
     implied: Game | None
     plies: int | None
     is_list: bool
-    note: Noter
+    note: NoteCallback
 
-    def entries(self, written: WrittenGame) -> Sequence[SoundGame | Problem]:
-        """Lines without tags may be one game or several. The rules settle which, and a note says if they cannot."""
+    def entries(self, written: WrittenGame) -> Sequence[ValidGame | Problem]:
+        """Check a written game, which may turn out to be several games if it has several lines and no tags.
+
+        It is tried as one game, as one game per line, and as one game per paragraph. The rules usually leave only one
+        choice. If they do not, a note tells the user which was taken.
+        """
         if written.fault or not written.breaks:
             return [self._check(written)]
-        whole = self._check(written, is_cut=False)
+        whole = self._check(written, truncate=False)
         paragraphs = [each for each in written.breaks if each.is_blank_line]
         by_line = [self._check(part) for part in written.split(written.breaks)]
         by_paragraph = [self._check(part) for part in written.split(paragraphs)] if paragraphs else []
         if isinstance(whole, Problem):
-            if _are_sound(by_line) or _are_sound(by_paragraph):
-                return by_line if _are_sound(by_line) else by_paragraph
-            for parts in (by_line, by_paragraph):  # a list with bad entries, if most of them at least begin well
-                begin_well = sum(isinstance(part, SoundGame) or part.ply != 1 for part in parts[1:])
-                if parts and 2 * begin_well > len(parts) - 1:
+            if _all_valid(by_line) or _all_valid(by_paragraph):
+                return by_line if _all_valid(by_line) else by_paragraph
+            # Treat it as a list with some bad entries if most entries after the first begin with a legal move.
+            for parts in (by_line, by_paragraph):
+                legal_starts = sum(isinstance(part, ValidGame) or part.ply != 1 for part in parts[1:])
+                if parts and 2 * legal_starts > len(parts) - 1:
                     return parts
-        elif _are_sound(by_line):
-            is_open = written.closing_result is None
+        elif _all_valid(by_line):
+            has_no_result = written.closing_result is None
             are_transcripts = len(written.moves) == len(by_line) < len(whole.record.moves)
-            if are_transcripts or (self.is_list and (is_open or written.setup)):
+            if are_transcripts or (self.is_list and (has_no_result or written.setup)):
                 return by_line
-            if is_open and paragraphs:
+            if has_no_result and paragraphs:
                 return by_paragraph
-            if is_open or self.is_list or written.setup:
+            if has_no_result or self.is_list or written.setup:
                 self.note(
                     written.line,
                     f"{len(by_line):,} lines were read as one game, though each could be a game of its own; "
@@ -168,12 +205,12 @@ class _Checker:
                 )
         return [self._check(written)]
 
-    def _check(self, written: WrittenGame, is_cut: bool = True) -> SoundGame | Problem:
+    def _check(self, written: WrittenGame, truncate: bool = True) -> ValidGame | Problem:
         if written.fault:
             return Problem(0, *written.fault)
         try:
             start = self._start(written)
-            chain = follow(start, written.moves, self.plies if is_cut else None)
+            chain = resolve_moves(start, written.moves, self.plies if truncate else None)
             result = self._result(written, start.game)
         except SelfplayError as error:
             return Problem(0, written.line, str(error))
@@ -182,11 +219,14 @@ class _Checker:
             if ply == 1 and not (self.wanted or self.implied or written.tags or words.SCORE.match(written.moves[0])):
                 cause += "; if this is another game, name it with --game"
             return Problem(0, written.move_lines[index], cause, ply)
-        record = Record(start, [link.move for link in chain[1:]], result, written.tags, _by_ply(written, chain))
-        return SoundGame(0, written.line, record, [link.state for link in chain], chain[-1].side)
+        record = Record(
+            start, [link.move for link in chain[1:]], result, written.tags, _comments_by_ply(written, chain)
+        )
+        return ValidGame(0, written.line, record, [link.state for link in chain], chain[-1].side)
 
     def _start(self, written: WrittenGame) -> Position:
-        game = _shown_by(written, self.wanted) or self.implied or load_game(DEFAULT_GAME)
+        """Return the record's starting position, which also determines its game."""
+        game = _game_of_record(written, self.wanted) or self.implied or load_game(DEFAULT_GAME)
         if self.wanted is not None and game != self.wanted:
             raise NotationError(f"this is a game of {game.name}, not of {self.wanted.name}")
         setup = written.setup or written.tags.get(game.position_tag, "").strip()
@@ -200,6 +240,7 @@ class _Checker:
         return game.parse(setup) if setup else _start_of(game)
 
     def _result(self, written: WrittenGame, game: Game) -> int | None:
+        """Return the result from the Result tag, or else from the end of the movetext."""
         tagged, closing = written.tags.get("Result", "").strip(), written.closing_result or ""
         results = [words.read_result(text, game.has_margin) for text in (tagged, closing)]
         if results[1] is None and closing not in _NO_RESULTS:
@@ -209,12 +250,12 @@ class _Checker:
         return results[1] if results[0] is None else results[0]
 
 
-def _are_sound(entries: Sequence[SoundGame | Problem]) -> bool:
-    return bool(entries) and all(isinstance(entry, SoundGame) for entry in entries)
+def _all_valid(entries: Sequence[ValidGame | Problem]) -> bool:
+    return bool(entries) and all(isinstance(entry, ValidGame) for entry in entries)
 
 
-def _by_ply(written: WrittenGame, chain: Sequence[Reading]) -> dict[int, str]:
-    """The comments, keyed by plies and not by words: a word may be a whole transcript, or imply a pass."""
+def _comments_by_ply(written: WrittenGame, chain: Sequence[Interpretation]) -> dict[int, str]:
+    """Key the comments by ply instead of by word. One word can be a whole transcript, or imply a pass."""
     if not written.comments:
         return {}
     plies = {link.word + 1: link.ply for link in chain}

@@ -1,4 +1,4 @@
-"""A game as it is written down."""
+"""This module defines the record of one game, and describes how a game ended."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,15 +11,41 @@ RESULT_TEXTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: UNFINISHED}
 
 @dataclass(frozen=True)
 class Record:
+    """A record holds one game: its starting position, its moves, its result and any annotations.
+
+    Attributes:
+        start: The position before the first move.
+        moves: The moves, in the game's notation.
+        result: 1 if side 0 won, -1 if side 1 won, 0 for a draw, or None if there is no result. Side 0 is the side
+            that moves first from the game's usual start.
+        tags: The header's tags, such as `{"Event": "Club match"}`.
+        comments: The comments, each keyed by the number of plies played before it.
+        marks: Marks such as `?`, each keyed by its move's ply, counted from 1. They are written to a file, but
+            are not read back.
+
+    Example:
+        >>> import selfplay
+        >>> record = selfplay.Record(selfplay.load_game("checkers").start(), ["11-15", "23-19"])
+        >>> [position.side for position in record.positions()]
+        [0, 1, 0]
+    """
+
     start: Position
     moves: Sequence[str] = ()
-    result: int | None = None  # 1, 0 or -1 for the side that moves first in a whole game; None if there is none
+    result: int | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
-    comments: Mapping[int, str] = field(default_factory=dict)  # by the number of plies that come before
-    marks: Mapping[int, str] = field(default_factory=dict)  # such as ?, keyed alike; written, but not read
+    comments: Mapping[int, str] = field(default_factory=dict)
+    marks: Mapping[int, str] = field(default_factory=dict)
 
     def positions(self) -> list[Position]:
-        """The start, and the position after each move. People may play on where a draw could have been claimed."""
+        """Replay the moves. The game may continue past a point where a draw could have been claimed.
+
+        Returns:
+            The starting position, followed by the position after each move.
+
+        Raises:
+            SelfplayError: A move is malformed, illegal or ambiguous.
+        """
         positions = [self.start]
         for move in self.moves:
             positions[-1] = positions[-1].played_on()
@@ -28,17 +54,17 @@ class Record:
 
 
 def result_in(position: Position) -> int | None:
-    """The position's outcome as a record gives it."""
+    """Return the position's outcome from side 0's view, as a record stores it, or None if the game is not over."""
     return None if position.outcome is None else position.outcome * (-1) ** position.side
 
 
 def write_ending(position: Position) -> str:
-    """How a finished game ended, in a sentence."""
+    """Return a sentence that says how a finished game ended."""
     game = position.game
     if position.outcome:
         margin = f" by {abs(game.margin(position.state))}" if game.has_margin else ""
         return f"{game.sides[position.side if position.outcome > 0 else 1 - position.side]} wins{margin}."
     if position.played_on().outcome is not None:
         return "A draw."
-    is_idle = len(position.history) >= game.max_idle_plies
-    return f"A draw: {game.max_idle_plies} plies without progress." if is_idle else "A draw by repetition."
+    is_move_limit = len(position.history) >= game.max_idle_plies
+    return f"A draw: {game.max_idle_plies} plies without progress." if is_move_limit else "A draw by repetition."

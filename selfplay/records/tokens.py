@@ -1,25 +1,31 @@
-"""The words of a record file, read a piece at a time. A token is never longer than `MAX_TOKEN`, so memory is flat."""
+"""This scanner splits a record file into tokens.
+
+It reads the file in chunks and limits a token to `MAX_TOKEN` characters, so memory use does not grow with the file.
+"""
 
 import re
 from typing import TextIO
 
 from selfplay.records.words import RESULT
 
-MAX_TOKEN = 20_000  # characters in a tag, a comment or a word
-MAX_NESTING = 100  # of round brackets
+MAX_TOKEN = 20_000  # A tag, a comment or a word has at length this many characters.
+MAX_NESTING = 100  # Round brackets nest at length this deep.
 
-_PIECE = 1 << 16
-_SPACE = r"\s\0"  # some programs pad a file with zeros
+_CHUNK_SIZE = 1 << 16
+_SPACE = r"\s\0"  # Some programs pad a file with NUL characters.
 _LETTER = rf"[^{_SPACE}(){{}}\[\];]"
-_MOST = f"{{0,{MAX_TOKEN}}}"
+_MOST = f"{{0,{MAX_TOKEN}}}"  # This quantifier repeats a pattern at most MAX_TOKEN times.
 _COMMENT = rf"\{{(?P<comment>[^{{}}]{_MOST}+)\}}"
 _NEXT_GAME = r'\n[ \t]{0,99}\[\w{1,100}[ ]*"'
-# PGN lets a comment hold a {. One that reaches into the next game was left open by mistake.
+# PGN allows a { inside a comment. If such a comment runs into the next game, it was left open by mistake.
 _BRACED_COMMENT = rf"(?:(?:(?!{_NEXT_GAME})[^{{}}]){{0,2000}}+\{{){{1,9}}(?:(?!{_NEXT_GAME})[^{{}}]){{0,2000}}+"
-# A value may hold raw quotes and end in a raw backslash, as Windows paths do. Only a quote before ] closes it.
+# A tag's value may hold unescaped quotes, or end in an unescaped backslash as Windows paths do. Only a quote followed
+# by ] closes it.
 TAG_NAME = r"\w{1,100}"
 _TAG = rf'\[ *(?P<name>{TAG_NAME}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *\]|["“](?P<raw>.{_MOST}?)["”] *\])'
 
+# A `path` is a checkers move such as 11-15, and `glued` is text that follows it without a space. A `remark` starts a
+# comment that runs to the end of the line. A `mark` is an annotation such as !? or $3. A `sign` is a lone bracket.
 _TOKEN = re.compile(
     rf"""(?P<space>[{_SPACE}]{{0,1000}}+)(?:
         (?P<result>{RESULT})
@@ -36,8 +42,9 @@ _TOKEN = re.compile(
       | )""",
     re.VERBOSE,
 )
-_GAMES_END = r"(?:\n|\*|1-0|0-1|1/2)[ \t]{0,99}\n"  # all that tells games apart where there are no tags
-_BOUNDARIES = {True: _NEXT_GAME, False: f"{_NEXT_GAME}|{_GAMES_END}"}  # by whether the game has tags
+# Without tags, only a blank line or a result at a line's end separates games.
+_GAMES_END = r"(?:\n|\*|1-0|0-1|1/2)[ \t]{0,99}\n"
+_BOUNDARIES = {True: _NEXT_GAME, False: f"{_NEXT_GAME}|{_GAMES_END}"}  # The key says whether the game has tags.
 _IN_BRACKETS = {
     has_tags: re.compile(rf"(?P<open>\()|(?P<close>\))|{_COMMENT}|(?P<next_game>{boundary})")
     for has_tags, boundary in _BOUNDARIES.items()
@@ -46,20 +53,25 @@ _LINE_END = re.compile(r"\n")
 
 
 class Scanner:
+    """A scanner returns the tokens of a text stream one at a time, and can look or skip ahead."""
+
     def __init__(self, text: TextIO) -> None:
         self._text: TextIO | None = text
         self._buffer, self._at = "", 0
-        self._line, self._counted = 1, 0  # the line at an index of the buffer
+        self._line, self._counted = 1, 0  # `_line` is the line number at the buffer index `_counted`.
 
     @property
     def line(self) -> int:
-        """Where the last token ended."""
+        """This is the number of the line on which the last token ended."""
         self._line += self._buffer.count("\n", self._counted, self._at)
         self._counted = self._at
         return self._line
 
     def next(self) -> re.Match[str] | None:
-        """The next token, whose `lastgroup` names its kind; None at the end. A long gap is a token of kind `space`."""
+        """Return the next token, or None at the end of the text.
+
+        The match's `lastgroup` names the kind of token. A very long run of whitespace is a token of kind `space`.
+        """
         if self._text is not None and len(self._buffer) - self._at < 3 * MAX_TOKEN:
             self._read_more()
         token = _TOKEN.match(self._buffer, self._at)
@@ -69,28 +81,30 @@ class Scanner:
         return token
 
     def skip_line(self) -> None:
+        """Skip to the end of the current line."""
         self._skip_to(_LINE_END)
 
-    def ahead(self, most: int) -> str:
-        """Returns the text after the last token. Nothing is passed over."""
-        return self._buffer[self._at : self._at + most]
+    def ahead(self, length: int) -> str:
+        """Return up to `length` characters after the last token, without consuming them."""
+        return self._buffer[self._at : self._at + length]
 
-    def line_from(self, token: re.Match[str], most: int) -> str:
-        """Returns the last token and the rest of its line. Nothing is passed over."""
+    def line_from(self, token: re.Match[str], length: int) -> str:
+        """Return the last token and the rest of its line, up to `length` characters, without consuming anything."""
         start = token.end("space")
-        return self._buffer[start : start + most].partition("\n")[0]
+        return self._buffer[start : start + length].partition("\n")[0]
 
     def resume(self, token: re.Match[str], offset: int) -> None:
-        """Goes on from this many characters into `line_from(token)`."""
+        """Continue scanning from `offset` characters into the text that `line_from(token)` returns."""
         self._at = token.end("space") + offset
 
     def skip_to_next_game(self, has_tags: bool) -> None:
+        """Skip the rest of the current game, in order to recover from an error."""
         found = self._skip_to(re.compile(_BOUNDARIES[has_tags]))
         if found and not found[0].endswith('"'):
             self._at = found.end()
 
     def skip_brackets(self, has_tags: bool) -> str | None:
-        """Pass over a variation, or prose, whose opening bracket was the last token. Returns what is wrong with it."""
+        """Skip the variation or remark that the last token opened. Return an error message, or None if it closes."""
         depth = 1
         while (found := self._skip_to(_IN_BRACKETS[has_tags])) and found.lastgroup != "next_game":
             self._at = found.end()
@@ -102,10 +116,11 @@ class Scanner:
         return "a round bracket is never closed"
 
     def _skip_to(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        """Stop before the pattern's next match, or at the end."""
+        """Move to the start of the pattern's next match and return it. Without one, move to the end and return None."""
         while True:
             found = pattern.search(self._buffer, self._at)
-            trusted = len(self._buffer) - (0 if self._text is None else 2 * MAX_TOKEN)  # later ones may be cut short
+            # A match that starts later than this could be cut off by the end of the buffer.
+            trusted = len(self._buffer) - (0 if self._text is None else 2 * MAX_TOKEN)
             if found and found.start() < trusted:
                 self._at = found.start()
                 return found
@@ -116,7 +131,7 @@ class Scanner:
 
     def _read_more(self) -> None:
         assert self._text is not None
-        self._line, piece = self.line, self._text.read(_PIECE)
-        self._buffer, self._at, self._counted = self._buffer[self._at :] + piece, 0, 0
-        if not piece:
+        self._line, chunk = self.line, self._text.read(_CHUNK_SIZE)
+        self._buffer, self._at, self._counted = self._buffer[self._at :] + chunk, 0, 0
+        if not chunk:
             self._text = None

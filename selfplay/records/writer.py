@@ -1,4 +1,4 @@
-"""Writing records. Whatever a name or a comment holds, it stays text."""
+"""This module writes game records. Tags and comments are escaped, so that their text cannot be read back as moves."""
 
 import os
 import re
@@ -12,15 +12,31 @@ from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
 
 LINE_WIDTH = 80
 
-# PGN requires these seven tags, in this order. The values stand for what is not known.
+# PGN requires these seven tags, in this order. The values are its placeholders for unknown ones.
 _PGN_TAGS = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?", "Result": "*"}
-_MAX_TEXT = MAX_TOKEN // 2  # so that it can be read back, escapes and all
+_MAX_TEXT = MAX_TOKEN // 2  # Escaping can double a text's length, and the result must still fit in one token.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_NO_BRACES = str.maketrans("{}", "()")  # a comment has no way to escape them
+_NO_BRACES = str.maketrans("{}", "()")  # Braces cannot be escaped inside a comment.
 
 
 def record_text(record: Record) -> str:
-    """The game's text, with a blank line after it."""
+    """Format a game as PDN text, or as PGN for chess.
+
+    Args:
+        record: The game to format.
+
+    Returns:
+        The tags and the numbered moves, followed by a blank line so that games can be joined into one file.
+
+    Raises:
+        SelfplayError: The result is not 1, 0, -1 or None, or a tag has an invalid name or a value that is not text.
+
+    Example:
+        >>> import selfplay
+        >>> record = selfplay.Record(selfplay.load_game("checkers").start(), ["11-15", "23-19"], result=0)
+        >>> print(selfplay.record_text(record).strip().splitlines()[-1])
+        1. 11-15 23-19 1/2-1/2
+    """
     if record.result not in list(RESULT_TEXTS):
         raise SelfplayError(f"a result must be 1, 0, -1 or None, not {quoted(record.result)}")
     for name, value in record.tags.items():
@@ -41,9 +57,10 @@ def record_text(record: Record) -> str:
 def record_file(
     path: str | os.PathLike[str] | None, overwrite: bool, source: str | os.PathLike[str] | None
 ) -> Iterator[Callable[[Record], None] | None]:
-    """Yields a function that adds a game, or None if there is no path. `source` is a file that is being read.
+    """Open a record file, and yield a function that appends a game to it. Yield None if `path` is None.
 
-    An interruption or a full disk leaves only whole games. An old file lasts until the first game is added.
+    `source` names a file that is being read and so must not be overwritten. An existing file keeps its contents until
+    the first game is added. After an interruption or a full disk, the file holds only complete games.
     """
     if path is None:
         yield None
@@ -69,7 +86,7 @@ def record_file(
             try:
                 write_all(file.fileno(), content)
             except BaseException:
-                if target.is_file():  # a pipe cannot be cut
+                if target.is_file():  # A pipe cannot be truncated.
                     file.truncate(size)
                 raise
 
@@ -82,7 +99,10 @@ def _is_pgn(record: Record) -> bool:
 
 
 def _movetext(record: Record) -> Iterator[str]:
-    """Unless the position counts its plies, whoever moves first in the record has the numbers, as in problem books."""
+    """Yield the moves with their numbers, marks and comments.
+
+    If the starting position has no ply count, the side that moves first gets move 1, as in books of problems.
+    """
     start = record.start
     moves = start.game.record_moves(start, record.moves)
     for index in range(len(moves) + 1):
@@ -105,6 +125,7 @@ def _wrapped(words: list[str]) -> str:
 
 
 def _plain(text: str) -> str:
+    """Truncate the text, and replace its control characters with spaces."""
     return _CONTROL.sub(" ", text[:_MAX_TEXT])
 
 

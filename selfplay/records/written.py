@@ -1,4 +1,4 @@
-"""A game as a file has it, before its moves are checked."""
+"""This module holds a game as it was parsed from a file, before its moves are checked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from selfplay.records.tokens import MAX_TOKEN
 
-MAX_COMMENTED = 2_000_000  # characters kept of one game's comments
+MAX_COMMENT_CHARACTERS = 2_000_000  # Any further comments in the same game are dropped.
 
-_ONCE_A_GAME = {"FEN", "Position", "Result"}
+_UNIQUE_TAGS = {"FEN", "Position", "Result"}
 
 
 class Break(NamedTuple):
-    """A line end in a game without tags, where another game may begin."""
+    """A break is a line end in a game without tags, where another game might begin."""
 
     moves_before: int
     is_blank_line: bool
@@ -20,40 +20,46 @@ class Break(NamedTuple):
 
 @dataclass
 class WrittenGame:
-    """If `fault` is set, the rest may be incomplete."""
+    """A written game holds one game's tags, moves and comments as text. If `fault` is set, it may be incomplete."""
 
-    line: int = 0  # where it begins; 0 until it does
+    line: int = 0  # This is the line on which the game begins, or 0 until it has begun.
     tags: dict[str, str] = field(default_factory=dict)
-    setup: str | None = None  # a starting position that is not in a tag
+    setup: str | None = None  # This is a starting position given outside the tags.
     moves: list[str] = field(default_factory=list)
     move_lines: list[int] = field(default_factory=list)
     breaks: list[Break] = field(default_factory=list)
     comments: dict[int, str] = field(default_factory=dict)
     closing_result: str | None = None
-    fault: tuple[int, str] | None = None  # a line, and the cause
+    fault: tuple[int, str] | None = None  # This is the line number and the cause of the first syntax error.
     past_tags: bool = False
     is_numbered: bool = False
-    commented: int = 0
+    comment_characters: int = 0
 
     def is_ended_by(self, tag: str, after_blank_line: bool) -> bool:
-        """Some games have no moves and no result, and some repeat a tag of their own."""
+        """Return whether a tag of this name begins the next game.
+
+        Any tag after the moves does. A repeated tag may, since some games have neither moves nor a result, but other
+        games simply repeat one of their own tags.
+        """
         if self.past_tags or tag not in self.tags:
             return self.past_tags
-        is_whole = not _ONCE_A_GAME.isdisjoint(self.tags)
-        return after_blank_line or tag in _ONCE_A_GAME or (is_whole and tag == next(iter(self.tags)))
+        is_whole = not _UNIQUE_TAGS.isdisjoint(self.tags)
+        return after_blank_line or tag in _UNIQUE_TAGS or (is_whole and tag == next(iter(self.tags)))
 
     def add_comment(self, text: str) -> None:
+        """Attach a comment to the latest move, within the limits on size."""
         ply, words = len(self.moves), " ".join(text.split())
         before = self.comments.get(ply, "")
-        self.commented += len(words) + 1
-        if self.line and self.commented <= MAX_COMMENTED and len(before) < MAX_TOKEN:
+        self.comment_characters += len(words) + 1
+        if self.line and self.comment_characters <= MAX_COMMENT_CHARACTERS and len(before) < MAX_TOKEN:
             self.comments[ply] = f"{before} {words}".strip()[:MAX_TOKEN]
 
     def fail(self, line: int, cause: str) -> None:
+        """Record a syntax error, unless the game already has one."""
         self.line, self.fault = self.line or line, self.fault or (line, cause)
 
     def split(self, breaks: Sequence[Break]) -> list["WrittenGame"]:
-        """Returns the games that this holds if each of these breaks begins a new one."""
+        """Split this game into several, starting a new one at each of the given breaks."""
         cuts, parts = [each.moves_before for each in breaks], list[WrittenGame]()
         for start, end in zip([0, *cuts], [*cuts, len(self.moves)], strict=True):
             part = WrittenGame(

@@ -1,1 +1,1 @@
-"""Tables and figures for any command's report."""
+"""This package makes the tables and figures in the commands' reports."""

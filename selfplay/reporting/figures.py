@@ -1,4 +1,4 @@
-"""Saving a figure in the format that its file's name asks for."""
+"""These helpers draw Matplotlib figures in a common style, and save them in the format of the file's suffix."""
 
 import io
 import warnings
@@ -17,7 +17,7 @@ FORMATS = (".png", ".svg", ".pdf")
 MAX_LABEL = 28
 
 _STYLE = {
-    "text.parse_math": False,  # a $ in a name is a $
+    "text.parse_math": False,  # A $ in a player's name must not start a formula.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 11,
@@ -26,6 +26,7 @@ _STYLE = {
 
 
 def check_figure_path(path: Path) -> None:
+    """Raise `SelfplayError` unless the path has a supported suffix and can be written."""
     if path.suffix.lower() not in FORMATS:
         raise SelfplayError(f"cannot draw {path}: end its name with one of {', '.join(FORMATS)}")
     check_writable(path)
@@ -33,8 +34,8 @@ def check_figure_path(path: Path) -> None:
 
 @contextmanager
 def drawing(path: Path, width: float, height: float) -> Iterator["Figure"]:
-    """A figure of so many inches, which is saved when the block ends."""
-    import matplotlib  # slow to import
+    """Yield a figure of the given size in inches, and save it to `path` when the `with` block ends."""
+    import matplotlib  # It is imported here because importing it is slow.
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
@@ -46,6 +47,6 @@ def drawing(path: Path, width: float, height: float) -> Iterator["Figure"]:
 
 
 def label(name: str) -> str:
-    """A user's text, fit to be drawn. A long one keeps its end."""
+    """Return a user's text as a printable label. Long text is shortened from the front."""
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
     return printable if len(name) <= MAX_LABEL else f"...{printable[3 - MAX_LABEL :]}"

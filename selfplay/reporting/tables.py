@@ -1,4 +1,4 @@
-"""Tables as plain text, in which no cell is taken for markup and none is cut short."""
+"""This module formats plain-text tables. No cell is truncated or interpreted as markup."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ _ANY_WIDTH = 100_000
 
 
 def table_text(heads: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Sequence[int] = (1,)) -> str:
-    """Columns other than `text_columns` hold numbers, and are set to the right."""
+    """Return a table as text. The columns in `text_columns` are left-aligned, and the others right-aligned."""
     columns = (Column(Text(head), justify="left" if n in text_columns else "right") for n, head in enumerate(heads))
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:

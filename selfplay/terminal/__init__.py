@@ -1,1 +1,1 @@
-"""Playing a game in the terminal."""
+"""This package lets a person play a game in the terminal."""

@@ -1,4 +1,4 @@
-"""A board as text for the terminal, in colour where the terminal has it."""
+"""This module draws a board as text, in colour if the terminal supports it."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,7 @@ from search.diagram import FIGURES, Cell, Diagram
 from search.position import Position
 from search.support.svg import is_light, piece_colours
 
-_GROUNDS = {
+_BACKGROUNDS = {
     "checkered": "#a47550",
     "chessboard": "#b58863",
     "felt": "#2f8557",
@@ -21,6 +21,7 @@ _CELL_WIDTH = 4
 
 
 def draw_board(positions: list[Position], side: int, is_coloured: bool) -> Text:
+    """Draw the last of the positions. In colour, it is seen from `side` and the last move's changes are highlighted."""
     position, game = positions[-1], positions[-1].game
     if not is_coloured:
         return Text(f"\n{position.board_text()}\n")
@@ -37,9 +38,11 @@ def draw_board(positions: list[Position], side: int, is_coloured: bool) -> Text:
 
 def _cell(cell: Cell | None, diagram: Diagram, changed: Collection[Cell]) -> Text:
     if cell is None:
-        return Text(" " * _CELL_WIDTH, f"on {_LIGHT_SQUARE if diagram.look == 'checkered' else _GROUNDS[diagram.look]}")
-    ground = _LIGHT_SQUARE if is_light(cell, diagram.look) else _GROUNDS[diagram.look]
-    text = Text(f"{cell.label:>2}", f"#3b3026 on {_CHANGED if cell in changed else ground}")
+        return Text(
+            " " * _CELL_WIDTH, f"on {_LIGHT_SQUARE if diagram.look == 'checkered' else _BACKGROUNDS[diagram.look]}"
+        )
+    background = _LIGHT_SQUARE if is_light(cell, diagram.look) else _BACKGROUNDS[diagram.look]
+    text = Text(f"{cell.label:>2}", f"#3b3026 on {_CHANGED if cell in changed else background}")
     if cell.owner is None:
         return text.append("  " if cell.label else "\N{MIDDLE DOT} ", "#dddddd")
     piece = "XO"[cell.owner] if diagram.look == "paper" else "K" if cell.is_crowned else "\N{BLACK CIRCLE}"

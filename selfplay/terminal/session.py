@@ -1,4 +1,4 @@
-"""A game against a player, in the terminal."""
+"""This module runs an interactive game between a person and a player in the terminal."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,10 @@ Ask = Callable[[str], str]
 
 
 def play_in_terminal(opponent: Player, adviser: Player, start: Position, side: int, ask: Ask = input) -> Record:
-    """The person plays `side`. Returns the game as it stood when they left."""
+    """Let a person play `side` against the opponent, and return the record of the game when they quit.
+
+    `adviser` gives the hints, and `ask` shows a prompt and returns what the person types.
+    """
     console, game = Console(highlight=False, markup=False, emoji=False, soft_wrap=True), start.game
     positions, moves = [start], list[str]()
     console.print(f"You play {game.sides[side]} against {opponent.name}. {HELP}")
@@ -40,6 +43,7 @@ def _take_turns(
     console: Console,
     ask: Ask,
 ) -> None:
+    """Play until the person quits. `positions` and `moves` are updated in place, so they survive an interruption."""
     while True:
         position = positions[-1]
         if position.outcome is None and position.side != side:
@@ -54,7 +58,7 @@ def _take_turns(
         elif position.noisy_moves() == position.moves():
             console.print(f"You must capture: {', '.join(position.moves())}")
         own_turns = [ply for ply, earlier in enumerate(positions[:-1]) if earlier.side == side]
-        answer = _answer(position, adviser, console, ask, can_undo=bool(own_turns))
+        answer = _prompt(position, adviser, console, ask, can_undo=bool(own_turns))
         if answer == "quit":
             return
         if answer == "undo":
@@ -64,8 +68,8 @@ def _take_turns(
             positions.append(position.play(answer))
 
 
-def _answer(position: Position, adviser: Player, console: Console, ask: Ask, can_undo: bool) -> str:
-    """A legal move in full, undo or quit."""
+def _prompt(position: Position, adviser: Player, console: Console, ask: Ask, can_undo: bool) -> str:
+    """Prompt until the person types a legal move, undo or quit. Return the move's full notation, "undo" or "quit"."""
     while True:
         typed = ask(f"{position.game.sides[position.side]}> " if position.outcome is None else "> ").strip()
         word = typed.lower()

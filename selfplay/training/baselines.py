@@ -36,11 +36,12 @@ class Baselines:
         self._opponents = [build_player(name, self._game, self._limits) for name in names]
         count, rng = max(settings.yardstick_games // 2, 1), np.random.default_rng(_SEED)
         self._openings = list(generate_openings(self._game, count, rng, workers))
-        self._exam, self._baseline_curves = None, {}
+        self._solved, self._baseline_curves = None, {}
         if settings.verify_positions:
-            from selfplay.verification.exam import Exam  # compiles the solver, which other runs do not need
+            # This import compiles the solver, which other runs do not need.
+            from selfplay.verification.solved_positions import SolvedPositions
 
-            self._exam = Exam(self._game, settings.verify_positions, _EXACT_GAMES, _SEED)
+            self._solved = SolvedPositions(self._game, settings.verify_positions, _EXACT_GAMES, _SEED)
             self._baseline_curves = self._exact_curves(
                 build_player(MAIN_BASELINE, self._game, self._limits), f"exact_{MAIN_BASELINE}"
             )
@@ -53,9 +54,9 @@ class Baselines:
         return Measurement(matches, self._exact_curves(player, "exact") | self._baseline_curves)
 
     def _exact_curves(self, player: Player, group: str) -> dict[str, float]:
-        if self._exam is None:
+        if self._solved is None:
             return {}
         with open_workers(self._workers.count) as local_workers:  # the solver cannot run on a cluster
-            grade = self._exam.grade(player, local_workers)
+            grade = self._solved.grade(player, local_workers)
         figures = {name: getattr(grade, name) for name in ("optimal_share", "separation", "losses_to_perfect")}
         return {f"{group}/{name}": value for name, value in figures.items() if value is not None}

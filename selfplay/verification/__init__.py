@@ -1,1 +1,1 @@
-"""How near a player comes to perfect play."""
+"""This package measures how close a player comes to perfect play."""

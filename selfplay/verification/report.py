@@ -1,4 +1,4 @@
-"""A player's grade beside those of an untrained network and of `material`, so that search is not taken for learning."""
+"""This module grades a player beside two baselines, so that the effect of search is not mistaken for learning."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -15,33 +15,73 @@ from selfplay.learners.registry import default_model
 from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
-from selfplay.verification.exam import Exam, Grade
 from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS, MAX_VERIFIED_POSITIONS
+from selfplay.verification.solved_positions import Grade, SolvedPositions
 
 
 @dataclass(frozen=True)
 class VerificationResult:
+    """A verification result says how close a player and two baselines came to perfect play.
+
+    Each of the three grades has the attributes `errors`, `optimal_share`, `separation`, `mean_evaluation`,
+    `losses_to_perfect` and `blunders`.
+
+    Attributes:
+        game: The game's name.
+        player: The player's name.
+        limits: The search limits that the player and the baselines used.
+        positions: The number of positions tested.
+        drawn_from: The number of positions that those were sampled from. For endgame tables it is an estimate.
+        critical_positions: The number of tested positions in which at least one move lowers the exact value.
+        games: The number of games played against a perfect player.
+        grade: The player's grade.
+        untrained: The grade of a network with random weights and the same search.
+        material: The grade of the `material` evaluator with the same search.
+
+    Example:
+        >>> import selfplay
+        >>> result = selfplay.verify_player("perfect", game="tictactoe", depth=1, positions=50, games=2)
+        >>> result.positions, result.grade.errors
+        (50, 0)
+        >>> result.report()["losses_to_perfect"]
+        0
+    """
+
     game: str
     player: str
     limits: Limits
     positions: int
-    drawn_from: int  # how many the sample was drawn from; an estimate for endgame tables
-    critical_positions: int  # where some move would lower the value
-    games: int  # against `perfect`
+    drawn_from: int
+    critical_positions: int
+    games: int
     grade: Grade
     untrained: Grade
     material: Grade
 
     @property
     def optimal_share(self) -> float | None:
+        """This measures how often the player chose a move that kept the exact value.
+
+        Returns:
+            The share of the critical positions, from 0 to 1, or None if there were none.
+        """
         return self.grade.optimal_share
 
     @property
     def losses_to_perfect(self) -> int:
+        """This counts the player's losses to a perfect player, from positions that were not already lost.
+
+        Returns:
+            The number of games lost, out of `games`.
+        """
         return self.grade.losses_to_perfect
 
     def report(self) -> dict[str, Any]:
-        """Every figure by name, as `selfplay verify --json` prints them."""
+        """Collect all the results as plain data.
+
+        Returns:
+            The dictionary that `selfplay verify --json` prints.
+        """
         names = ("game", "player", "positions", "drawn_from", "critical_positions", "games")
         baselines = {"untrained": _figures(self.untrained), "material": _figures(self.material)}
         limits = asdict(self.limits) | ({"depth": self.limits.deepest} if self.limits.by_depth_alone else {})
@@ -68,14 +108,48 @@ def verify_player(
     workers: int | None = None,
     progress: bool = False,
 ) -> VerificationResult:
-    """The arguments are those of `selfplay verify`."""
+    """Compare a player with perfect play, in a small game or in checkers endgames.
+
+    The player chooses a move in each of a sample of solved positions, and plays games against a perfect player. An
+    untrained network and the `material` evaluator take the same test as baselines.
+
+    Args:
+        player: A player's name or path, a loaded `Player`, or an evaluation function. A loaded player keeps its own
+            search limits.
+        game: The game or its name. The default is the player's own game, or else checkers.
+        depth: The search depth in plies.
+        nodes: The most positions to search for each move.
+        ms: The most milliseconds to search for each move.
+        positions: The most positions to test. If there are more, a uniform sample is used.
+        games: The number of games to play against a perfect player.
+        endgames: In checkers, the most pieces in a tested position. The default is 4.
+        seconds: The solver's time limit for listing the positions, and for solving each one.
+        memory: The solver's memory limit in megabytes, not counting endgame tables.
+        seed: The seed for the sample, the untrained network and the choice among equally good moves.
+        workers: The number of threads. The default is one for each core.
+        progress: Whether to show progress bars.
+
+    Returns:
+        A `VerificationResult` with the grades of the player and the two baselines.
+
+    Raises:
+        OutOfReachError: The game is too large to solve within `seconds` and `memory`.
+        ForfeitError: The player is an outside engine, and it failed.
+        SelfplayError: An argument is invalid.
+
+    Example:
+        >>> import selfplay
+        >>> result = selfplay.verify_player("perfect", game="tictactoe", depth=1, positions=50, games=2)
+        >>> result.optimal_share, result.losses_to_perfect
+        (1.0, 0)
+    """
     check_range("positions", positions, 1, MAX_VERIFIED_POSITIONS)
     check_range("games", games, 0, MAX_GAMES)
     check_range("seed", seed, 0, MAX_SEED)
     game, limits, budget = game_of([player], game), Limits(depth, nodes, ms), Budget(seconds, memory=memory)
     player = build_player(player, game, limits)
 
-    # The two baselines search just as the player does.
+    # The two baselines use the same search options and limits as the player.
     material = Searcher(game.hand_weighted["material"].evaluator(), limits)
     if isinstance(player, SearchPlayer) and not player.searcher.is_random:
         material = replace(player.searcher, evaluator=material.evaluator)
@@ -86,7 +160,7 @@ def verify_player(
     baselines = (SearchPlayer("untrained", game, untrained), SearchPlayer("material", game, material))
 
     with open_workers(workers) as pool:
-        exam = Exam(game, positions, games, seed, endgames, budget, progress)
-        counts = (len(exam.sample), exam.drawn_from, len(exam.critical), len(exam.starts))
-        grades = [exam.grade(each, pool) for each in (player, *baselines)]
+        solved = SolvedPositions(game, positions, games, seed, endgames, budget, progress)
+        counts = (len(solved.sample), solved.drawn_from, len(solved.critical), len(solved.starts))
+        grades = [solved.grade(each, pool) for each in (player, *baselines)]
     return VerificationResult(game.name, player.name, material.limits, *counts, *grades)

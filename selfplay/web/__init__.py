@@ -1,3 +1,3 @@
-"""The board in the browser. The page holds the game, and the server only answers questions about it."""
+"""This package serves the board in the browser. The page stores the game, and the server only answers questions."""
 
 DEFAULT_PORT = 8024

@@ -1,4 +1,7 @@
-"""The routes. Each request brings its whole game, so tabs cannot disturb each other and a reload loses nothing."""
+"""This module defines the board's HTTP routes.
+
+Each request carries its whole game, so browser tabs cannot disturb each other and a reload loses nothing.
+"""
 
 import io
 import mimetypes
@@ -23,7 +26,7 @@ from selfplay.records.record import Record, result_in
 from selfplay.records.tokens import TAG_NAME
 from selfplay.records.writer import record_text
 from selfplay.web import views
-from selfplay.web.guards import field, guard, json_body
+from selfplay.web.validation import add_request_checks, field, json_body
 
 MAX_PLIES = 2_000
 MAX_THINKING_MS = 5_000
@@ -36,17 +39,21 @@ STRENGTHS = {
 }
 DEFAULT_STRENGTH = "Club"
 
-# Python asks the Windows registry for these, where .js is often text/plain, which a browser will not run.
+# Python looks these types up in the Windows registry, which often lists .js as text/plain. A browser will not run such
+# a script.
 _FILE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Flask:
-    """The last three set up the first game of a new tab."""
+    """Create the Flask application, which offers the games and players in `roster`.
+
+    In a new tab, the person plays `side` against `opponent` from the position `start`.
+    """
     for suffix, kind in _FILE_TYPES.items():
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
-    guard(app)
-    thinking = threading.Semaphore(max(available_cores(), 2))
+    add_request_checks(app)
+    search_slots = threading.Semaphore(max(available_cores(), 2))
 
     @app.get("/")
     def page() -> Response:
@@ -88,7 +95,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
         player = roster.player(position.game.name, name)
         if (position.game.name, name) != roster.keeps_own_limit:
             player = player.within(STRENGTHS[strength])
-        with thinking:
+        with search_slots:
             return {"move": player.at_most(MAX_THINKING_MS).think(position).move}
 
     @app.post("/api/analysis")
@@ -96,7 +103,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
         body = json_body()
         position = _record(body, roster).positions()[-1]
         name = field(body, "player", str, roster.favourite(position.game.name).name)
-        with thinking:
+        with search_slots:
             return views.analysis_view(roster.adviser(roster.player(position.game.name, name)), position)
 
     @app.post("/api/exact")
@@ -130,7 +137,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
 
 
 def _record(body: dict[str, Any], roster: Roster) -> Record:
-    """The request's game, with its moves checked and written in full."""
+    """Return the game that a request describes, with its moves checked and in full notation."""
     if (name := field(body, "game", str)) not in roster.games():
         raise unknown("game", name, roster.games())
     game, written, moves = game_named(name), field(body, "moves", list, []), []
@@ -138,7 +145,7 @@ def _record(body: dict[str, Any], roster: Roster) -> Record:
         raise SelfplayError(f"moves must be a list of at most {MAX_PLIES:,} moves, each as text")
     start = position = game.parse(field(body, "start", str, "").strip() or game.start_text)
     for move in written:
-        position = position.played_on()  # an uploaded game may go on past a draw
+        position = position.played_on()  # An uploaded game may continue past a draw.
         moves.append(game.spell(position.move_code(move), position.side))
         position = position.play(moves[-1])
     return Record(start, moves)

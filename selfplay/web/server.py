@@ -1,4 +1,4 @@
-"""Serving the board on loopback, and opening it."""
+"""This module serves the board on the loopback address, and opens it in a browser."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def serve(app: Flask, port: int | None, open_browser: bool) -> None:
-    """Until Ctrl-C."""
+    """Serve the app until Ctrl-C. If `port` is None, use the default port, or any free one if that is taken."""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with _listen(port) as listener:
         port = listener.getsockname()[1]
@@ -41,5 +41,5 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _has_a_screen() -> bool:
-    """Without one, Python would start a text browser in this terminal."""
+    """Return whether a graphical browser can open. Otherwise Python would start a text browser in this terminal."""
     return sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))

@@ -1,4 +1,4 @@
-"""Positions, opinions and records, as the page takes them."""
+"""These functions convert positions, analyses and records to the JSON that the page expects."""
 
 import functools
 import itertools
@@ -13,7 +13,7 @@ from search.position import Position
 from search.support.svg import draw_svg, piece_colours
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.players.player import Player
-from selfplay.records.reader import Problem, SoundGame
+from selfplay.records.reader import Problem, ValidGame
 from selfplay.records.record import Record, result_in, write_ending
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 MAX_LISTED_GAMES = 500
 SOLVER_BUDGET = Budget(seconds=0.5, memory=32)
 
-_one_solver_at_a_time = threading.Lock()  # two must not build the same endgame tables
+_solver_lock = threading.Lock()  # Two threads must not build the same endgame tables.
 
 
 def position_view(record: Record, bottom: int) -> dict[str, Any]:
-    """The position at the record's end."""
+    """Describe the record's last position, with its picture and legal moves. The side `bottom` is drawn nearest."""
     *earlier, position = record.positions()
     game, legal = position.game, position.moves()
     diagram = game.diagram(position.state, position.side).seen_by(bottom)
@@ -49,6 +49,7 @@ def position_view(record: Record, bottom: int) -> dict[str, Any]:
 
 
 def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
+    """Describe the adviser's score and expected line for each legal move, from best to worst."""
     ranking = rank_moves(adviser, position)
     moves = [
         {"move": each.move, "score": write_score(each.score), "points": expected_points(each.score), "line": each.line}
@@ -58,22 +59,23 @@ def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
 
 
 def exact_view(position: Position) -> dict[str, Any]:
-    """Empty unless the solver can answer at once, or from tables that are quick to build."""
+    """Describe the position's exact value and best moves, or return an empty dictionary if that would take long."""
     tables = position.game.endgames
     if position.outcome is not None or (tables and tables.count_pieces(position.state) > tables.default_pieces):
         return {}
     try:
-        with _one_solver_at_a_time:
+        with _solver_lock:
             solution = _solver(position.game).solve(position)
     except OutOfReachError:
         return {}
     return {"verdict": solution.verdict(position), "best": solution.best_moves}
 
 
-def upload_view(entries: Iterable[SoundGame | Problem], offered: list[str]) -> dict[str, Any]:
+def upload_view(entries: Iterable[ValidGame | Problem], offered: list[str]) -> dict[str, Any]:
+    """Describe the valid games and the problems in an uploaded file. Only the games named in `offered` are listed."""
     listed = list(itertools.islice(entries, MAX_LISTED_GAMES + 1))
-    records = [entry.record for entry in listed[:MAX_LISTED_GAMES] if isinstance(entry, SoundGame)]
-    strangers = {record.start.game.name for record in records} - set(offered)
+    records = [entry.record for entry in listed[:MAX_LISTED_GAMES] if isinstance(entry, ValidGame)]
+    not_offered = {record.start.game.name for record in records} - set(offered)
     records = [record for record in records if record.start.game.name in offered]
     games = [
         {"game": each.start.game.name, "start": str(each.start), "moves": each.moves, "result": each.result}
@@ -87,7 +89,7 @@ def upload_view(entries: Iterable[SoundGame | Problem], offered: list[str]) -> d
         for each in records
     ]
     problems = [str(entry) for entry in listed if isinstance(entry, Problem)]
-    problems += [f"to see {name}, start with: selfplay play --game {name}" for name in sorted(strangers)]
+    problems += [f"to see {name}, start with: selfplay play --game {name}" for name in sorted(not_offered)]
     if len(listed) > MAX_LISTED_GAMES:
         problems.append(f"only the first {MAX_LISTED_GAMES} games are listed")
     return {"games": games, "problems": problems}
@@ -95,6 +97,6 @@ def upload_view(entries: Iterable[SoundGame | Problem], offered: list[str]) -> d
 
 @functools.lru_cache(4)
 def _solver(game: Game) -> "Solver":
-    from search.exact.solver import Solver  # compiles the proof search
+    from search.exact.solver import Solver  # Importing this compiles the proof search, so it waits until it is needed.
 
     return Solver(game, SOLVER_BUDGET)

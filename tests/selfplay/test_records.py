@@ -188,7 +188,7 @@ def test_a_flood_of_one_thing_is_read_to_its_end(piece):
 def test_the_pieces_in_which_a_file_is_read_do_not_matter(monkeypatch):
     text = (GOOD + '[Event "b"]\n11-15 (a {)} ' + "b\n" * 9_000 + ") {" + "c " * 9_000 + "} 22-18 *\n") * 12
     whole = list(written_games(io.StringIO(text)))
-    monkeypatch.setattr(tokens, "_PIECE", 10**7)
+    monkeypatch.setattr(tokens, "_CHUNK_SIZE", 10**7)
     assert list(written_games(io.StringIO(text))) == whole
     assert [game.fault for game in whole] == [None] * 24
 

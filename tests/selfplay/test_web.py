@@ -12,7 +12,7 @@ import selfplay
 from search.games import GAMES
 from selfplay.players.roster import Roster
 from selfplay.web import app as web
-from selfplay.web.guards import MAX_UPLOAD_BYTES
+from selfplay.web.validation import MAX_UPLOAD_BYTES
 
 ROUTES = ["game", "position", "move", "analysis", "exact", "download"]
 

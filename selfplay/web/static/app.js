@@ -1,4 +1,4 @@
-// The game in this tab. It lives in the tab's own storage, so a reload keeps it and other tabs have their own.
+// This module runs the game. The game is kept in sessionStorage, so it survives a reload and each tab has its own.
 
 import { Board } from "./board.js";
 import { keepsOwnLimit, openFile, openSetup } from "./dialogs.js";
@@ -6,15 +6,17 @@ import { $, ask, element, showText } from "./dom.js";
 import { showBar, showExact, showMoves, showPlayers, showRanking } from "./panels.js";
 
 const STORED = "selfplay-game-1";
-const PAUSE_MS = { replying: 300, watching: 700 }; // the least before a player's move, so that it can be followed
+// A computer player's move waits at least this long, so that a person can follow the game.
+const PAUSE_MS = { replying: 300, watching: 700 };
 
 const board = new Board($("#board"), (move) => play(move, false));
-let setup; // what the server offers
-let game; // see `begin`
-let view; // the server's view of the position on the board
-let showing = 0; // counts changes of that position, so that late answers about an earlier one are dropped
+let setup; // This holds the games and strengths that the server offers.
+let game; // This is the current game; `begin` creates it.
+let view; // This is the server's description of the position on the board.
+// This increases whenever the position changes, so that late replies about an earlier position can be ignored.
+let latestVersion = 0;
 
-const question = (ply = game.ply) => ({ game: game.game, start: game.start, moves: game.moves.slice(0, ply) });
+const requestBody = (ply = game.ply) => ({ game: game.game, start: game.start, moves: game.moves.slice(0, ply) });
 const isWatching = () => game.players.every(Boolean);
 const isPlayable = () => !view.ending && !game.players[view.side];
 const names = () => game.names ?? game.players.map((player) => player ?? "You");
@@ -22,7 +24,8 @@ const adviser = () => game.players[view.side] ?? game.players.find(Boolean);
 const report = (failure) => showText($("#error"), failure.message);
 const store = () => sessionStorage.setItem(STORED, JSON.stringify(game));
 
-// `players` has a name for each side, or null where a person moves. `ply` is how many moves the board shows.
+// Start a game. `players` has a name for each side, or null where a person plays. `ply` is the number of moves played
+// in the position on the board.
 function begin(settings) {
   const kept = { strength: game?.strength ?? setup.first.strength, showsAnalysis: game?.showsAnalysis ?? true };
   game = { ...kept, moves: [], comments: {}, tags: {}, players: [null, null], ply: 0, isPaused: false, ...settings };
@@ -31,20 +34,21 @@ function begin(settings) {
   return refresh();
 }
 
+// Show the current position, and let a computer player move if it is its turn. `known` is a view already fetched.
 async function refresh({ animate = false, known } = {}) {
-  const mine = ++showing;
+  const version = ++latestVersion;
   store();
   document.body.dataset.ready = false;
   try {
-    const answer = known ?? await ask("position", { ...question(), bottom: game.bottom });
-    if (mine !== showing) return;
+    const answer = known ?? await ask("position", { ...requestBody(), bottom: game.bottom });
+    if (version !== latestVersion) return;
     view = answer;
     show(animate);
-    analyse(mine).catch(report);
-    if (!view.ending && game.players[view.side] && game.ply === game.moves.length && !game.isPaused) await reply(mine);
+    analyse(version).catch(report);
+    if (!view.ending && game.players[view.side] && game.ply === game.moves.length && !game.isPaused) await reply(version);
     else document.body.dataset.ready = true;
   } catch (failure) {
-    if (mine !== showing) return;
+    if (version !== latestVersion) return;
     report(failure);
     $("#status").textContent = "The game has stopped.";
     $("#extra-moves").replaceChildren(element("button", { className: "primary", onclick: () => refresh() }, "Try again"));
@@ -61,7 +65,7 @@ function show(animate) {
   $("#status").textContent = status();
   $("#game-name").textContent = game.game;
   $("#position").value = view.text;
-  $("#undo").disabled = undoneTo() < 0;
+  $("#undo").disabled = undoPly() < 0;
   $("#hint").disabled = !isPlayable();
   $("#typed input").disabled = isWatching();
   $("#undo").hidden = $("#hint").hidden = $("#typed").hidden = isWatching();
@@ -80,7 +84,7 @@ function status() {
   return view.mustCapture ? `${turn}: a capture is forced.` : `${turn}.`;
 }
 
-async function analyse(mine) {
+async function analyse(version) {
   $("#show-analysis").checked = game.showsAnalysis;
   $("#analysis").hidden = !game.showsAnalysis;
   $("#analysis").classList.add("stale");
@@ -91,29 +95,30 @@ async function analyse(mine) {
     if (view.ending) showBar((1 + (game.bottom ? -view.result : view.result)) / 2);
     return showRanking(null);
   }
-  const asked = question();
+  const asked = requestBody();
   const analysis = await ask("analysis", { ...asked, player: adviser() });
-  if (mine !== showing) return;
+  if (version !== latestVersion) return;
   showRanking(analysis, view, isPlayable() && play);
   showBar(view.side === game.bottom ? analysis.moves[0].points : 1 - analysis.moves[0].points);
   const exact = await ask("exact", asked);
-  if (mine === showing) showExact(exact);
+  if (version === latestVersion) showExact(exact);
 }
 
-async function reply(mine) {
+async function reply(version) {
   const pause = new Promise((resume) => setTimeout(resume, isWatching() ? PAUSE_MS.watching : PAUSE_MS.replying));
-  const [{ move }] = await Promise.all([ask("move", { ...question(), player: game.players[view.side], strength: game.strength }), pause]);
-  if (mine === showing) await play(move);
+  const [{ move }] = await Promise.all([ask("move", { ...requestBody(), player: game.players[view.side], strength: game.strength }), pause]);
+  if (version === latestVersion) await play(move);
 }
 
-// The server checks the move, and writes it in full. Later moves are dropped unless they begin with it.
+// Play a move, which the server checks and expands to full notation. Any later moves are dropped, unless no computer
+// player takes part and this is the game's next move anyway.
 async function play(move, animate = true) {
-  const mine = ++showing;
+  const version = ++latestVersion;
   document.body.dataset.ready = false;
   try {
-    const known = await ask("position", { ...question(), moves: [...question().moves, move], bottom: game.bottom });
-    if (mine !== showing) return;
-    if (game.moves[game.ply] !== known.moves.at(-1) || game.players.some(Boolean)) cutAt(game.ply, known.moves);
+    const known = await ask("position", { ...requestBody(), moves: [...requestBody().moves, move], bottom: game.bottom });
+    if (version !== latestVersion) return;
+    if (game.moves[game.ply] !== known.moves.at(-1) || game.players.some(Boolean)) truncateAt(game.ply, known.moves);
     game.ply += 1;
     await refresh({ animate, known });
   } catch (failure) {
@@ -122,7 +127,7 @@ async function play(move, animate = true) {
   }
 }
 
-function cutAt(ply, moves = game.moves.slice(0, ply)) {
+function truncateAt(ply, moves = game.moves.slice(0, ply)) {
   const comments = Object.fromEntries(Object.entries(game.comments).filter(([after]) => after <= ply));
   Object.assign(game, { moves, comments, result: null });
 }
@@ -135,13 +140,13 @@ function goTo(ply) {
   refresh({ animate });
 }
 
-// The ply at which a person last had the move.
-const undoneTo = () => game.ply - (game.players[1 - view.side] ? 2 : 1);
+// Return the ply at which a person last had the move.
+const undoPly = () => game.ply - (game.players[1 - view.side] ? 2 : 1);
 
 async function hint() {
-  const mine = showing;
-  const [{ moves }, { best }] = await Promise.all([ask("analysis", { ...question(), player: adviser() }), ask("exact", question())]);
-  if (mine !== showing) return;
+  const version = latestVersion;
+  const [{ moves }, { best }] = await Promise.all([ask("analysis", { ...requestBody(), player: adviser() }), ask("exact", requestBody())]);
+  if (version !== latestVersion) return;
   const { move } = moves.find((ranked) => !best || best.includes(ranked.move));
   board.hint(move);
   $("#status").textContent = `Try ${move}.`;
@@ -149,7 +154,7 @@ async function hint() {
 
 async function save() {
   const tags = { Event: "selfplay play", ...Object.fromEntries(view.sides.map((side, index) => [side, names()[index]])), ...game.tags };
-  const { text } = await ask("download", { ...question(game.moves.length), tags, comments: game.comments, result: game.result });
+  const { text } = await ask("download", { ...requestBody(game.moves.length), tags, comments: game.comments, result: game.result });
   const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
   element("a", { href, download: game.game + view.recordSuffix }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
@@ -166,7 +171,7 @@ const actions = {
   save,
   hint,
   undo: () => {
-    cutAt(undoneTo());
+    truncateAt(undoPly());
     change({ ply: game.moves.length });
   },
   flip: () => change({ bottom: 1 - game.bottom }),
@@ -201,7 +206,7 @@ document.addEventListener("keydown", (event) => {
 try {
   setup = await ask("setup");
   game = JSON.parse(sessionStorage.getItem(STORED));
-  // A server that was started with another game or player begins anew.
+  // Start a new game if the server has been restarted with a different game or player.
   const launch = JSON.stringify(setup.first);
   const isSameLaunch = sessionStorage.getItem(`${STORED}-launch`) === launch;
   sessionStorage.setItem(`${STORED}-launch`, launch);

@@ -1,5 +1,6 @@
-// The board: it shows the server's picture, and turns clicks, drags and keys into moves.
-// It knows no game. A move is made by touching the cells of one of its gestures in order.
+// This module shows the server's picture of the board, and turns clicks, drags and key presses into moves.
+// It knows no game's rules. The server lists each legal move's gestures: the sequences of cells that a person can
+// touch, in order, to make that move.
 
 const SVG = "http://www.w3.org/2000/svg";
 const HOP_MS = 170;
@@ -20,7 +21,7 @@ export class Board {
     holder.addEventListener("pointerup", (event) => this.release(event));
     holder.addEventListener("pointercancel", () => this.drop());
     holder.addEventListener("keydown", (event) => this.key(event));
-    // A finger that holds a piece must not scroll the page.
+    // Dragging a piece with a finger must not scroll the page.
     holder.addEventListener("touchmove", (event) => this.held && event.preventDefault(), { passive: false });
   }
 
@@ -55,27 +56,29 @@ export class Board {
     this.mark();
   }
 
-  // The gestures that begin with the cells touched so far.
-  open() {
+  // Return the gestures that begin with the cells touched so far.
+  matchingGestures() {
     return this.gestures.filter(({ path }) => this.touched.every((name, index) => path[index] === name));
   }
 
+  // Add a cell to the selection, and play the move if that completes a gesture.
   touch(cell) {
     const { cell: name, group } = cell.dataset;
     const fits = (step) => step === name || (group && this.cells.get(step).dataset.group === group);
-    const next = this.open().find(({ path }) => fits(path[this.touched.length]));
-    const ending = this.open().filter(({ path }) => path.at(-1) === name && path[0] !== name);
+    const next = this.matchingGestures().find(({ path }) => fits(path[this.touched.length]));
+    const ending = this.matchingGestures().filter(({ path }) => path.at(-1) === name && path[0] !== name);
     if (next) this.touched.push(next.path[this.touched.length]);
     else if (this.touched.length && ending.length === 1) this.touched = [...ending[0].path];
     else this.touched = this.gestures.some(({ path }) => path[0] === name) ? [name] : [];
-    const whole = this.open().find(({ path }) => path.length === this.touched.length);
+    const whole = this.matchingGestures().find(({ path }) => path.length === this.touched.length);
     if (whole) this.gestures = [];
     this.mark();
     if (whole) this.onMove(whole.move);
   }
 
+  // Highlight the last move, the hint, the selection and the cells that can be touched next.
   mark() {
-    const next = new Set(this.open().map(({ path }) => path[this.touched.length]));
+    const next = new Set(this.matchingGestures().map(({ path }) => path[this.touched.length]));
     const isPicking = !this.touched.length && this.gestures.some(({ path }) => path.length > 1);
     for (const dot of this.svg.querySelectorAll(".dot")) dot.remove();
     for (const [name, cell] of this.cells) {
@@ -140,7 +143,7 @@ export class Board {
     this.mark();
   }
 
-  letGo() {
+  clearSelection() {
     this.touched = [];
     this.mark();
   }
@@ -150,13 +153,14 @@ export class Board {
     if (!cell) return;
     if (event.key in ARROWS) this.putCursor(this.neighbour(cell, ARROWS[event.key]), true);
     else if (event.key === "Enter" || event.key === " ") this.touch(cell);
-    else if (event.key === "Escape") this.letGo();
+    else if (event.key === "Escape") this.clearSelection();
     else return;
     event.preventDefault();
     event.stopPropagation();
   }
 
-  // The nearest cell that way. Sideways steps keep to the row; others may slant, as checkers' squares do.
+  // Return the nearest cell in a direction. Left and right stay in the row, but up and down may move diagonally,
+  // because the playable squares of checkers are staggered.
   neighbour(cell, [dx, dy]) {
     const [x, y] = centre(cell);
     const cost = (other) => {
@@ -167,7 +171,7 @@ export class Board {
     return [...this.cells.values()].reduce((best, other) => (cost(other) < cost(best) ? other : best), cell);
   }
 
-  // Only one cell is a stop for the Tab key.
+  // Move the keyboard cursor. Only its cell can be reached with the Tab key (a roving tabindex).
   putCursor(cell, focus) {
     for (const other of this.cells.values()) other.setAttribute("tabindex", other === cell ? 0 : -1);
     if (focus) cell.focus({ preventScroll: true });

@@ -1,4 +1,4 @@
-// Setting up a new game, and picking one from a file.
+// These dialogs set up a new game, and choose a game from an uploaded file.
 
 import { $, ask, element, showText } from "./dom.js";
 
@@ -8,7 +8,7 @@ for (const button of document.querySelectorAll("dialog .cancel")) button.onclick
 
 export const keepsOwnLimit = (setup, game, player) => setup.keepsOwnLimit?.join() === [game, player].join();
 
-function offer(select, choices, chosen) {
+function fillSelect(select, choices, chosen) {
   select.replaceChildren(...choices.map(([value, text]) => new Option(text ?? value, value, false, value === chosen)));
 }
 
@@ -32,15 +32,15 @@ export async function openSetup(current, begin) {
     const [first, second] = game.value === current.game ? current.players.filter(Boolean) : [];
     const seat = current.players.indexOf(null);
     sides = about.sides;
-    offer(you, [["0", `play ${sides[0]} (first)`], ["1", `play ${sides[1]}`], [WATCH, "watch two players"]], you.value || (seat < 0 ? WATCH : `${seat}`));
-    offer(player, about.players.map((name) => [name]), first);
-    offer(rival, about.players.map((name) => [name]), second ?? about.players[1]);
+    fillSelect(you, [["0", `play ${sides[0]} (first)`], ["1", `play ${sides[1]}`], [WATCH, "watch two players"]], you.value || (seat < 0 ? WATCH : `${seat}`));
+    fillSelect(player, about.players.map((name) => [name]), first);
+    fillSelect(rival, about.players.map((name) => [name]), second ?? about.players[1]);
     Object.assign(start, { value: "", placeholder: about.start || "the moves so far" });
     showRoles();
   }
 
-  offer(game, setup.games.map((name) => [name]), current.game);
-  offer(strength, setup.strengths.map(({ name, about }) => [name, `${name} (${about})`]), current.strength);
+  fillSelect(game, setup.games.map((name) => [name]), current.game);
+  fillSelect(strength, setup.strengths.map(({ name, about }) => [name, `${name} (${about})`]), current.strength);
   game.onchange = () => report(showGame);
   you.onchange = player.onchange = showRoles;
   form.onsubmit = (event) => {

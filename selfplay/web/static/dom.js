@@ -1,4 +1,4 @@
-// Small helpers. Text only ever enters the page as text nodes.
+// These helpers build elements and call the server. Text enters the page only as text nodes, never as HTML.
 
 export const $ = (selector, within = document) => within.querySelector(selector);
 

@@ -1,4 +1,4 @@
-// Everything beside the board.
+// These functions draw the panels around the board: the players, the move list and the analysis.
 
 import { $, element, showText } from "./dom.js";
 
@@ -28,7 +28,7 @@ export function showMoves(game, goTo) {
   $("#last").disabled = $("#forward").disabled = game.ply === game.moves.length;
 }
 
-// `points` are those that the side at the bottom can expect, from 0 to 1.
+// Set the evaluation bar. `points` is the expected result for the side at the bottom, from 0 to 1.
 export function showBar(points) {
   $("#bar div").style.height = `${100 * points}%`;
   $("#bar").setAttribute("aria-valuenow", Math.round(100 * points));

@@ -1,4 +1,4 @@
-"""A set of positions with their exact values, on which players are graded."""
+"""This module solves a sample of positions exactly, and grades players on it."""
 
 from dataclasses import dataclass, replace
 
@@ -19,32 +19,56 @@ from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
 BLUNDERS_SHOWN = 3
-SOLVER_MEMORY = 64  # megabytes: plenty for a game whose positions can be listed
+SOLVER_MEMORY = 64  # This many megabytes are plenty for a game whose positions can all be listed.
 
 
 @dataclass(frozen=True)
 class Blunder:
+    """A blunder is a move that lowered the exact value of a position, such as from a win to a draw."""
+
     position: Position
     move: str
-    before: str  # the exact value, for the player
+    before: str  # This and `after` are "win", "draw" or "loss", for the side that moved.
     after: str
-    better: list[str]
+    better: list[str]  # These moves would have kept the value.
 
 
 @dataclass(frozen=True)
 class Grade:
-    """A figure is None where it means nothing."""
+    """A grade says how close one player came to perfect play.
 
-    errors: int  # moves that lowered the exact value
-    optimal_share: float | None  # of the positions where some move would
-    separation: float | None  # how often the raw evaluation puts two positions of unequal value in the right order
-    mean_evaluation: dict[str, float]  # for wins, draws and losses
+    A position is critical if at least one legal move lowers its exact value.
+
+    Attributes:
+        errors: The number of positions in which the player's move lowered the exact value.
+        optimal_share: The share of critical positions in which its move kept the value, or None if there were none.
+        separation: How often its static evaluation, without search, ranks two positions of different exact value in
+            the right order. It is None if the player has no evaluator or if all the values are equal.
+        mean_evaluation: Its mean static evaluation of won, drawn and lost positions.
+        losses_to_perfect: The number of games that it lost to a perfect player, from positions that were not lost.
+        blunders: Its few worst errors.
+    """
+
+    errors: int
+    optimal_share: float | None
+    separation: float | None
+    mean_evaluation: dict[str, float]
     losses_to_perfect: int
     blunders: list[Blunder]
 
 
-class Exam:
-    """Every unfinished position of a small game, or of the endgame tables; a uniform sample if there are too many."""
+class SolvedPositions:
+    """This is a test set of unfinished positions, with the exact value of every move in each.
+
+    The positions come from the whole of a small game, or from the endgame tables with at most `pieces` pieces. If
+    there are more than `positions` of them, a uniform sample is used.
+
+    Attributes:
+        sample: The positions.
+        drawn_from: The number of positions that the sample was drawn from.
+        critical: The indices of the positions in which at least one move lowers the exact value.
+        starts: The starting positions of the games against a perfect player.
+    """
 
     def __init__(
         self,
@@ -58,7 +82,7 @@ class Exam:
     ) -> None:
         self._game, self._seed, self._budget = game, seed, budget or Budget()
         rng = np.random.default_rng(seed)
-        self.sample, earliest, self.drawn_from = self._draw(positions, games, pieces, rng, progress)
+        self.sample, earliest, self.drawn_from = self._sample_positions(positions, games, pieces, rng, progress)
         self._solver = Solver(game, replace(self._budget, memory=min(self._budget.memory, SOLVER_MEMORY)))
         rows = progress_bar("Solving", "positions", progress, range(len(self.sample)))
         self._move_values = [self._value_moves(self.sample.position(game, row)) for row in rows]
@@ -67,9 +91,10 @@ class Exam:
         self.starts = self._choose_starts(earliest, games)
 
     def grade(self, player: Player, workers: Workers) -> Grade:
+        """Grade a player on its move in each critical position, its evaluation, and games against perfect play."""
         moved = self._play([player, player], self.sample[self.critical], workers, max_plies=1)
         choices = () if moved is None else zip(self.critical.tolist(), moved.moves.tolist(), moved.scores, strict=True)
-        # The worst are those that threw most away, and among them those that the player was surest of.
+        # Errors are sorted by how much value they lost, and then by how highly the player scored them.
         errors = [(self._move_values[row][move] - self._values[row], -score, row, move) for row, move, score in choices]
         errors = sorted(error for error in errors if error[0] < 0)
         games = self._play([player, PerfectPlayer("perfect", self._solver)], self.starts, workers)
@@ -81,10 +106,13 @@ class Exam:
             [self._blunder(row, move) for _, _, row, move in errors[:BLUNDERS_SHOWN]],
         )
 
-    def _draw(
+    def _sample_positions(
         self, count: int, games: int, pieces: int | None, rng: np.random.Generator, progress: bool
     ) -> tuple[StartPositions, StartPositions | None, int]:
-        """The sample; the positions nearest the start, if that is in reach; and how many there are in all."""
+        """Return the sample, the positions nearest the start of the game, and the size of the sampled population.
+
+        The second item is None if the sample comes from endgame tables.
+        """
         game = self._game
         if game.endgames is not None or pieces is not None:
             tables = game.require_endgames()
@@ -101,12 +129,16 @@ class Exam:
         return every[chosen], every[unfinished[: 2 * games]], len(unfinished)
 
     def _value_moves(self, position: Position) -> dict[int, int]:
+        """Map each legal move's code to its exact outcome for the side that plays it."""
         children = self._game.children(position.state).tolist()
-        following = ((child[MOVE], Position(self._game, tuple(child[STATE:]), 1 - position.side)) for child in children)
-        return {move: -self._solver.outcome(child) for move, child in following}
+        after = ((child[MOVE], Position(self._game, tuple(child[STATE:]), 1 - position.side)) for child in children)
+        return {move: -self._solver.outcome(child) for move, child in after}
 
     def _choose_starts(self, earliest: StartPositions | None, games: int) -> StartPositions:
-        """Positions that are not lost. Most of a uniform sample is near the end, so half come from near the start."""
+        """Choose starting positions that are not lost for the side to move.
+
+        Most positions in a uniform sample are near the end of the game, so up to half are taken from `earliest`.
+        """
         late = self.sample[np.flatnonzero(self._values >= 0)]
         if earliest is not None:
             rows = [
@@ -121,6 +153,7 @@ class Exam:
     def _play(
         self, players: list[Player], starts: StartPositions, workers: Workers, max_plies: int | None = None
     ) -> Trajectories | None:
+        """Play a game from each start, with the first player to move. Return None if there are no starts."""
         schedule = Schedule.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
         if not len(starts):
             return None
@@ -132,15 +165,16 @@ class Exam:
         return Trajectories.join(jobs)
 
     def _judge_evaluation(self, player: Player) -> tuple[float | None, dict[str, float]]:
+        """Return the `separation` and the `mean_evaluation` of the player's static evaluator."""
         if not isinstance(player, SearchPlayer):
             return None, {}
-        asked = self._game.statuses(self.sample.states) != FORCED  # a search evaluates no others
-        evaluator, rows = player.searcher.evaluator, np.flatnonzero(asked).tolist()
+        evaluated = self._game.statuses(self.sample.states) != FORCED  # A search never evaluates a FORCED position.
+        evaluator, rows = player.searcher.evaluator, np.flatnonzero(evaluated).tolist()
         if evaluator.is_compiled:
-            scores = evaluator.values(self._game.rules, self.sample.states[asked])
+            scores = evaluator.values(self._game.rules, self.sample.states[evaluated])
         else:
             scores = np.array([evaluator(self.sample.position(self._game, row)) for row in rows])
-        values = self._values[asked]
+        values = self._values[evaluated]
         means = {name: float(scores[values == value].mean()) for value, name in VALUE_NAMES.items() if value in values}
         return separation(scores, values), means
 
@@ -153,7 +187,10 @@ class Exam:
 
 
 def separation(scores: np.ndarray, values: np.ndarray) -> float | None:
-    """Of all pairs with unequal values, the share whose scores are in the same order. A tie counts half."""
+    """Return the concordance index: the share of pairs with unequal values whose scores are in the same order.
+
+    A pair with equal scores counts as half. The result is None if all the values are equal.
+    """
     right = pairs = 0.0
     for value in np.unique(values)[1:]:
         lower, these = np.sort(scores[values < value]), scores[values == value]

@@ -1,4 +1,4 @@
-"""What the server refuses, and how it says so."""
+"""This module validates requests, and turns errors into JSON responses."""
 
 import json
 import re
@@ -13,7 +13,7 @@ MAX_UPLOAD_BYTES = 2_000_000
 
 Kind = TypeVar("Kind")
 
-_OUR_HOSTS = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_LOOPBACK_HOSTS = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -21,14 +21,18 @@ _HEADERS = {
 }
 
 
-def guard(app: Flask) -> None:
+def add_request_checks(app: Flask) -> None:
+    """Make the app refuse large and cross-site requests, send security headers, and report errors as JSON."""
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES
 
     @app.before_request
-    def refuse_strangers() -> None:
-        """Another site's page can reach loopback through the user's browser, but not under our own name."""
+    def refuse_other_sites() -> None:
+        """Check the Host and Origin headers, against DNS rebinding and cross-site requests.
+
+        Another site's page can reach loopback through the user's browser, but it cannot forge these headers.
+        """
         host = request.headers.get("Host", "")
-        if not _OUR_HOSTS.fullmatch(host):
+        if not _LOOPBACK_HOSTS.fullmatch(host):
             abort(403, f"the Host {quoted(host)} is not this machine: open the address that selfplay printed")
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403, "the request came from another site's page")
@@ -50,6 +54,7 @@ def guard(app: Flask) -> None:
 
 
 def json_body() -> dict[str, Any]:
+    """Return the request's body as a dictionary, or raise `SelfplayError` if it is not a JSON object."""
     try:
         body = json.loads(request.get_data())
     except (ValueError, RecursionError):
@@ -60,6 +65,7 @@ def json_body() -> dict[str, Any]:
 
 
 def field(body: dict[str, Any], name: str, kind: type[Kind], default: Kind | None = None) -> Kind:
+    """Return a field of the body, or `default` if it is missing or null. Raise `SelfplayError` if its type is wrong."""
     value = default if body.get(name) is None else body[name]
     if not isinstance(value, kind) or isinstance(value, bool):
         wanted = {str: "text", int: "a whole number", list: "a list", dict: "an object"}[kind]
