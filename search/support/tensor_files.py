@@ -31,7 +31,7 @@ def _checksum(tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> i
 
 @dataclass(frozen=True)
 class TensorFormat:
-    """A `TensorFormat` reads and writes one kind of file, such as a checkpoint, in one format version."""
+    """A `TensorFormat` reads and writes one kind of file, such as a checkpoint. It reads earlier versions too."""
 
     kind: str
     version: int
@@ -102,9 +102,10 @@ class TensorFormat:
             raise CheckpointError(f"{path} has a damaged header") from None
         if kind != self.kind:
             raise CheckpointError(f"{path} holds a {quoted(kind)}, not a {self.kind}")
-        if version != self.version:
+        if version not in range(1, self.version + 1):
             raise FormatVersionError(
-                f"{path} has format version {quoted(version)}, and this release reads {self.version}; upgrade selfplay"
+                f"{path} has format version {quoted(version)}, and this release reads up to {self.version}; "
+                "upgrade selfplay"
             )
         return header
 

@@ -57,9 +57,17 @@ class Settings(CheckedSettings):
         MAX_GAMES,
     )
     yardstick_games: int = setting(
-        80, "Games against each fixed baseline, for the curves only; 0 for none.", 0, MAX_GAMES
+        80,
+        "Games against each fixed baseline, for the curves only; progress/elo plays three times as many. 0 for none.",
+        0,
+        MAX_GAMES,
     )
-    measure_every: int = setting(1, "Generations between measurements against the fixed baselines.", 1, MAX_GENERATIONS)
+    measure_every: int = setting(
+        0,
+        "Generations between those measurements. 0 means each of the first ten, and then every fifth.",
+        0,
+        MAX_GENERATIONS,
+    )
     verify_positions: int = setting(0, "Positions checked against the solver, for the curves only.", 0, MAX_GAMES)
 
     model_settings: ModelSettings = field(default_factory=MlpSettings)  # its class depends on `model`

@@ -18,8 +18,10 @@ from torch.utils.tensorboard import summary
 from search.support.files import failing_to, write_all
 from selfplay.learners.settings import Settings
 from selfplay.training.baselines import Measurement
+from selfplay.training.progress import Rating
 
 _EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
+_RATING_TAGS = ("progress/elo", "progress_interval/elo_low", "progress_interval/elo_high")
 
 
 class Curves:
@@ -47,7 +49,8 @@ class Curves:
         ]
         table = "\n".join(["| setting | value | meaning |", "|---|---|---|", *rows])
         self._add(0, summary=summary.text("settings", table))
-        layout = {
+        layout = {"Progress with its 95% interval": {"against its ancestors": ["Margin", list(_RATING_TAGS)]}}
+        layout |= {
             f"{title} with its 95% interval": {
                 f"against {name}": ["Margin", [_tag(measure, name, bound) for bound in ("", "low", "high")]]
                 for name in baselines
@@ -67,6 +70,10 @@ class Curves:
             for measure, values in (("score", scores), ("elo", elos)):
                 tags = (_tag(measure, name, bound) for bound in ("", "low", "high"))
                 self.add_scalars(generation, dict(zip(tags, values, strict=True)))
+
+    def add_rating(self, generation: int, rating: Rating) -> None:
+        """Add the champion's rating against its ancestors, with its interval."""
+        self.add_scalars(generation, dict(zip(_RATING_TAGS, rating, strict=True)))
 
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
         """Add one point to each curve in `values`, which is keyed by tag."""

@@ -24,6 +24,7 @@ from selfplay.learners.settings import Settings
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
 from selfplay.training.monitor import Monitor
+from selfplay.training.progress import first_progress
 from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
 from selfplay.training.trainer import Trainer
 
@@ -172,6 +173,7 @@ def _train(
 ) -> TrainingResult:
     """Make generations until number `last` is made, the `seconds` are up, or Ctrl-C is pressed."""
     interrupted = False
+    state = replace(state, progress=state.progress or first_progress(state))  # a new run has none, nor has version 1
     try:
         with interrupts_held():  # this also repairs whatever an earlier invocation left half written
             _save(trainer, state, folder)
@@ -182,11 +184,11 @@ def _train(
             while state.generation < last and time.monotonic() < deadline:
                 began = time.perf_counter()
                 generation = trainer.next_generation(state)
-                monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
-                state = replace(generation.state, seconds=state.seconds + time.perf_counter() - began)
+                state = monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
+                state = replace(state, seconds=state.seconds + time.perf_counter() - began)
                 folder.back_up_state()
                 _save(trainer, state, folder)
-                bar.set_postfix_str(monitor.status(generation), refresh=False)
+                bar.set_postfix_str(monitor.status(generation, state), refresh=False)
                 bar.update()
     except KeyboardInterrupt:
         if not folder.holds_run:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,11 @@ from selfplay.players.checkpoints import BEST
 RUNS = Path("checkpoints")
 SETTINGS, STATE, LOCK = "settings.toml", "state.safetensors", ".lock"
 EARLIER_STATE = "state-before.safetensors"
-RUN_STATE = TensorFormat("run state", version=1, is_summed=True)
+RUN_STATE = TensorFormat("run state", version=2, is_summed=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
 MAX_SETTINGS_CHARACTERS = 100_000
 
-_LEARNER_PREFIX = "learner."
+_GROUPS = ("learner", "progress")  # the fields of a state that are named arrays; a tensor's name is GROUP.NAME
 _COUNTERS = {"generation": int, "games": int, "seconds": float, "crowned": int}
 
 
@@ -43,6 +43,7 @@ class RunState:
     crowned: int  # the generation in which the current champion was promoted
     champions: np.ndarray  # one weight vector per row, with the current champion last
     learner: dict[str, np.ndarray]  # the state that the learner's last step returned
+    progress: dict[str, np.ndarray] = field(default_factory=dict)  # the champion's ancestors; see `progress.py`
 
 
 class RunFolder:
@@ -133,7 +134,7 @@ class RunFolder:
 
     def save(self, state: RunState, settings: Settings) -> None:
         """Write the state, with its own copy of the settings so that the two can never disagree."""
-        tensors = {_LEARNER_PREFIX + name: tensor for name, tensor in state.learner.items()}
+        tensors = {f"{group}.{name}": tensor for group in _GROUPS for name, tensor in getattr(state, group).items()}
         header = {name: getattr(state, name) for name in _COUNTERS}
         header["game_digest"] = game_named(settings.game).digest
         RUN_STATE.write(
@@ -162,10 +163,12 @@ class RunFolder:
         if "champions" not in tensors:
             raise CheckpointError(f"{path} is damaged: it holds no champion")
         stored_game(str(header["settings"].get("game")), header.get("game_digest"), f"the run in {self.path}")
-        champions = tensors.pop("champions")
-        learner = {name.removeprefix(_LEARNER_PREFIX): tensor for name, tensor in tensors.items()}
+        groups: dict[str, Any] = {
+            group: {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{group}.")}
+            for group in _GROUPS
+        }
         counters = {name: header[name] for name in _COUNTERS}
-        return RunState(**counters, champions=champions, learner=learner), header["settings"]
+        return RunState(**counters, champions=tensors["champions"], **groups), header["settings"]
 
 
 def is_kept(generation: int, latest: int) -> bool:

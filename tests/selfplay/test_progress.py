@@ -1,0 +1,58 @@
+"""`progress/elo` rates the champion against its own ancestors."""
+
+import numpy as np
+import pytest
+from runs import logged_curves, train
+
+import selfplay
+from selfplay.matches.statistics import elo, score_interval
+from selfplay.training.progress import performance_rating
+from selfplay.training.run_folder import RunFolder
+
+pytestmark = pytest.mark.usefixtures("quick_pictures")
+
+
+def test_against_one_opponent_the_rating_is_the_matchs_elo():
+    pairs = [2, 5, 20, 15, 8]
+    expected = [100 + elo(score) for score in (0.61, *score_interval(pairs))]
+    assert performance_rating(np.array([pairs]), np.array([100.0])) == pytest.approx(expected)
+
+
+def test_the_rating_is_the_one_that_predicts_the_score():
+    """A lead of 400 * log10(3) Elo is worth three quarters of the points."""
+    lead = 400 * np.log10(3)
+    rating = performance_rating(np.array([[0, 0, 0, 40, 0], [0, 0, 10, 0, 0]]), np.array([50 - lead, 50]))
+    assert rating.low < rating.elo == pytest.approx(50)
+
+
+def test_a_sweep_gets_a_finite_rating():
+    rating = performance_rating(np.array([[0, 0, 0, 0, 10]]), np.zeros(1))
+    assert 200 < rating.low < rating.elo == rating.high == pytest.approx(elo(19.5 / 20))
+
+
+def test_every_method_rates_its_champion_inside_an_interval(tmp_path, method):
+    train(tmp_path, **method, generations=2)
+    curves = logged_curves(tmp_path)
+    ratings = [curves[tag] for tag in ("progress_interval/elo_low", "progress/elo", "progress_interval/elo_high")]
+    assert [step for step, _ in ratings[1]] == [0, 1, 2]
+    assert ratings[1][0] == (0, 0)
+    assert all(low <= middle <= high for low, middle, high in zip(*ratings, strict=True))
+
+
+def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tmp_path, seed):
+    settings = {"method": "td", "hidden": 32, "depth": 1, "generation_games": 300, "yardstick_games": 100, "seed": seed}
+    train(tmp_path / "learns", **settings, generations=9, batch_size=128)
+    rating = dict(logged_curves(tmp_path / "learns")["progress/elo"])
+    match = selfplay.play_match(tmp_path / "learns", tmp_path / "learns/gen-0003.safetensors", depth=1, games=1_000)
+    assert rating[9] > 300
+    assert rating[9] - rating[3] == pytest.approx(match.elo, abs=110)
+
+    train(tmp_path / "idle", **settings, generations=3, learning_rate=0)
+    assert abs(logged_curves(tmp_path / "idle")["progress/elo"][-1][1]) < 80
+
+
+def test_by_default_measurements_thin_out_and_few_ancestors_are_kept(tmp_path, capsys):
+    train(tmp_path, method="td", generations=20, measure_every=0, generation_games=4, progress=True)
+    assert [step for step, _ in logged_curves(tmp_path)["progress/elo"]] == [*range(11), 15, 20]
+    assert RunFolder(tmp_path).load()[0].progress["generations"].tolist() == [3, 5, 8, 15]
+    assert " Elo " in capsys.readouterr().err
