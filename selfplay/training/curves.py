@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
 from search.support.files import failing_to, write_all
 from selfplay.learners.settings import Settings
 from selfplay.training.baselines import Measurement
+from selfplay.training.descriptions import description_of
 from selfplay.training.progress import Rating
 
 _EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
@@ -30,15 +32,18 @@ class Curves:
     Torch's own writer is not used, because it writes from a background thread, where a full disk goes unreported.
     """
 
-    def __init__(self, folder: Path, first_generation: int) -> None:
+    def __init__(self, folder: Path, first_step: int) -> None:
+        """Start a new event file in the folder. Whatever earlier files hold from `first_step` on is discarded."""
+        with failing_to("write in", folder):
+            folder.mkdir(exist_ok=True)
         # TensorBoard reads files in name order, so the new name must sort last even if the clock was set back.
         stamps = (int(found[1]) + 1 for path in folder.iterdir() if (found := _EVENTS.match(path.name)))
         self._path = folder / f"events.out.tfevents.{max([int(time.time()), *stamps])}.selfplay"
-        self._buffer = io.BytesIO()
+        self._buffer, self._described_tags = io.BytesIO(), set[str]()
         self._add(0, file_version="brain.Event:2")
         # A START event makes TensorBoard discard what an unfinished generation logged. TensorBoard ignores the first
         # START of a run, so a new run writes one too.
-        self._add(first_generation, session_log=SessionLog(status=SessionLog.START))
+        self._add(first_step, session_log=SessionLog(status=SessionLog.START))
         self.flush()
 
     def describe(self, settings: Settings, baselines: Iterable[str]) -> None:
@@ -78,12 +83,14 @@ class Curves:
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
         """Add one point to each curve in `values`, which is keyed by tag."""
         for tag, value in values.items():
-            self._add(generation, summary=summary.scalar(tag, value))
+            self._add(generation, summary=self._described(summary.scalar(tag, value)))
 
     def add_picture(self, generation: int, tag: str, png: bytes) -> None:
         """Add a PNG image under this tag."""
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
-        self._add(generation, summary=summary.image(tag, pixels, dataformats="HWC"))
+        picture = summary.image(tag, pixels, dataformats="HWC")
+        picture.value[0].metadata.summary_description = description_of(tag)
+        self._add(generation, summary=picture)
 
     def flush(self) -> None:
         """Append the buffered events to the file, and wait until they are on disk."""
@@ -91,6 +98,16 @@ class Curves:
         with failing_to("write", self._path), self._path.open("ab", buffering=0) as file:
             write_all(file.fileno(), events)
             os.fsync(file.fileno())
+
+    def _described(self, point: Summary) -> Summary:
+        """Add its chart's description to a curve's first point in this file."""
+        value = point.value[0]
+        if value.tag not in self._described_tags:
+            self._described_tags.add(value.tag)
+            value.metadata.summary_description = description_of(value.tag)
+            # Without these two, TensorBoard's fast loader drops the description.
+            value.metadata.plugin_data.plugin_name, value.metadata.data_class = "scalars", DATA_CLASS_SCALAR
+        return point
 
     def _add(self, step: int, **content: Any) -> None:
         RecordWriter(self._buffer).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())

@@ -16,6 +16,9 @@ from selfplay.training.trainer import PICTURE_STREAM, Generation, Trainer
 EARLY_GENERATIONS, USUAL_INTERVAL = 10, 5  # unless told, each early generation is measured, and then one in five
 PICTURE_EVERY = 20  # piece values are drawn at generation 1, and then once in this many times `measure_every`
 PICTURE_GAMES, PICTURE_POSITIONS = 100, 5_000
+OTHER_AXES = "other-axes"  # the sub-folder with the curves whose steps are games and seconds
+
+_BEYOND_ANY_STEP = 2**62
 
 
 class Monitor:
@@ -30,6 +33,8 @@ class Monitor:
     def start(self, state: RunState, folder: Path) -> None:
         """Open the curves of a run that begins or resumes at this state."""
         self._curves = Curves(folder, state.generation + 1 if state.generation else 0)
+        # These steps are not generations, so they need a run of their own in TensorBoard, where none is discarded.
+        self._other_axes = Curves(folder / OTHER_AXES, _BEYOND_ANY_STEP)
         if state.generation == 0:
             self._curves.describe(self._settings, self.measure(state).matches)
             self._log_strength(state)
@@ -43,7 +48,9 @@ class Monitor:
         named = self._tools.model(generation.step.candidate).named_weights()
         curves.add_scalars(number, {f"coefficients/{name}": value for name, (value, _) in named.items()})
         curves.add_scalars(number, generation.step.curves | _game_curves(generation))
-        curves.add_scalars(number, {"title/crowned_in": state.crowned})
+        curves.add_scalars(
+            number, {"title/crowned_in": state.crowned, "run/games": state.games, "run/seconds": state.seconds}
+        )
         if number == 1 or number % (PICTURE_EVERY * (self._settings.measure_every or 1)) == 0:
             curves.add_picture(number, "piece_values", self._picture(state))
         curves.flush()
@@ -74,7 +81,12 @@ class Monitor:
         self._curves.add_measurement(state.generation, self.measure(state))
         if self._settings.yardstick_games:
             state = replace(state, progress=self._progress.rate(state))
-            self._curves.add_rating(state.generation, latest_rating(state.progress))
+            rating, score = latest_rating(state.progress), self.measure(state).matches[MAIN_BASELINE].score
+            self._curves.add_rating(state.generation, rating)
+            for axis, step in (("by_games", state.games), ("by_seconds", round(state.seconds))):
+                curves = {f"{axis}/progress_elo": rating.elo, f"{axis}/score_{MAIN_BASELINE}": score}
+                self._other_axes.add_scalars(step, curves)
+            self._other_axes.flush()
         return state
 
     def _picture(self, state: RunState) -> bytes:

@@ -182,8 +182,7 @@ def _train(
         deadline = time.monotonic() + seconds
         with _progress_bar(state.generation, last, progress) as bar:
             while state.generation < last and time.monotonic() < deadline:
-                began = time.perf_counter()
-                generation = trainer.next_generation(state)
+                generation, began = trainer.next_generation(state), time.perf_counter()
                 state = monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
                 state = replace(state, seconds=state.seconds + time.perf_counter() - began)
                 folder.back_up_state()

@@ -67,6 +67,7 @@ class Trainer:
         if gating.passes_gate(step.candidate, state.champions, self.settings, self.tools, rng):
             state = replace(state, crowned=number, champions=gating.promote(step.candidate, state.champions))
 
+        state = replace(state, seconds=state.seconds + time.perf_counter() - began)
         return Generation(state, step, counts, games_per_second)
 
     def fits(self, state: RunState) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from runs import logged_curves, train
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import selfplay
 from selfplay.matches.statistics import elo, score_interval
@@ -56,3 +57,22 @@ def test_by_default_measurements_thin_out_and_few_ancestors_are_kept(tmp_path, c
     assert [step for step, _ in logged_curves(tmp_path)["progress/elo"]] == [*range(11), 15, 20]
     assert RunFolder(tmp_path).load()[0].progress["generations"].tolist() == [3, 5, 8, 15]
     assert " Elo " in capsys.readouterr().err
+
+
+def test_every_chart_has_a_description(tmp_path, method):
+    train(tmp_path, **method, generations=1)
+    for folder in (tmp_path, tmp_path / "other-axes"):
+        events = EventAccumulator(str(folder)).Reload()
+        charts = events.PluginTagToContent("scalars")
+        assert len(charts) >= 4
+        assert [tag for tag in charts if not events.SummaryMetadata(tag).summary_description] == []
+
+
+def test_the_rating_is_also_drawn_against_games_and_seconds_across_a_resume(tmp_path):
+    train(tmp_path, generations=2)
+    run = selfplay.run_training(out=tmp_path, resume=True, generations=3)
+    curves, other = logged_curves(tmp_path), logged_curves(tmp_path / "other-axes")
+    assert other["by_games/progress_elo"] == [(24 * step, value) for step, value in curves["progress/elo"]]
+    assert other["by_seconds/progress_elo"][-1][1] == curves["progress/elo"][-1][1]
+    assert other["by_seconds/progress_elo"][-1][0] == pytest.approx(curves["run/seconds"][-1][1], abs=0.51)
+    assert 0 < curves["run/seconds"][-1][1] <= run.seconds
