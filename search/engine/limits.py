@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from search.errors import check_range
+from search.support.settings import CheckedSettings, setting
 
 DEFAULT_DEPTH = 4
 MAX_DEPTH = 64
@@ -66,3 +67,22 @@ class Refinements:
     def under(self, limits: Limits) -> "Refinements":
         """Return these refinements with `selective` decided for these limits, if it was None."""
         return replace(self, selective=not limits.by_depth_alone) if self.selective is None else self
+
+
+@dataclass(frozen=True)
+class Selectivity(CheckedSettings):
+    """These numbers say where a selective search prunes a line or reduces its depth. They were tuned in checkers.
+
+    The margins are multiples of the evaluator's `pruning_scale`. An evaluator without one gets only the reductions.
+    """
+
+    futility_depth: int = setting(2, "Reverse futility pruning applies up to this depth, and ProbCut above it.", 0, 16)
+    futility_margin: float = setting(0.07, "The lead over beta, for each ply left, that prunes a node.", 0, 10)
+    probcut_share: float = setting(0.4, "The depth of ProbCut's trial search, as a share of the depth left.", 0, 0.9)
+    probcut_margin: float = setting(0.02, "The lead over beta, for each ply left, that the trial must show.", 0, 10)
+    razoring_margin: float = setting(0.3, "A node that is this much further below alpha gets one ply less.", 0, 10)
+    lmr_moves: int = setting(2, "Moves that are tried before late move reductions begin.", 1, 64)
+    lmr_pv_moves: int = setting(4, "The same, on the principal variation.", 1, 64)
+    lmr_late_moves: int = setting(5, "Moves that are tried before the reduction grows by one ply.", 1, 64)
+    lmr_depth: int = setting(6, "The depth left from which the reduction grows by one ply.", 2, MAX_DEPTH)
+    lmr_second_depth: int = setting(11, "The depth left from which it grows by another.", 2, MAX_DEPTH)

@@ -10,16 +10,7 @@ from numba import types
 from search.compiler import compiled, loops_are_short, recursive
 from search.engine.clock import nanoseconds
 from search.engine.ordering import NO_CHILD, keep_noisy, rank_children, take_next, update_history
-from search.engine.selective import (
-    NULL_WINDOW,
-    PROBCUT_DEPTH_SHARE,
-    PROBCUT_MARGIN,
-    RAZORING_MARGIN,
-    REVERSE_FUTILITY_DEPTH,
-    REVERSE_FUTILITY_MARGIN,
-    is_null_window,
-    reduction,
-)
+from search.engine.selective import NULL_WINDOW, is_null_window, reduction
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
 from search.engine.table import add_plies, causes_cutoff, slot_for, store, stored_value
 from search.evaluator import MAX_EVALUATION, OPPONENT, WIN, evaluate
@@ -183,12 +174,12 @@ def negamax(
     # 5. In a selective search, prune by the static evaluation: razoring, ProbCut and reverse futility pruning.
     null_window, scale = options.selective and is_null_window(alpha, beta), options.pruning_scale
     if null_window and depth > 0 and status != FORCED and abs(beta) + scale < MAX_EVALUATION:
-        estimate, is_deep = evaluation(search, state, mover), depth > REVERSE_FUTILITY_DEPTH
-        margin = scale * depth * (PROBCUT_MARGIN if is_deep else REVERSE_FUTILITY_MARGIN)
-        if is_deep and estimate < alpha - scale * RAZORING_MARGIN - margin:
+        estimate, is_deep = evaluation(search, state, mover), depth > options.futility_depth
+        margin = scale * depth * (options.probcut_margin if is_deep else options.futility_margin)
+        if is_deep and estimate < alpha - scale * options.razoring_margin - margin:
             depth -= 1
         elif is_deep and estimate >= beta:
-            shallow, bound = int(depth * PROBCUT_DEPTH_SHARE), beta + margin
+            shallow, bound = int(depth * options.probcut_share), beta + margin
             estimate = negamax(search, state, children, shallow, ply, mover, reversible, bound - NULL_WINDOW, bound)
         if estimate >= beta + margin or search.stopped:
             return estimate if estimate > MAX_EVALUATION else estimate - margin
@@ -215,7 +206,7 @@ def negamax(
         else:
             # Principal variation search with late move reductions: first ask only whether the move beats `low`.
             if options.selective and tried > 0 and depth > 0:
-                cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(tried, depth, null_window)
+                cut = 0 if status == FORCED or child[FLAGS] & NOISY else reduction(options, tried, depth, null_window)
                 if cut or not null_window:
                     reduced, high = max(new_depth - cut, 0), low + NULL_WINDOW
                     value = -negamax(search, after, stack, reduced, ply + 1, 1 - mover, child_reversible, -high, -low)

@@ -7,7 +7,7 @@ import numpy as np
 
 from search.engine import playout, root
 from search.engine.clock import CLOCK
-from search.engine.limits import Limits, Refinements
+from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
@@ -73,6 +73,7 @@ class Searcher:
     refinements: Refinements = field(default_factory=Refinements)
     noise: float = 0.0  # the chance of a random move in place of the best
     endgames: int = 0  # probe the endgame tables for positions with up to this many pieces; they must be loaded
+    selectivity: Selectivity = field(default_factory=Selectivity)
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
@@ -169,6 +170,7 @@ class Searcher:
             is_slow=self.evaluator.is_slow and refinements.table,
             by_depth_alone=limits.by_depth_alone,
             **vars(refinements),
+            **vars(self.selectivity),
         )
 
 

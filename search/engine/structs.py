@@ -5,7 +5,7 @@ from dataclasses import fields
 import numba
 import numpy as np
 
-from search.engine.limits import Refinements
+from search.engine.limits import Refinements, Selectivity
 from search.evaluator import EVALUATOR
 from search.game_parts.endgames import TABLES
 from search.rules import MAX_IDLE_PLIES, RULES
@@ -31,6 +31,7 @@ OPTIONS = np.dtype(
         ("is_slow", np.bool_),  # whether to keep every evaluation in the table
         ("by_depth_alone", np.bool_),
         *((refinement.name, np.bool_) for refinement in fields(Refinements)),
+        *((number.name, np.int64 if number.type is int else np.float64) for number in fields(Selectivity)),
     ],
     align=True,
 )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from search.engine.limits import Limits, Refinements
+from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError, quoted
 from search.evaluator import Evaluator, always_even
@@ -15,10 +15,10 @@ from search.support.files import user_path
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
-from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, read_options
+from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, SELECTIVITY, read_options
 from selfplay.players.user_evaluators import evaluator_in
 
-_SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS)
+_SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS, *SELECTIVITY)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,8 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
     limits, refinements = _limits(request, options), Refinements(**_pick(options, REFINEMENTS))
     if options.get("endgames"):
         request.game.require_endgames().load(options["endgames"])
-    return Searcher(evaluator, limits, refinements, **_pick(options, ("noise", "endgames")))
+    selectivity = Selectivity(**_pick(options, SELECTIVITY))
+    return Searcher(evaluator, limits, refinements, selectivity=selectivity, **_pick(options, ("noise", "endgames")))
 
 
 def _limits(request: Request, options: dict[str, Any]) -> Limits:

@@ -4,7 +4,7 @@ import os
 from dataclasses import fields
 from typing import Any
 
-from search.engine.limits import Limits, Refinements
+from search.engine.limits import Limits, Refinements, Selectivity
 from search.errors import SelfplayError, quoted, unknown
 
 Spec = str | os.PathLike[str]
@@ -13,6 +13,7 @@ ENGINE = "engine:"
 
 LIMITS = tuple(field.name for field in fields(Limits))
 REFINEMENTS = tuple(field.name for field in fields(Refinements))
+SELECTIVITY = tuple(Selectivity.flags())
 ENGINE_OPTIONS = (*LIMITS, "timeout")
 
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}

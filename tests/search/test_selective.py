@@ -3,7 +3,7 @@ import pytest
 
 import selfplay
 from models.registry import new_model
-from search.engine.limits import Limits
+from search.engine.limits import Limits, Selectivity
 from search.engine.searcher import Searcher
 from search.evaluator import MAX_EVALUATION
 
@@ -43,3 +43,15 @@ def test_within_a_game_a_search_builds_on_the_last(checkers, seed):
 def test_it_beats_the_plain_search_at_equal_nodes(seed):
     match = selfplay.play_match("pretrained@nodes=2000", "pretrained@nodes=2000,selective=off", games=300, seed=seed)
     assert match.score > 0.55
+
+
+@pytest.mark.parametrize("option", Selectivity.flags())
+def test_each_threshold_is_an_option_that_changes_the_search(checkers, option):
+    def nodes(value):
+        player = selfplay.load_player(f"pretrained@depth=13,selective=on,{option}={value}", checkers)
+        return player.think(checkers.start(), 0).nodes
+
+    default = getattr(Selectivity(), option)
+    assert nodes(default) != nodes(default + 1 if isinstance(default, int) else 2 * default)
+    with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
+        nodes(-1)
