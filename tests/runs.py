@@ -56,7 +56,7 @@ def logged_curves(folder):
 
 
 def repeatable_curves(folder):
-    """Returns the curves that the seed decides. Only the steps are kept of the timings, and of the table of settings."""
+    """Returns the curves that the seed decides. Of the timings and the settings, only the steps count."""
     curves = logged_curves(folder)
     for tag in curves.keys() & {"games/per_second", "run/seconds", "settings/text_summary"}:
         curves[tag] = [step for step, _ in curves[tag]]

@@ -29,20 +29,13 @@ def averaging_setting() -> Any:
 
 
 @dataclass(frozen=True)
-class Settings(CheckedSettings):
-    """Every method has these settings. A method's own settings class extends this one."""
-
-    # The settings for which the game's suggested defaults apply; None means all of them. The suggestions are tuned
-    # for learning from returns, so other methods take only these two.
-    takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
-    model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
+class RunSettings(CheckedSettings):
+    """Every run has these settings, whether it trains a model or tunes a player's options."""
 
     game: str = setting(DEFAULT_GAME, "The game to learn.")
     method: str = setting("population", "The learning method.")
-    model: str = setting("mlp", "The kind of model to train.", choices=MODELS)
     generations: int = setting(100, "Stop when the whole run has this many generations.", 0, MAX_GENERATIONS)
     seed: int = setting(0, "The random seed. The same seed gives the same weights.", 0, MAX_SEED)
-    depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
     opening_plies: int = setting(10, "Training games start after up to this many random plies.", 0, 1_000)
     variety: int = setting(
         1, "Random openings sampled for each one played; more makes rare openings likelier.", 1, 1_000
@@ -68,6 +61,27 @@ class Settings(CheckedSettings):
         0,
         MAX_GENERATIONS,
     )
+
+    def by_name(self) -> dict[str, Any]:
+        """Return every setting that a user can give, as a settings file holds them."""
+        return {name: getattr(part, name) for part in self.parts() for name in part.flags()}
+
+    def parts(self) -> list[CheckedSettings]:
+        """Return this object, and any other settings objects that it holds."""
+        return [self]
+
+
+@dataclass(frozen=True)
+class Settings(RunSettings):
+    """Every method has these settings. A method's own settings class extends this one."""
+
+    # The settings for which the game's suggested defaults apply; None means all of them. The suggestions are tuned
+    # for learning from returns, so other methods take only these two.
+    takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
+    model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
+
+    model: str = setting("mlp", "The kind of model to train.", choices=MODELS)
+    depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
     verify_positions: int = setting(0, "Positions checked against the solver, for the curves only.", 0, MAX_GAMES)
 
     model_settings: ModelSettings = field(default_factory=MlpSettings)  # its class depends on `model`
@@ -81,9 +95,8 @@ class Settings(CheckedSettings):
         """Build the model that is to be trained, with all its weights zero."""
         return model_class(self.model)(game_named(self.game), self.model_settings_in_use)
 
-    def by_name(self) -> dict[str, Any]:
-        """Return every setting that a user can give, the model's included, as a settings file holds them."""
-        return {name: getattr(owner, name) for owner in (self, self.model_settings) for name in owner.flags()}
+    def parts(self) -> list[CheckedSettings]:
+        return [self, self.model_settings]
 
     @property
     def network_count(self) -> int:

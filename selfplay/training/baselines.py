@@ -32,8 +32,8 @@ class Baselines:
 
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self._game, self._limits, self._workers = game_named(settings.game), Limits(settings.match_depth), workers
-        names = ("random", *self._game.hand_weighted) if settings.yardstick_games else ()
-        self._opponents = [build_player(name, self._game, self._limits) for name in names]
+        self.names = ["random", *self._game.hand_weighted] if settings.yardstick_games else []
+        self._opponents = [build_player(name, self._game, self._limits) for name in self.names]
         count, rng = max(settings.yardstick_games // 2, 1), np.random.default_rng(_SEED)
         self._openings = list(generate_openings(self._game, count, rng, workers))
         self._solved, self._baseline_curves = None, {}

@@ -17,7 +17,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
 from search.support.files import failing_to, write_all
-from selfplay.learners.settings import Settings
+from selfplay.learners.settings import RunSettings
 from selfplay.training.baselines import Measurement
 from selfplay.training.descriptions import description_of
 from selfplay.training.progress import Rating
@@ -46,9 +46,9 @@ class Curves:
         self._add(first_step, session_log=SessionLog(status=SessionLog.START))
         self.flush()
 
-    def describe(self, settings: Settings, baselines: Iterable[str]) -> None:
+    def describe(self, settings: RunSettings, baselines: Iterable[str]) -> None:
         """Add a table of the settings, and the layout of the charts that show each score and Elo with its interval."""
-        flags = settings.flags() | settings.model_settings.flags()
+        flags = {name: flag for part in settings.parts() for name, flag in part.flags().items()}
         rows = [
             f"| {name} | {value} | {flags[name].metadata['meaning']} |" for name, value in settings.by_name().items()
         ]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from selfplay.learners.settings import Settings
-from selfplay.learners.tools import LearnerTools
+from selfplay.learners.game_tools import GameTools
+from selfplay.learners.settings import RunSettings
 
 CHAMPIONS_KEPT = 5  # including the current one
 
 
 def passes_gate(
-    candidate: np.ndarray, champions: np.ndarray, settings: Settings, tools: LearnerTools, rng: np.random.Generator
+    candidate: np.ndarray, champions: np.ndarray, settings: RunSettings, tools: GameTools, rng: np.random.Generator
 ) -> bool:
     """Return whether the candidate should be promoted to champion.
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from search.support.threads import Workers
-from selfplay.learners.settings import Settings
-from selfplay.learners.tools import LearnerTools
+from selfplay.learners.game_tools import GameTools
+from selfplay.learners.settings import RunSettings
 from selfplay.matches import statistics
 from selfplay.matches.openings import Opening, generate_openings
 from selfplay.matches.scoresheet import contest
@@ -42,7 +42,7 @@ class Rating(NamedTuple):
 class Progress:
     """Rates a run's champions. All that it must remember is in `RunState.progress`, so resuming changes nothing."""
 
-    def __init__(self, settings: Settings, tools: LearnerTools, workers: Workers) -> None:
+    def __init__(self, settings: RunSettings, tools: GameTools, workers: Workers) -> None:
         self._tools, self._workers, self._depth = tools, workers, settings.match_depth
         self._pairs = max(GAMES_PER_BASELINE_GAME * settings.yardstick_games // 2, 1)
 

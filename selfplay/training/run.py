@@ -1,34 +1,38 @@
-"""This module runs training from start to end: it starts or resumes a run, loops over generations, and saves them."""
+"""`run_training` starts or resumes the training of a model, and saves its checkpoints. `loop.py` does the rest."""
 
+import functools
 import math
 import os
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+import numpy as np
+import torch
 
 from models.checkpoint import Checkpoint
-from search.errors import CheckpointError, SelfplayError, check_range, quoted
+from search.errors import SelfplayError
 from search.game import Game
 from search.games import game_named, load_game
 from search.support.files import user_path
-from search.support.progress import lasting_bar
-from search.support.threads import interrupts_held
+from search.support.tensor_files import MAX_FILE_BYTES
+from search.support.threads import Workers
 from selfplay.learners.gradient import find_device, one_torch_thread
-from selfplay.learners.registry import settings_from
+from selfplay.learners.registry import LEARNERS, settings_from
 from selfplay.learners.settings import Settings
+from selfplay.learners.tools import LearnerTools
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
-from selfplay.training.monitor import Monitor
-from selfplay.training.progress import first_progress
+from selfplay.training import gating
+from selfplay.training.loop import check_minutes, run_generations
+from selfplay.training.network_monitor import NetworkMonitor
 from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
 from selfplay.training.trainer import Trainer
 
-MAX_MINUTES = 10**7
+MAX_GENERATION_BYTES = 2**31  # the most memory that one generation's positions may take
+USUAL_PLIES = 200  # the length of a game that is assumed when estimating that memory
 # Only these settings may change when a run resumes. A book's file may have moved, and its learner checks the contents.
 MAY_CHANGE = ("generations", "book")
 
@@ -135,8 +139,7 @@ def run_training(
         >>> selfplay.run_training(out="run", resume=True, generations=2).games
         48
     """
-    if minutes is not None:
-        check_range("minutes", minutes, 0, MAX_MINUTES, whole=False)
+    check_minutes(minutes)
     flags = {name: value for name, value in settings.items() if value is not None}
     given = ({} if config is None else read_settings(user_path(config))) | flags
     if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
@@ -149,56 +152,53 @@ def run_training(
     with open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
         if resume:
             name = game_named(str(given["game"])).name if "game" in given else None
-            folder = RunFolder.find(path, name, given.get("method"))
+            folder = RunFolder.find(path, name, [given["method"]] if "method" in given else LEARNERS)
             held.enter_context(folder.locked())
             state, saved = folder.load()
-            trainer = Trainer(_resumed_settings(saved, given, flags, folder), pool, torch_device)
-            monitor = Monitor(trainer, pool)
-            if not trainer.fits(state):
-                raise CheckpointError(f"the run in {folder.path} is damaged: its weights do not fit its settings")
-        else:
-            # The folder is made last, so that a mistake or a Ctrl-C during compilation leaves nothing behind.
-            trainer = Trainer(settings_from(given, flags), pool, torch_device)
-            monitor, state = Monitor(trainer, pool), trainer.first_state()
-            folder = RunFolder.create(path, trainer.settings.game, trainer.settings.method)
-            held.enter_context(folder.locked())
-            folder.check_unused()
+        chosen = _resumed_settings(saved, given, flags, folder) if resume else settings_from(given, flags)
+        tools = _ready_tools(chosen, pool, torch_device)
+        trainer = Trainer(chosen, tools, LEARNERS[chosen.method](chosen, tools))
+        monitor = NetworkMonitor(trainer, chosen, tools, pool)
+        if not resume:  # the folder is made last, so that a mistake or a Ctrl-C during compilation leaves nothing
+            state = trainer.first_state()
+            folder = held.enter_context(RunFolder.claim(path, chosen))
+
         # A time limit replaces the default number of generations, but not a number that the user gave.
-        last = trainer.settings.generations if minutes is None or "generations" in given else math.inf
-        return _train(trainer, monitor, folder, state, last, math.inf if minutes is None else 60 * minutes, progress)
+        last = chosen.generations if minutes is None or "generations" in given else math.inf
+        save = functools.partial(_save_checkpoints, chosen, tools, folder)
+        state, interrupted = run_generations(trainer, monitor, folder, state, last, minutes, progress, save)
+
+        counts = (state.generation, state.games, state.seconds)
+        scores = {} if interrupted else monitor.measure(state).matches
+        findings = {} if interrupted else trainer.learner.findings(state.champions[-1])
+        return TrainingResult(chosen.game, folder.path, folder.best, *counts, scores, findings, interrupted)
 
 
-def _train(
-    trainer: Trainer, monitor: Monitor, folder: RunFolder, state: RunState, last: float, seconds: float, progress: bool
-) -> TrainingResult:
-    """Make generations until number `last` is made, the `seconds` are up, or Ctrl-C is pressed."""
-    interrupted = False
-    state = replace(state, progress=state.progress or first_progress(state))  # a new run has none, nor has version 1
-    try:
-        with interrupts_held():  # this also repairs whatever an earlier invocation left half written
-            _save(trainer, state, folder)
-            folder.save_settings(trainer.settings)
-        monitor.start(state, folder.path)
-        deadline = time.monotonic() + seconds
-        with _progress_bar(state.generation, last, progress) as bar:
-            while state.generation < last and time.monotonic() < deadline:
-                generation, began = trainer.next_generation(state), time.perf_counter()
-                state = monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
-                state = replace(state, seconds=state.seconds + time.perf_counter() - began)
-                folder.back_up_state()
-                _save(trainer, state, folder)
-                bar.set_postfix_str(monitor.status(generation, state), refresh=False)
-                bar.update()
-    except KeyboardInterrupt:
-        if not folder.holds_run:
-            raise
-        # Ctrl-C may have come in the middle of saving, so only the state file knows how far the run got.
-        interrupted, (state, _) = True, folder.load()
-        _save(trainer, state, folder)
-    counts = (state.generation, state.games, state.seconds)
-    scores = {} if interrupted else monitor.measure(state).matches
-    findings = {} if interrupted else trainer.learner.findings(state.champions[-1])
-    return TrainingResult(trainer.settings.game, folder.path, folder.best, *counts, scores, findings, interrupted)
+def _ready_tools(settings: Settings, workers: Workers, device: torch.device) -> LearnerTools:
+    """Build the learner tools, and use them once, so that every kernel is compiled before any clock starts."""
+    _check_size(settings)
+    tools, rng = LearnerTools(settings, workers, device), np.random.default_rng(0)
+    _, played = tools.play(tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
+    tools.model().score_features(tools.game.features(played.states[:1])).sum().backward()
+    tools.training_set(played, 1.0)
+    tools.output_size(tools.random_weights(rng), played)
+    return tools
+
+
+def _check_size(settings: Settings) -> None:
+    """Refuse a run whose state could be written but never read back, or whose games would not fit in memory."""
+    game = game_named(settings.game)
+    game_bytes = min(game.max_plies, USUAL_PLIES) * game.state_words * np.int64().nbytes
+    if (games := getattr(settings, "generation_games", 0)) * game_bytes > MAX_GENERATION_BYTES:
+        raise SelfplayError(
+            f"{games:,} games of {game.name} would not fit in memory: "
+            f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
+        )
+    size = settings.new_model().vector().nbytes * (settings.network_count + gating.CHAMPIONS_KEPT + 1)
+    if size > MAX_FILE_BYTES:
+        raise SelfplayError(
+            f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
+        )
 
 
 def _resumed_settings(
@@ -208,30 +208,17 @@ def _resumed_settings(
     before = settings_from(saved).by_name()
     if "game" in given:
         given = given | {"game": game_named(str(given["game"])).name}
-    for name in sorted(given.keys() & before.keys() - set(MAY_CHANGE), key=list(before).index):
-        if given[name] != before[name]:
-            raise SelfplayError(
-                f"the run in {folder.path} has {name} {quoted(before[name])}, not {quoted(given[name])}: "
-                "leave that setting out, or start a new run"
-            )
+    folder.check_unchanged(before, {name: value for name, value in given.items() if name not in MAY_CHANGE})
     # A run of version 0.1 saved settings that its model does not have, and repeating those is no mistake.
     return settings_from({**saved, **given}, [name for name in flags if given[name] != saved.get(name)])
 
 
-def _save(trainer: Trainer, state: RunState, folder: RunFolder) -> None:
-    """Save the run's state, and then its checkpoints. If that is interrupted, the state can rebuild the checkpoints."""
-    folder.save(state, trainer.settings)
+def _save_checkpoints(settings: Settings, tools: LearnerTools, folder: RunFolder, state: RunState) -> None:
+    """Save the champion as `best`, and under its generation's number if that generation is kept."""
     origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
-    settings = {name: value for name, value in trainer.settings.by_name().items() if name != "generations"}
-    checkpoint = Checkpoint(trainer.tools.model(state.champions[-1]), {**origin, "settings": settings})
+    kept = {name: value for name, value in settings.by_name().items() if name != "generations"}
+    checkpoint = Checkpoint(tools.model(state.champions[-1]), {**origin, "settings": kept})
     checkpoint.save(folder.best)
     if is_kept(state.generation, state.generation):
         checkpoint.save(folder.generation(state.generation))
         folder.prune_checkpoints(state.generation)
-
-
-def _progress_bar(done: int, last: float, shown: bool) -> tqdm:
-    if last == math.inf:
-        return lasting_bar("generation {n_fmt} [{elapsed}{postfix}]", shown, None, done)
-    shape = "generation {n_fmt}/{total_fmt} |{bar}| {elapsed}<{remaining}{postfix}"
-    return lasting_bar(shape, shown, max(last, done), done)

@@ -3,7 +3,7 @@
 import itertools
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +19,7 @@ from search.support.files import failing_to, keep_copy, locked, remove_drafts, r
 from search.support.standard_error import warn
 from search.support.tensor_files import TensorFormat
 from search.support.text_files import read_text
-from selfplay.learners.settings import Settings
+from selfplay.learners.settings import RunSettings
 from selfplay.players.checkpoints import BEST
 
 RUNS = Path("checkpoints")
@@ -54,23 +54,25 @@ class RunFolder:
         self.best = path / BEST
 
     @staticmethod
-    def create(path: Path | None, game: str, method: str) -> "RunFolder":
-        """Create a new run's folder. Without a `path`, use the default name, with a number added if that is taken."""
+    @contextmanager
+    def claim(path: Path | None, settings: RunSettings) -> Iterator["RunFolder"]:
+        """Create and lock a new run's folder. Without a `path`, use the default name, numbered if that is taken."""
         try:
-            if path is None:
-                return RunFolder(_make_numbered(RUNS / f"{game}-{method}"))
+            path = path or _make_numbered(RUNS / f"{settings.game}-{settings.method}")
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SelfplayError(f"cannot make {error.filename}: {error.strerror}; choose another --out") from error
-        return RunFolder(path)
+        folder = RunFolder(path)
+        with folder.locked():
+            folder.check_unused()
+            yield folder
 
     @staticmethod
-    def find(path: Path | None, game: str | None, method: str | None) -> "RunFolder":
-        """Find the run to resume. Without a `path`, pick the run saved last, of this game and method if given."""
+    def find(path: Path | None, game: str | None, methods: Iterable[object]) -> "RunFolder":
+        """Find the run to resume. Without a `path`, pick the one saved last, of these methods and any given game."""
         if path is None:
-            name = re.compile(
-                rf"{re.escape(game) if game else '.+'}-{re.escape(str(method)) if method else '[a-z]+'}(-\d+)?"
-            )
+            any_method = "|".join(re.escape(str(method)) for method in methods)
+            name = re.compile(rf"{re.escape(game) if game else '.+'}-({any_method})(-\d+)?")
             states = [state for state in RUNS.glob("*/state*.safetensors") if name.fullmatch(state.parent.name)]
             path = max(states, key=lambda state: state.stat().st_mtime_ns, default=RUNS / STATE).parent
         if not RunFolder(path).holds_run:
@@ -97,6 +99,15 @@ class RunFolder:
         for taken in (self.best, self.path / SETTINGS, *self.path.glob("gen-*.safetensors")):
             if taken.exists():
                 raise SelfplayError(f"{taken} would be overwritten: choose another --out")
+
+    def check_unchanged(self, saved: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+        """Refuse to resume with a setting that differs from the saved one."""
+        for name, value in saved.items():
+            if given.get(name, value) != value:
+                raise SelfplayError(
+                    f"the run in {self.path} has {name} {quoted(value)}, not {quoted(given[name])}: "
+                    "leave that setting out, or start a new run"
+                )
 
     def generation(self, number: int) -> Path:
         """Return the path of this generation's checkpoint, whether or not it exists."""
@@ -128,11 +139,11 @@ class RunFolder:
         """Keep a copy of the saved state. Call this before saving the next, in case the new file gets damaged."""
         keep_copy(self.path / STATE, self.path / EARLIER_STATE)
 
-    def save_settings(self, settings: Settings) -> None:
+    def save_settings(self, settings: RunSettings) -> None:
         """Write the settings as a TOML file that `--config` can read."""
         write_atomically(self.path / SETTINGS, tomli_w.dumps(settings.by_name()).encode())
 
-    def save(self, state: RunState, settings: Settings) -> None:
+    def save(self, state: RunState, settings: RunSettings) -> None:
         """Write the state, with its own copy of the settings so that the two can never disagree."""
         tensors = {f"{group}.{name}": tensor for group in _GROUPS for name, tensor in getattr(state, group).items()}
         header = {name: getattr(state, name) for name in _COUNTERS}

@@ -5,22 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import torch
 
 from models.checkpoint import MAX_WEIGHT
 from search.errors import SelfplayError
-from search.games import game_named
-from search.support.tensor_files import MAX_FILE_BYTES
-from search.support.threads import Workers
-from selfplay.learners.learner import Step
-from selfplay.learners.registry import LEARNERS
-from selfplay.learners.settings import Settings
-from selfplay.learners.tools import GameCounts, LearnerTools
+from selfplay.learners.game_tools import GameCounts, GameTools
+from selfplay.learners.learner import Learner, Step
+from selfplay.learners.settings import RunSettings
 from selfplay.training import gating
 from selfplay.training.run_folder import RunState
-
-MAX_GENERATION_BYTES = 2**31  # the most memory that one generation's positions may take
-USUAL_PLIES = 200  # the length of a game that is assumed when estimating that memory
 
 # Each use of random numbers has its own stream, so that drawing more numbers for one does not change the others.
 LEARNER_STREAM, GATING_STREAM, PICTURE_STREAM = range(3)
@@ -39,12 +31,8 @@ class Generation:
 class Trainer:
     """A trainer makes each generation from the one before. It keeps nothing between them, so runs resume exactly."""
 
-    def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
-        _check_size(settings)
-        self.settings = settings
-        self.tools = LearnerTools(settings, workers, device)
-        self.learner = LEARNERS[settings.method](settings, self.tools)
-        self._compile()
+    def __init__(self, settings: RunSettings, tools: GameTools, learner: Learner[Any]) -> None:
+        self.settings, self.tools, self.learner = settings, tools, learner
 
     def first_state(self) -> RunState:
         """Return generation 0, whose champion has random weights."""
@@ -87,30 +75,6 @@ class Trainer:
     def rng(self, generation: int, stream: int) -> np.random.Generator:
         """Return a random generator that depends only on the run's seed, the generation and the stream."""
         return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=(generation, stream)))
-
-    def _compile(self) -> None:
-        """Play and learn from one pair of games, so that every kernel is compiled before any clock starts."""
-        tools, rng = self.tools, np.random.default_rng(0)
-        _, played = tools.play(tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
-        tools.model().score_features(tools.game.features(played.states[:1])).sum().backward()
-        tools.training_set(played, 1.0)
-        tools.output_size(tools.random_weights(rng), played)
-
-
-def _check_size(settings: Settings) -> None:
-    """Refuse a run whose state could be written but never read back, or whose games would not fit in memory."""
-    game = game_named(settings.game)
-    game_bytes = min(game.max_plies, USUAL_PLIES) * game.state_words * np.int64().nbytes
-    if (games := getattr(settings, "generation_games", 0)) * game_bytes > MAX_GENERATION_BYTES:
-        raise SelfplayError(
-            f"{games:,} games of {game.name} would not fit in memory: "
-            f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
-        )
-    size = settings.new_model().vector().nbytes * (settings.network_count + gating.CHAMPIONS_KEPT + 1)
-    if size > MAX_FILE_BYTES:
-        raise SelfplayError(
-            f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
-        )
 
 
 def _check_not_diverged(step: Step, generation: int) -> None:

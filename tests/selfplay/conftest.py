@@ -2,14 +2,14 @@ import pytest
 
 import selfplay
 from selfplay.learners.registry import LEARNERS
-from selfplay.training import monitor
+from selfplay.training import monitor, network_monitor
 
 
 @pytest.fixture
 def quick_pictures(monkeypatch, request):
     if "picture" not in request.node.name:
         monkeypatch.setattr(monitor.Curves, "add_picture", lambda *_: None)
-        monkeypatch.setattr(monitor, "draw_piece_values", lambda *_: b"")
+        monkeypatch.setattr(network_monitor, "draw_piece_values", lambda *_: b"")
 
 
 @pytest.fixture(params=LEARNERS)

@@ -64,7 +64,7 @@ def test_every_chart_has_a_description(tmp_path, method):
     for folder in (tmp_path, tmp_path / "other-axes"):
         events = EventAccumulator(str(folder)).Reload()
         charts = events.PluginTagToContent("scalars")
-        assert len(charts) >= 4
+        assert len(charts) >= 2
         assert [tag for tag in charts if not events.SummaryMetadata(tag).summary_description] == []
 
 

@@ -1,0 +1,110 @@
+"""The part of a learner's tools that plays games between the members of a population."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from search.engine.trajectories import Trajectories
+from search.games import game_named
+from search.support.threads import Workers
+from selfplay.learners.settings import RunSettings
+from selfplay.matches.batch import pair_points, play_batch
+from selfplay.matches.schedule import Schedule, StartPositions, random_starts
+from selfplay.players.player import Player
+
+
+@dataclass
+class GameCounts:
+    """These are running totals over a number of games."""
+
+    games: int = 0
+    draws: int = 0
+    plies: int = 0
+
+
+class GameTools(ABC):
+    """These tools play games between vectors of numbers. A subclass says which player a vector stands for.
+
+    `members` is a matrix with one vector per row, and `pairings` and `seats` hold two indices into `members` per row.
+
+    Attributes:
+        game: The game that is being learned.
+    """
+
+    def __init__(self, settings: RunSettings, workers: Workers) -> None:
+        self.game = game_named(settings.game)
+        self._counts = GameCounts()
+        self._opening_plies, self._variety = settings.opening_plies, settings.variety
+        self._workers = workers
+
+    @abstractmethod
+    def player(self, weights: np.ndarray, depth: int, **options: Any) -> Player:
+        """Build the player that this vector stands for. The caller closes it."""
+
+    @contextmanager
+    def counting(self) -> Iterator[GameCounts]:
+        """Yield the totals of the games that are played inside the `with` block."""
+        self._counts = GameCounts()
+        yield self._counts
+        self._counts = GameCounts()
+
+    def play(
+        self,
+        members: np.ndarray,
+        pairings: np.ndarray,
+        depth: int,
+        rng: np.random.Generator,
+        rounds: int = 1,
+        **options: Any,
+    ) -> tuple[np.ndarray, Trajectories]:
+        """Play two games for each row of `pairings`, from one random opening, with the colours swapped.
+
+        Args:
+            members: The players' weight vectors.
+            pairings: The indices of the two members in each pair of games.
+            depth: The search depth of every player.
+            rng: The source of the openings and of the games' seeds.
+            rounds: The number of equal, consecutive blocks in `pairings`. Every block plays the same openings.
+            **options: `noise` and `refinements`, as for `player`.
+
+        Returns:
+            Each member's mean score, from 0 (lost every game, or played none) to 1, and the games.
+        """
+        starts = self._starts(len(pairings) // rounds, rng)
+        schedule = Schedule.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
+        played = self._play(members, schedule, depth, options)
+        shares = pair_points(played.payoffs / self.game.max_payoff) / 4
+        scores = np.bincount(pairings.ravel(), np.stack([shares, 1 - shares], axis=1).ravel(), len(members))
+        return scores / np.maximum(np.bincount(pairings.ravel(), minlength=len(members)), 1), played
+
+    def play_once(
+        self,
+        members: np.ndarray,
+        seats: np.ndarray,
+        depth: int,
+        rng: np.random.Generator,
+        max_plies: int | None = None,
+        **options: Any,
+    ) -> Trajectories:
+        """Play one game from a random opening for each row of `seats`, and return the games.
+
+        The member in column 0 moves first. A game is a draw after `max_plies`. The other arguments are as for `play`.
+        """
+        schedule = Schedule.single(seats, self._starts(len(seats), rng), rng, max_plies)
+        return self._play(members, schedule, depth, options)
+
+    def _starts(self, count: int, rng: np.random.Generator) -> StartPositions:
+        return random_starts(self.game, count, self._opening_plies, self._variety, rng)
+
+    def _play(self, members: np.ndarray, schedule: Schedule, depth: int, options: dict[str, Any]) -> Trajectories:
+        with ExitStack() as opened:
+            players = [opened.enter_context(closing(self.player(member, depth, **options))) for member in members]
+            played = Trajectories.join(list(play_batch(self.game, players, schedule, self._workers)))
+        self._counts.games += len(schedule)
+        self._counts.draws += int(np.sum(played.outcomes == 0))
+        self._counts.plies += len(played.moves)
+        return played
