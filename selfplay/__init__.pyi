@@ -20,6 +20,7 @@ from .records.record import Record
 from .records.writer import record_text
 from .tournaments.tournament import TournamentResult, play_tournament
 from .training.run import TrainingResult, run_training
+from .tuning.run import TuningResult, tune_player
 from .verification.report import VerificationResult, verify_player
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "Thought",
     "TournamentResult",
     "TrainingResult",
+    "TuningResult",
     "VerificationResult",
     "find_faults",
     "load_game",
@@ -51,5 +53,6 @@ __all__ = [
     "record_text",
     "run_training",
     "solve_position",
+    "tune_player",
     "verify_player",
 ]

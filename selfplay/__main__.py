@@ -8,6 +8,7 @@ from search.support.standard_error import say
 
 COMMANDS = {
     "train": "teach a network a game by self-play",
+    "tune": "improve a player's numeric options from the results of its games",
     "arena": "play a match or a tournament, and rate the players",
     "play": "play against a player, in the browser or the terminal",
     "analyze": "score the moves of a position, or find the mistakes in recorded games",

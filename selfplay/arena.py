@@ -13,7 +13,8 @@ from search.errors import SelfplayError
 from search.support.files import check_writable, user_path, write_atomically
 from selfplay import cli
 from selfplay.matches.limits import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
-from selfplay.matches.sprt import Sprt, Verdict
+from selfplay.matches.sprt import Sprt
+from selfplay.matches.text import match_text
 from selfplay.reporting.figures import check_figure_path
 from selfplay.tournaments.limits import DEFAULT_CHECKPOINTS
 
@@ -86,7 +87,7 @@ def arena(flags: Flags) -> int:
     result: MatchResult | TournamentResult
     if len(entrants) == 2 and options.keys().isdisjoint(_FOR_TOURNAMENTS):
         result = play_match(*entrants, **options, progress=True)
-        text = _match_text(result)
+        text = match_text(result)
     else:
         result, text = _tournament(flags, options)
     causes = Counter((forfeit.player, forfeit.cause) for forfeit in result.forfeits)
@@ -125,29 +126,6 @@ def _tournament(flags: Flags, options: dict[str, Any]) -> tuple["TournamentResul
     if figure:
         draw_tournament(result, figure)
     return result, standings_text(result)
-
-
-def _match_text(result: "MatchResult") -> str:
-    lines = [
-        f"{result.players[0]} against {result.players[1]}: "
-        f"{result.games:,} games of {result.game}, {result.distinct_games:,} distinct",
-        f"  wins {result.wins}, draws {result.draws}, losses {result.losses}",
-        f"  pairs that gave 0, 1/2, 1, 3/2 and 2 points: {', '.join(map(str, result.pairs))}",
-        f"  score {result.score:.3f}  (95% interval {result.score_low:.3f} to {result.score_high:.3f})",
-        f"  Elo   {result.elo:+z.0f}  (95% interval {result.elo_low:+z.0f} to {result.elo_high:+z.0f})",
-        f"  likelihood of superiority {result.los:.1%}",
-    ]
-    return "\n".join(lines if result.sprt is None else [*lines, _verdict_text(result.sprt)])
-
-
-def _verdict_text(verdict: Verdict) -> str:
-    null, alternative = f"{verdict.elo0:+g}", f"{verdict.elo1:+g}"
-    finding = {
-        "H0": f"H0 accepted: {null} Elo fits better than {alternative}",
-        "H1": f"H1 accepted: {alternative} Elo fits better than {null}",
-        None: f"undecided between {null} and {alternative} Elo",
-    }[verdict.accepted]
-    return f"  SPRT  {finding}  (LLR {verdict.llr:.2f}, bounds {verdict.lower:.2f} and {verdict.upper:.2f})"
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -8,14 +8,14 @@ from typing import Any
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError, quoted
-from search.evaluator import Evaluator, always_even
+from search.evaluator import MAX_HAND_WEIGHT, Evaluator, always_even
 from search.exact.budget import Budget
 from search.game import Game
 from search.support.files import user_path
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
-from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, SELECTIVITY, read_options
+from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, SELECTIVITY, NumericOption, read_options
 from selfplay.players.user_evaluators import evaluator_in
 
 _SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS, *SELECTIVITY)
@@ -54,7 +54,13 @@ def hand_weighted(request: Request) -> Player:
         raise SelfplayError(f"{game.name} has no player {request.name}; its hand-weighted ones are {known}")
     with request.reading(*LIMITS, *terms.weights, *_SEARCH_OPTIONS) as options:
         searcher = _searcher(terms.evaluator(**_pick(options, terms.weights)), request, options)
-    return SearchPlayer(request.label, game, searcher, request.seed)
+    player = SearchPlayer(request.label, game, searcher, request.seed)
+    weights = {
+        name: NumericOption(options.get(name, weight), -MAX_HAND_WEIGHT, MAX_HAND_WEIGHT)
+        for name, weight in terms.weights.items()
+    }
+    player.numeric_options = {**weights, **player.numeric_options}
+    return player
 
 
 def checkpoint(request: Request) -> Player:

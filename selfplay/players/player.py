@@ -5,19 +5,22 @@ it a name that the commands accept, also write a factory in `factories.py` and l
 """
 
 import copy
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from search.engine.limits import Limits
+from search.engine.limits import Limits, Selectivity
 from search.engine.searcher import Searcher, SearchState, Thought
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import load_game
 from search.position import Position
+from selfplay.players.specs import NumericOption
 
 if TYPE_CHECKING:
     from models.checkpoint import Checkpoint
@@ -43,6 +46,7 @@ class Player(ABC):
         game: The `Game` that it plays.
         origin: What its checkpoint says about its training, such as the `generation`. It is empty for a player without
             a checkpoint.
+        numeric_options: The options in its name that `selfplay tune` can change, with their values and ranges.
 
     Example:
         >>> import selfplay
@@ -55,6 +59,8 @@ class Player(ABC):
         >>> selfplay.play_match(player, "material", games=2, depth=1).games
         2
     """
+
+    numeric_options: Mapping[str, NumericOption] = MappingProxyType({})
 
     def __init__(self, name: str, game: Game | str, seed: int = 0) -> None:
         self.name = name
@@ -164,6 +170,7 @@ class SearchPlayer(Player):
         self.searcher = searcher
         self.model = checkpoint.model if checkpoint else None  # the searcher uses its compiled evaluator
         self.origin = checkpoint.origin if checkpoint else {}
+        self.numeric_options = _selectivity_options(searcher)
         self._search_state: SearchState | None = None  # see `for_one_game`
 
     def choose(self, position: Position, seed: int) -> Thought:
@@ -208,3 +215,16 @@ class PerfectPlayer(Player):
         capped = copy.copy(self)
         capped._solver = self._solver.at_most(ms / 1000)
         return capped
+
+
+def _selectivity_options(searcher: Searcher) -> dict[str, NumericOption]:
+    """Return the thresholds of the selective search that have an effect on this searcher."""
+    if searcher.is_random or not searcher.refinements.under(searcher.limits).selective:
+        return {}
+    prunes = math.isfinite(searcher.evaluator.pruning_scale)
+    return {
+        name: NumericOption(getattr(searcher.selectivity, name), low, high, field.type is int)
+        for name, field in Selectivity.flags().items()
+        for low, high in [field.metadata["range"]]
+        if prunes or name.startswith("lmr_")
+    }

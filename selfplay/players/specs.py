@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.errors import SelfplayError, quoted, unknown
@@ -10,6 +10,7 @@ from search.errors import SelfplayError, quoted, unknown
 Spec = str | os.PathLike[str]
 
 ENGINE = "engine:"
+ENGINE_OPTION = "option."  # begins the name of an option that is passed on to an outside engine
 
 LIMITS = tuple(field.name for field in fields(Limits))
 REFINEMENTS = tuple(field.name for field in fields(Refinements))
@@ -17,6 +18,15 @@ SELECTIVITY = tuple(Selectivity.flags())
 ENGINE_OPTIONS = (*LIMITS, "timeout")
 
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+
+class NumericOption(NamedTuple):
+    """A numeric option's present value, and the values that it can take."""
+
+    value: float
+    low: float
+    high: float
+    is_whole: bool = False
 
 
 def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:

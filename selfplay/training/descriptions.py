@@ -29,6 +29,7 @@ DESCRIPTIONS = {
     "population/mean_lead": "The mean gap between the scores of a mutant and of its mirror image.",
     "population/output_size": "The mean of |tanh(score)| over the positions played. Near 1, the network is saturated.",
     "population/king_value": "The value of a king in men, averaged over the parents.",
+    "options": "The value of this option so far: the moving average that tuning will report.",
     "coefficients": "The weight of this term of Samuel's polynomial, in men.",
     "samuel/alpha_score": "The score of Alpha, which learns, against Beta, which does not.",
     "samuel/black_marks": "The matches that Alpha has lost. At three, its leading term is set to zero.",

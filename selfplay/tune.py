@@ -1,0 +1,80 @@
+"""This module is the command `selfplay tune`. It defines the flags, and reports the tuned values."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import tyro
+
+from selfplay import cli
+from selfplay.matches.text import match_text
+from selfplay.tuning.settings import DEFAULT_GAMES, DEFAULT_STEP, MAX_TEST_GAMES
+
+if TYPE_CHECKING:
+    from selfplay.tuning.run import TuningResult
+
+_OPTIONS_HELP = "The options to tune, as in king,centre=0:0.5. A range bounds an option, and sets its scale."
+_STEP_HELP = "The size of a perturbation, as a share of an option's starting value, or of half its range."
+_TEST_HELP = "The most games in the final test against the starting values; 0 for no test."
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Tune a player's numeric options from the results of its games against itself, and test the outcome."""
+
+    player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)]
+    options: Annotated[str | None, cli.optional("A,B", _OPTIONS_HELP, "a hand-weighted player's weights")] = None
+    games: Annotated[int | None, cli.optional("N", "Tuning games in all.", f"{DEFAULT_GAMES:,}")] = None
+    game: cli.GameName = None
+    depth: cli.Depth = None
+    nodes: cli.Nodes = None
+    ms: cli.Milliseconds = None
+    step: Annotated[float | None, cli.optional("X", _STEP_HELP, DEFAULT_STEP)] = None
+    seed: Annotated[int | None, cli.optional("N", "The random seed.", 0)] = None
+    test_games: Annotated[int | None, cli.optional("N", _TEST_HELP, f"--games, up to {MAX_TEST_GAMES:,}")] = None
+    out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-tune")] = None
+    resume: Annotated[bool, tyro.conf.arg(help="Continue the run in --out, or else the latest one.")] = False
+    minutes: Annotated[float | None, cli.optional("X", "Stop tuning after this long, and test.", "no limit")] = None
+    workers: cli.WorkerCount = None
+    cluster: cli.ClusterAddress = None
+    json: cli.Json = False
+
+
+def tune(flags: Flags) -> int:
+    """Run the tuning, print its result, and return the exit status."""
+    from selfplay.tuning.run import tune_player
+
+    result = tune_player(**{name: value for name, value in asdict(flags).items() if name != "json"}, progress=True)
+    if flags.json:
+        cli.print_json(result.report())
+    else:
+        print(_summary(result))
+    return cli.INTERRUPTED if result.interrupted else 0
+
+
+def _summary(result: "TuningResult") -> str:
+    from selfplay.reporting.tables import table_text
+
+    rows = [(name, str(result.starting_values[name]), str(value)) for name, value in result.values.items()]
+    ending = "Stopped and saved" if result.interrupted else "Finished"
+    parts = [
+        f"{ending} after {result.games:,} games in {result.seconds:.0f} s. The curves are in {result.folder}",
+        table_text(("option", "start", "tuned"), rows, text_columns=(0,)),
+        f"The tuned player is {result.player}",
+    ]
+    if result.test is not None:
+        parts.append(match_text(result.test, names=("The tuned player", "the starting one")))
+    if result.interrupted:
+        parts.append("To continue, repeat the command with --resume.")
+    return "\n\n".join(parts)
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
+    return cli.run_command("tune", Flags, tune, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
