@@ -47,7 +47,7 @@ class Monitor:
         if generation.counts.games:
             parts.append(f"{generation.games_per_second:,.0f} games/s")
         if self._settings.yardstick_games:
-            parts.append(f"Elo {rating.elo:+.0f} ({rating.low:.0f} to {rating.high:.0f})")
+            parts.append(f"Elo {rating.elo:+z.0f} +/-{(rating.high - rating.low) / 2:.0f}")
         return parts
 
     def _baseline_names(self) -> list[str]:

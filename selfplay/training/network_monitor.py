@@ -32,7 +32,10 @@ class NetworkMonitor(Monitor):
 
     def status(self, generation: Generation, state: RunState) -> list[str]:
         matches = (each.matches[MAIN_BASELINE] for each in self._measured.values() if each.matches)
-        return [*super().status(generation, state), *(f"{match.score:.2f} v {MAIN_BASELINE}" for match in matches)]
+        return [
+            *super().status(generation, state),
+            *(f"{match.score:.2f} against {MAIN_BASELINE}" for match in matches),
+        ]
 
     def _baseline_names(self) -> list[str]:
         return self._baselines.names

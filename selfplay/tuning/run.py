@@ -103,7 +103,7 @@ def tune_player(
         player: The player's name, as for `load_player`. Options in the name are the starting values.
         options: The options to tune, such as "king,centre=0:0.5". A range bounds an option, and sets its scale. The
             default is all the weights of a hand-weighted player.
-        games: The number of tuning games. The default is 40,000, or the run's own number when resuming.
+        games: The number of tuning games. The default is 32,000, or the run's own number when resuming.
         game: A `Game`, its name, or the path of its Python file. The default is a checkpoint's own, or else checkers.
         depth: The search depth in plies. It is 4 if no limit is given. A limit in the player's name wins.
         nodes: A limit on the positions searched per move.

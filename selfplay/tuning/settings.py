@@ -9,7 +9,7 @@ from selfplay.learners.settings import MAX_GENERATIONS, RunSettings
 from selfplay.matches.limits import MAX_GAMES
 
 METHOD = "tune"
-DEFAULT_GAMES, MAX_TUNING_GAMES = 40_000, 10**9
+DEFAULT_GAMES, MAX_TUNING_GAMES = 32_000, 10**9
 DEFAULT_STEP = 0.3
 MAX_TEST_GAMES = 4_000  # unless the user asks for more
 

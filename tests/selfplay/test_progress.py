@@ -42,6 +42,7 @@ def test_every_method_rates_its_champion_inside_an_interval(tmp_path, method):
 
 def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tmp_path, seed):
     settings = {"method": "td", "hidden": 32, "depth": 1, "generation_games": 300, "yardstick_games": 100, "seed": seed}
+    settings["title_games"] = 0
     train(tmp_path / "learns", **settings, generations=9, batch_size=128)
     rating = dict(logged_curves(tmp_path / "learns")["progress/elo"])
     match = selfplay.play_match(tmp_path / "learns", tmp_path / "learns/gen-0003.safetensors", depth=1, games=1_000)
@@ -53,7 +54,7 @@ def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tm
 
 
 def test_by_default_measurements_thin_out_and_few_ancestors_are_kept(tmp_path, capsys):
-    train(tmp_path, method="td", generations=20, measure_every=0, generation_games=4, progress=True)
+    train(tmp_path, method="td", generations=20, measure_every=0, generation_games=4, title_games=0, progress=True)
     assert [step for step, _ in logged_curves(tmp_path)["progress/elo"]] == [*range(11), 15, 20]
     assert RunFolder(tmp_path).load()[0].progress["generations"].tolist() == [3, 5, 8, 15]
     assert " Elo " in capsys.readouterr().err
