@@ -96,6 +96,7 @@ def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
         shorter = {
             "train": ["--generations", "1", "--yardstick-games", "0"] if "--resume" not in args else ["--minutes", "0"],
             "arena": ["--games", "2"],
+            "tune": ["--games", "16", "--test-games", "2"],
             "verify": ["--positions", "200", "--games", "2", *["--endgames", "3"] * ("--endgames" in args)],
         }
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"11-15\nquit\n")))
