@@ -5,9 +5,18 @@ One declaration gives a setting's flag, its help text, its check and its key in 
 
 from collections.abc import Iterable
 from dataclasses import Field, dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from search.errors import SelfplayError, check_range, quoted, unknown
+
+
+class NumericOption(NamedTuple):
+    """A numeric option's present value, and the values that it can take."""
+
+    value: float
+    low: float
+    high: float
+    is_whole: bool = False
 
 
 def setting(
@@ -46,3 +55,12 @@ class CheckedSettings:
     def with_default(cls, name: str, default: Any) -> Any:
         """Declare one of this class's settings again, in a subclass, with another default."""
         return field(default=default, metadata=cls.__dataclass_fields__[name].metadata)
+
+
+def read_number(name: str, text: str) -> float:
+    """Read an option's value. A whole number is returned as an int."""
+    try:
+        number = float(text)
+    except ValueError:
+        raise SelfplayError(f"{name} must be a number, not {quoted(text)}") from None
+    return int(number) if number.is_integer() else number

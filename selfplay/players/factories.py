@@ -12,10 +12,19 @@ from search.evaluator import MAX_HAND_WEIGHT, Evaluator, always_even
 from search.exact.budget import Budget
 from search.game import Game
 from search.support.files import user_path
+from search.support.settings import NumericOption
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
-from selfplay.players.specs import ENGINE, ENGINE_OPTIONS, LIMITS, REFINEMENTS, SELECTIVITY, NumericOption, read_options
+from selfplay.players.specs import (
+    ENGINE,
+    ENGINE_OPTIONS,
+    LIMITS,
+    REFINEMENTS,
+    SELECTIVITY,
+    read_options,
+    split_engine_options,
+)
 from selfplay.players.user_evaluators import evaluator_in
 
 _SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS, *SELECTIVITY)
@@ -98,8 +107,11 @@ def perfect(request: Request) -> Player:
 
 def outside_engine(request: Request) -> Player:
     """Build a player that starts another program and gets its moves from it."""
-    options, command = read_options(request.options, ENGINE_OPTIONS), request.name.removeprefix(ENGINE)
-    return OutsideEngine(request.label, request.game, command, _limits(request, options), options.get("timeout"))
+    ours, theirs = split_engine_options(request.options)
+    options, command = read_options(ours, ENGINE_OPTIONS), request.name.removeprefix(ENGINE)
+    return OutsideEngine(
+        request.label, request.game, command, _limits(request, options), options.get("timeout"), theirs
+    )
 
 
 def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -> Searcher:

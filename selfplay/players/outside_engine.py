@@ -4,7 +4,7 @@ import copy
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from search.engine.limits import Limits
@@ -14,6 +14,7 @@ from search.exact.budget import MAX_SECONDS
 from search.game import Game
 from search.position import Position
 from selfplay.players.player import Player
+from selfplay.players.specs import ENGINE_OPTION
 from selfplay.protocols.client import Client
 from selfplay.protocols.process import Process
 from selfplay.protocols.registry import CLIENTS, protocol_of
@@ -29,13 +30,16 @@ class OutsideEngine(Player):
     A process that forfeits a game is killed, and a later game starts a new one.
     """
 
-    def __init__(self, name: str, game: Game, command: str, limits: Limits, timeout: float | None = None) -> None:
+    def __init__(
+        self, name: str, game: Game, command: str, limits: Limits, timeout: float | None, options: Mapping[str, str]
+    ) -> None:
         super().__init__(name, game)
         protocol = protocol_of(game)
         self._client_class = CLIENTS[protocol]
         if timeout is not None:
             check_range("timeout", timeout, 0.001, MAX_SECONDS, whole=False)
         self._command, self._limits, self._timeout = _words(command), limits, timeout
+        self._options = options
         self._start_seconds = max(START_SECONDS, timeout or 0)
         self._in_game = False  # see `for_one_game`
         self._client: Client | None = None
@@ -43,6 +47,7 @@ class OutsideEngine(Player):
             self._idle = [self._start()]
         except ForfeitError as error:
             raise SelfplayError(f"{quoted(name)} does not work as a {protocol} engine: {error}") from None
+        self.numeric_options = {ENGINE_OPTION + name: each for name, each in self._idle[0].options.items() if each}
 
     def choose(self, position: Position, seed: int) -> Thought:
         if not self._in_game:
@@ -93,7 +98,7 @@ class OutsideEngine(Player):
     def _start(self) -> Client:
         client = self._client_class(Process(self._command))
         try:
-            client.greet(self._start_seconds)
+            client.greet(self._start_seconds, self._options)
         except BaseException:
             client.process.kill()
             raise

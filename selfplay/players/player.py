@@ -20,7 +20,7 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.games import load_game
 from search.position import Position
-from selfplay.players.specs import NumericOption
+from search.support.settings import NumericOption
 
 if TYPE_CHECKING:
     from models.checkpoint import Checkpoint

@@ -18,6 +18,7 @@ from selfplay.players.factories import Factory, Request
 from selfplay.players.player import Player, SearchPlayer
 from selfplay.players.specs import (
     ENGINE,
+    ENGINE_OPTION,
     ENGINE_OPTIONS,
     LIMITS,
     Spec,
@@ -41,6 +42,11 @@ PLAYERS_BY_FORM: dict[Callable[[str], bool], Factory] = {
     lambda name: name.startswith(ENGINE): factories.outside_engine,
     is_python_file: factories.python_file,
 }
+
+# One option in an engine's suffix: one of ours, or one that is passed on to the engine.
+_ENGINE_SUFFIX = re.compile(
+    rf"\s*(({'|'.join(ENGINE_OPTIONS)})\s*=\s*\S*\s*|{re.escape(ENGINE_OPTION)}[^=]+=.*)", re.DOTALL
+)
 
 
 def load_player(
@@ -118,7 +124,7 @@ def split_spec(spec: Spec) -> tuple[str, str]:
     text = os.fspath(spec)
     name, at, options = text.rpartition("@")
     if isinstance(spec, str) and text.startswith(ENGINE):  # any other suffix is part of the command
-        is_ours = re.fullmatch(rf"(\s*({'|'.join(ENGINE_OPTIONS)})\s*=\s*[^\s,]*\s*(,|$))+", options)
+        is_ours = options.strip(" ,") and all(map(_ENGINE_SUFFIX.fullmatch, options.rstrip(" ,").split(",")))
         return (name, options) if at and is_ours else (text, "")
     if not at or os.path.exists(text) or (os.sep in options and name not in PLAYERS):  # noqa: PTH110
         name, options = text, ""

@@ -2,10 +2,11 @@
 
 import os
 from dataclasses import fields
-from typing import Any, NamedTuple
+from typing import Any
 
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.errors import SelfplayError, quoted, unknown
+from search.support.settings import read_number
 
 Spec = str | os.PathLike[str]
 
@@ -20,15 +21,6 @@ ENGINE_OPTIONS = (*LIMITS, "timeout")
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 
-class NumericOption(NamedTuple):
-    """A numeric option's present value, and the values that it can take."""
-
-    value: float
-    low: float
-    high: float
-    is_whole: bool = False
-
-
 def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
     """Parse comma-separated `name=value` options into numbers and booleans. Only `known` names are allowed."""
     values: dict[str, Any] = {}
@@ -40,7 +32,7 @@ def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
             raise unknown("option", key, known)
         if key in values:
             raise SelfplayError(f"{key} is given twice")
-        values[key] = _switch(key, text) if key in REFINEMENTS else _number(key, text)
+        values[key] = _switch(key, text) if key in REFINEMENTS else read_number(key, text)
     return values
 
 
@@ -50,9 +42,15 @@ def _switch(key: str, text: str) -> bool:
     return _SWITCHES[text]
 
 
-def _number(key: str, text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        raise SelfplayError(f"{key} must be a number, not {quoted(text)}") from None
-    return int(number) if number.is_integer() else number
+def split_engine_options(options: str) -> tuple[str, dict[str, str]]:
+    """Separate the options that are for an outside engine itself. Return the others as text, and those by name."""
+    ours, theirs = [], dict[str, str]()
+    for option in options.split(","):
+        key, _, text = (" ".join(part.split()) for part in option.partition("="))  # a line end would be a new command
+        if not key.lower().startswith(ENGINE_OPTION):
+            ours.append(option)
+        elif (name := key[len(ENGINE_OPTION) :]).lower() in map(str.lower, theirs):
+            raise SelfplayError(f"{key} is given twice")
+        else:
+            theirs[name] = text
+    return ",".join(ours), theirs

@@ -2,12 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
-from search.errors import ForfeitError
+from search.errors import ForfeitError, SelfplayError, check_range, quoted, unknown
 from search.position import Position
+from search.support.settings import NumericOption, read_number
 from selfplay.protocols.process import Process
 
 
@@ -20,10 +21,12 @@ class Client(ABC):
 
     def __init__(self, process: Process) -> None:
         self.process = process
+        # The options that the engine has declared, by name. Those that are not numbers with a range have None.
+        self.options: dict[str, NumericOption | None] = {}
 
     @abstractmethod
-    def greet(self, seconds: float) -> None:
-        """Carry out the protocol's opening handshake."""
+    def greet(self, seconds: float, options: Mapping[str, str]) -> None:
+        """Carry out the protocol's opening handshake, note the engine's options, and set the given ones."""
 
     @abstractmethod
     def begin_game(self, seconds: float) -> None:
@@ -32,6 +35,30 @@ class Client(ABC):
     @abstractmethod
     def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
         """Have the engine search a position within the limits, and return its move and score."""
+
+    def _declare(self, name: str, default: str, low: str, high: str, is_whole: bool) -> None:
+        """Note an option that the engine has announced."""
+        try:
+            numbers = [(int if is_whole else float)(text) for text in (default, low, high)]
+        except ValueError:
+            self.options[name] = None
+        else:
+            self.options[name] = NumericOption(numbers[0], numbers[1], numbers[2], is_whole)
+
+    def _accepted(self, options: Mapping[str, str]) -> dict[str, str]:
+        """Check options against those that the engine declared, and return them under the engine's own spelling."""
+        spellings, accepted = {name.lower(): name for name in self.options}, {}
+        for written, text in options.items():
+            if (name := spellings.get(written.lower())) is None:
+                if not spellings:
+                    raise SelfplayError(f"the engine has no options, so {quoted(written)} cannot be set")
+                raise unknown("engine option", written, self.options)
+            if (declared := self.options[name]) is not None:
+                value = read_number(name, text)
+                check_range(name, value, declared.low, declared.high, whole=declared.is_whole)
+                self.options[name], text = declared._replace(value=value), str(value)
+            accepted[name] = text
+        return accepted
 
     def _lines_until(self, answer: str, seconds: float) -> Iterator[str]:
         """Yield the engine's lines, up to and including the first one that begins with the word `answer`."""

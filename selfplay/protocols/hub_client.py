@@ -1,5 +1,7 @@
 """This module asks an outside checkers engine for moves."""
 
+from collections.abc import Mapping
+
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
 from search.errors import ForfeitError
@@ -11,7 +13,7 @@ from selfplay.protocols.client import Client, read_integer, search_bounds
 class HubClient(Client):
     """This client speaks the Hub protocol."""
 
-    def greet(self, seconds: float) -> None:
+    def greet(self, seconds: float, options: Mapping[str, str]) -> None:
         self.process.send("hub")
         variants: list[str] = []
         for command, arguments in map(hub.parse_line, self._lines_until("wait", seconds)):
@@ -19,7 +21,12 @@ class HubClient(Client):
                 raise ForfeitError("it does not know the command hub; for a UCI engine, add --game chess")
             if command == "param" and arguments.get("name") == "variant":
                 variants = arguments.get("values", "").split()
-        self.process.send(*(["set-param name=variant value=english"] if "english" in variants else []), "init")
+            if command == "param" and "name" in arguments:
+                value, low, high = (arguments.get(key, "") for key in ("value", "min", "max"))
+                self._declare(arguments["name"], value, low, high, is_whole=arguments.get("type") == "int")
+        chosen = ({"variant": "english"} if "english" in variants else {}) | self._accepted(options)
+        lines = (hub.write_line("set-param", {"name": name, "value": value}) for name, value in chosen.items())
+        self.process.send(*lines, "init")
         self._wait_for("ready", seconds)
 
     def begin_game(self, seconds: float) -> None:

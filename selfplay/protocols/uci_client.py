@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
@@ -16,9 +17,16 @@ _MAX_MATE_MOVES = 400
 class UciClient(Client):
     """This client speaks the Universal Chess Interface (UCI)."""
 
-    def greet(self, seconds: float) -> None:
+    def greet(self, seconds: float, options: Mapping[str, str]) -> None:
         self.process.send("uci")
-        self._wait_for("uciok", seconds)
+        for words in map(str.split, self._lines_until("uciok", seconds)):
+            if words[:2] == ["option", "name"] and "type" in words[3:]:
+                end = words.index("type", 3)
+                about = dict(itertools.pairwise(words[end:]))  # each word, with the word that follows it
+                default, low, high = (about.get(key, "") for key in ("default", "min", "max"))
+                self._declare(" ".join(words[2:end]), default, low, high, is_whole=True)
+        for name, value in self._accepted(options).items():
+            self.process.send(f"setoption name {name} value {value}" if value else f"setoption name {name}")
 
     def begin_game(self, seconds: float) -> None:
         self.process.send("ucinewgame", "isready")

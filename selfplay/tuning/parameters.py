@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from search.errors import SelfplayError, quoted, unknown
+from search.support.settings import NumericOption
 from search.support.threads import Workers
 from selfplay.learners.game_tools import GameTools
 from selfplay.matches.schedule import StartPositions
 from selfplay.players.player import Player
 from selfplay.players.registry import build_player, split_spec
-from selfplay.players.specs import ENGINE_OPTION, SELECTIVITY, NumericOption
+from selfplay.players.specs import ENGINE_OPTION, SELECTIVITY
 from selfplay.tuning.settings import TuneSettings
 
 SIGNIFICANT_DIGITS = 4
