@@ -8,7 +8,7 @@ import argparse
 import selfplay
 from search.support.threads import open_workers
 from selfplay.matches.openings import Opening
-from selfplay.matches.scoresheet import contest
+from selfplay.matches.scoresheet import play_fixed_match
 
 PROTOCOL = "depth=1,noise=0.1,quiescence=off"
 GAMES = 20_000
@@ -18,7 +18,7 @@ def main(spec: str) -> None:
     start = selfplay.load_game("othello").start()
     player, table = (selfplay.load_player(f"{each}@{PROTOCOL}", start.game) for each in (spec, "table"))
     with open_workers() as workers:
-        match = contest(player, table, [Opening(start.state, start.side, start)] * (GAMES // 2), workers)
+        match = play_fixed_match(player, table, [Opening(start.state, start.side, start)] * (GAMES // 2), workers)
     interval = f"{match.score_low:.3f}-{match.score_high:.3f}"
     print(f"{match.score:.3f} ({interval}) in {match.games:,} games, {match.distinct_games:,} distinct")
 

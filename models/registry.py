@@ -30,7 +30,7 @@ MODELS = {
     "blondie24": ModelEntry("models.fogel:Blondie24", RootViewSettings),
     "polynomial": ModelEntry("models.polynomial:Polynomial", PolynomialSettings),
 }
-CHECKPOINT = TensorFormat("checkpoint", version=1, is_summed=True)
+CHECKPOINT = TensorFormat("checkpoint", version=1, has_checksum=True)
 
 
 def model_class(name: str) -> "type[Model]":

@@ -67,7 +67,7 @@ def play(flags: Flags) -> None:
     )
     start = game.start() if flags.position is None else game.parse(flags.position)
     side, roster = _side(flags.side, start), Roster(user_path(flags.folder), game, seed)
-    spec = flags.player or roster.favourite(game.name).spec
+    spec = flags.player or roster.default_opponent(game.name).spec
     with closing(build_player(spec, game, limits, seed)) as opponent:
         roster.add(opponent, has_own_limit=limits != Limits() or has_own_limit(spec))
         if flags.terminal:

@@ -74,7 +74,7 @@ class Trajectories:
         """This holds, for each game, the row of its first ply."""
         return np.cumsum(self.lengths) - self.lengths
 
-    def places(self) -> tuple[np.ndarray, np.ndarray]:
+    def games_and_plies(self) -> tuple[np.ndarray, np.ndarray]:
         """Return two arrays: each ply's game, and its index within that game."""
         game = np.repeat(np.arange(len(self.lengths)), self.lengths)
         return game, np.arange(len(game)) - self.first_plies[game]

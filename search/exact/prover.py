@@ -25,7 +25,7 @@ class Prover:
     """
 
     def __init__(self, game: Game, budget: Budget, progress: bool) -> None:
-        self.nodes = 0  # counted since the last call of `new_question`
+        self.nodes = 0  # counted since the last call of `restart_budget`
         self._game, self._budget, self._progress = game, budget, progress
         pairs = 1 << (budget.memory * MEGABYTE // (2 * proof.BOUNDS.itemsize)).bit_length() - 1
         try:
@@ -45,7 +45,7 @@ class Prover:
         tables = self._game.endgames
         self._struct["tables"] = tables.as_struct(pieces) if tables and pieces else NO_TABLES
 
-    def new_question(self) -> None:
+    def restart_budget(self) -> None:
         """Restart the budget's clock and node count."""
         self.nodes = self._struct["nodes"] = 0
         self._began = time.monotonic()

@@ -135,7 +135,7 @@ class Solver:
                 if within:
                     tables.load_for(position.state)
                 self._prover.use_tables(pieces if within else self._endgames)
-            self._prover.new_question()
+            self._prover.restart_budget()
             try:
                 yield
             except OutOfReachError as error:

@@ -35,7 +35,7 @@ class TensorFormat:
 
     kind: str
     version: int
-    is_summed: bool = False  # whether the header gets a checksum, so that even one wrong bit is noticed
+    has_checksum: bool = False  # whether the header gets a checksum, so that even one wrong bit is noticed
 
     def write(self, path: Path, tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
         """Write the tensors and the header atomically. Raise `CheckpointError` if any value is NaN or infinite."""
@@ -43,7 +43,7 @@ class TensorFormat:
         arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
         header = {"kind": self.kind, "format_version": self.version, **header}
         metadata = {
-            METADATA_KEY: json.dumps(header | {"checksum": _checksum(arrays, header)} if self.is_summed else header)
+            METADATA_KEY: json.dumps(header | {"checksum": _checksum(arrays, header)} if self.has_checksum else header)
         }
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 

@@ -16,7 +16,7 @@ from search.position import Position
 from search.support.threads import Workers
 from selfplay.learners.registry import default_model
 from selfplay.matches.openings import generate_openings
-from selfplay.matches.scoresheet import contest
+from selfplay.matches.scoresheet import play_fixed_match
 from selfplay.players.player import SearchPlayer
 
 DEPTH = 12
@@ -59,7 +59,7 @@ def playing(game: Game, evaluator: Evaluator, workers: Workers) -> Workload:
     """Return a workload that plays self-play games at a third of the benchmark's depth and counts them."""
     network = SearchPlayer("network", game, Searcher(evaluator, Limits(depth_for(game) // 3)))
     openings = list(generate_openings(game, GAMES // 2, np.random.default_rng(0), workers))
-    return lambda: contest(network, network, openings, workers).games
+    return lambda: play_fixed_match(network, network, openings, workers).games
 
 
 def best_rates(workloads: Mapping[str, Workload], rounds: int) -> dict[str, float]:

@@ -127,7 +127,7 @@ class Samuel(Learner[SamuelSettings]):
         from models.polynomial import measure
         from search.rules import QUIET
 
-        game, ply = played.places()
+        game, ply = played.games_and_plies()
         backed_up = np.where(
             ply + 2 < played.lengths[game], np.tanh(np.roll(played.scores, -2)), played.movers_payoffs()
         )

@@ -81,7 +81,7 @@ class TemporalDifference(Learner[TdSettings]):
         points = np.bincount(opponents - 1, np.where(seats[:, 0] > 0, played.payoffs, -played.payoffs), PARASITES)
 
         # A parasite's search values are useless as targets. Use the next ply's value, or the result at the last ply.
-        game, ply = played.places()
+        game, ply = played.games_and_plies()
         next_scores = np.roll(played.scores * played.mover_signs, -1) * played.mover_signs
         replacements = np.where(ply + 1 < played.lengths[game], next_scores, WIN * played.movers_payoffs())
         plies = played.plies.copy()

@@ -44,7 +44,7 @@ class Scoresheet:
         return MatchResult(self._game, self._players, *counts, tuple(self._forfeits), total_payoff=self._total_payoff)
 
 
-def contest(first: Player, second: Player, openings: Iterable[Opening], workers: Workers) -> MatchResult:
+def play_fixed_match(first: Player, second: Player, openings: Iterable[Opening], workers: Workers) -> MatchResult:
     """Play a match from these openings with a fixed seed, for internal measurements. It writes no files."""
     scoresheet = Scoresheet(first.game.name, (first.name, second.name))
     for pair in play_pairs([first, second], [(0, 1)], openings, np.random.default_rng(0), workers):

@@ -40,9 +40,9 @@ class Roster:
         # If the user's player has its own search limit, this is its game and name. No strength setting overrides it.
         self.keeps_own_limit: tuple[str, str] | None = None
         self._load = functools.lru_cache(_CACHED_PLAYERS)(self._build)
-        self.look_again()
+        self.rescan()
 
-    def look_again(self) -> None:
+    def rescan(self) -> None:
         """Scan the folder for checkpoints again, skipping any file that is not one."""
         found: dict[str, list[Entry]] = {}
         paths = (path for depth in range(FOLDER_DEPTH) for path in self._folder.glob("*/" * depth + "*.safetensors"))
@@ -65,9 +65,9 @@ class Roster:
     def names(self, game: str) -> list[str]:
         """Return the names of a game's opponents, starting with the user's choice and the default."""
         named = [self._named.name] if self._named is not None and game == self._game.name else []
-        return list(dict.fromkeys([*named, self.favourite(game).name, *self._entries(game)]))
+        return list(dict.fromkeys([*named, self.default_opponent(game).name, *self._entries(game)]))
 
-    def favourite(self, game: str) -> Entry:
+    def default_opponent(self, game: str) -> Entry:
         """Return the default opponent: `pretrained`, or else the most recent run's champion, or else `heuristic`."""
         entries = self._entries(game)
         champions = [entry for entry in entries.values() if Path(entry.spec).name == BEST]
@@ -89,7 +89,7 @@ class Roster:
         It is the opponent itself if that searches with an evaluator, or else the default opponent.
         """
         if not isinstance(opponent, SearchPlayer) or opponent.searcher.is_random:
-            opponent = self._load(opponent.game.name, self.favourite(opponent.game.name))
+            opponent = self._load(opponent.game.name, self.default_opponent(opponent.game.name))
         return opponent.within(ADVICE_LIMITS)
 
     def _entries(self, name: str) -> dict[str, Entry]:

@@ -10,7 +10,7 @@ from search.support.threads import Workers, open_workers
 from selfplay.learners.settings import Settings
 from selfplay.matches.openings import generate_openings
 from selfplay.matches.result import MatchResult
-from selfplay.matches.scoresheet import contest
+from selfplay.matches.scoresheet import play_fixed_match
 from selfplay.players.player import Player
 from selfplay.players.registry import build_player
 
@@ -49,7 +49,8 @@ class Baselines:
     def measure(self, player: Player) -> Measurement:
         """Play a match against each baseline, and grade the player with the solver if the settings ask for that."""
         matches = {
-            opponent.name: contest(player, opponent, self._openings, self._workers) for opponent in self._opponents
+            opponent.name: play_fixed_match(player, opponent, self._openings, self._workers)
+            for opponent in self._opponents
         }
         return Measurement(matches, self._exact_curves(player, "exact") | self._baseline_curves)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tqdm import tqdm
 
 from search.errors import CheckpointError, check_range
-from search.support.progress import lasting_bar
+from search.support.progress import persistent_bar
 from search.support.threads import interrupts_held
 from selfplay.training.monitor import Monitor
 from selfplay.training.progress import first_progress
@@ -73,6 +73,6 @@ def run_generations(
 
 def _progress_bar(done: int, last: float, shown: bool) -> tqdm:
     if last == math.inf:
-        return lasting_bar("generation {n_fmt} [{elapsed}{postfix}]", shown, None, done)
+        return persistent_bar("generation {n_fmt} [{elapsed}{postfix}]", shown, None, done)
     shape = "generation {n_fmt}/{total_fmt} |{bar}| {elapsed}<{remaining}{postfix}"
-    return lasting_bar(shape, shown, max(last, done), done)
+    return persistent_bar(shape, shown, max(last, done), done)

@@ -16,7 +16,7 @@ from selfplay.learners.game_tools import GameTools
 from selfplay.learners.settings import RunSettings
 from selfplay.matches import statistics
 from selfplay.matches.openings import Opening, generate_openings
-from selfplay.matches.scoresheet import contest
+from selfplay.matches.scoresheet import play_fixed_match
 from selfplay.training.run_folder import RunState
 
 GAMES_PER_BASELINE_GAME = 3  # a rating costs as many games as the usual three baselines do together
@@ -65,7 +65,7 @@ class Progress:
         with closing(self._tools.player(champion, self._depth)) as player:
             for row, weights in enumerate(ancestors[::-1][: len(self._openings)]):
                 with closing(self._tools.player(weights, self._depth)) as ancestor:
-                    match = contest(player, ancestor, self._openings[row :: len(ancestors)], self._workers)
+                    match = play_fixed_match(player, ancestor, self._openings[row :: len(ancestors)], self._workers)
                 pair_counts[row] = match.pairs
         return performance_rating(pair_counts, elos[::-1])
 

@@ -25,7 +25,7 @@ from selfplay.players.checkpoints import BEST
 RUNS = Path("checkpoints")
 SETTINGS, STATE, LOCK = "settings.toml", "state.safetensors", ".lock"
 EARLIER_STATE = "state-before.safetensors"
-RUN_STATE = TensorFormat("run state", version=2, is_summed=True)
+RUN_STATE = TensorFormat("run state", version=2, has_checksum=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
 MAX_SETTINGS_CHARACTERS = 100_000
 

@@ -61,7 +61,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
 
     @app.get("/api/setup")
     def setup() -> dict[str, Any]:
-        roster.look_again()
+        roster.rescan()
         strengths = [
             {"name": name, "about": str(replace(limits, ms=None) if limits.depth else limits)}
             for name, limits in STRENGTHS.items()
@@ -102,7 +102,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int) -> Fl
     def analyse() -> dict[str, Any]:
         body = json_body()
         position = _record(body, roster).positions()[-1]
-        name = field(body, "player", str, roster.favourite(position.game.name).name)
+        name = field(body, "player", str, roster.default_opponent(position.game.name).name)
         with search_slots:
             return views.analysis_view(roster.adviser(roster.player(position.game.name, name)), position)
 

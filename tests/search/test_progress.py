@@ -10,7 +10,7 @@ class Terminal(io.StringIO):
 
 
 def count_to_three(shown=True):
-    with progress.lasting_bar("step {n_fmt}", shown, 3) as bar:
+    with progress.persistent_bar("step {n_fmt}", shown, 3) as bar:
         for _ in range(3):
             bar.update()
 

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="breaks standard error b
 
 LIBRARY = """
 from search.support.standard_error import warn
-from search.support.progress import lasting_bar
-with lasting_bar("{n_fmt}", True, 2000) as bar:
+from search.support.progress import persistent_bar
+with persistent_bar("{n_fmt}", True, 2000) as bar:
     for _ in range(2000):
         warn("x" * 100)
         bar.update()

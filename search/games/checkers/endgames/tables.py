@@ -18,11 +18,11 @@ from search.games.checkers.endgames.index import MAX_PIECES, Material, slice_siz
 from search.pointers import address, pointer
 from search.position import State
 from search.rules import is_over
-from search.support.progress import lasting_bar
+from search.support.progress import persistent_bar
 from search.support.standard_error import warn
 from search.support.tensor_files import TensorFormat
 
-TABLE = TensorFormat("endgame table", version=1, is_summed=True)
+TABLE = TensorFormat("endgame table", version=1, has_checksum=True)
 MIN_PIECES = 2
 
 
@@ -88,7 +88,7 @@ class CheckersTables(EndgameTables):
             missing = {each for each in order if each not in found or retrograde.mirror(each) not in found}
             total = sum(map(slice_size, missing))
             shape = "Building endgame tables, once: {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
-            with lasting_bar(shape, total > 0, total, smoothing=0.005) as bar:
+            with persistent_bar(shape, total > 0, total, smoothing=0.005) as bar:
                 # The order ensures that a slice enters the directory only after all the slices that it leads to.
                 for each in order:
                     if each in missing and each not in self.loaded:
