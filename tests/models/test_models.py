@@ -24,26 +24,26 @@ def model(request):
     return new_model(request.param[0], load_game(request.param[1]))
 
 
-def assert_twins_agree(model, positions):
-    twin = model.evaluator()
+def assert_evaluator_agrees(model, positions):
+    evaluator = model.evaluator()
     expected = model(model.inputs(positions)).detach().numpy()
     assert expected.std() > 0
     tolerance = max(1e-4, model.evaluator_tolerance * expected.std())
-    np.testing.assert_allclose([twin(position) for position in positions], expected, rtol=1e-4, atol=tolerance)
+    np.testing.assert_allclose([evaluator(position) for position in positions], expected, rtol=1e-4, atol=tolerance)
 
 
 @pytest.mark.parametrize("spread", [0.05, 1.0])
-def test_every_twin_agrees_on_random_positions_and_weights(model, random_positions, spread):
+def test_every_compiled_evaluator_agrees_on_random_positions_and_weights(model, random_positions, spread):
     model.load_vector(np.random.default_rng(0).normal(0, spread, len(model.vector())))
-    assert_twins_agree(model, random_positions(model.game, 300))
+    assert_evaluator_agrees(model, random_positions(model.game, 300))
 
 
 @pytest.mark.parametrize("second_hidden", [0, 5, 64])
 @pytest.mark.parametrize("hidden", [1, 63, 65, 200])
-def test_the_mlps_twin_agrees_at_any_width(checkers, random_positions, hidden, second_hidden):
+def test_the_mlps_evaluator_agrees_at_any_width(checkers, random_positions, hidden, second_hidden):
     model = new_model("mlp", checkers, hidden=hidden, second_hidden=second_hidden)
     model.load_vector(np.random.default_rng(0).normal(0, 0.3, len(model.vector())))
-    assert_twins_agree(model, random_positions(checkers, 100))
+    assert_evaluator_agrees(model, random_positions(checkers, 100))
 
 
 @pytest.mark.parametrize("hidden", [1, 65, 1024])
@@ -75,7 +75,7 @@ def test_nnues_sparse_gradients_are_torchs(game, random_positions):
         for scores in (model(features), model.score_features(features.numpy().astype(np.uint8)))
     )
     torch.testing.assert_close(sparse, plain, rtol=1e-4, atol=1e-4)
-    assert all(slopes.any() for slopes in plain)
+    assert all(gradients.any() for gradients in plain)
 
 
 def test_random_weights_come_from_the_generator_alone(model):
@@ -86,20 +86,20 @@ def test_random_weights_come_from_the_generator_alone(model):
     assert torch.equal(before, torch.random.get_rng_state())
 
 
-def test_a_twin_and_a_vector_are_copies(model):
+def test_an_evaluator_and_a_vector_are_copies(model):
     position = model.game.start().play(model.game.start().moves()[0])
-    vector, twin = model.randomise(np.random.default_rng(0)).vector(), model.evaluator()
-    value = twin(position)
+    vector, evaluator = model.randomise(np.random.default_rng(0)).vector(), model.evaluator()
+    value = evaluator(position)
     model.load_vector(np.zeros_like(vector))
-    assert twin(position) == value != 0
+    assert evaluator(position) == value != 0
     assert model.load_vector(vector).evaluator()(position) == value
 
 
 def test_the_search_serves_every_model(model, random_positions):
-    twin = model.randomise(np.random.default_rng(0)).evaluator()
+    evaluator = model.randomise(np.random.default_rng(0)).evaluator()
     count, depth = (3, 2) if model.game.name == "chess" else (10, 3)  # plain Python is slow at chess
     for position in random_positions(model.game, count):
-        assert Searcher(twin, Limits(depth)).think(position).score == alphabeta(position, depth, twin)
+        assert Searcher(evaluator, Limits(depth)).think(position).score == alphabeta(position, depth, evaluator)
 
 
 def test_checkers_inputs_are_seen_from_the_side_to_move(checkers):
@@ -127,10 +127,10 @@ def test_with_no_weights_fogels_networks_count_pieces(checkers):
 
 @pytest.mark.parametrize("name", ["fogel1999", "blondie24", "ntuple"])
 def test_models_with_the_root_view_judge_a_reply_from_the_searchers_side(checkers, random_positions, name):
-    twin = new_model(name, checkers).randomise(np.random.default_rng(0)).evaluator()
+    evaluator = new_model(name, checkers).randomise(np.random.default_rng(0)).evaluator()
     for position in random_positions(checkers, 30):
         passed = checkers.parse("WB"[position.side] + str(position)[1:])
-        assert twin(position, mover=1) == pytest.approx(-twin(passed), abs=1e-5)
+        assert evaluator(position, mover=1) == pytest.approx(-evaluator(passed), abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["connect4", "othello", "tictactoe"])
@@ -142,7 +142,7 @@ def test_pattern_tables_score_symmetric_positions_alike(random_positions, name):
 
 
 @pytest.mark.parametrize("shape", [(7, 0), (8, 5)])
-def test_even_handed_networks_care_not_who_is_to_move(checkers, random_positions, shape):
+def test_antisymmetric_networks_care_not_who_is_to_move(checkers, random_positions, shape):
     model = new_model("mlp", checkers, hidden=shape[0], second_hidden=shape[1])
     model.load_vector(model.antisymmetric(0.1 * model.mutations(1, np.random.default_rng(0)))[0])
     features = model.inputs(random_positions(checkers, 50))

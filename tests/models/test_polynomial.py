@@ -167,8 +167,8 @@ def test_a_term_is_the_movers_count_less_the_opponents(checkers, random_position
 
 
 def test_a_king_is_worth_three_halves_of_a_man(checkers):
-    twin = new_model("polynomial", checkers).evaluator()
-    assert twin(checkers.parse("B:W21:B1,K2")) / twin(checkers.parse("B:W21:B1,2")) == 1.5
+    evaluator = new_model("polynomial", checkers).evaluator()
+    assert evaluator(checkers.parse("B:W21:B1,K2")) / evaluator(checkers.parse("B:W21:B1,2")) == 1.5
 
 
 def test_a_remembered_position_gets_its_remembered_value(checkers):

@@ -40,7 +40,7 @@ def test_an_unknown_game_gets_a_guess():
 
 def test_a_copy_of_a_position_carries_no_addresses(game):
     position = game.start()
-    for twin in (copy.deepcopy(position), pickle.loads(pickle.dumps(position))):
-        assert twin.game is game
-        assert twin == position
-        assert twin.play(twin.moves()[0]).moves() == position.play(position.moves()[0]).moves()
+    for duplicate in (copy.deepcopy(position), pickle.loads(pickle.dumps(position))):
+        assert duplicate.game is game
+        assert duplicate == position
+        assert duplicate.play(duplicate.moves()[0]).moves() == position.play(position.moves()[0]).moves()

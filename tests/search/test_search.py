@@ -236,10 +236,10 @@ def fogels_minimax(position, evaluate, depth, ply=0, may_extend=True):
 
 
 @pytest.mark.parametrize("depth", [1, 2])
-def test_fogels_search_equals_its_plain_twin(checkers, random_positions, depth):
-    twin = new_model("blondie24", checkers).randomise(np.random.default_rng(0)).evaluator()
-    searcher, plain = Searcher(twin, Limits(depth), fogel.SEARCH), Searcher(twin, Limits(depth))
+def test_fogels_search_equals_its_plain_reference(checkers, random_positions, depth):
+    evaluator = new_model("blondie24", checkers).randomise(np.random.default_rng(0)).evaluator()
+    searcher, plain = Searcher(evaluator, Limits(depth), fogel.SEARCH), Searcher(evaluator, Limits(depth))
     positions = random_positions(checkers, 25)
     scores = [searcher.think(position).score for position in positions]
-    assert scores == [fogels_minimax(position, twin, depth) for position in positions]
+    assert scores == [fogels_minimax(position, evaluator, depth) for position in positions]
     assert scores != [plain.think(position).score for position in positions]

@@ -127,7 +127,7 @@ def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools, se
         assert (child - strong).std() == pytest.approx(step.curves["population/mutation_size"], rel=0.05)
 
 
-def test_the_title_needs_a_win_over_the_champion_and_past_champions(tools, seed):
+def test_gating_needs_a_win_over_the_champion_and_past_champions(tools, seed):
     strong, settings = selfplay.load_model("pretrained").vector(), settings_from({"title_games": 40, "match_depth": 2})
     blank, suicidal = 0 * strong, selfplay.load_model("pretrained")
     with torch.no_grad():
@@ -272,7 +272,7 @@ def test_only_our_own_drafts_are_cleared_away(tmp_path):
     assert {path.name for path in tmp_path.glob(".*")} - {".lock"} == {".notes.part"}
 
 
-def test_a_lesson_holds_each_quiet_position_once_with_its_mean_return(tools, checkers):
+def test_a_training_set_holds_each_quiet_position_once_with_its_mean_return(tools, checkers):
     quiet, forced = checkers.start().state, checkers.parse("B:W18:B1,14").state
     states, plies = np.array([quiet, quiet, quiet, forced, quiet]), np.zeros(5, PLY)
     plies["is_noisy"][4] = True
