@@ -3,13 +3,14 @@
 A model computes one function in two ways. The PyTorch module owns the weights and is what learners train. Its compiled
 evaluator holds a copy of the weights and is what the search calls, one position at a time.
 
-A new model needs three things:
+A new model needs four things, which docs/architecture.md describes in full:
 
 1. A module in `models/` with a subclass of `Model`. The subclass sets `name`, creates its tensors in
    `__init__(game, settings)`, and implements `forward`, `randomise` and `evaluator`. `mlp.py` is an example.
 2. A settings class in `models/settings.py`, with a field for each choice that decides the model's shape. Its
    fields become flags of `selfplay train`.
 3. A row in `MODELS` in `models/registry.py`, which maps `name` to those two classes.
+4. Its module's name in the layers of `models` in `pyproject.toml`.
 
 A checkpoint stores the model's name, its settings and its `state_dict`. Every tensor in the `state_dict` must be
 float32, and renaming or reshaping one makes existing checkpoints unreadable.
@@ -139,8 +140,8 @@ class Model(torch.nn.Module, ABC):
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
         """Return each row of weights or mutations, changed so that it has no bias for the side to move.
 
-        With the returned weights, a board's score for one side is minus its score for the other side. A random network
-        has a bias for the side to move that is larger than its sense of the position, so selection would otherwise see
-        only that bias. The default returns `vectors` unchanged, which suits a model without this problem.
+        With the returned weights, a board's score for one side is minus its score for the other side. The output of a
+        random network depends more on whose turn it is than on where the pieces stand, so selection would otherwise
+        see only that bias. The default returns `vectors` unchanged, which suits a model without this problem.
         """
         return vectors

@@ -34,8 +34,8 @@ class Game(GameNotation, GameView):
         sides: The names of side 0, which moves first, and side 1.
         pieces: The name of each kind of piece, from the point of view of the side to move.
         squares: The row (from the top) and the column of each square.
-        hand_weighted: The evaluators that need no training, by player name. `material` and `heuristic` are the usual
-            two.
+        hand_weighted: The evaluators that need no training, by player name. They must include `material` and
+            `heuristic`; by default, both count pieces.
         match_opening_plies: The least number of plies from the start to the openings of a match.
         training_defaults: Training settings, by name, that suit a user's game better than the general defaults.
         balance_margin: An opening counts as balanced if a short search with `heuristic` scores it within this distance

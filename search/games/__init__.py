@@ -1,6 +1,6 @@
 """This package holds the games, and loads a game by its name or from a user's file.
 
-`registry.py` lists the built-in games. To add a game, copy `tictactoe.py` and give it a row there.
+`registry.py` lists the built-in games. To add one, copy `tictactoe.py`, and enter it in `FAMILIES` and `GAMES`.
 """
 
 import os

@@ -4,7 +4,7 @@
     3 4 5      A position is written as the nine cells in this order, such as `X.O......`.
     6 7 8
 
-A game has two parts:
+This file holds two things:
 
 1. Three kernels hold the rules: `status`, `expand` and `features`. A kernel is a function that Numba compiles and the
    search calls by its address. It may use numbers, tuples, loops and other `@compiled` functions, but no lists or

@@ -24,8 +24,8 @@ def setting(
 ) -> Any:
     """Declare a field of a settings class.
 
-    A number must lie from `low` to `high`, and a name must be among the `choices`, if there are any. Users can set
-    the field unless `is_flag` is false.
+    A number must lie from `low` to `high`, which are 0 and 1 unless given. A name must be among the `choices`,
+    if there are any. Users can set the field unless `is_flag` is false.
     """
     about = {"meaning": meaning, "range": (low, high), "choices": tuple(choices), "is_flag": is_flag}
     return field(default=default, metadata=about)

@@ -1,10 +1,11 @@
 """`Learner` is the interface that every learning method implements.
 
-To add a method:
+To add a method (docs/architecture.md has the details):
 
-1. Declare its settings as a frozen dataclass that extends `Settings`. Each field becomes a flag of `selfplay train`.
+1. Declare its settings as a frozen dataclass that extends `Settings`. Each `setting(...)` field becomes a flag.
 2. Subclass `Learner`, set `settings_class`, and write `start` and `step`.
 3. Enter the class in `LEARNERS`, in `registry.py`.
+4. Describe any new curve in `selfplay/training/descriptions.py`.
 
 The trainer does everything else: gating, curves, checkpoints and resuming. `population.py` is a complete example.
 `--help` imports every learner's module, so import torch and compiled code only inside the methods that need them.
