@@ -135,8 +135,9 @@ def test_bench_prints_that_signature(command):
 )
 def test_a_mistake_gets_one_line_and_status_2(command, args, cause):
     status, out, err = command(*args.split())
-    assert (status, out, err.count("\n")) == (2, "", 1)
-    assert cause in err
+    lines = [line for line in err.splitlines() if not line.startswith("Compiling")]  # that one depends on the cache
+    assert (status, out, len(lines)) == (2, "", 1)
+    assert cause in lines[0]
 
 
 @pytest.mark.slow
