@@ -28,6 +28,7 @@ from selfplay.matches.result import MatchResult
 from selfplay.training import gating
 from selfplay.training.loop import check_minutes, run_generations
 from selfplay.training.network_monitor import NetworkMonitor
+from selfplay.training.progress import ANCESTORS_KEPT
 from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
 from selfplay.training.trainer import Trainer
 
@@ -194,7 +195,7 @@ def _check_size(settings: Settings) -> None:
             f"{games:,} games of {game.name} would not fit in memory: "
             f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
         )
-    size = settings.new_model().vector().nbytes * (settings.network_count + gating.CHAMPIONS_KEPT + 1)
+    size = settings.new_model().vector().nbytes * (settings.network_count + gating.CHAMPIONS_KEPT + ANCESTORS_KEPT + 1)
     if size > MAX_FILE_BYTES:
         raise SelfplayError(
             f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
