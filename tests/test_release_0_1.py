@@ -77,7 +77,8 @@ def test_a_run_plays_and_resumes(release, method):
 
 
 def test_a_run_resumes_when_given_a_saved_setting_that_its_model_lacks(release):
-    assert selfplay.run_training(out="runs/population", resume=True, second_hidden=0).generations
+    for _ in range(2):  # the first time saves the settings without it
+        assert selfplay.run_training(out="runs/population", resume=True, second_hidden=0).generations
 
 
 @pytest.mark.parametrize("method", METHODS)

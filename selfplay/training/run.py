@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -156,7 +156,7 @@ def run_training(
             folder = RunFolder.find(path, name, [given["method"]] if "method" in given else LEARNERS)
             held.enter_context(folder.locked())
             state, saved = folder.load()
-        chosen = _resumed_settings(saved, given, flags, folder) if resume else settings_from(given, flags)
+        chosen = _resumed_settings(saved, given, folder) if resume else settings_from(given, flags)
         tools = _ready_tools(chosen, pool, torch_device)
         trainer = Trainer(chosen, tools, LEARNERS[chosen.method](chosen, tools))
         monitor = NetworkMonitor(trainer, chosen, tools, pool)
@@ -202,16 +202,13 @@ def _check_size(settings: Settings) -> None:
         )
 
 
-def _resumed_settings(
-    saved: dict[str, Any], given: dict[str, Any], flags: Iterable[str], folder: RunFolder
-) -> Settings:
+def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunFolder) -> Settings:
     """Merge the given settings into a run's saved ones, and refuse any change outside `MAY_CHANGE`."""
     before = settings_from(saved).by_name()
     if "game" in given:
         given = given | {"game": game_named(str(given["game"])).name}
     folder.check_unchanged(before, {name: value for name, value in given.items() if name not in MAY_CHANGE})
-    # A run of version 0.1 saved settings that its model does not have, and repeating those is no mistake.
-    return settings_from({**saved, **given}, [name for name in flags if given[name] != saved.get(name)])
+    return settings_from({**saved, **given})
 
 
 def _save_checkpoints(settings: Settings, tools: LearnerTools, folder: RunFolder, state: RunState) -> None:
