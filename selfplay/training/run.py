@@ -170,8 +170,12 @@ def run_training(
         state, interrupted = run_generations(trainer, monitor, folder, state, last, minutes, progress, save)
 
         counts = (state.generation, state.games, state.seconds)
-        scores = {} if interrupted else monitor.measure(state).matches
-        findings = {} if interrupted else trainer.learner.findings(state.champions[-1])
+        scores, findings = dict[str, MatchResult](), dict[str, float]()
+        try:
+            if not interrupted:
+                scores, findings = monitor.measure(state).matches, trainer.learner.findings(state.champions[-1])
+        except KeyboardInterrupt:
+            interrupted = True
         return TrainingResult(chosen.game, folder.path, folder.best, *counts, scores, findings, interrupted)
 
 

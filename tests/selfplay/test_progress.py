@@ -7,6 +7,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import selfplay
 from selfplay.matches.statistics import elo, score_interval
+from selfplay.training.baselines import Baselines
 from selfplay.training.progress import performance_rating
 from selfplay.training.run_folder import RunFolder
 
@@ -77,3 +78,13 @@ def test_the_rating_is_also_drawn_against_games_and_seconds_across_a_resume(tmp_
     assert other["by_seconds/progress_elo"][-1][1] == curves["progress/elo"][-1][1]
     assert other["by_seconds/progress_elo"][-1][0] == pytest.approx(curves["run/seconds"][-1][1], abs=0.51)
     assert 0 < curves["run/seconds"][-1][1] <= run.seconds
+
+
+def test_ctrl_c_during_the_closing_measurement_returns_normally(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    train(tmp_path, generations=1)
+    monkeypatch.setattr(Baselines, "measure", interrupt)
+    run = selfplay.run_training(out=tmp_path, resume=True)
+    assert (run.interrupted, run.generations, run.yardsticks) == (True, 1, {})
