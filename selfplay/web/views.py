@@ -40,6 +40,7 @@ def position_view(record: Record, bottom: int) -> dict[str, Any]:
         "turns": diagram.bottom_side is not None,
         "recordSuffix": game.record_suffix,
         "side": position.side,
+        "movers": [each.side for each in earlier],
         "result": result_in(position),
         "ending": None if position.outcome is None else write_ending(position),
         "mustCapture": bool(legal) and position.noisy_moves() == legal,

@@ -140,8 +140,8 @@ function goTo(ply) {
   refresh({ animate });
 }
 
-// Return the ply at which a person last had the move.
-const undoPly = () => game.ply - (game.players[1 - view.side] ? 2 : 1);
+// Return the ply at which a person last had the move, or -1 if there is none.
+const undoPly = () => view.movers.slice(0, game.ply).findLastIndex((side) => !game.players[side]);
 
 async function hint() {
   const version = latestVersion;
