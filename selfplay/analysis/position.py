@@ -4,10 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from search.engine.analysis import Analysis
 from search.engine.searcher import Thought
 from search.errors import SelfplayError
-from search.evaluator import MAX_EVALUATION, finished_score
+from search.evaluator import MAX_EVALUATION, expected_results, finished_score
+from search.game import Game
 from search.position import Position
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 
@@ -60,12 +63,12 @@ def rank_moves(player: Player, position: Position) -> list[Thought]:
     )
 
 
-def expected_points(score: float) -> float:
-    """Convert a score to expected points, from 0 for a certain loss to 1 for a certain win.
+def expected_points(score: float, game: Game) -> float:
+    """Convert a score to expected points, from 0 for the worst certain loss to 1 for the best certain win.
 
     This is what a trained network's score means. For other evaluators it is only a convenient scale.
     """
-    return (math.tanh(score) + 1) / 2
+    return (float(expected_results(np.array(score), game.max_payoff)) + 1) / 2
 
 
 def _score_move(move: str, player: Player, position: Position) -> Thought:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from search.evaluator import write_score
+from search.game import Game
 from search.support.threads import Workers
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.players.player import Player
@@ -30,10 +31,9 @@ class MoveReview:
     best_line: Sequence[str]
     mark: str  # The mark is empty unless the move is a mistake.
 
-    @property
-    def first_side_points(self) -> float:
-        """These are side 0's expected points after the move."""
-        return expected_points(-self.score if self.side else self.score)
+    def first_side_points(self, game: Game) -> float:
+        """Return side 0's expected points after the move."""
+        return expected_points(-self.score if self.side else self.score, game)
 
     def __str__(self) -> str:
         better = f"; better was {' '.join(self.best_line[:SHOWN_PLIES])}, {write_score(self.best_score)}"
@@ -73,7 +73,7 @@ def review_game(player: Player, number: int, record: Record, workers: Workers) -
     moves = []
     for ply, (position, move, ranking) in enumerate(zip(positions, record.moves, rankings, strict=False), start=1):
         best, played = ranking[0], next(thought for thought in ranking if thought.move == move)
-        lost = expected_points(best.score) - expected_points(played.score)
+        lost = expected_points(best.score, position.game) - expected_points(played.score, position.game)
         mark = next((mark for mark, least in MARKS.items() if lost >= least), "")
         moves.append(MoveReview(ply, position.side, move, played.score, best.score, best.line, mark))
     return Review(number, record, moves)
@@ -86,14 +86,17 @@ def draw_reviews(reviews: Sequence[Review], path: Path) -> None:
     with drawing(path, 4 + 4 * columns, 0.4 + 2.6 * rows) as figure:
         for place, review in enumerate(reviews, start=1):
             axes = figure.add_subplot(rows, columns, place, ylim=(-0.04, 1.04), xlabel="ply", title=review.title)
-            plies, points = [move.ply for move in review.moves], [move.first_side_points for move in review.moves]
+            plies, points = (
+                [move.ply for move in review.moves],
+                [move.first_side_points(review.record.start.game) for move in review.moves],
+            )
             axes.plot(plies, points)
             axes.fill_between(plies, points, 0.5, alpha=0.15)
             axes.axhline(0.5, color="0.6", linewidth=0.8)
             axes.set_ylabel(f"{review.record.start.game.sides[0]}'s expected points")
             axes.locator_params(axis="x", integer=True)
             for order, move in enumerate(move for move in review.moves if move.mark):
-                spot, height = (move.ply, move.first_side_points), 1 + order % 2
+                spot, height = (move.ply, move.first_side_points(review.record.start.game)), 1 + order % 2
                 axes.plot(*spot, "o", color="C3", markersize=4)
                 # Put the label on the side away from the centre line, unless the edge is too near.
                 is_above = 0.5 <= spot[1] < 0.85 or spot[1] < 0.15

@@ -53,7 +53,12 @@ def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
     """Describe the adviser's score and expected line for each legal move, from best to worst."""
     ranking = rank_moves(adviser, position)
     moves = [
-        {"move": each.move, "score": write_score(each.score), "points": expected_points(each.score), "line": each.line}
+        {
+            "move": each.move,
+            "score": write_score(each.score),
+            "points": expected_points(each.score, position.game),
+            "line": each.line,
+        }
         for each in ranking
     ]
     return {"depth": ranking[0].depth, "moves": moves}
