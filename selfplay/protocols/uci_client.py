@@ -41,7 +41,10 @@ class UciClient(Client):
         )
         score, counts = 0.0, {"depth": 0, "nodes": 0}
         for words in map(str.split, self._lines_until("bestmove", seconds)):
-            for name, text in itertools.pairwise(words) if words[:1] == ["info"] and "string" not in words else ():
+            is_best_line = dict(itertools.pairwise(words)).get("multipv", "1") == "1"
+            if words[:1] != ["info"] or "string" in words or not is_best_line:
+                continue
+            for name, text in itertools.pairwise(words):
                 if name in counts:
                     counts[name] = read_integer(text)
                 elif name in ("cp", "mate"):

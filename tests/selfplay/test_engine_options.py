@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -17,6 +18,8 @@ replies = {
     "uci": "option name Skill Level type spin default 20 min 0 max 20\\noption name Book File type string\\nuciok",
     "hub": "param name=size value=3 type=int min=0 max=9\\nparam name=rate value=0.5 type=real min=0 max=1\\nwait",
     "init": "ready",
+    "isready": "readyok",
+    "go depth 4": "info multipv 1 score cp 50\\ninfo multipv 2 score cp -700\\nbestmove e2e4",
 }
 for line in sys.stdin:
     if line.startswith("set"):
@@ -65,6 +68,11 @@ def test_options_reach_a_hub_engine(load):
 def test_a_bad_option_is_refused_before_any_game(load, suffix, cause):
     with pytest.raises(selfplay.SelfplayError, match=cause):
         load("chess", suffix)
+
+
+def test_only_the_best_of_several_lines_gives_the_score():
+    with closing(selfplay.load_player(f"engine:{shlex.join([sys.executable, '-c', ENGINE])}", "chess")) as player:
+        assert player.think(player.game.start()).score == 0.5
 
 
 @pytest.mark.slow
