@@ -91,6 +91,10 @@ class Game(GameNotation, GameView):
         walks.random_walks(self.rules, states, sides, plies.astype(np.int64), seeds, self.room_for_children()[0])
         return states, sides
 
+    def __copy__(self) -> "Game":
+        """Return the game itself, since a game never changes."""
+        return self
+
     def __deepcopy__(self, _: object) -> "Game":
         """Return the game itself, since a game never changes."""
         return self
