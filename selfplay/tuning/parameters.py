@@ -1,5 +1,6 @@
 """The options that are tuned, and the players that their values stand for."""
 
+import math
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -35,8 +36,9 @@ class Parameter:
 
     def rounded(self, value: float) -> float:
         """Return the nearest value that the option can take."""
-        value = min(max(value, self.low), self.high)
-        return round(value) if self.is_whole else float(f"{value:.{SIGNIFICANT_DIGITS}g}")
+        if self.is_whole:
+            return min(max(round(value), math.ceil(self.low)), math.floor(self.high))
+        return float(min(max(float(f"{value:.{SIGNIFICANT_DIGITS}g}"), self.low), self.high))
 
 
 class OptionTools(GameTools):

@@ -138,19 +138,23 @@ def tune_player(
         check_range("test_games", test_games, 0, MAX_GAMES)
     flags = {"options": options, "depth": depth, "nodes": nodes, "ms": ms, "step": step, "seed": seed}
     # The player is named again to resume, because a command or a Python file is never run from a saved name.
-    given: dict[str, Any] = {"game": game_of([player], game).name, "method": METHOD, "player": os.fspath(player)}
+    given: dict[str, Any] = {"method": METHOD, "player": os.fspath(player)}
+    if game is not None or not resume:
+        given["game"] = game_of([player], game).name
     given |= {name: value for name, value in flags.items() if value is not None}
     path = None if out is None else user_path(out)
 
     with open_executor(workers, cluster) as pool, ExitStack() as held:
         if resume:
-            folder = RunFolder.find(path, given["game"], [METHOD])
+            folder = RunFolder.find(path, given.get("game"), [METHOD])
             held.enter_context(folder.locked())
             state, saved = folder.load()
             folder.check_unchanged(saved, given)
             settings = TuneSettings(**saved)
             if games is not None:
-                settings = replace(settings, generations=math.ceil(games / settings.generation_games))
+                # A longer run also stretches the schedule, or its new games would hardly move the values.
+                generations = math.ceil(games / settings.generation_games)
+                settings = replace(settings, generations=generations, anneal=max(settings.anneal, generations))
         else:
             given |= schedule_for(games or DEFAULT_GAMES)
             settings = TuneSettings(**given)

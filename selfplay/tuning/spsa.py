@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from search.errors import SelfplayError
+from search.support.standard_error import warn
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import annealing
 from selfplay.tuning.parameters import OptionTools
@@ -27,7 +29,11 @@ class Spsa(Learner[Any]):
         self._sizes = np.array([max(settings.step * p.scale, p.is_whole) for p in tools.parameters], float)
 
     def start(self, rng: np.random.Generator) -> Step:
-        return Step({"values": self._start, "average": self._start}, self._start, {})
+        return Step({"values": self._start, "average": self._start, "start": self._start}, self._start, {})
+
+    def check_resumes(self, state: LearnerState) -> None:
+        if not np.array_equal(state["start"], self._start):
+            raise SelfplayError("the player's starting values have changed since this run began: start a new run")
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         values = state["values"]
@@ -37,7 +43,10 @@ class Spsa(Learner[Any]):
         members = np.vstack([values + self._sizes * signs, values - self._sizes * signs])
         pairings = np.arange(len(members)).reshape(2, -1).T
         pairings = np.tile(pairings, (self._settings.generation_games // len(members), 1))
-        scores, _ = self._tools.play(members, pairings, self._settings.depth, rng)
+        scores, played = self._tools.play(members, pairings, self._settings.depth, rng)
+        if played.forfeits:
+            count, cause = len(played.forfeits), next(iter(played.forfeits.values()))
+            warn(f"Generation {generation} counts {count} forfeited games as losses. In the first, {cause}")
 
         # 2. Estimate the gradient. Dividing by the size of the results makes the step independent of how much the
         #    options matter, and of how many games are drawn.
@@ -52,4 +61,4 @@ class Spsa(Learner[Any]):
         curves = {
             f"options/{each.name}": float(value) for each, value in zip(self._tools.parameters, average, strict=True)
         }
-        return Step({"values": values, "average": average}, average, curves)
+        return Step(state | {"values": values, "average": average}, average, curves)

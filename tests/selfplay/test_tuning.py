@@ -1,6 +1,8 @@
 """`selfplay tune` improves a player's options from game results."""
 
 import json
+import shlex
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from runs import logged_curves, repeatable_curves
 import selfplay
 from selfplay.learners import game_tools
 from selfplay.tuning import run, spsa
+from selfplay.tuning.parameters import Parameter
 
 BRIEF = {"options": "king,centre=0:0.5", "games": 64, "depth": 1, "test_games": 0}
 
@@ -113,3 +116,30 @@ def test_the_thresholds_of_the_search_stay_whole_and_in_range():
 def test_a_mistake_is_named_and_leaves_no_folder(command, tmp_path, arguments, cause):
     status, _, errors = command("tune", *arguments.split())
     assert (status, cause in errors, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_run_resumes_in_its_own_game_and_a_longer_one_stretches_its_schedule():
+    selfplay.tune_player("heuristic", game="tictactoe", games=16, depth=1, test_games=0)
+    result = selfplay.tune_player("heuristic", resume=True, games=48, test_games=0)
+    assert (result.game, result.games) == ("tictactoe", 48)
+    assert "anneal = 3" in (result.folder / "settings.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("high", "is_whole", "value"), [(65535.0, False, 65535), (0.99996, False, 0.99996), (3.5, True, 3)]
+)
+def test_rounding_never_leaves_the_range(high, is_whole, value):
+    assert Parameter("x", 0, 0, high, 1, is_whole).rounded(high) == value
+
+
+def test_forfeits_are_not_counted_in_silence(caplog):
+    script = """
+import sys
+replies = {"hub": "param name=size value=3 type=int min=0 max=9\\nwait", "init": "ready", "go think": "done move=1-2"}
+for line in sys.stdin:
+    print(replies.get(line.strip(), ""), flush=True)
+    if line.strip() == "quit":
+        break
+"""
+    selfplay.tune_player(f"engine:{shlex.join([sys.executable, '-c', script])}", options="size", games=16, test_games=0)
+    assert "16 forfeited games" in caplog.text
