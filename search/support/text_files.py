@@ -12,14 +12,15 @@ import charset_normalizer
 from search.errors import NotationError, SelfplayError
 from search.support.files import failing_to
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_DOS = "cp850"  # This code page has a character for every byte, including the five that Windows-1252 lacks.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", _DOS]
 _MAX_CHAOS = 2.0  # charset-normalizer's default of 0.2 suits prose, and rejects short files full of punctuation
 _BLOCK = 1 << 16  # this many bytes are decoded at a time
 _ASCII = re.compile(r"[\t-\r -~]+")
 _NO_ASCII = re.compile(r"[^\0-\x7f]{2,}")  # binary data looks like this when it is decoded as UTF-16
-# This matches DOS's end-of-file mark and byte-order marks. The last form is a UTF-8 mark decoded as Windows-1252,
-# which occurs when files in those two encodings are concatenated.
-_MARKS = re.compile("(?:\x1a|\ufeff|\xef\xbb\xbf)++")
+# This matches DOS's end-of-file mark and byte-order marks. The last two forms are a UTF-8 mark decoded as Windows-1252
+# or as DOS text, which occurs when files in different encodings are concatenated.
+_MARKS = re.compile("(?:\x1a|\ufeff|\xef\xbb\xbf|\xb4\u2557\u2510)++")
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def open_text(path: Path, kind: str = "text file") -> Iterator[TextIO]:
 
 
 def as_text(stream: BinaryIO, name: str, kind: str = "text file") -> TextIO:
-    """Wrap a binary stream to decode UTF-8, UTF-16 or Windows-1252, a block at a time, with universal newlines.
+    """Wrap a binary stream to decode UTF-8, UTF-16, Windows-1252 or DOS text in blocks, with universal newlines.
 
     Reading any other content raises a `NotationError` which says that `name` is not a `kind`.
     """
@@ -73,15 +74,17 @@ class _Utf8Stream(io.RawIOBase):
         return block
 
     def _decoded(self, block: bytearray) -> str:
-        readings = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             block, cp_isolation=_ENCODINGS, threshold=_MAX_CHAOS, preemptive_behaviour=False
         )
+        # The library can file a decoding under a different one whose hash is the same, so these are examined too.
+        readings = [each for match in matches for each in (match, *match.submatch)]
         # The library expects prose, and would mistake a short line of moves for Chinese in UTF-16.
         # So the decoding with the largest share of ASCII is chosen instead of the one that it ranks first.
-        text = max(map(str, readings), key=_ascii_share, default=None)
-        if text is None or _NO_ASCII.fullmatch(text):
+        best = max(readings, key=lambda each: (_ascii_share(str(each)), each.encoding != _DOS), default=None)
+        if best is None or _NO_ASCII.fullmatch(str(best)):
             raise NotationError(self._refusal)
-        return text
+        return str(best)
 
 
 def _ascii_share(text: str) -> float:

@@ -53,6 +53,14 @@ def test_a_picture_is_declined(read, root, kind, size):
 
 
 @pytest.mark.parametrize("ending", ["", " "])
-def test_another_code_page_is_not_taken_for_utf_16(read, ending):
-    with pytest.raises(SelfplayError, match="not text in UTF-8"):
-        read(f'[Black "Müller"] 11-15 *{ending}'.encode("cp437"))
+def test_a_byte_that_windows_lacks_does_not_spoil_the_file(read, ending):
+    text = f'[Black "Müller"] 11-15 *{ending}'
+    assert read(text.encode("cp437")) == text
+    for name, encoding in [("Šťastný", "cp1250"), ("高橋、太郎", "shift_jis")]:
+        assert read(text.replace("Müller", name).encode(encoding)).endswith(f'"] 11-15 *{ending}')
+
+
+@pytest.mark.parametrize("name", ["José Muñoz", "Müller", "Søren Åberg", "François", "Þórður"])
+def test_windows_text_is_not_taken_for_dos_text(read, name):
+    for text in (name, f'[Black "{name}"]\n{{He played the best game of the whole match here.}} 11-15 *\n' * 40):
+        assert read(text.encode("cp1252")) == text
