@@ -73,6 +73,8 @@ def matrix(flags: Flags) -> None:
         return
     if report["refused"]:
         cli.say(f"Only the pure equilibria are listed: {report['refused']}.")
+    if report["correlated_refused"]:
+        cli.say(f"The correlated equilibrium was not found: {report['correlated_refused']}.")
     cli.print_json(report_json(report))
 
 

@@ -19,7 +19,7 @@ from search.matrix.pivoting import Tableau, leaving_row, pivot
 
 _SMALL_TABLEAU = 3_000  # entries
 _MAX_TABLEAU = 1_000_000
-_MAX_EXACT_WORK = 80_000_000  # entries updated, each weighted by the cost of multiplying numbers of its length
+_MAX_EXACT_WORK = 30_000_000  # entries updated, each weighted by the cost of multiplying numbers of its length
 _TOLERANCE = 1e-9  # of a sum, relative to the size of its own terms
 _ROUNDING = 1e-13
 _MAX_COEFFICIENT = 1e10  # HiGHS rejects much larger ones
@@ -136,7 +136,8 @@ def _scaled_matrix(constraints: Sequence[Constraint], columns: int) -> sparse.cs
 
 def _typical_size(numbers: np.ndarray) -> float:
     """Return the lower quartile of the sizes that are not zero, which a few extreme numbers do not affect."""
-    return float(np.quantile(abs(numbers[numbers != 0]), 0.25, method="lower")) if numbers.any() else 1.0
+    sizes = np.sort(abs(numbers[numbers != 0]))
+    return float(sizes[(len(sizes) - 1) // 4]) if len(sizes) else 1.0
 
 
 def _as_probabilities(floats: np.ndarray) -> np.ndarray:

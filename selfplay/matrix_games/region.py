@@ -15,11 +15,12 @@ def draw_region(game: NormalForm, report: Mapping[str, Any], path: Path) -> None
     """Draw the payoff region of a two-player game, mark the solutions in `report`, and save the figure."""
     points = game.payoffs.reshape(2, -1).T
     corners = [corner for sign in (1, -1) for corner in upper_hull(list(map(tuple, sign * points)))]
+    correlated = report["correlated_equilibrium"]
     marks = (
         ("outcomes", points, {"s": 14, "color": "#8d8676"}),
         ("Pareto optimal", [each["payoffs"] for each in report["pareto_optimal"]], {"s": 30, "color": "#2461b3"}),
         ("Nash equilibria", [each["payoffs"] for each in report["equilibria"]], _hollow("o", 130, "#c8442f")),
-        ("best correlated", [report["correlated_equilibrium"]["payoffs"]], _hollow("D", 170, "#7a3fa0")),
+        ("best correlated", [correlated["payoffs"]] if correlated else [], _hollow("D", 170, "#7a3fa0")),
         ("Nash's bargain", [report["bargaining"]["payoffs"]], {"marker": "*", "s": 130, "color": "#2f8557"}),
         ("safety values", [report["safety_values"]], {"marker": "x", "s": 60, "color": "#2b2724"}),
     )

@@ -27,13 +27,18 @@ def analyse(game: NormalForm, profile: Sequence[Mixture] | None = None) -> dict[
     except SelfplayError as error:
         listed = [{"strategies": game.as_profile(each), "payoffs": game.payoffs_at(each).tolist()} for each in pure]
         report |= {"equilibria": listed, "refused": str(error)}
+    try:
+        correlated, correlated_refused = _lottery(game, best_correlated_equilibrium(game)), None
+    except SelfplayError as error:
+        correlated, correlated_refused = None, str(error)
     return report | {
         "safety_values": safety,
         "pure_equilibria": [_outcome(game, each) for each in pure],
         "pareto_optimal": [_outcome(game, each) for each in game.pareto_optimal()],
         "strict_dominance": _dominance(game, weak=False),
         "weak_dominance": _dominance(game, weak=True),
-        "correlated_equilibrium": _lottery(game, best_correlated_equilibrium(game)),
+        "correlated_equilibrium": correlated,
+        "correlated_refused": correlated_refused,
         "bargaining": _lottery(game, nash_bargain(game, safety)) if len(game.players) == 2 else None,
     }
 
@@ -116,6 +121,8 @@ def _sections(game: NormalForm, report: Mapping[str, Any]) -> Iterator[tuple[str
     kind = f"Pure Nash equilibria ({report['refused']})" if report["refused"] else "Extreme Nash equilibria"
     yield f"{kind}: {len(report['equilibria']):,}", list(map(profile, report["equilibria"]))
     yield "Pareto-optimal outcomes", list(map(outcome, report["pareto_optimal"]))
+    if report["correlated_refused"]:
+        yield "The correlated equilibrium was not found", [report["correlated_refused"]]
     lotteries = {
         "correlated_equilibrium": "The correlated equilibrium of greatest total",
         "bargaining": "Nash's bargain",

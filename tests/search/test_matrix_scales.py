@@ -116,3 +116,17 @@ def test_a_correlated_equilibrium_among_scattered_huge_payoffs_tempts_nobody():
     for advice, payoffs in ((lottery, game.payoffs[0]), (lottery.T, game.payoffs[1].T)):
         earned = (advice @ payoffs.T).astype(float)  # by the strategy advised, and the strategy played
         assert earned.diagonal() == pytest.approx(earned.max(1))
+
+
+def test_the_report_survives_a_correlated_equilibrium_that_is_too_hard(command, tmp_path, monkeypatch):
+    def too_hard(*arguments):
+        raise SelfplayError("too hard")
+
+    monkeypatch.setattr("search.matrix.cooperation.maximise_minimum", too_hard)
+    (tmp_path / "game.csv").write_text("2,-3\n-3,4")
+    status, output, _ = command("matrix", "game.csv", "--figure", "region.svg")
+    assert (status, "not found\n  too hard" in output, "Nash's bargain" in output) == (0, True, True)
+    _, output, errors = command("matrix", "game.csv", "--json")
+    report = json.loads(output)
+    assert (report["correlated_equilibrium"], report["correlated_refused"]) == (None, "too hard")
+    assert (report["safety_values"], "too hard" in errors) == ([-1 / 12, 1 / 12], True)
