@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 
-from search.errors import NotationError
+from search.errors import NotationError, quoted
 from search.matrix.normal_form import MAX_OUTCOMES, MAX_PLAYERS
 from search.matrix.notation import is_numeric
 from search.matrix.sheet import Rows, SheetOptions
@@ -18,7 +18,16 @@ _COMMENT = re.compile(r"\s*#(?![^\s,;]*[,;\t])")  # but a first cell may be "#" 
 _RULE = re.compile(r"[\s|:+]*[-=]{2}[-=\s|:+]*|```\w*")  # a ruled line, or Markdown's code fence
 _BRACKETED = r"\((?:[^()\n]|\([^()\n]{1,80}\)){1,200}\)|\[[^][\n]{1,200}\]"
 _WORD = re.compile(rf'"[^"]*"|(?:{_BRACKETED}|[,;] |[^ \t])++')
+_ROW = r"\[[^][]*+\]"
+_BRACKETED_ROWS = re.compile(rf"\[(?:\s*+{_ROW},?)++\s*+\]|{_ROW}(?:,? *+\n\s*+{_ROW})++,?")
 _PAIRS_WITH_SEMICOLONS = re.compile(r"(?:[^,;\d][^,;]*,)?[^,;a-zA-Z]+;[^,;]+(?:,[^,;]+;[^,;]+)+")  # 3;4,0;0
+
+
+def without_row_brackets(text: str) -> str:
+    """Rewrite a matrix with each row in square brackets, as Python and NumPy print it, as one plain line per row."""
+    if not _BRACKETED_ROWS.fullmatch(text.strip()):
+        return text
+    return "\n".join(" ".join(row[1:-1].split()) for row in re.findall(_ROW, text))
 
 
 def likely_delimiters(text: str, options: SheetOptions) -> list[str]:
@@ -26,8 +35,9 @@ def likely_delimiters(text: str, options: SheetOptions) -> list[str]:
     if declared := _DECLARED.match(text):
         return [declared[1]]
     lines = [line.strip() for line in re.sub(r'"[^"]*"', _mask, text).split("\n") if not _COMMENT.match(line)]
+    is_markdown = any("|" in line and _RULE.fullmatch(line) for line in lines)
     lines = [line for line in lines if line and not _RULE.fullmatch(line)]
-    if lines and lines[-1].startswith("|"):
+    if lines and (lines[-1].startswith("|") or (is_markdown and "|" in lines[-1])):
         return ["|"]
     counts = {mark: sum(mark in re.sub(_BRACKETED, "x", line) for line in lines[:200]) for mark in "\t;,"}
     # A delimiter is in every row of payoffs. A mark that is only in titles does not count.
@@ -62,6 +72,24 @@ def split_cells(text: str, delimiter: str) -> Rows:
             if len(header) == len(rows[0]) and not any(map(is_numeric, header)) and not is_prose:
                 rows.insert(0, header)
     return without_empty_columns(rows)
+
+
+def notes_on_lines(text: str, delimiter: str, width: int) -> list[str]:
+    """Return notes on the comments and blank lines that `split_cells` ignores, if they may matter to the game."""
+    notes, lines = [], text.strip().split("\n")
+    for line in filter(_COMMENT.match, lines):
+        cells = line.strip("# ").split(None if delimiter == SPACE else delimiter)
+        if len(cells) == width > 1 and is_numeric(cells[-1]):
+            notes.append(f"lines that begin with #, such as {quoted(line)}, were left out as comments")
+            break
+    groups = itertools.groupby(lines, lambda line: bool(line.strip(f" \t{delimiter}")))
+    heights = [sum(not _COMMENT.match(line) for line in group) for is_filled, group in groups if is_filled]
+    if len(heights) > 1 and heights[-1] == heights[-2] > 1:
+        notes.append(
+            "the rows above and below a blank line were read as one table; if each block holds one player's payoffs, "
+            'write a single table of pairs like "3,4"'
+        )
+    return notes
 
 
 def without_empty_columns(rows: Rows) -> Rows:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from search.errors import NotationError, SelfplayError
-from search.matrix.delimiters import likely_delimiters, split_cells
+from search.matrix.delimiters import likely_delimiters, notes_on_lines, split_cells, without_row_brackets
 from search.matrix.layouts import read_layout
 from search.matrix.nfg import read_nfg
 from search.matrix.normal_form import NormalForm
@@ -27,7 +27,7 @@ def read_game(path: Path, options: SheetOptions | None = None, tell: Callable[[s
     try:
         if re.match(r"\s*NFG\s", text, re.IGNORECASE) or path.suffix.lower() == ".nfg":
             return read_nfg(text)
-        game, notes = _read_sheet(text, options or SheetOptions())
+        game, notes = _read_sheet(without_row_brackets(text), options or SheetOptions())
     except (SelfplayError, csv.Error) as error:
         raise NotationError(f"{path}: {error}") from None
     for note in notes:
@@ -41,6 +41,7 @@ def _read_sheet(text: str, options: SheetOptions) -> tuple[NormalForm, list[str]
     for delimiter in likely_delimiters(text, options):
         try:
             sheet = Sheet(split_cells(text, delimiter), delimiter, options)
+            sheet.notes += notes_on_lines(text, delimiter, len(sheet.rows[0]))
             game = read_layout(sheet)
         except SelfplayError as error:
             if isinstance(error, AmbiguousSheetError) and (not results or sum(map(is_numeric, sheet.rows[-1])) > 1):

@@ -143,6 +143,8 @@ def _read_table(sheet: Sheet) -> NormalForm:
     payoffs = np.array(read_payoffs(sheet, top, left, pairs_allowed=True)).T.reshape(-1, *shape)
     row_names = [row[0] for row in rows[top:]] if left else default_names(shape[0])
     column_names = rows[0][left:] if top else default_names(shape[1])
+    if len(set(column_names)) < len(column_names):
+        sheet.notes.append('columns with the same name were read as different strategies; write a pair like "3,4"')
     return NormalForm(("Row", "Column"), (row_names, column_names), np.concatenate([payoffs, -payoffs])[:2])
 
 
@@ -156,7 +158,9 @@ def _find_names(sheet: Sheet) -> tuple[bool, bool]:
     if len(rows) < 2 or len(columns) < 2 or (top and left):
         return top, left
     if not is_numeric(corner) and (not (top or left) or _holds_pairs_and_names(rows)):
-        if all(rows[0]) and all(columns[0]) and all(is_numeric(cell) for row in rows[1:] for cell in row[1:]):
+        # In a smaller table the corner is more likely to be a mistyped payoff.
+        is_filled = min(len(rows), len(columns)) > 2 and all(rows[0]) and all(columns[0])
+        if is_filled and all(is_numeric(cell) for row in rows[1:] for cell in row[1:]):
             sheet.notes.append("the first row and the first column were read as the names of the strategies")
             return True, True
         return top, left
@@ -200,6 +204,10 @@ def _question_numbers(sheet: Sheet, kind: str, lines: Rows, *, named: bool, flag
             f"the first {kind} ({quoted(' '.join(lines[0]))}) may hold the names of strategies, or payoffs: "
             f"add --names {flags[0]} if they are names, or --names {flags[1]} if they are payoffs"
         )
-    rises = all(map(str.isdecimal, numbers)) and list(map(int, numbers)) == sorted(set(map(int, numbers)))
-    if counts or (named and rises and leaves_a_square):
+    are_distinct = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+    if counts or (named and are_distinct and leaves_a_square and (kind == "column" or _rises(numbers))):
         sheet.notes.append(f"the first {kind} was read as payoffs; if its numbers are names, add --names {flags[0]}")
+
+
+def _rises(numbers: list[str]) -> bool:
+    return numbers == sorted(numbers, key=int)

@@ -11,6 +11,7 @@ from search.matrix.notation import NOTATIONS, Notation, Payoffs, read_cell
 from search.matrix.sheet import AmbiguousSheetError, Rows, Sheet
 
 _ONE, _PAIR = Notation("single", "point"), Notation("pair", "point")
+_TYPICAL_DECIMALS = (r"\D?\d,\d{2,}", r"\D?\d,[27]?5")  # These match cells like 0,58, and halves and quarters.
 _Readings = dict[Notation, list[Payoffs]]
 
 
@@ -64,7 +65,7 @@ def _likely_readings(readings: _Readings, cells: list[str], sheet: Sheet) -> _Re
         comma_is_likely = sheet.delimiter == ";" or bool(is_padded) or not has_point_reading
     elif sheet.delimiter == "," and not sheet.options.cells:
         # In a comma-separated file a quoted comma usually makes a pair, or groups thousands.
-        comma_is_likely = all(re.fullmatch(r"\D?\d,\d{2,}", cell) for cell in cells)
+        comma_is_likely = any(all(re.fullmatch(form, cell) for cell in cells) for form in _TYPICAL_DECIMALS)
     else:
         comma_is_likely = True
     return {each: payoffs for each, payoffs in readings.items() if each.decimal == "point" or comma_is_likely}
@@ -74,13 +75,13 @@ def _are_typical_pairs(pairs: list[Payoffs]) -> bool:
     """Tell whether cells like 3,4 look more like a textbook's pairs than like decimals."""
     firsts, seconds = map(set, zip(*pairs, strict=True))
     are_digits = all(0 <= payoff <= 10 for payoff in firsts | seconds)
-    # Decimals seldom end in ",0", unless they are all halves.
-    return firsts == seconds or (are_digits and 0 in seconds and not seconds <= {0, 5})
+    # Halves such as 1,5 and probabilities such as 0,3 are typical decimals.
+    return firsts == seconds or (are_digits and firsts != {0} and not seconds <= {0, 5})
 
 
 def _may_be_decimals(pairs: list[Payoffs], cells: list[str]) -> bool:
-    """Tell whether pairs are written as a spreadsheet with decimal commas would write single numbers."""
-    return not _are_typical_pairs(pairs) and all(re.fullmatch(r"\D?\d+,\d+", cell) for cell in cells)
+    """Tell whether pairs are written as a spreadsheet would write single numbers, such as 0,58 or (1,200)."""
+    return not _are_typical_pairs(pairs) and all(re.fullmatch(r"\D?\d+,\d+|\(\d+,\d{3}\)", cell) for cell in cells)
 
 
 def _choices(readings: _Readings, cells: list[str]) -> str:
