@@ -143,7 +143,7 @@ def _review_file(player: "Player", file: Path, flags: Flags) -> dict[str, Any]:
             if number == flags.number:
                 break
     if not drawn:
-        raise SelfplayError(f"{file} has no sound game{'' if flags.number is None else f' number {flags.number}'}")
+        raise SelfplayError(f"{file} has no valid game{'' if flags.number is None else f' number {flags.number}'}")
     draw_reviews(drawn, figure)
     cli.say(f"Wrote {copy} and {figure}")
     return {"reviews": reviews, "problems": list(map(asdict, problems)), "record": str(copy), "figure": str(figure)}

@@ -62,8 +62,8 @@ def _report(found: "Audit", endgames: int) -> list[str]:
         lines.append(f"... and {unlisted:,} more bad games")
     if unlisted := found.note_count - len(found.notes):
         lines.append(f"... and {unlisted:,} more notes")
-    sound = f"{found.games - found.bad_games:,} sound, with {cli.counted(found.plies, 'ply', 'plies')}"
-    lines.append(f"{cli.counted(found.games, 'game')}: {sound}; {found.bad_games:,} bad.")
+    valid = f"{found.games - found.bad_games:,} valid, with {cli.counted(found.plies, 'ply', 'plies')}"
+    lines.append(f"{cli.counted(found.games, 'game')}: {valid}; {found.bad_games:,} bad.")
     if endgames:
         lines.append(
             f"Of {found.within_tables:,} that end within the tables, {found.agreeing:,} give the exact result."
