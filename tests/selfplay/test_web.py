@@ -142,6 +142,13 @@ def test_a_download_can_be_uploaded(client):
     assert game["names"] == ['é"', "White"]
 
 
+def test_an_upload_lists_its_notes(client):
+    view = client.post("/api/upload", data=b"11-15 *\nBetter was 9-14 here").json
+    assert [game["moves"] for game in view["games"]] == [["11-15"]]
+    (note,) = view["problems"]
+    assert note.startswith("line 2: 'Better was 9-14 here' was skipped")
+
+
 def test_a_port_in_use_is_named(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, err = command("play", "random", "--port", str(taken.getsockname()[1]))
