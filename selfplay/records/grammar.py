@@ -26,6 +26,7 @@ _MAX_UNBROKEN = MAX_PLIES - 1_000
 _CANONICAL_TAGS = {name.lower(): name for name in ("FEN", "Position", "GameType", "Variant", "Result")}
 _MOVETEXT = ("path", "glued", "word", "number", "result")
 _BROKEN_TAG = re.compile(r'\[(.*"| *(FEN|Position)\b.*[:/])', re.IGNORECASE)
+_UNQUOTED_TAG = re.compile(r"\[ *\w+ .+\]")
 # This finds a result joined to a move. It is unambiguous because no square's number is 0 or has three digits.
 _GLUED_TO_PATH = re.compile(r"(.*[0-9])(1-0|(?<=[0-9]{2})0-1)")
 _ONLY_A_RESULT = re.compile(rf"\s*(?:{words.RESULT})\s*")
@@ -123,16 +124,30 @@ class _Parser:
             self.game.line = self.game.line or self.line
             self.scanner.resume(token, length)
             return True
-        is_remark = after_blank_line and bool(game.moves) and (token["word"] or "").isalpha()
-        if game.line and not is_remark and (game.tags or game.moves or not game.setup):
+        is_remark = bool(game.moves) and (token["word"] or "").isalpha()
+        if is_remark and not after_blank_line:
+            if not self._is_heading(token["word"], line):
+                return False
+            self.note(self.line, f"{quoted(line.strip())} stands among moves, and was skipped as a heading")
+            self.scanner.skip_line()
+        elif is_remark or not game.line or (game.setup and not (game.tags or game.moves)):
+            self._skip_prose(token)
+        else:
             return False
-        self._skip_prose(token)
+        game.has_heading = game.has_heading or is_remark
         return True
+
+    def _is_heading(self, first_word: str, line: str) -> bool:
+        """Return whether a line directly below moves is prose. In a user's own game, any word could be a move."""
+        could_be_movetext = self.context.could_hold_moves(line) or re.search(rf"[({{]|{words.RESULT}", line)
+        return self._has_known_moves() and not (could_be_movetext or self._is_annotation(first_word))
 
     def _skip_prose(self, token: re.Match[str]) -> None:
         text = self.scanner.line_from(token, MAX_TOKEN).strip()
         if self.context.could_hold_moves(text):
             self.note(self.line, f"{quoted(text)} was skipped as prose; if it holds a game, put that on its own line")
+        elif _UNQUOTED_TAG.fullmatch(text):
+            self.note(self.line, f'{quoted(text)} was skipped; write a tag like [Event "name"]')
         elif self.context.is_list and not self.game.tags and any(map(str.isalnum, text)):
             self.note(self.line, f"{quoted(text)} was skipped, as it is neither a position nor moves")
         self.scanner.skip_line()

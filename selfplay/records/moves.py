@@ -64,8 +64,8 @@ def resolve_moves(start: Position, written: Sequence[str], plies: int | None = N
 
 
 def _split_transcript(pattern: str, text: str) -> list[str]:
-    """Split a word such as `f5d6c3` into its moves. Any other word is returned as a single move."""
-    is_transcript = re.fullmatch(f"(?:(?:{pattern}),?)+", text, re.IGNORECASE)
+    """Split a word such as `f5d6c3` or `f5-d6-c3` into its moves. Any other word is returned as a single move."""
+    is_transcript = re.fullmatch(f"(?:(?:{pattern})(?:,|-(?=[a-z]))?)+", text, re.IGNORECASE)
     return re.findall(pattern, text, re.IGNORECASE) if is_transcript else [text]
 
 

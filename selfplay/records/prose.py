@@ -19,9 +19,11 @@ _NUMBER_AT_END = re.compile(r"(?<![\w.])1\.\s*$")
 # In chess's EPD format, a # inside quotes or marking a mate does not start a comment.
 _COMMENT_START = re.compile(r'"[^"]*"|(?<=\S)#(?=.*;)|(?P<hash>#)')
 _SPACED_SEPARATOR = re.compile(r"(?<=[0-9]) ?([-x]) {0,2}(?=[0-9])")  # This matches the dash in `11 - 15`.
-# This matches a board drawn with X and O, an Othello transcript, a run of digits, or a line that ends with `*`.
+# This matches a board drawn with X and O, an Othello transcript, a run of digits, a line that ends with `*`, or
+# squares without their dashes, as in `11 15 23 19`.
 _OTHER_NOTATION = re.compile(
     r"[XO./-]{16} [XO]|(?:[a-hA-H][1-8]){2}|(?<!\S)[0-9][ ,]+[0-9](?!\S)|^[0-9]{5,}\s*$|^[^*]*\w ?\*\s*$"
+    r"|\b(?:[0-9]{1,2}[ ,_>]{1,3}){3}[0-9]{1,2}\b"
 )
 
 
@@ -128,5 +130,5 @@ class FileContext:
         return None
 
     def _is_movetext(self, word: str) -> bool:
-        is_other = word.isdecimal() or re.fullmatch(words.RESULT, word) or words.NULL_MOVE.fullmatch(word)
+        is_other = re.fullmatch(rf"\d+\)?|{words.RESULT}", word) or words.NULL_MOVE.fullmatch(word)
         return bool(is_other) or words.is_mark(word) or self.is_move(word)

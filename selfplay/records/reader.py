@@ -195,7 +195,7 @@ class _Checker:
             are_transcripts = len(written.moves) == len(by_line) < len(whole.record.moves)
             if are_transcripts or (self.is_list and (has_no_result or written.setup)):
                 return by_line
-            if has_no_result and paragraphs:
+            if (has_no_result or written.has_heading) and paragraphs:
                 return by_paragraph
             if has_no_result or self.is_list or written.setup:
                 self.note(

@@ -8,11 +8,12 @@ from typing import TextIO
 
 from selfplay.records.words import RESULT
 
-MAX_TOKEN = 20_000  # A tag, a comment or a word has at length this many characters.
-MAX_NESTING = 100  # Round brackets nest at length this deep.
+MAX_TOKEN = 20_000  # A tag, a comment or a word has at most this many characters.
+MAX_NESTING = 100  # Round brackets nest at most this deep.
 
 _CHUNK_SIZE = 1 << 16
-_SPACE = r"\s\0"  # Some programs pad a file with NUL characters.
+# Some programs pad a file with NUL characters, and text copied from the web may hold zero-width characters.
+_SPACE = r"\s\0\u200b-\u200f"
 _LETTER = rf"[^{_SPACE}(){{}}\[\];]"
 _MOST = f"{{0,{MAX_TOKEN}}}"  # This quantifier repeats a pattern at most MAX_TOKEN times.
 _COMMENT = rf"\{{(?P<comment>[^{{}}]{_MOST}+)\}}"

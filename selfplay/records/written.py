@@ -33,6 +33,7 @@ class WrittenGame:
     fault: tuple[int, str] | None = None  # This is the line number and the cause of the first syntax error.
     past_tags: bool = False
     is_numbered: bool = False
+    has_heading: bool = False  # A line of prose followed some of the moves, so another game may begin there.
     comment_characters: int = 0
 
     def is_ended_by(self, tag: str, after_blank_line: bool) -> bool:

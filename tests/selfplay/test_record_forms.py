@@ -68,6 +68,9 @@ def read(text, game=None):
         ("othello", "1. D3 C3 2. E6 D2 3. D1 E1 4. B2 C1 5. D6", [PASSES]),
         ("othello", "d3c3e6d2d1e1b2c1d6\nd3c3e6d2d1e1b2c1PAd6\nd3c3e6d2d1e1b2c1--d6", [PASSES] * 3),
         *(("othello", PASSES.replace(" pass", f"\n\n{word}"), [PASSES]) for word in ("PASS", "--", "pa", "Z0")),
+        ("othello", "F5-D6-C3\n1. f5-f6 2. e6", ["f5 d6 c3", "f5 f6 e6"]),
+        (None, "11-15 23-19\n\nSecond game\n9-13 22-18 *", TWO),
+        ("chess", '[FEN "7k/P7/8/8/8/8/8/K6N w - -"] a8N Kg8N Nf2!N Kf8TN', ["a7a8n h8g8 h1f2 g8f8"]),
         ("connect4", "4453\n3344", ["4 4 5 3", "3 3 4 4"]),
         ("connect4", "Game 1: 4 4 5 *\n3, 3, 2.", ["4 4 5", "3 3 2"]),
         ("connect4", "1. 4 4 2. 5\n3 3. 2 2", ["4 4 5 3 2 2"]),
@@ -90,6 +93,8 @@ def test_every_game_is_found(game, text, games):
         "1. e4 {a { b} e5 2. Nf3",
         "1. e4;best by test\ne5 2. Nf3",
         "1. e4 N e5, 2. Nf3.",
+        "1. e4 e5N 2. Nf3N",
+        "1.\u200be4 e5\u200e 2. Nf3",
         *(
             f"1. e4 {sign} e5?{sign} 2. Nf3{sign}"
             for sign in [
@@ -133,6 +138,17 @@ def test_prose_that_could_be_moves_gets_a_note(line):
     assert read(f"My games of 1950\n11-15 *\n{line}\n9-13 *")[:2] == (["11-15", "9-13"], [3])
 
 
+@pytest.mark.parametrize("line", ["11 15 23 19", "[Result 1-0]", "[GameType '20']"])
+def test_mistyped_moves_and_tags_get_a_note(line):
+    assert read(f"11-15 *\n{line}\n9-13 *")[:2] == (["11-15", "9-13"], [2])
+
+
+@pytest.mark.parametrize("number", ["", "1. "])
+@pytest.mark.parametrize("result", ["", " *"])
+def test_a_heading_separates_unfinished_games(number, result):
+    assert read(f"Game 1\n{number}11-15 23-19\nGame 2\n{number}9-13 22-18{result}")[:2] == (TWO, [3])
+
+
 @pytest.mark.parametrize(
     "text", ["11-15 23-19\n9-13 22-18", "11-15 {oops 22-18 {b} 23-19", '[Result "Red won"] 11-15', "11-15and22-18"]
 )
@@ -149,6 +165,8 @@ def test_a_doubt_gets_a_note(text):
         (None, "11-15 22 18"),
         ("othello", "f5d6z9"),
         ("chess", "-- e5 *"),
+        ("chess", "1) e4 e5 2) Nf3 Nc6"),
+        ("chess", "1. e4 e5\nBlack resigns 1-0"),
         ("chess", "1. Sf3 d5"),
         ("chess", "1. e4 e5 12-52"),
         ("chess", '[Event "a"] 1. e4 {open\n\n[Event "b"] 1. d4 {shut} *'),
@@ -158,7 +176,7 @@ def test_what_cannot_be_read_is_a_bad_game(game, text):
     assert isinstance(read(text, game)[2][0], Problem)
 
 
-def test_a_long_list_keeps_its_sound_lines():
+def test_a_long_list_keeps_its_valid_lines():
     games, notes, _ = read("11-15 23-19 8-11\n" * 7_000 + "11-15 11-15\n9-13")
     assert (games[:7_000], games[7_001:], notes) == (["11-15 23-19 8-11"] * 7_000, ["9-13"], [])
     assert "illegal" in games[7_000]

@@ -11,6 +11,8 @@ _CASTLINGS = {"g": "O-O", "c": "O-O-O"}  # keyed by the file that the king lands
 _MOVE = re.compile(
     r"(?P<piece>[PNBRQKnrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?[-x:]?(?P<target>[a-h][1-8])=?(?P<promotion>[NBRQnbrq])?"
 )
+# A final N or TN marks a new move in opening theory, unless it could promote a pawn to a knight.
+_NOVELTY = re.compile(r"^([KQRBN][a-h1-8x]{1,3}[18]|.{1,6}[2-7]|O-O(?:-O)?|.{2,7}?(?=[+!?]))[+!?]*T?N$")
 # Books print figurines, and word processors put dashes and multiplication signs in place of - and x.
 _PLAIN_SIGNS = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟\u2010\u2011\u2012\u2013\u2014\u2212\u00d7/", "KQRBNPKQRBNP------x=")
 
@@ -24,6 +26,7 @@ def write_move(move: int, side: int) -> str:
 def match_move(board: Board, text: str, legal: Sequence[str]) -> list[str]:
     """Return the legal moves that `text`, in UCI notation or SAN, can mean."""
     bare = text.strip().translate(_PLAIN_SIGNS).rstrip("+#!? ").removesuffix("e.p.").removesuffix("ep").rstrip("+#!? ")
+    bare = _NOVELTY.sub(r"\1", bare)
     if (castling := bare.upper().replace("0", "O")) in _CASTLINGS.values():
         return [move for move in legal if _castling(board, move) == castling]
     # In a move that is written all in capitals, B may mean the bishop or the b-file, so both are tried.
