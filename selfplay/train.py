@@ -13,6 +13,7 @@ from search.games import DEFAULT_GAME
 from search.support.user_files import is_python_file
 from selfplay import cli
 from selfplay.learners.registry import LEARNERS
+from selfplay.training.presets import PRESETS
 
 if TYPE_CHECKING:
     from selfplay.training.run import TrainingResult
@@ -21,6 +22,7 @@ _HOW_TO_READ = (
     "The score is for the side to move, called active. So a negative weight on a feature of the other, passive side\n"
     "means that the feature is good to have. Each term is a count, minus the same count with the sides swapped."
 )
+_PRESET_HELP = f"Named settings to start from; --config and flags override them. One of: {', '.join(PRESETS)}."
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class RunFlags:
     game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", cli.GAME_HELP, DEFAULT_GAME)] = None
     out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-METHOD")] = None
     resume: Annotated[bool, tyro.conf.arg(help="Continue the run in --out, or else the most recent run.")] = False
+    preset: Annotated[str | None, cli.optional("NAME", _PRESET_HELP, "none")] = None
     config: Annotated[Path | None, cli.optional("FILE", "Settings in TOML; flags override them.", "none")] = None
     minutes: Annotated[float | None, cli.optional("X", "A time limit, checked between generations.", "none")] = None
     workers: cli.WorkerCount = None

@@ -47,6 +47,7 @@ def test_an_install_outside_the_checkout_trains(root, tmp_path, python, source):
 
     assert str(site) in python("-c", "import selfplay; print(selfplay.__file__)", PYTHONPATH=site).stdout
     best = json.loads(run("-m", "selfplay.train", "checkers", "--generations", "1", "--json"))["best"]
+    run("-m", "selfplay.train", "--preset", "champion", "--generations", "0", "--yardstick-games", "0")
     (script,) = site.glob("*/selfplay*.exe" if sys.platform == "win32" else "bin/selfplay")
     assert json.loads(run(script, "arena", "pretrained", best, "--json"))["score"] > 0.9
 

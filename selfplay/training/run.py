@@ -28,6 +28,7 @@ from selfplay.matches.result import MatchResult
 from selfplay.training import gating
 from selfplay.training.loop import check_minutes, run_generations
 from selfplay.training.network_monitor import NetworkMonitor
+from selfplay.training.presets import preset_file
 from selfplay.training.progress import ANCESTORS_KEPT
 from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
 from selfplay.training.trainer import Trainer
@@ -94,6 +95,7 @@ def run_training(
     *,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    preset: str | None = None,
     config: str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     workers: int | None = None,
@@ -112,6 +114,8 @@ def run_training(
         out: The run's folder. The default is `checkpoints/GAME-METHOD`, with a number added if that is taken.
         resume: Whether to continue the run in `out`. Without `out`, the most recently saved run in `checkpoints`
             continues. Only the settings `generations` and `book` may differ from the saved ones.
+        preset: The name of a set of settings that ships with the package, such as "champion". `config` and keyword
+            arguments override it.
         config: A TOML file of settings. Keyword arguments override it.
         minutes: A time limit, which is checked between generations. With it, the number of generations is unlimited
             unless `generations` is also given.
@@ -142,7 +146,8 @@ def run_training(
     """
     check_minutes(minutes)
     flags = {name: value for name, value in settings.items() if value is not None}
-    given = ({} if config is None else read_settings(user_path(config))) | flags
+    given = {} if preset is None else read_settings(preset_file(preset))
+    given |= ({} if config is None else read_settings(user_path(config))) | flags
     if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
         game, out = None, game
     if game is not None:
