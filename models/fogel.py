@@ -5,6 +5,7 @@ opponent's pieces. The sum of the inputs also goes directly to the output node, 
 every model. With `root_view`, as in the papers, a search evaluates every leaf from the searcher's point of view.
 """
 
+import functools
 import itertools
 from typing import Any, Self
 
@@ -26,10 +27,16 @@ FIRST_UNITS, SECOND_UNITS = 40, 10
 SMALLEST_SUBSQUARE = 3
 INITIAL_WEIGHT_RANGE, INITIAL_KING = 0.2, 2.0
 
+# A detector is a spatial node that outputs tanh(slope * (x - threshold)) for the input x of a single square. These are
+# the slopes and thresholds that detect whose piece is there, an own king, and an opposing king.
+DETECTORS = ((3.0, 0.0), (8.0, 1.2), (8.0, -1.2))
+DETECTOR_OUTPUT_GAIN = 10  # lets small weights change the score, so that the hidden layers need not saturate
+
 # The compiled evaluator pads each layer to a whole number of vector registers.
 _SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES = 96, FIRST_UNITS, 16
 _load_spatial, _load_first, _load_second = map(row_loader, (_SPATIAL_LANES, _FIRST_LANES, _SECOND_LANES))
 _CACHE_LINE = 16  # float32 values in a cache line; each part of the packed weights starts on a new line
+_CONSTANTS = np.array([0, 1], np.float32)  # apart from signs, the packed weights hold only these and the weights
 
 # The compiled evaluator's dimensions are this header, followed by the square of each feature. The offsets say where
 # each part of the packed weights begins.
@@ -120,6 +127,24 @@ class Fogel1999(Model):
         return self
 
     def evaluator(self) -> Evaluator:
+        sources, signs, dimensions = self._packing
+        own, reply = signs * np.concatenate([_CONSTANTS, self.vector()])[sources]
+        kernel: Kernel = _without_spatial_layer if self.spatial is None else _with_spatial_layer
+        return Evaluator(kernel, own, dimensions, reply, is_slow=self.spatial is not None)
+
+    @functools.cached_property
+    def _packing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """This is where each packed weight comes from, its sign, and the evaluator's dimensions.
+
+        `_pack` takes as long as a shallow game, and evolution needs an evaluator for every offspring. So it runs only
+        once, on a model whose weights are their own indices.
+        """
+        indices = len(_CONSTANTS) + np.arange(len(self.vector()))
+        packed, dimensions = type(self)(self.game, RootViewSettings(self._root_view)).load_vector(indices)._pack()
+        return np.abs(packed).astype(int), np.sign(packed).astype(np.float32), dimensions
+
+    def _pack(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the evaluator's weights, in one row for each mover, and its dimensions."""
         game, squares = self.game, len(self.game.squares)
         values = np.repeat(self._kind_values().numpy(force=True), squares)
         output = [*self.output.rows(1)[_INPUT_ROWS:, 0], *[0] * (_SECOND_LANES - SECOND_UNITS), self.output.bias.item()]
@@ -137,14 +162,7 @@ class Fogel1999(Model):
         starts = np.cumsum([0, *map(len, own[:-1])])
         header = struct(_HEADER, **dict(zip(_OFFSETS, starts, strict=True)), subsquares=len(self.first.weight))
         dimensions = np.append(header.view(np.int64), np.arange(game.feature_count) % squares)
-        kernel: Kernel = _with_spatial_layer if spatial else _without_spatial_layer
-        return Evaluator(
-            kernel,
-            np.concatenate(own),
-            dimensions,
-            np.concatenate(reply if self._root_view else own),
-            is_slow=bool(spatial),
-        )
+        return np.stack([np.concatenate(own), np.concatenate(reply if self._root_view else own)]), dimensions
 
     def _kind_values(self) -> torch.Tensor:
         """Return the input value of each kind of piece."""
@@ -162,6 +180,27 @@ class Blondie24(Fogel1999):
     @classmethod
     def suits(cls, game: Game) -> bool:
         return game.is_partisan and 0 < len(Spatial(game).bias) <= _SPATIAL_LANES
+
+    @torch.no_grad()
+    def randomise_as_detectors(self, rng: np.random.Generator) -> Self:
+        """Draw initial weights in which each spatial node is a detector for one square, and return the model itself.
+
+        The layer that reads the detectors starts at zero, so the network ranks positions by their piece sum alone.
+        """
+        spatial = self.randomise(rng).spatial
+        assert spatial is not None
+        squares, nodes = np.divmod(spatial.links.numpy(force=True), len(spatial.bias))
+        detectors_on = np.zeros(len(self.game.squares), int)
+        spatial.weight.zero_()
+        # The small sub-squares come first. Each takes whichever of its squares has the fewest detectors so far.
+        for node in range(len(spatial.bias)):
+            link = min(rng.permutation(np.flatnonzero(nodes == node)), key=lambda link: detectors_on[squares[link]])
+            slope, threshold = DETECTORS[detectors_on[squares[link]] % len(DETECTORS)]
+            spatial.weight[link], spatial.bias[node] = slope, -slope * threshold
+            detectors_on[squares[link]] += 1
+        self.first.weight.zero_()
+        self.output.weight.mul_(DETECTOR_OUTPUT_GAIN)
+        return self
 
     def _spatial_layer(self, game: Game) -> Spatial:
         return Spatial(game)

@@ -59,10 +59,12 @@ class LearnerTools(GameTools):
 
     def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
         """Return the network's mean |tanh(score)| on a sample of these games' positions. Near 1, it is saturated."""
+        return float(np.abs(np.tanh(self.sample_scores(weights, played))).mean())
+
+    def sample_scores(self, weights: np.ndarray, played: Trajectories) -> np.ndarray:
+        """Return the network's scores for an evenly spaced sample of these games' positions."""
         sample = played.states[:: max(len(played.states) // SAMPLED_POSITIONS, 1)]
-        return float(
-            np.abs(np.tanh(self._template.load_vector(weights).evaluator().values(self.game.rules, sample))).mean()
-        )
+        return self._template.load_vector(weights).evaluator().values(self.game.rules, sample)
 
     def training_set(self, played: Trajectories, trace_decay: float) -> TrainingSet:
         """Build the training set: each distinct quiet position, labelled with its mean λ-return.
