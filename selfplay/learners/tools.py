@@ -21,7 +21,7 @@ from selfplay.learners.returns import lambda_returns
 from selfplay.learners.settings import Settings
 from selfplay.players.player import SearchPlayer
 
-SAMPLED_POSITIONS = 1_000  # roughly how many positions `output_size` evaluates
+SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
 
 
 class LearnerTools(GameTools):

@@ -25,6 +25,10 @@ DESCRIPTIONS = {
     "learning/rate": "The learning rate, after annealing.",
     "population/fitness_spread": "The best member's result less the worst member's, in this generation's games.",
     "population/mutation_size": "The typical standard deviation of the noise that is added to a child's weights.",
+    "population/mean_mutation_size": "The mean mutation size. Unlike the median, it shows when some grow very large.",
+    "population/mean_absolute_weight": "The mean size of the parents' weights. It keeps growing if they only drift.",
+    "population/learned_spread": "The standard deviation, in men, of what the best parent adds to the piece sum. "
+    "Near 1 or above, the network gives up pieces for it.",
     "population/children_surviving": "The share of the newest children that survived selection.",
     "population/mean_lead": "The mean gap between the scores of a mutant and of its mirror image.",
     "population/output_size": "The mean of |tanh(score)| over the positions played. Near 1, the network is saturated.",
