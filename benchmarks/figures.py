@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 DOCS = Path(__file__).parent.parent / "docs"
+FIRST_RATED_GENERATION = 10
 
 
 def main(run: str) -> None:
@@ -31,7 +32,24 @@ def main(run: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")
     figure.savefig(DOCS / "learning-curve.png")
-    (DOCS / "piece-values.png").write_bytes(events.Images("piece_values")[-1].encoded_image_string)
+
+    # The first ratings are far below the rest, so the picture begins where the baselines stop being of use.
+    steps = np.array([event.step for event in events.Scalars("progress/elo")])
+    shown = steps >= FIRST_RATED_GENERATION
+    tags = ("progress/elo", "progress_interval/elo_low", "progress_interval/elo_high")
+    elo, lowest, highest = (np.array(curve(tag))[shown] for tag in tags)
+    figure = Figure(figsize=(8, 3), dpi=110, layout="constrained")
+    axes = figure.add_subplot(xlabel="generation", ylabel="progress/elo")
+    axes.plot(steps[shown], elo, ".-")
+    axes.fill_between(steps[shown], lowest, highest, alpha=0.15)
+    axes.set_title(
+        f"The champion's rating against its ancestors, from generation {FIRST_RATED_GENERATION}", fontsize=10
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "progress.png")
+
+    for tag in ("piece_values", "family_tree"):
+        (DOCS / f"{tag.replace('_', '-')}.png").write_bytes(events.Images(tag)[-1].encoded_image_string)
 
 
 if __name__ == "__main__":

@@ -21,9 +21,9 @@ from selfplay.reporting.figures import drawing
 from selfplay.tournaments.figure import draw_cross_table
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    "population": {},
-    "selection off": {"selection": "chance", "title_games": 0},
-    "learning off": {"learning_rate": 0, "mutation": 0.02},
+    "lamarckian": {"scheme": "lamarckian", "anneal": 180},
+    "selection off": {"scheme": "lamarckian", "anneal": 180, "selection": "chance", "title_games": 0},
+    "learning off": {"scheme": "lamarckian", "anneal": 180, "learning_rate": 0, "mutation": 0.02},
     "td": {"method": "td"},
     "evolve": {"method": "evolve"},
     "samuel": {"method": "samuel"},

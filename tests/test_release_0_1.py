@@ -74,6 +74,7 @@ def test_a_run_plays_and_resumes(release, method):
     check_plays_and_resumes(Path("runs", method))
     if method == "population":  # the only one whose curves were kept
         assert logged_steps("runs/population")["score/material"] == [0, 1, 2, 3]
+        assert settings_of("runs/population")["scheme"] == "lamarckian"  # it goes on as it began
 
 
 def test_a_run_resumes_when_given_a_saved_setting_that_its_model_lacks(release):

@@ -10,6 +10,7 @@ LEARN_WHOLE = MappingProxyType(
         "model": "mlp",
         "generations": 20,
         "anneal": 20,
+        "scheme": "lamarckian",
         "population": 4,
         "second_hidden": 32,
         "generation_games": 6_000,

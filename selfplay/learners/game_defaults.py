@@ -14,7 +14,9 @@ Defaults = Mapping[str, Any]
 def defaults_for(game: "Game") -> Defaults:
     """Return the settings that suit a game. A user's game states its own, as `training_defaults`."""
     family = game.name.partition("-")[0]
-    return _BY_FAMILY[family](game) if game.is_built_in and family in _BY_FAMILY else game.training_defaults
+    if not game.is_built_in or family not in _BY_FAMILY:
+        return game.training_defaults
+    return {"scheme": "lamarckian", **_BY_FAMILY[family](game)}  # these values were tuned under that scheme
 
 
 def _tictactoe(game: "Game") -> Defaults:

@@ -1,5 +1,7 @@
 """The part of a learner's tools that plays games between the members of a population."""
 
+import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -80,6 +82,14 @@ class GameTools(ABC):
         shares = pair_points(played.payoffs / self.game.max_payoff) / 4
         scores = np.bincount(pairings.ravel(), np.stack([shares, 1 - shares], axis=1).ravel(), len(members))
         return scores / np.maximum(np.bincount(pairings.ravel(), minlength=len(members)), 1), played
+
+    def play_round_robin(
+        self, members: np.ndarray, games: int, depth: int, rng: np.random.Generator, **options: Any
+    ) -> tuple[np.ndarray, Trajectories]:
+        """Play every member against every other equally often, in at least `games` games. The rest is as for `play`."""
+        pairings = np.array(list(itertools.combinations(range(len(members)), 2)))
+        pairings = np.tile(pairings, (math.ceil(games / (2 * len(pairings))), 1))
+        return self.play(members, pairings, depth, rng, **options)
 
     def play_once(
         self,

@@ -7,7 +7,7 @@ To add a method (docs/architecture.md has the details):
 3. Enter the class in `LEARNERS`, in `registry.py`.
 4. Describe any new curve in `selfplay/training/descriptions.py`.
 
-The trainer does everything else: gating, curves, checkpoints and resuming. `population.py` is a complete example.
+The trainer does everything else: gating, curves, checkpoints and resuming. `td.py` is a complete example.
 `--help` imports every learner's module, so import torch and compiled code only inside the methods that need them.
 """
 
@@ -88,6 +88,10 @@ class Learner(ABC, Generic[OwnSettings]):
 
         Override this if the method reads an input, such as a file, that may have changed since the run began.
         """
+
+    def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:
+        """Return any pictures of this generation's state for TensorBoard, as PNG files by tag. It is called rarely."""
+        return {}
 
     def findings(self, champion: np.ndarray) -> dict[str, float]:
         """Return any extra figures about the final champion's weights, by name, for the run's summary and its JSON."""

@@ -79,6 +79,8 @@ class Settings(RunSettings):
     # for learning from returns, so other methods take only these two.
     takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
+    # What the runs of earlier releases did, for settings that those releases lacked and that now default otherwise.
+    earlier_defaults: ClassVar[Mapping[str, Any]] = {}
 
     model: str = setting("mlp", "The kind of model to train.", choices=MODELS)
     depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)

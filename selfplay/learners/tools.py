@@ -3,6 +3,7 @@
 They deliberately give no access to a fixed baseline, a solver or a book, so learning depends on self-play alone.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -73,11 +74,20 @@ class LearnerTools(GameTools):
         search relies on the network's value only in such positions. Each position appears once, however often it
         occurred, so that the openings do not outweigh the rare positions. `trace_decay` is λ.
         """
+        return self.training_sets(played, [trace_decay])[0]
+
+    def training_sets(self, played: Trajectories, trace_decays: Iterable[float]) -> list[TrainingSet]:
+        """Build a training set for each λ. They share their positions, so each further one costs little."""
         is_quiet = (self.game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
-        states, returns = played.states[is_quiet], lambda_returns(played, trace_decay, self.game.max_payoff)[is_quiet]
+        states = played.states[is_quiet]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
-        targets = np.bincount(which, returns) / np.bincount(which)
-        return TrainingSet(self.game.feature_bits(states[first]), targets.astype(np.float32))
+        features, counts = self.game.feature_bits(states[first]), np.bincount(which)
+
+        def labelled(trace_decay: float) -> TrainingSet:
+            returns = lambda_returns(played, trace_decay, self.game.max_payoff)[is_quiet]
+            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32))
+
+        return list(self._workers.map(labelled, trace_decays))
 
     def fit(
         self,
@@ -92,14 +102,26 @@ class LearnerTools(GameTools):
 
         Return the new weight vectors and the mean loss. `members` itself is not changed.
         """
+        return self.fit_each(members, [training_set] * len(members), [rate] * len(members), batch_size, epochs, rng)
 
-        def fit_one(job: tuple[np.ndarray, np.random.Generator]) -> tuple[np.ndarray, float]:
-            weights, own_rng = job
+    def fit_each(
+        self,
+        members: np.ndarray,
+        training_sets: Iterable[TrainingSet],
+        rates: Iterable[float],
+        batch_size: int,
+        epochs: int,
+        rng: np.random.Generator,
+    ) -> tuple[np.ndarray, float]:
+        """Do as `fit` does, with a training set and a learning rate for each member."""
+
+        def fit_one(job: tuple[np.ndarray, TrainingSet, float, np.random.Generator]) -> tuple[np.ndarray, float]:
+            weights, training_set, rate, own_rng = job
             model = self.model(weights).to(self.device)
             loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng)
             return model.vector(), loss
 
-        jobs = zip(members, rng.spawn(len(members)), strict=True)
+        jobs = zip(members, training_sets, rates, rng.spawn(len(members)), strict=True)
         # Torch can crash when two threads use Apple's GPU at once.
         results = map(fit_one, jobs) if self.device.type == "mps" else self._workers.map(fit_one, jobs)
         trained, losses = zip(*results, strict=True)

@@ -50,6 +50,8 @@ class NetworkMonitor(Monitor):
         self._curves.add_scalars(number, {f"coefficients/{name}": value for name, (value, _) in named.items()})
         if number == 1 or number % (PICTURE_EVERY * (self._settings.measure_every or 1)) == 0:
             self._curves.add_picture(number, "piece_values", self._picture(generation.state))
+            for tag, png in self._trainer.learner.pictures(generation.state.learner, number).items():
+                self._curves.add_picture(number, tag, png)
 
     def _picture(self, state: RunState) -> bytes:
         """Draw the champion's piece values, from positions that it meets when it plays itself."""

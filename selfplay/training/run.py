@@ -213,6 +213,7 @@ def _check_size(settings: Settings) -> None:
 
 def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunFolder) -> Settings:
     """Merge the given settings into a run's saved ones, and refuse any change outside `MAY_CHANGE`."""
+    saved = {**settings_from(saved).earlier_defaults, **saved}
     before = settings_from(saved).by_name()
     if "game" in given:
         given = given | {"game": game_named(str(given["game"])).name}

@@ -43,7 +43,7 @@ class Trainer:
         """Make the generation that follows this state."""
         number, began = state.generation + 1, time.perf_counter()
 
-        # 1. The learner plays games, selects and learns. `learners/population.py` has the default method's steps.
+        # 1. The learner plays games, selects and learns. `learners/population/pbt.py` has the default method's steps.
         with self.tools.counting() as counts:
             step = self.learner.step(state.learner, number, self.rng(number, LEARNER_STREAM))
         _check_not_diverged(step, number)

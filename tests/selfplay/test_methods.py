@@ -231,7 +231,8 @@ def test_a_run_refuses_a_book_that_has_changed(tmp_path):
 def test_without_selection_the_loser_sometimes_survives(seed):
     strong = selfplay.load_model("pretrained").vector()
     state = dict.fromkeys(("weights", "averages"), np.stack([strong, 0 * strong])) | {"mutation": np.ones(2)}
-    with learner_of(population=2, generation_games=4, learning_rate=0, selection="chance", hidden=256) as learner:
+    settings = {"population": 2, "generation_games": 4, "learning_rate": 0, "hidden": 256}
+    with learner_of(scheme="lamarckian", selection="chance", **settings) as learner:
         rng = np.random.default_rng(seed)
         survivors = [learner.step(state, 1, rng).state["weights"][1] for _ in range(20)]
     assert {row.any() for row in survivors} == {True, False}

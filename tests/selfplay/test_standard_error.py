@@ -26,7 +26,7 @@ from selfplay import cli
 def command(flags):
     cli.say("said")
     warnings.warn("warned")
-    logging.getLogger("another.library").error("logged")
+    logging.getLogger("another_package").error("logged")
     print("done")
     raise SelfplayError("refused")
 

@@ -115,7 +115,7 @@ def tools():
 def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools, seed):
     rng, strong = np.random.default_rng(seed), selfplay.load_model("pretrained").vector()
     learner = LEARNERS["population"](
-        settings_from({"population": 2, "generation_games": 20, "learning_rate": 0}), tools
+        settings_from({"scheme": "lamarckian", "population": 2, "generation_games": 20, "learning_rate": 0}), tools
     )
     for members in ([strong, 0 * strong], [0 * strong, strong]):
         step = learner.step(
@@ -181,7 +181,7 @@ def test_tensorboard_gets_every_curve_the_settings_and_the_picture(tmp_path):
         assert steps[tag] == steps["games/draw_rate"] == steps["games/length"] == steps["games/per_second"] == [1, 2]
     assert (steps["settings/text_summary"], steps["piece_values"]) == ([0], [1])
     assert "| generation_games | 24 |" in str(curves["settings/text_summary"])
-    assert curves["piece_values"][0][1][-1].startswith(b"\x89PNG")
+    assert all(curves[tag][0][1][-1].startswith(b"\x89PNG") for tag in ("piece_values", "family_tree"))
 
 
 def test_default_folders_are_numbered_and_the_latest_resumes(tmp_path, monkeypatch):

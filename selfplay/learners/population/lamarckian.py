@@ -1,54 +1,24 @@
-"""The default method is Lamarckian evolution: children are also trained, and pass on what they learned.
+"""Lamarckian evolution: children are trained, and pass on what they learned.
 
 In each generation, every member plays every other. The better half survives, judged by game results alone. Each
 survivor has a child, which inherits its weights with mutation and is then trained by TD(λ) on all the games just
-played.
+played. All children learn with the same settings, so this suits a game whose settings are already tuned.
 """
 
-import itertools
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from search.errors import SelfplayError
-from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.learners.settings import MAX_POPULATION, ReturnSettings, annealing
+from selfplay.learners.population.settings import PopulationSettings
+from selfplay.learners.settings import annealing
 
 MUTATION_DRIFT = 0.2  # the standard deviation of a child's log mutation size around its parent's
 MUTATION_RANGE = (0.25, 4.0)  # the limits of a member's mutation size, as multiples of the setting
 
 
-@dataclass(frozen=True)
-class PopulationSettings(ReturnSettings):
-    """These are the settings of the method `population`."""
-
-    generations: int = ReturnSettings.with_default("generations", 140)
-    anneal: int = ReturnSettings.with_default("anneal", 180)
-    title_games: int = ReturnSettings.with_default("title_games", 60)
-    population: int = setting(
-        4, "Networks in the population; the better half survives each generation.", 2, MAX_POPULATION
-    )
-    mutation: float = setting(0.002, "Initial standard deviation of the noise added to a child's weights.", 0, 10)
-    selection: str = setting(
-        "results", "Whether survivors are picked by game results or at random.", choices=("results", "chance")
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.generation_games < (needed := self.population * (self.population - 1)):
-            raise SelfplayError(f"a population of {self.population} needs generation_games of {needed:,} or more")
-
-    @property
-    def network_count(self) -> int:
-        return 2 * self.population
-
-
-class Population(Learner[PopulationSettings]):
+class Lamarckian(Learner[PopulationSettings]):
     """This learner evolves and trains a population. Its candidate is the best member's moving average of weights."""
-
-    settings_class = PopulationSettings
 
     def start(self, rng: np.random.Generator) -> Step:
         weights = np.stack([self.tools.random_weights(rng) for _ in range(self.settings.population)])
@@ -59,9 +29,8 @@ class Population(Learner[PopulationSettings]):
         weights, mutation, averages = state["weights"], state["mutation"], state["averages"]
 
         # 1. Evaluation: play a round robin, each opening with both colours. A member's fitness is its mean score.
-        pairings = np.array(list(itertools.combinations(range(settings.population), 2)))
-        pairings = np.tile(pairings, (math.ceil(settings.generation_games / (2 * len(pairings))), 1))
-        fitness, played = tools.play(weights, pairings, settings.depth_in(generation), rng, noise=settings.noise)
+        games, depth = settings.generation_games, settings.depth_in(generation)
+        fitness, played = tools.play_round_robin(weights, games, depth, rng, noise=settings.noise)
 
         # 2. Selection: the better half survives. Children come first in the population, so they win ties.
         ranking = (

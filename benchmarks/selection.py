@@ -1,0 +1,61 @@
+"""Measure what selection adds: `population` against `td` with the same starting settings, and from a wrong rate.
+
+Each line is one match between the champions of two runs with the same seed. Runs are kept in --out, so the command
+continues where it was stopped; delete that folder after changing the code.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import selfplay
+from selfplay.learners.registry import settings_from
+from selfplay.training.run_folder import RunFolder
+
+WRONG_RATES = {"20 times too low": 1 / 20, "10 times too high": 10}
+RECOVERY_GENERATIONS = 40
+SHARED_WITH_TD = ("generations", "anneal", "generation_games", "learning_rate", "trace_decay")
+
+
+def train(flags: argparse.Namespace, name: str, seed: int, **settings: Any) -> Path:
+    """Train a run, or finish it, and return its folder. It draws no curves of strength, which changes no weight."""
+    folder = flags.out / f"{Path(flags.game).stem}-{name.replace(' ', '-')}-{seed}"
+    terms = {"out": folder, "resume": RunFolder(folder).holds_run, "workers": flags.workers, "yardstick_games": 0}
+    if selfplay.run_training(flags.game, seed=seed, **terms, **settings).interrupted:
+        raise KeyboardInterrupt
+    return folder
+
+
+def report(flags: argparse.Namespace, title: str, seed: int, first: Path, second: Path) -> None:
+    """Play a match at depth 4, and print the first player's lead."""
+    match = selfplay.play_match(first, second, game=flags.game, games=flags.games, workers=flags.workers, seed=seed)
+    interval = f"{match.elo_low:+.0f} to {match.elo_high:+.0f}"
+    print(f"{title}, seed {seed}: {match.elo:+.0f} Elo ({interval}) in {match.games:,} games", flush=True)
+
+
+def main() -> None:
+    """Run the comparisons that the flags ask for."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("comparisons", nargs="+", choices=("td", "rates"))
+    parser.add_argument("--game", default="checkers")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--games", type=int, default=2_000)
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--out", type=Path, default=Path("checkpoints/selection"))
+    flags = parser.parse_args()
+    defaults = settings_from({"game": selfplay.load_game(flags.game).name}).by_name()
+
+    for seed in flags.seeds:
+        population = train(flags, "population", seed)
+        if "td" in flags.comparisons:
+            td = train(flags, "td", seed, method="td", **{name: defaults[name] for name in SHARED_WITH_TD})
+            report(flags, "population against td, at equal games", seed, population, td)
+        for name, factor in WRONG_RATES.items() if "rates" in flags.comparisons else ():
+            rate = factor * defaults["learning_rate"]
+            wrong = train(flags, name, seed, learning_rate=rate, generations=RECOVERY_GENERATIONS)
+            right = RunFolder(population).generation(RECOVERY_GENERATIONS)
+            report(flags, f"a rate {name} against the right one", seed, wrong, right)
+
+
+if __name__ == "__main__":
+    main()
