@@ -12,12 +12,11 @@ import charset_normalizer
 from search.errors import NotationError, SelfplayError
 from search.support.files import failing_to
 
-_DOS = "cp850"  # This code page has a character for every byte, including the five that Windows-1252 lacks.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", _DOS]
+# The encodings, ranked. The library's own ranking suits prose, and would take a short line of moves for Chinese in
+# UTF-16. DOS's code page 850 is there for the five bytes that Windows-1252 lacks.
+_RANKS = {"utf_8": 0, "utf_16": 1, "cp1252": 2, "cp850": 3, "utf_16_le": 4, "utf_16_be": 4}
 _MAX_CHAOS = 2.0  # charset-normalizer's default of 0.2 suits prose, and rejects short files full of punctuation
 _BLOCK = 1 << 16  # this many bytes are decoded at a time
-_ASCII = re.compile(r"[\t-\r -~]+")
-_NO_ASCII = re.compile(r"[^\0-\x7f]{2,}")  # binary data looks like this when it is decoded as UTF-16
 # This matches DOS's end-of-file mark and byte-order marks. The last two forms are a UTF-8 mark decoded as Windows-1252
 # or as DOS text, which occurs when files in different encodings are concatenated.
 _MARKS = re.compile("(?:\x1a|\ufeff|\xef\xbb\xbf|\xb4\u2557\u2510)++")
@@ -74,21 +73,12 @@ class _Utf8Stream(io.RawIOBase):
         return block
 
     def _decoded(self, block: bytearray) -> str:
-        matches = charset_normalizer.from_bytes(
-            block, cp_isolation=_ENCODINGS, threshold=_MAX_CHAOS, preemptive_behaviour=False
-        )
-        # The library can file a decoding under a different one whose hash is the same, so these are examined too.
+        matches = charset_normalizer.from_bytes(block, cp_isolation=list(_RANKS), threshold=_MAX_CHAOS)
         readings = [each for match in matches for each in (match, *match.submatch)]
-        # The library expects prose, and would mistake a short line of moves for Chinese in UTF-16.
-        # So the decoding with the largest share of ASCII is chosen instead of the one that it ranks first.
-        best = max(readings, key=lambda each: (_ascii_share(str(each)), each.encoding != _DOS), default=None)
-        if best is None or _NO_ASCII.fullmatch(str(best)):
+        if not readings:
             raise NotationError(self._refusal)
-        return str(best)
-
-
-def _ascii_share(text: str) -> float:
-    return 1 - len(_ASCII.sub("", text)) / max(len(text), 1)
+        # UTF-16 with no mark reads in both byte orders. The wrong one turns ASCII into characters of three bytes.
+        return str(min(readings, key=lambda reading: (_RANKS[reading.encoding], len(reading.output()))))
 
 
 def _replace_marks(marks: re.Match[str]) -> str:
