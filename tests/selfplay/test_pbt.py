@@ -75,7 +75,7 @@ def test_selection_repairs_a_rate_that_is_far_too_low_and_nothing_else_does(tmp_
     settings = {"generation_games": 600, "hidden": 32, "generations": 14, "batch_size": 256, "learning_rate": 2e-5}
     settings |= {"title_games": 0, "yardstick_games": 0, "seed": seed}
     selected = train(tmp_path / "selected", **settings).best
-    monkeypatch.setattr(pbt, "SIGNIFICANCE", np.inf)
+    monkeypatch.setattr(pbt, "SIGNIFICANCE", 1e9)
     unselected = train(tmp_path / "unselected", **settings).best
     assert logged_curves(tmp_path / "selected")["learning/rate"][-1][1] > 8 * 2e-5
     assert selfplay.play_match(selected, unselected, depth=2, games=300, seed=seed).score > 0.7
