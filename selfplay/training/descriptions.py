@@ -31,7 +31,7 @@ DESCRIPTIONS = {
     "population/mean_mutation_size": "The mean mutation size. Unlike the median, it shows when some grow very large.",
     "population/mean_absolute_weight": "The mean size of the parents' weights. It keeps growing if they only drift.",
     "population/learned_spread": "The standard deviation, in men, of what the best parent adds to the piece sum. "
-    "Near 1 or above, the network gives up pieces for it.",
+    "If it grows while the score falls, it is mostly noise.",
     "population/children_surviving": "The share of the newest children that survived selection; 1 if there were none.",
     "population/mean_lead": "The mean gap between the scores of a mutant and of its mirror image.",
     "population/output_size": "The mean of |tanh(score)| over the positions played. Near 1, the network is saturated.",
