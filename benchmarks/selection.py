@@ -1,7 +1,8 @@
 """Measure what selection adds: `population` against `td` with the same starting settings, and from a wrong rate.
 
 Each line is one match between the champions of two runs with the same seed. Runs are kept in --out, so the command
-continues where it was stopped; delete that folder after changing the code.
+continues where it was stopped; delete that folder after changing the code. The comparisons are `games` and `time`,
+which give `td` as many games or as many seconds, and `rates`.
 """
 
 import argparse
@@ -17,13 +18,14 @@ RECOVERY_GENERATIONS = 40
 SHARED_WITH_TD = ("generations", "anneal", "generation_games", "learning_rate", "trace_decay")
 
 
-def train(flags: argparse.Namespace, name: str, seed: int, **settings: Any) -> Path:
-    """Train a run, or finish it, and return its folder. It draws no curves of strength, which changes no weight."""
+def train(flags: argparse.Namespace, name: str, seed: int, **settings: Any) -> selfplay.TrainingResult:
+    """Train a run, or finish it. It draws no curves of strength, which changes no weight."""
     folder = flags.out / f"{Path(flags.game).stem}-{name.replace(' ', '-')}-{seed}"
     terms = {"out": folder, "resume": RunFolder(folder).holds_run, "workers": flags.workers, "yardstick_games": 0}
-    if selfplay.run_training(flags.game, seed=seed, **terms, **settings).interrupted:
+    run = selfplay.run_training(flags.game, seed=seed, **terms, **settings)
+    if run.interrupted:
         raise KeyboardInterrupt
-    return folder
+    return run
 
 
 def report(flags: argparse.Namespace, title: str, seed: int, first: Path, second: Path) -> None:
@@ -36,7 +38,7 @@ def report(flags: argparse.Namespace, title: str, seed: int, first: Path, second
 def main() -> None:
     """Run the comparisons that the flags ask for."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("comparisons", nargs="+", choices=("td", "rates"))
+    parser.add_argument("comparisons", nargs="+", choices=("games", "time", "rates"))
     parser.add_argument("--game", default="checkers")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--games", type=int, default=2_000)
@@ -44,17 +46,26 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("checkpoints/selection"))
     flags = parser.parse_args()
     defaults = settings_from({"game": selfplay.load_game(flags.game).name}).by_name()
+    shared = {name: defaults[name] for name in SHARED_WITH_TD}
 
     for seed in flags.seeds:
         population = train(flags, "population", seed)
-        if "td" in flags.comparisons:
-            td = train(flags, "td", seed, method="td", **{name: defaults[name] for name in SHARED_WITH_TD})
-            report(flags, "population against td, at equal games", seed, population, td)
+        if {"games", "time"} & set(flags.comparisons):
+            td = train(flags, "td", seed, method="td", **shared)
+        if "games" in flags.comparisons:
+            report(flags, "population against td, at equal games", seed, population.best, td.best)
+        if "time" in flags.comparisons:
+            # td's schedule is stretched too, so that it ends at the same learning rate.
+            stretch = population.seconds / td.seconds
+            longer = {name: round(stretch * shared[name]) for name in ("generations", "anneal")}
+            slow = train(flags, "longer td", seed, method="td", **shared | longer)
+            title = f"population ({population.seconds:.0f} s) against td ({slow.seconds:.0f} s, {slow.games:,} games)"
+            report(flags, title, seed, population.best, slow.best)
         for name, factor in WRONG_RATES.items() if "rates" in flags.comparisons else ():
             rate = factor * defaults["learning_rate"]
             wrong = train(flags, name, seed, learning_rate=rate, generations=RECOVERY_GENERATIONS)
-            right = RunFolder(population).generation(RECOVERY_GENERATIONS)
-            report(flags, f"a rate {name} against the right one", seed, wrong, right)
+            right = RunFolder(population.folder).generation(RECOVERY_GENERATIONS)
+            report(flags, f"a rate {name} against the right one", seed, wrong.best, right)
 
 
 if __name__ == "__main__":
