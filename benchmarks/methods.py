@@ -21,7 +21,7 @@ from selfplay.reporting.figures import drawing
 from selfplay.tournaments.figure import draw_cross_table
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    "lamarckian": {"scheme": "lamarckian", "anneal": 180},
+    "population": {"scheme": "lamarckian", "anneal": 180},
     "selection off": {"scheme": "lamarckian", "anneal": 180, "selection": "chance", "title_games": 0},
     "learning off": {"scheme": "lamarckian", "anneal": 180, "learning_rate": 0, "mutation": 0.02},
     "td": {"method": "td"},
