@@ -15,7 +15,7 @@ import numpy as np
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from search.support.settings import setting
-from selfplay.learners.learner import Learner, LearnerState, Step, running_average
+from selfplay.learners.learner import Learner, LearnerState, Step, mirrored_pairings, running_average
 from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting
 
 HALL_OF_FAME_SIZE = 8
@@ -101,6 +101,6 @@ class Evolve(Learner[EvolveSettings]):
                 np.vstack([mutants, hall_of_fame]), pairings, settings.depth, rng, rounds=2
             )
         else:
-            pairings = everyone.reshape(2, -1).T.repeat(settings.pair_games // 2, axis=0)
+            pairings = mirrored_pairings(len(mutants)).repeat(settings.pair_games // 2, axis=0)
             scores, played = self.tools.play(mutants, pairings, settings.depth, rng)
         return np.subtract(*np.split(scores[everyone], 2), dtype=np.float32), played

@@ -17,7 +17,7 @@ from search.engine.limits import Refinements
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from search.support.settings import setting
-from selfplay.learners.learner import Learner, LearnerState, Step
+from selfplay.learners.learner import Learner, LearnerState, Step, mirrored_pairings
 from selfplay.learners.settings import MAX_GENERATIONS, MAX_POPULATION, Settings, annealing
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class Fogel(Learner[FogelSettings]):
         members = np.vstack([children, parent - changes])
 
         # 2. Competition: the two of a pair play each other, with both colours from each opening.
-        pairings = np.arange(len(members)).reshape(2, pairs).T.repeat(settings.games_each, axis=0)
+        pairings = mirrored_pairings(len(members)).repeat(settings.games_each, axis=0)
         scores, played = self.tools.play(members, pairings, settings.depth, rng, refinements=self._search)
         leads = np.subtract(scores[:pairs], scores[pairs:], dtype=np.float32)
 

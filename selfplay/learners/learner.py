@@ -106,3 +106,8 @@ def running_average(average: np.ndarray, weights: np.ndarray, kept: float, gener
     """
     kept = min(kept, (generation - 1) / (generation - 1 + _AVERAGE_WARM_UP))
     return kept * average + (1 - kept) * weights
+
+
+def mirrored_pairings(count: int) -> np.ndarray:
+    """Return the pairings in which member i of the first half of `count` members meets member i of the second half."""
+    return np.arange(count).reshape(2, -1).T

@@ -10,7 +10,7 @@ import numpy as np
 
 from search.errors import SelfplayError
 from search.support.standard_error import warn
-from selfplay.learners.learner import Learner, LearnerState, Step, running_average
+from selfplay.learners.learner import Learner, LearnerState, Step, mirrored_pairings, running_average
 from selfplay.learners.settings import annealing
 from selfplay.tuning.parameters import OptionTools
 from selfplay.tuning.settings import PERTURBATIONS, TuneSettings
@@ -41,8 +41,7 @@ class Spsa(Learner[Any]):
         # 1. Draw the perturbations, and play each against its mirror image.
         signs = rng.choice([-1.0, 1.0], (PERTURBATIONS, len(values)))
         members = np.vstack([values + self._sizes * signs, values - self._sizes * signs])
-        pairings = np.arange(len(members)).reshape(2, -1).T
-        pairings = np.tile(pairings, (self._settings.generation_games // len(members), 1))
+        pairings = np.tile(mirrored_pairings(len(members)), (self._settings.generation_games // len(members), 1))
         scores, played = self._tools.play(members, pairings, self._settings.depth, rng)
         if played.forfeits:
             count, cause = len(played.forfeits), next(iter(played.forfeits.values()))
