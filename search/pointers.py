@@ -116,6 +116,7 @@ def _caster(kind: Any) -> Kernel:
 
 # These cast a pointer, so that the same memory is read as another type.
 as_words = _caster(WORDS)
+as_reals = _caster(REALS)
 as_shorts = _caster(types.CPointer(types.int16))
 
 

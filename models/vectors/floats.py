@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from search.compiler import Kernel
-from search.pointers import INT, REALS, load_as, spilled
+from search.pointers import INT, REALS, load_as, spilled, store_at
 
 LANES = 64  # the default width of a row
 
@@ -64,6 +64,17 @@ def row_loader(width: int) -> Kernel:
 
 
 load_row = row_loader(LANES)
+
+
+@intrinsic
+def store_row(_: Any, start: Any, values: Any) -> Any:
+    """Store a row at the pointer `start`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        store_at(builder, args[0], args[1], align=4)
+        return context.get_dummy_value()
+
+    return types.void(REALS, values), emit
 
 
 @intrinsic
