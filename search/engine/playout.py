@@ -7,7 +7,7 @@ from search.compiler import compiled, entry_point
 from search.engine.negamax import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, clear, root_child
-from search.pointers import advance, pointer, read_shared, words_at
+from search.pointers import Struct, Words, advance, pointer, read_shared, words_at
 from search.rules import (
     DRAWN,
     FLAGS,
@@ -67,24 +67,36 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
     # Numba gives a literal 0 a type of its own, and would compile the called functions a second time for it.
     rules, mover, reversible = searches[0].rules, np.int64(0), np.int64(0)
     for ply in range(rules.max_plies + 1):
-        search, state = searches[mover], pointer(states[ply])
-        status, key = status_of(rules, state), key_of(rules, state)
-        if is_over(status):
-            payoff = payoff_of(rules, state, status)
+        search = searches[mover]
+        is_ended, payoff = ending(search, pointer(states[ply]), reversible)
+        if is_ended:
             return -payoff if mover else payoff, ply
-        if reversible >= rules.max_idle_plies:
-            return DRAWN, ply
-        if repetitions(search, key, reversible, reversible) + 1 >= REPETITIONS_TO_DRAW:
-            return DRAWN, ply
         if ply == rules.max_plies or read_shared(words_at(search.stop_at)):
             break
-        searches[1 - mover].path[reversible] = key
+        searches[1 - mover].path[reversible] = key_of(rules, pointer(states[ply]))
         choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
         if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not corrupt memory
             break
-        child, made = root_child(search, search.child), plies[ply]
-        made.move, made.score, made.mover = child[MOVE], search.score, mover
-        made.is_random, made.is_noisy = search.is_random, child[FLAGS] & NOISY != 0
-        copy_words(advance(child, STATE), pointer(states[ply + 1]), rules.state_words)
-        mover, reversible = mover_after(mover, child[FLAGS]), reversible_after(child, reversible)
+        mover, reversible = make_move(search, plies[ply], pointer(states[ply + 1]), mover, reversible)
     return DRAWN, ply
+
+
+@compiled
+def ending(search: Struct, state: Words, reversible: int) -> tuple[bool, int]:
+    """Return whether the game is over, and if so its payoff for the side to move. `search.path` holds its history."""
+    rules = search.rules
+    status = status_of(rules, state)
+    if is_over(status):
+        return True, payoff_of(rules, state, status)
+    occurrences = repetitions(search, key_of(rules, state), reversible, reversible) + 1
+    return reversible >= rules.max_idle_plies or occurrences >= REPETITIONS_TO_DRAW, DRAWN
+
+
+@compiled
+def make_move(search: Struct, made: Struct, next_state: Words, mover: int, reversible: int) -> tuple[int, int]:
+    """Record the search's chosen move in the `PLY` struct `made`. Return the new `mover` and `reversible`."""
+    child = root_child(search, search.child)
+    made.move, made.score, made.mover = child[MOVE], search.score, mover
+    made.is_random, made.is_noisy = search.is_random, child[FLAGS] & NOISY != 0
+    copy_words(advance(child, STATE), next_state, search.rules.state_words)
+    return mover_after(mover, child[FLAGS]), reversible_after(child, reversible)

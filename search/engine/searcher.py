@@ -106,7 +106,7 @@ class Searcher:
 
     def new_state(self, game: Game) -> "SearchState":
         """Return a new search state for this game, with an empty transposition table."""
-        search_state = SearchState(game, self._options(game))
+        search_state = SearchState(game, self.options(game))
         root.init_workspaces(search_state.searches, 0)
         return search_state
 
@@ -116,7 +116,7 @@ class Searcher:
         `earlier` must come from this evaluator's searches in the same game. It is reused if its table is large enough
         and the search has a node or time limit. Otherwise a new search state is made.
         """
-        game, options, search_state = position.game, self._options(position.game), earlier
+        game, options, search_state = position.game, self.options(position.game), earlier
         if search_state is None or options["by_depth_alone"] or options["table_entries"] > search_state.table_entries:
             search_state = self.new_state(game)
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
@@ -151,7 +151,7 @@ class Searcher:
             bits.append(int(self.limits.ms * _NODES_PER_MS).bit_length())
         return 1 << max(MIN_TABLE_BITS, min(bits))
 
-    def _options(self, game: Game) -> np.ndarray:
+    def options(self, game: Game) -> np.ndarray:
         """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if alpha-beta cannot play it."""
         game.check_supported_by("alpha-beta search", EXTRA_TURNS, PAYOFFS)
         limits = self.limits
@@ -180,7 +180,7 @@ class Lineup:
     def __init__(self, game: Game, searchers: Sequence[Searcher]) -> None:
         self._game, self._rules = game, game.rules  # build the cached struct now, so that threads cannot race to do so
         self._searchers = tuple(searchers)  # keep them alive, because the options hold addresses of their weights
-        self._all_options = np.concatenate([searcher._options(game) for searcher in searchers])
+        self._all_options = np.concatenate([searcher.options(game) for searcher in searchers])
 
     def play(
         self, seats: np.ndarray, openings: np.ndarray, seeds: np.ndarray, max_plies: int | None, stop: np.ndarray

@@ -7,8 +7,9 @@ from contextlib import closing
 
 import numpy as np
 
+from search.engine.batched import can_batch, play_batched
 from search.engine.playout import move_seed
-from search.engine.searcher import Lineup
+from search.engine.searcher import Lineup, Searcher
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
@@ -21,6 +22,7 @@ from selfplay.matches.schedule import Schedule
 from selfplay.players.player import Player, SearchPlayer
 
 MAX_PAIRS_PER_JOB = 64
+GAMES_SIDE_BY_SIDE = 512
 # A job is sized so that the unplayed games would make this many jobs per worker. Jobs therefore shrink towards the
 # end of a batch, and all workers finish together.
 _JOBS_PER_WORKER = 4
@@ -41,14 +43,18 @@ def play_batch(
     The number of workers does not affect the games. If every player is a search with a compiled evaluator, the games
     run entirely in compiled code.
     """
-    searchers = [
-        each.searcher for each in players if isinstance(each, SearchPlayer) and each.searcher.evaluator.is_compiled
-    ]
-    is_compiled = len(searchers) == len(players)
+    searchers = [each.searcher for each in players if isinstance(each, SearchPlayer)]
+    all_search = len(searchers) == len(players)
+    is_compiled = all_search and all(searcher.evaluator.is_compiled for searcher in searchers)
     if isinstance(workers, Cluster):
         if not is_compiled:
-            raise SelfplayError("engines, perfect and evaluators in Python play on this machine only: drop --cluster")
+            raise SelfplayError(
+                "engines, perfect, evaluators in Python and networks that are not compiled play on this machine only: "
+                "drop --cluster"
+            )
         return workers.play(game, searchers, schedule)
+    if all_search and not is_compiled and all(map(can_batch, searchers)):
+        return _play_side_by_side(game, searchers, schedule, workers)
     play: Callable[[Schedule], Trajectories] = functools.partial(_play_in_python, game, players)
     if is_compiled:
         play = functools.partial(Schedule.play, lineup=Lineup(game, searchers), stop=workers.stop)
@@ -68,6 +74,18 @@ def _cut_into_jobs(pairs: int, workers: int, most: int) -> list[int]:
         size = min(done // workers, (pairs - done) // (workers * _JOBS_PER_WORKER), most)
         cuts.append(done + max(size, 1))
     return cuts
+
+
+def _play_side_by_side(
+    game: Game, searchers: Sequence[Searcher], schedule: Schedule, workers: Workers
+) -> Iterator[Trajectories]:
+    """Play games with batched evaluators. Rounding may depend on the batch, so the jobs' size must not vary."""
+
+    def play(start: int) -> Trajectories:
+        job = schedule[start : start + GAMES_SIDE_BY_SIDE]
+        return play_batched(game, searchers, job.seats, job.states, job.seeds, job.max_plies, workers.stop)
+
+    return workers.map(play, range(0, len(schedule), GAMES_SIDE_BY_SIDE))
 
 
 def _play_in_python(game: Game, players: Sequence[Player], schedule: Schedule) -> Trajectories:
