@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from models.model import Model
 from models.registry import CHECKPOINT, game_in_header, model_settings_class, new_model
@@ -30,8 +29,18 @@ class Checkpoint:
         model = self.model
         header: dict[str, Any] = {"game": model.game.name, "model": model.name, "architecture": model.architecture}
         header |= {} if model.game.digest is None else {"game_digest": model.game.digest}
-        tensors = {name: tensor.numpy(force=True) for name, tensor in model.state_dict().items()}
+        tensors = {name: tensor.numpy(force=True) for name, tensor in model.tensors().items()}
         CHECKPOINT.write(path, tensors, {**header, "origin": dict(self.origin)})
+
+    def check(self) -> "Checkpoint":
+        """Return the checkpoint itself, or raise `CheckpointError` if its file would not open. Use this after edits."""
+        model = self.model
+        try:
+            tensors = {name: tensor.numpy(force=True) for name, tensor in model.tensors().items()}
+            _load_tensors(_build_model(model.game, model.name, model.architecture), tensors)
+        except SelfplayError as error:
+            raise CheckpointError(f"this model cannot be saved: {error}") from error
+        return self
 
     @staticmethod
     def load(path: Path, game: Game | None = None) -> "Checkpoint":
@@ -64,7 +73,7 @@ def _build_model(game: Game, name: str, architecture: dict[str, Any]) -> Model:
 
 
 def _load_tensors(model: Model, tensors: dict[str, np.ndarray]) -> None:
-    expected = {name: tuple(tensor.shape) for name, tensor in model.state_dict().items()}
+    expected = {name: tuple(tensor.shape) for name, tensor in model.tensors().items()}
     if missing := sorted(expected.keys() - tensors.keys()):
         raise SelfplayError(f"it lacks the tensors {quoted(missing)}")
     for name, tensor in tensors.items():
@@ -74,6 +83,6 @@ def _load_tensors(model: Model, tensors: dict[str, np.ndarray]) -> None:
             raise SelfplayError(f"{name} has shape {tensor.shape}, and its architecture needs {expected[name]}")
         if tensor.dtype != np.float32:
             raise SelfplayError(f"{name} is {tensor.dtype}, not float32")
-        if np.abs(tensor).max() > MAX_WEIGHT:
+        if np.abs(tensor).max(initial=0) > MAX_WEIGHT:
             raise SelfplayError(f"{name} holds weights beyond the limit of {MAX_WEIGHT:g}")
-    model.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})
+    model.load_vector(np.concatenate([tensors[name].ravel() for name in expected]))

@@ -20,10 +20,6 @@ from search.game import Game
 from search.pointers import Reals, Struct, Words, advance, scratch, struct, struct_caster, word_struct
 from search.rules import write_features
 
-# These scale the mutation noise that one kind of piece shares over the whole board, along a row, and along a column.
-# Each single weight also gets noise of its own, with scale 1.
-SHARED_NOISE = (2.0, 1.0, 0.5)
-
 _SHAPE = word_struct("features", "blocks")  # the layout of the compiled evaluator's dimensions
 _shape_of = struct_caster(_SHAPE)
 BIAS_ROW, OUTPUT_ROW, INPUT_ROWS = range(3)  # a block's rows: biases, output weights, then one for each input
@@ -86,13 +82,8 @@ class MLP(Model):
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Return noise that is correlated among the input weights of a kind of piece, by board, row and column."""
         noise = super().mutations(count, rng)
-        parts = self.split_vectors(noise)
-        rows, columns = np.array(self.game.squares).T
         for name in ("linear", "first.weight"):
-            by_square = parts[name].reshape(count, len(self.game.pieces), len(rows), -1)
-            for groups, share in zip((0 * rows, rows, columns), SHARED_NOISE, strict=True):
-                shape = (count, len(self.game.pieces), groups.max() + 1, by_square.shape[-1])
-                by_square += share * rng.standard_normal(shape, np.float32)[:, :, groups]
+            self.add_shared_noise(self.split_vectors(noise)[name], rng)
         return noise
 
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:

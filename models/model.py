@@ -3,7 +3,7 @@
 A model computes one function in two ways. The PyTorch module owns the weights and is what learners train. Its compiled
 evaluator holds a copy of the weights and is what the search calls, one position at a time.
 
-A new model needs four things, which docs/architecture.md describes in full:
+A new built-in model needs four things, which docs/architecture.md describes in full:
 
 1. A module in `models/` with a subclass of `Model`. The subclass sets `name`, creates its tensors in
    `__init__(game, settings)`, and implements `forward`, `randomise` and `evaluator`. `mlp.py` is an example.
@@ -12,14 +12,14 @@ A new model needs four things, which docs/architecture.md describes in full:
 3. A row in `MODELS` in `models/registry.py`, which maps `name` to those two classes.
 4. Its module's name in the layers of `models` in `pyproject.toml`.
 
-A checkpoint stores the model's name, its settings and its `state_dict`. Every tensor in the `state_dict` must be
-float32, and renaming or reshaping one makes existing checkpoints unreadable.
+A checkpoint stores the model's name, its settings and its `tensors`. They must be float32, and renaming or reshaping
+one makes existing checkpoints unreadable. A user's own `torch.nn.Module` needs none of these steps: see `own/`.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -29,6 +29,10 @@ from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
+
+# These scale the mutation noise that one kind of piece shares over the whole board, along a row, and along a column.
+# Each single weight also gets noise of its own, with scale 1.
+SHARED_NOISE = (2.0, 1.0, 0.5)
 
 
 class Model(torch.nn.Module, ABC):
@@ -41,12 +45,17 @@ class Model(torch.nn.Module, ABC):
         name: The model's key in the registry, which `--model` takes and checkpoints store.
         evaluator_tolerance: How far the compiled evaluator may differ from `forward`, as a fraction of the standard
             deviation of the scores. It is 0 unless the evaluator quantises its weights.
+        is_compiled: Whether the evaluator is compiled. If not, it calls torch, on the model's own device.
+        is_random: Whether `forward` may draw from torch's random generator in training, as dropout does.
+        is_costly: Whether an evaluation takes so long that training should use smaller generations by default.
         game: The game that the model evaluates.
         settings: An instance of the model's settings class.
     """
 
     name: ClassVar[str]
     evaluator_tolerance: ClassVar[float] = 0
+    is_compiled: ClassVar[bool] = True
+    is_random = is_costly = False
 
     def __init__(self, game: Game, settings: ModelSettings) -> None:
         super().__init__()
@@ -83,7 +92,7 @@ class Model(torch.nn.Module, ABC):
         return self(torch.from_numpy(features).to(next(self.parameters()).device, torch.float32))
 
     @property
-    def architecture(self) -> dict[str, int]:
+    def architecture(self) -> dict[str, Any]:
         """These are the model's settings as a dictionary, which is how a checkpoint stores them."""
         return asdict(self.settings)
 
@@ -105,16 +114,20 @@ class Model(torch.nn.Module, ABC):
         """
         return {}
 
+    def tensors(self) -> dict[str, torch.Tensor]:
+        """Return the floating-point tensors of the `state_dict`, which are all that a run or a checkpoint stores."""
+        return {name: tensor for name, tensor in self.state_dict().items() if tensor.is_floating_point()}
+
     def vector(self) -> np.ndarray:
-        """Return a copy of every tensor in the `state_dict`, flattened and joined in order into one vector.
+        """Return a copy of the `tensors`, flattened and joined in order into one vector.
 
         Learners store, mutate and average weights in this form.
         """
-        return torch.cat([tensor.ravel() for tensor in self.state_dict().values()]).numpy(force=True)
+        return torch.cat([tensor.ravel() for tensor in self.tensors().values()]).numpy(force=True)
 
     def load_vector(self, vector: np.ndarray) -> Self:
         """Copy weights from a vector that is laid out as `vector` returns it, and return the model itself."""
-        tensors = self.state_dict().values()
+        tensors = self.tensors().values()
         parts = torch.tensor(vector, dtype=torch.float32).split([tensor.numel() for tensor in tensors])
         for tensor, part in zip(tensors, parts, strict=True):
             tensor.copy_(part.view_as(tensor))
@@ -125,9 +138,13 @@ class Model(torch.nn.Module, ABC):
 
         Each array has the shape `(len(vectors), *tensor.shape)`. It is a view, so writing to it changes `vectors`.
         """
-        tensors = self.state_dict()
+        tensors = self.tensors()
         parts = np.split(vectors, np.cumsum([tensor.numel() for tensor in tensors.values()])[:-1], axis=1)
         return {name: part.reshape(-1, *tensors[name].shape) for name, part in zip(tensors, parts, strict=True)}
+
+    def mutable(self) -> np.ndarray:
+        """Return a mask, laid out like `vector`, that is true for the weights that mutation may change."""
+        return np.ones(len(self.vector()), bool)
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Return `count` rows of random noise, each laid out like `vector`, for a learner to scale and add to weights.
@@ -136,6 +153,24 @@ class Model(torch.nn.Module, ABC):
         weights, but should keep the noise at about unit size.
         """
         return rng.standard_normal((count, len(self.vector())), np.float32)
+
+    def add_shared_noise(self, noise: np.ndarray, rng: np.random.Generator) -> None:
+        """Correlate the noise on a kind of piece's input weights, by board, row and column, in place.
+
+        One mutation can then express an idea such as "a man is worth more". The axes of `noise` are the mutation, the
+        feature and any others.
+        """
+        rows, columns = np.array(self.game.squares).T
+        for groups, share in zip((0 * rows, rows, columns), SHARED_NOISE, strict=True):
+            shape = (len(noise), len(self.game.pieces), groups.max() + 1, *noise.shape[2:])
+            noise += share * rng.standard_normal(shape, np.float32)[:, :, groups].reshape(noise.shape)
+
+    def linear_terms(self, features: np.ndarray) -> np.ndarray | None:
+        """Return the number that each weight is multiplied by, for each row of features, if the score is such a sum.
+
+        Evolution uses this to shape its mutations. The default, None, is for a model that is not linear in its weights.
+        """
+        return None
 
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
         """Return each row of weights or mutations, changed so that it has no bias for the side to move.

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from models.settings import MlpSettings, ModelSettings, NnueSettings, PolynomialSettings, RootViewSettings
+from models.settings import (
+    MlpSettings,
+    ModelSettings,
+    ModuleSettings,
+    NnueSettings,
+    PolynomialSettings,
+    RootViewSettings,
+    TracedSettings,
+)
 from search.errors import CheckpointError, SelfplayError, unknown
 from search.games import stored_game
 from search.support.tensor_files import TensorFormat
@@ -29,6 +37,11 @@ MODELS = {
     "fogel1999": ModelEntry("models.fogel:Fogel1999", RootViewSettings),
     "blondie24": ModelEntry("models.fogel:Blondie24", RootViewSettings),
     "polynomial": ModelEntry("models.polynomial:Polynomial", PolynomialSettings),
+}
+# A user's own network becomes one of these two models, which therefore cannot be asked for by name.
+OWN_MODELS = {
+    "traced": ModelEntry("models.own.traced:TracedModel", TracedSettings),
+    "module": ModelEntry("models.own.module:ModuleModel", ModuleSettings),
 }
 CHECKPOINT = TensorFormat("checkpoint", version=1, has_checksum=True)
 
@@ -59,6 +72,6 @@ def game_in_header(path: Path, header: Mapping[str, Any]) -> "Game":
 
 
 def _entry(name: str) -> ModelEntry:
-    if name not in MODELS:
+    if (entry := MODELS.get(name) or OWN_MODELS.get(name)) is None:
         raise unknown("model", name, MODELS)
-    return MODELS[name]
+    return entry

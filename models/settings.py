@@ -41,3 +41,17 @@ class PolynomialSettings(ModelSettings):
     rote_bits: int = setting(
         0, "The rote-learning table has 2^N slots; 0 for no table.", 0, MAX_ROTE_BITS, is_flag=False
     )
+
+
+@dataclass(frozen=True)
+class TracedSettings(ModelSettings):
+    """These are the settings of a user's network that has been compiled. They have no flags."""
+
+    graph: str = setting("", "The network's operations, as JSON.", is_flag=False)
+
+
+@dataclass(frozen=True)
+class ModuleSettings(ModelSettings):
+    """These are the settings of a user's network that plays through torch. They have no flags."""
+
+    digest: str = setting("", "A hash of the module's layers and of its tensors' shapes.", is_flag=False)

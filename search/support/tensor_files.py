@@ -40,7 +40,7 @@ class TensorFormat:
     def write(self, path: Path, tensors: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
         """Write the tensors and the header atomically. Raise `CheckpointError` if any value is NaN or infinite."""
         self._check_finite(tensors, f"refusing to write {path}")
-        arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+        arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
         header = {"kind": self.kind, "format_version": self.version, **header}
         metadata = {
             METADATA_KEY: json.dumps(header | {"checksum": _checksum(arrays, header)} if self.has_checksum else header)

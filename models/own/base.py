@@ -1,0 +1,48 @@
+"""This module holds what the two models of a user's own network have in common."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+import torch
+
+from models.model import Model
+
+
+class OwnModel(Model):
+    """This model holds a user's tensors in `network`, under the names that they had in the user's module.
+
+    It is in eval mode unless it is being trained. Its buffers, such as a batch norm's statistics, are stored and
+    averaged like its weights. They are never mutated, and nor are frozen parameters.
+    """
+
+    network: torch.nn.Module
+
+    @abstractmethod
+    def _run(self, rows: torch.Tensor, training: bool) -> torch.Tensor:
+        """Return the network's output for a batch of rows."""
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        rows = features.reshape(-1, self.game.feature_count)
+        # A batch norm cannot learn from a single row.
+        return self._run(rows, self.training and len(rows) > 1).reshape(features.shape[:-1])
+
+    def randomise(self, rng: np.random.Generator) -> Self:
+        """Draw the matrices and filters as torch's layers do. A run takes its first weights from the user instead."""
+        with torch.no_grad():
+            for tensor in (each for each in self.parameters() if each.requires_grad and each.ndim > 1):
+                limit = tensor.shape[1:].numel() ** -0.5
+                tensor.copy_(torch.from_numpy(rng.uniform(-limit, limit, tensor.shape)))
+        return self
+
+    def mutable(self) -> np.ndarray:
+        learned = {name for name, tensor in self.named_parameters(remove_duplicate=False) if tensor.requires_grad}
+        return np.concatenate([np.full(tensor.numel(), name in learned) for name, tensor in self.tensors().items()])
+
+    def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return noise that is correlated, as `mlp`'s is, in any linear layer with an input for each feature."""
+        noise = super().mutations(count, rng)
+        for part in self.split_vectors(noise).values():
+            if part.ndim == 3 and part.shape[2] == self.game.feature_count:
+                self.add_shared_noise(part.swapaxes(1, 2), rng)
+        return noise * self.mutable()
