@@ -34,6 +34,7 @@ MODELS = {
     "mlp": ModelEntry("models.mlp:MLP", MlpSettings),
     "nnue": ModelEntry("models.nnue:NNUE", NnueSettings),
     "ntuple": ModelEntry("models.ntuple:NTuple", RootViewSettings),
+    "pairs": ModelEntry("models.pairs:Pairs", ModelSettings),
     "fogel1999": ModelEntry("models.fogel:Fogel1999", RootViewSettings),
     "blondie24": ModelEntry("models.fogel:Blondie24", RootViewSettings),
     "polynomial": ModelEntry("models.polynomial:Polynomial", PolynomialSettings),
