@@ -29,19 +29,13 @@ def defined_in(source: Source) -> Game:
 
     The file may also define base classes of that class. The game's rules are not checked here.
     """
-    module = source.run()
-    classes = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
-    game_classes = [
-        each for each in classes if issubclass(each, Game) and not classes.intersection(each.__subclasses__())
-    ]
-    if len(game_classes) != 1:
-        raise SelfplayError(f"{source.path} must define one subclass of GridGame or Game, not {len(game_classes)}")
+    game_class = source.only_subclass(Game, "GridGame or Game")  # type: ignore[type-abstract]
     try:
-        game = game_classes[0]()
+        game = game_class()
     except Exception as error:
         raise SelfplayError(source.explain(error)) from error
     if missing := [name for name in _REQUIRED if not hasattr(game, name)]:
-        raise SelfplayError(f"{game_classes[0].__name__} must also set {', '.join(missing)}")
+        raise SelfplayError(f"{game_class.__name__} must also set {', '.join(missing)}")
     game.source = source
     return game
 

@@ -3,14 +3,19 @@
 import hashlib
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from search.errors import SelfplayError
 from search.support.text_files import read_text
 
 MAX_CHARACTERS = 1_000_000
+
+Base = TypeVar("Base")
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,36 @@ class Source:
                 raise
         return sys.modules[name]
 
+    def only_subclass(self, base: type[Base], described: str) -> type[Base]:
+        """Run the text, and return the one subclass of `base` that it defines. It may define that class's bases too."""
+        module = self.run()
+        own = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
+        found = [each for each in own if issubclass(each, base) and not own.intersection(each.__subclasses__())]
+        if len(found) != 1:
+            raise SelfplayError(f"{self.path} must define one subclass of {described}, not {len(found)}")
+        return found[0]
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Raise an exception that passed through this file's code as a `SelfplayError` that names the line."""
+        try:
+            yield
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error, SelfplayError) else error
+            if not (isinstance(cause, Exception) and self._lines_in(cause)) or Path(self.path).name in str(error):
+                raise
+            text = self.explain(error) if cause is error else f"{self._place_of(cause)}: {error}"
+            raise SelfplayError(text) from cause
+
     def explain(self, error: Exception) -> str:
         """Describe an exception briefly, with the file's name and the last of its lines in the traceback."""
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.path]
-        return f"{Path(self.path).name}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+        return f"{self._place_of(error)}: {type(error).__name__}: {error}"
+
+    def _place_of(self, error: Exception) -> str:
+        return Path(self.path).name + "".join(f", line {line}" for line in self._lines_in(error)[-1:])
+
+    def _lines_in(self, error: Exception) -> list[int | None]:
+        return [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.path]
 
 
 def is_python_file(name: str) -> bool:
