@@ -1,7 +1,7 @@
 """This module loads trained players: a checkpoint file, a run's champion, or the pretrained player for a game."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from models.registry import CHECKPOINT, game_in_header
 from search.errors import SelfplayError
@@ -9,8 +9,11 @@ from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.support.files import user_path
 from selfplay.players.specs import Spec
+from selfplay.players.user_networks import UserNetwork
 
 if TYPE_CHECKING:
+    import torch
+
     from models.checkpoint import Checkpoint
     from models.model import Model
 
@@ -19,13 +22,15 @@ BEST = "best.safetensors"  # the champion's file in a run's folder
 _PACKAGE = Path(__file__).parent.parent
 
 
-def load_model(spec: Spec, game: Game | str | None = None) -> "Model":
+def load_model(spec: Spec, game: Game | str | None = None, *, model: Any = None) -> "Model":
     """Load a trained network as a `torch.nn.Module`.
 
     Args:
         spec: The path of a checkpoint, the path of a run's folder (for its champion), or "pretrained".
         game: A `Game` or its name. It picks the pretrained network, and a checkpoint must be for this game. The default
             is the checkpoint's own game, or checkers for "pretrained".
+        model: The network's definition, as `run_training` takes it. Only a network of your own that could not be
+            compiled needs this.
 
     Returns:
         The model. It maps a batch of feature rows, which `model.inputs(positions)` builds, to one score each for the
@@ -42,14 +47,49 @@ def load_model(spec: Spec, game: Game | str | None = None) -> "Model":
         >>> model(model.inputs([start, start])).shape
         torch.Size([2])
     """
-    return load_checkpoint(spec, game).model
+    return load_checkpoint(spec, game, model).model
 
 
-def load_checkpoint(spec: Spec, game: Game | str | None) -> "Checkpoint":
+def save_model(model: "torch.nn.Module", path: Spec, game: Game | str | None = None) -> Path:
+    """Write a checkpoint, which can then be named as a player or as `--init`. An existing file is replaced.
+
+    Args:
+        model: A model from `load_model`, whose weights you may have changed, or any `torch.nn.Module` that maps a batch
+            of feature rows to one score each. It is not changed.
+        path: The file to write, usually with the suffix `.safetensors`.
+        game: A `Game` or its name. A module of your own needs this.
+
+    Returns:
+        The file's path.
+
+    Raises:
+        SelfplayError: The model does not fit the game, or the file cannot be written.
+        CheckpointError: The checkpoint would not open again, for example because a weight is NaN.
+
+    Example:
+        >>> import selfplay
+        >>> model = selfplay.load_model("pretrained", "tictactoe")
+        >>> model.bias.data += 0.5
+        >>> path = selfplay.save_model(model, "changed.safetensors")
+        >>> bool(selfplay.load_model(path).bias == model.bias)
+        True
+    """
+    from models.checkpoint import Checkpoint
+    from models.own.wrapping import model_of
+
+    if game is None and not isinstance(game := getattr(model, "game", None), Game):
+        raise SelfplayError("a module of your own does not say which game it plays: pass game=")
+    Checkpoint(model_of(model, load_game(game)), {}).check().save(path := user_path(path))
+    return path
+
+
+def load_checkpoint(spec: Spec, game: Game | str | None, model: Any = None) -> "Checkpoint":
     """Load a checkpoint, which holds a model and says where it came from. The arguments are as for `load_model`."""
     from models.checkpoint import Checkpoint  # loads torch, which players without a network do not need
 
     path = _pretrained(load_game(game or DEFAULT_GAME)) if spec == "pretrained" else _file_in(user_path(spec))
+    if model is not None:
+        UserNetwork.of(model).register(load_game(game) if game else checkpoint_game(path))
     return Checkpoint.load(path, load_game(game) if game else None)
 
 

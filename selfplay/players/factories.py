@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from search.engine.limits import Limits, Refinements, Selectivity
@@ -24,6 +24,7 @@ from selfplay.players.specs import (
     SELECTIVITY,
     read_options,
     split_engine_options,
+    split_model_option,
 )
 from selfplay.players.user_evaluators import evaluator_in
 
@@ -74,8 +75,9 @@ def hand_weighted(request: Request) -> Player:
 
 def checkpoint(request: Request) -> Player:
     """Build a search with the network in a checkpoint, in a run's folder, or of `pretrained`."""
-    loaded = load_checkpoint(request.name, request.game)
-    with request.reading(*LIMITS, *_SEARCH_OPTIONS) as options:
+    others, network_file = split_model_option(request.options)
+    loaded = load_checkpoint(request.name, request.game, network_file)
+    with replace(request, options=others).reading(*LIMITS, *_SEARCH_OPTIONS) as options:
         searcher = _searcher(loaded.model.evaluator(), request, options)
     return SearchPlayer(request.label, request.game, searcher, request.seed, loaded)
 

@@ -1,6 +1,7 @@
 """A spec describes a player as text: a name and optional settings, as in `material@king=1.3,depth=4`."""
 
 import os
+import re
 from dataclasses import fields
 from typing import Any
 
@@ -11,6 +12,7 @@ from search.support.settings import read_number
 Spec = str | os.PathLike[str]
 
 ENGINE = "engine:"
+MODEL_OPTION = re.compile(r"(?:^|,)\s*model\s*=([^,]*)", re.IGNORECASE)  # names the file of an uncompiled network
 ENGINE_OPTION = "option."  # begins the name of an option that is passed on to an outside engine
 
 LIMITS = tuple(field.name for field in fields(Limits))
@@ -54,3 +56,9 @@ def split_engine_options(options: str) -> tuple[str, dict[str, str]]:
         else:
             theirs[name] = text
     return ",".join(ours), theirs
+
+
+def split_model_option(options: str) -> tuple[str, str | None]:
+    """Return the options without `model=FILE.py`, and that file's name if there is one."""
+    found = MODEL_OPTION.search(options)
+    return MODEL_OPTION.sub("", options, count=1), found[1].strip() if found else None

@@ -3,6 +3,7 @@
 The evaluation is a function of a position, a `torch.nn.Module` of its features, or a file that defines either.
 """
 
+import copy
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,8 @@ def evaluator_in(path: Path, game: Game) -> Evaluator:
     source = Source.read(path)
     if not callable(evaluate := getattr(source.run(), "evaluate", None)):
         raise SelfplayError(f"{path} must define evaluate, a function or a torch module; a game's file goes to --game")
+    if (evaluator := _network_evaluator(evaluate, game)) is not None:
+        return evaluator
     of_position = _of_position(evaluate)
 
     def explained(position: Position) -> Any:
@@ -35,25 +38,42 @@ def evaluator_in(path: Path, game: Game) -> Evaluator:
 
 
 def evaluator_of(evaluate: Evaluate, game: Game) -> Evaluator:
-    """Wrap a function or a torch module. A built-in model uses its compiled evaluator, as its checkpoint would."""
-    models = sys.modules.get("models.model")  # avoids loading torch: if this is not imported, no model exists
-    if models is None or not isinstance(evaluate, models.Model):
-        return PythonEvaluator(game, _of_position(evaluate))
-    if evaluate.game != game:
-        raise SelfplayError(f"that model is for {evaluate.game.name}, not {game.name}")
-    return evaluate.evaluator()
+    """Wrap a function or a torch module. A module is copied, and the copy is compiled if it can be."""
+    return _network_evaluator(evaluate, game) or PythonEvaluator(game, _of_position(evaluate))
 
 
-def _of_position(evaluate: Evaluate) -> Evaluate:
-    """Return a function of a position. A torch module is wrapped so that it receives the position's features."""
+def _is_module(evaluate: Evaluate) -> bool:
     torch = sys.modules.get("torch")  # avoids loading torch: if it is not imported, no torch module exists
-    if torch is None or not isinstance(evaluate, torch.nn.Module):
+    return torch is not None and isinstance(evaluate, torch.nn.Module)
+
+
+def _network_evaluator(evaluate: Any, game: Game) -> Evaluator | None:
+    """Return the evaluator of a module that scores whole batches, or None for anything else."""
+    if not _is_module(evaluate):
+        return None
+    from models.model import Model
+    from models.own.wrapping import model_of
+
+    try:
+        return model_of(evaluate, game).evaluator()
+    except SelfplayError:
+        if isinstance(evaluate, Model):
+            raise
+        return None
+
+
+def _of_position(evaluate: Any) -> Evaluate:
+    """Return a function of a position. A torch module is copied, and receives the position's features as one row."""
+    if not _is_module(evaluate):
         return evaluate
-    like = next(evaluate.parameters(), torch.empty(0))
+    import torch
+
+    module = copy.deepcopy(evaluate).eval()
+    like = next(module.parameters(), torch.empty(0))
 
     def of_features(position: Position) -> Any:
         with torch.no_grad():
-            scores = evaluate(torch.from_numpy(position.features()).to(like).view(1, -1))
+            scores = module(torch.from_numpy(position.features()).to(like).view(1, -1))
         return scores.item() if isinstance(scores, torch.Tensor) and scores.numel() == 1 else scores
 
     return of_features
