@@ -17,7 +17,9 @@ from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, mirrored_pairings, running_average
 from selfplay.learners.settings import GradientSettings, Settings, annealing, averaging_setting
+from selfplay.learners.whitening import whiten
 
+MUTATION_ANNEALING = 0.3  # whitened mutations shrink as this power of the learning rate
 HALL_OF_FAME_SIZE = 8
 HALL_OF_FAME_EVERY = 5  # generations between additions
 
@@ -27,6 +29,7 @@ class EvolveSettings(Settings):
     """These are the settings of the method `evolve`."""
 
     model_defaults: ClassVar[Mapping[str, Any]] = {"hidden": 16}
+    model_by_game: ClassVar[Mapping[str, str]] = {"checkers": "pairs"}
 
     generations: int = Settings.with_default("generations", 240)
     title_games: int = Settings.with_default("title_games", 0)
@@ -38,6 +41,12 @@ class EvolveSettings(Settings):
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
     anneal: int = GradientSettings.with_default("anneal", 240)
     averaging: float = averaging_setting()
+    whitening: float = setting(
+        3_000.0,
+        "With the model pairs: how far mutations shrink where they would change the scores most; 0 for not at all.",
+        0,
+        10**6,
+    )
     hall_share: float = setting(0.3, "The share of updates whose mutants play earlier candidates, not each other.")
 
     def __post_init__(self) -> None:
@@ -56,17 +65,26 @@ class Evolve(Learner[EvolveSettings]):
     settings_class = EvolveSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        (weights,) = self.tools.model().antisymmetric(self.tools.random_weights(rng)[None])
+        weights = self.tools.initial_weights(rng)
+        if not self.settings.init:
+            (weights,) = self.tools.model().antisymmetric(weights[None])
         return Step(
             {"weights": weights, "average": weights, "hall": np.tile(weights, (HALL_OF_FAME_SIZE, 1))}, weights, {}
         )
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings, model, parent, hall_of_fame = self.settings, self.tools.model(), state["weights"], state["hall"]
-        pairs, rate = settings.population // 2, settings.learning_rate * annealing(generation, settings.anneal)
+        pairs, decay = settings.population // 2, annealing(generation, settings.anneal)
+        rate = settings.learning_rate * decay
+        whitening = whiten(self.tools, parent, settings.whitening, settings.depth, rng)
+        if whitening is not None:
+            parent = whitening.parent
         for _ in range(settings.broods):
             # 1. Sample one perturbation for each antithetic pair.
-            perturbations = settings.mutation * model.antisymmetric(model.mutations(pairs, rng))
+            noise = model.antisymmetric(model.mutations(pairs, rng))
+            if whitening is not None:
+                noise = whitening.shaped(noise) * np.float32(decay**MUTATION_ANNEALING)
+            perturbations = settings.mutation * noise
             mutants = np.vstack([parent + perturbations, parent - perturbations])
 
             # 2. Measure each pair's difference in fitness by playing games.
