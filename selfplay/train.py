@@ -1,23 +1,28 @@
 """This module is the command `selfplay train`. It defines the flags and prints the final summary."""
 
+import itertools
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import Field, asdict, dataclass, field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import tomli_w
 import tyro
 
 from models.registry import MODELS
 from search.games import DEFAULT_GAME
-from search.support.user_files import is_python_file
+from search.support.files import user_path
+from search.support.user_files import Source, is_python_file
 from selfplay import cli
-from selfplay.learners.registry import LEARNERS
+from selfplay.learners.registry import LEARNERS, learner_in, learner_named
 from selfplay.training.presets import PRESETS
 
 if TYPE_CHECKING:
     from selfplay.training.run import TrainingResult
 
+_CODE_FLAGS = ("game", "method", "model")  # these may name a Python file
+_NOT_SETTINGS = ("minutes", "games", "workers", "device", "cluster")
 _HOW_TO_READ = (
     "The score is for the side to move, called active. So a negative weight on a feature of the other, passive side\n"
     "means that the feature is good to have. Each term is a count, minus the same count with the sides swapped."
@@ -35,16 +40,22 @@ class RunFlags:
     preset: Annotated[str | None, cli.optional("NAME", _PRESET_HELP, "none")] = None
     config: Annotated[Path | None, cli.optional("FILE", "Settings in TOML; flags override them.", "none")] = None
     minutes: Annotated[float | None, cli.optional("X", "A time limit, checked between generations.", "none")] = None
+    games: Annotated[int | None, cli.optional("N", "A limit on the whole run's training games.", "none")] = None
+    dry_run: Annotated[bool, tyro.conf.arg(help="Print every setting that the run would use, and stop.")] = False
     workers: cli.WorkerCount = None
-    device: Annotated[str, cli.flag("NAME", "The torch device for gradient steps, such as cuda.")] = "cpu"
+    device: cli.Device = "cpu"
     cluster: cli.ClusterAddress = None
     json: cli.Json = False
 
 
-def _with_settings() -> type[RunFlags]:
+def _with_settings(args: Sequence[str]) -> type[RunFlags]:
     """Make a flag of each setting of every method and every model. A flag stays None unless it is given."""
-    added = []
-    for owners in (LEARNERS, MODELS):
+    added, learners = [], dict(LEARNERS)
+    for flag, value in itertools.pairwise(word for arg in args for word in arg.split("=", 1)):
+        if flag == "--method" and is_python_file(value):  # a user's learner may have flags of its own
+            name = learner_in(Source.read(user_path(value)))
+            learners = {name: learner_named(name)}
+    for owners in (learners, MODELS):
         by_name: dict[str, dict[str, Field[Any]]] = {}
         for owner, entry in owners.items():
             for name, setting in entry.settings_class.flags().items():
@@ -67,32 +78,42 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
         return joiner.join(f"{', '.join(names)}: {text}" for text, names in owners.items())
 
     first = next(iter(by_owner.values()))
-    choices = LEARNERS if first.name == "method" else first.metadata["choices"]
+    choices = {"method": [*LEARNERS], "model": [*MODELS]}.get(first.name, first.metadata["choices"])
     meaning = listed(lambda setting: setting.metadata["meaning"], " ", name_all=len(by_owner) < owner_count)
     meaning += f" One of: {', '.join(choices)}." if choices else ""
     default = listed(lambda setting: str(setting.default) or "none", "; ")
     for method, learner in LEARNERS.items():
         if first.name in learner.settings_class.model_defaults:
             default += f"; {method}: {learner.settings_class.model_defaults[first.name]}"
-    metavar = {int: "N", float: "X"}.get(type(first.default), "NAME" if choices else "FILE")
-    return Annotated[type(first.default) | None, cli.optional(metavar, meaning, default)]
+    kind = float if first.type in (float, "float") else type(first.default)
+    metavar = "PLAYER" if first.name == "init" else {int: "N", float: "X"}.get(kind, "NAME" if choices else "FILE")
+    return Annotated[kind | None, cli.optional(metavar, meaning, default)]
 
 
 def train(flags: RunFlags) -> int:
     """Run the training, print its summary, and return the exit status."""
-    from selfplay.training.run import run_training
+    from selfplay.training.run import run_training, training_settings
 
-    arguments = {name: value for name, value in asdict(flags).items() if name != "json"}
+    arguments = {name: value for name, value in asdict(flags).items() if name not in ("json", "dry_run")}
+    if flags.dry_run:
+        settings = training_settings(**{name: value for name, value in arguments.items() if name not in _NOT_SETTINGS})
+        if flags.json:
+            cli.print_json(settings)
+        else:
+            print(tomli_w.dumps(settings), end="")
+        return 0
     result = run_training(**arguments, progress=True)
     if flags.json:
         cli.print_json(result.report())
     else:
-        print(_summary(result, flags.game if is_python_file(flags.game or "") else None))
+        print(
+            _summary(result, {name: arguments[name] for name in _CODE_FLAGS if is_python_file(arguments[name] or "")})
+        )
     return cli.INTERRUPTED if result.interrupted else 0
 
 
-def _summary(result: "TrainingResult", game_file: str | None) -> str:
-    """Return the text that ends a run: its results, and the commands to try next."""
+def _summary(result: "TrainingResult", files: dict[str, str]) -> str:
+    """Return the text that ends a run: its results, and the commands to try next. `files` names the user's code."""
     from selfplay.players.checkpoints import load_model
     from selfplay.reporting.tables import table_text
     from selfplay.training.run_folder import RunFolder
@@ -110,32 +131,34 @@ def _summary(result: "TrainingResult", game_file: str | None) -> str:
         f"  {name.replace('_', ' ')}: {value:,.{0 if isinstance(value, int) else 3}f}"
         for name, value in result.findings.items()
     ]
-    if rows := [
-        (name, f"{value:+.3f}", meaning)
-        for name, (value, meaning) in load_model(result.best).named_weights().items()
-        if value
-    ]:
+    model = load_model(result.best)
+    if rows := [(name, f"{value:+.3f}", meaning) for name, (value, meaning) in model.named_weights().items() if value]:
         lines += ["", table_text(("term", "in men", "counts"), rows, text_columns=(0, 2)), _HOW_TO_READ]
-    folder, first = cli.shell_word(result.folder), cli.shell_word(RunFolder(result.folder).generation(0))
+    words = {name: cli.shell_word(Path(file)) for name, file in files.items()}
+    game = f" --game {words['game']}" if "game" in words else ""
+    again = "".join(f" {words[name]}" if name == "game" else f" --{name} {words[name]}" for name in words)
+    suffix = f"@model={files['model']}" if "model" in files and not model.is_compiled else ""
+    champion, first = (
+        cli.shell_word(Path(f"{path}{suffix}")) for path in (result.folder, RunFolder(result.folder).generation(0))
+    )
     more = "" if result.interrupted else f" --generations {max(2 * result.generations, 1)}"
-    source = cli.shell_word(Path(game_file)) if game_file else ""
-    program, game = cli.own_program("selfplay"), source and f" --game {source}"
+    program, folder = cli.own_program("selfplay"), cli.shell_word(result.folder)
     return "\n".join(
         [
             *lines,
             "",
             f"See the curves:      {cli.own_program('tensorboard')} --logdir {cli.shell_word(result.folder.parent)}",
-            f"Play it:             {program} play {folder}{game}",
-            f"Test the champion:   {program} arena {folder} heuristic{game}",
-            f"Meet its ancestor:   {program} arena {folder} {first}{game}",
-            f"Train on:            {program} train {source}{source and ' '}--resume --out {folder}{more}",
+            f"Play it:             {program} play {champion}{game}",
+            f"Test the champion:   {program} arena {champion} heuristic{game}",
+            f"Meet its ancestor:   {program} arena {champion} {first}{game}",
+            f"Train on:            {program} train{again} --resume --out {folder}{more}",
         ]
     )
 
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run the command with these arguments, or with the command line's, and return the exit status."""
-    return cli.run_command("train", _with_settings(), train, args)
+    return cli.run_command("train", _with_settings, train, args)
 
 
 if __name__ == "__main__":

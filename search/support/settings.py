@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from search.errors import SelfplayError, check_range, quoted, unknown
 
+_NUMBER_TYPES: dict[object, type] = {int: int, float: float, "int": int, "float": float}  # annotations may be text
+
 
 class NumericOption(NamedTuple):
     """A numeric option's present value, and the values that it can take."""
@@ -24,8 +26,25 @@ def setting(
 ) -> Any:
     """Declare a field of a settings class.
 
-    A number must lie from `low` to `high`, which are 0 and 1 unless given. A name must be among the `choices`,
-    if there are any. Users can set the field unless `is_flag` is false.
+    Args:
+        default: The default value.
+        meaning: The help text.
+        low: The least value of a number.
+        high: The greatest value of a number.
+        choices: The allowed values of a name. With none, any text is allowed.
+        is_flag: Whether users can set the field, as a flag, as a keyword and in a settings file.
+
+    Returns:
+        A field for a dataclass that extends `Settings`.
+
+    Example:
+        >>> import dataclasses, selfplay
+        >>> @dataclasses.dataclass(frozen=True)
+        ... class MySettings(selfplay.Settings):
+        ...     children: int = selfplay.setting(20, "Children in each generation.", 1, 1000)
+        >>> MySettings(children=0)
+        Traceback (most recent call last):
+        search.errors.SelfplayError: children must be a whole number from 1 to 1,000, not 0
     """
     about = {"meaning": meaning, "range": (low, high), "choices": tuple(choices), "is_flag": is_flag}
     return field(default=default, metadata=about)
@@ -38,9 +57,9 @@ class CheckedSettings:
     def __post_init__(self) -> None:
         for each in (each for each in fields(self) if each.metadata):
             value = getattr(self, each.name)
-            if each.type in (int, float):
-                check_range(each.name, value, *each.metadata["range"], whole=each.type is int)
-                object.__setattr__(self, each.name, int(value) if each.type is int else float(value))
+            if kind := _NUMBER_TYPES.get(each.type):
+                check_range(each.name, value, *each.metadata["range"], whole=kind is int)
+                object.__setattr__(self, each.name, kind(value))
             elif not isinstance(value, type(each.default)):
                 raise SelfplayError(f"{each.name} must be like {each.default!r}, not {quoted(value)}")
             elif each.metadata["choices"] and value not in each.metadata["choices"]:

@@ -40,6 +40,7 @@ GameName = Annotated[str | None, optional("NAME", GAME_HELP, f"the checkpoint's 
 ClusterAddress = Annotated[
     str | None, optional("ADDRESS", "Play the games on the workers of this Dask scheduler.", "none")
 ]
+Device = Annotated[str, flag("NAME", "The torch device for gradient steps, such as cuda.")]
 WorkerCount = Annotated[int | None, optional("N", "Use N threads. The results do not depend on N.", "all cores")]
 
 

@@ -21,9 +21,15 @@ Flags = TypeVar("Flags")
 
 
 def run_command(
-    name: str, kind: type[Flags], command: Callable[[Flags], int | None], args: Sequence[str] | None
+    name: str,
+    kind: type[Flags] | Callable[[Sequence[str]], type[Flags]],
+    command: Callable[[Flags], int | None],
+    args: Sequence[str] | None,
 ) -> int:
-    """Read the flags into the dataclass `kind`, run the command, and return its exit status."""
+    """Read the flags into the dataclass `kind`, run the command, and return its exit status.
+
+    If the flags depend on the arguments, `kind` is a function that makes the dataclass from them.
+    """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Treat a job scheduler's stop signal like Ctrl-C.
     # Treat a closed terminal like Ctrl-C too, unless the signal is ignored, as under nohup.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
@@ -34,7 +40,8 @@ def run_command(
         # Escape characters that the terminal cannot show, instead of failing.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        flags = _parse(name, kind, sys.argv[1:] if args is None else args)
+        args = sys.argv[1:] if args is None else args
+        flags: Flags = _parse(name, kind if isinstance(kind, type) else kind(args), args)
         from search.compiler import before_compiling
 
         before_compiling(lambda: say("Compiling the search for this machine; later launches skip this..."))

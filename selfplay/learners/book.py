@@ -48,7 +48,7 @@ class Book(Learner[BookSettings]):
         self._training, self._held_out, self._bad_games = read_book(tools.game, settings.book, settings.held_out_share)
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = self.tools.random_weights(rng)
+        weights = self.tools.initial_weights(rng)
         return Step({"weights": weights, "fingerprint": self._training.fingerprint()}, weights, {})
 
     def check_resumes(self, state: LearnerState) -> None:

@@ -162,7 +162,7 @@ class Fogel(Learner[FogelSettings]):
         """
         tau = self.settings.self_adaptation / math.sqrt(2 * math.sqrt(weights.shape[1] - len(self._king_index)))
         sigmas = np.clip(sigmas * np.exp(tau * rng.standard_normal(sigmas.shape, np.float32)), *MUTATION_RANGE)
-        children = weights + sigmas * rng.standard_normal(weights.shape, np.float32)
+        children = weights + sigmas * rng.standard_normal(weights.shape, np.float32) * self.tools.mutable
         kings = weights[:, self._king_index]
         if self.settings.king_mutation == "steps":
             kings = kings + KING_STEP * rng.integers(-1, 2, kings.shape)
@@ -172,9 +172,9 @@ class Fogel(Learner[FogelSettings]):
         return children, sigmas
 
     def _initial_weights(self, rng: np.random.Generator) -> np.ndarray:
-        if self.settings.initial_weights == "detectors":
+        if self.settings.initial_weights == "detectors" and not self.settings.init:
             return cast("Blondie24", self.tools.model()).randomise_as_detectors(rng).vector()
-        return self.tools.random_weights(rng)
+        return self.tools.initial_weights(rng)
 
     def _parent_curves(self, parents: np.ndarray, sigmas: np.ndarray, played: Trajectories) -> dict[str, float]:
         """Return the curves that show whether the parents' weights drift. The best parent must come first."""

@@ -1,8 +1,10 @@
 """This module trains a model by gradient descent, so that its expected outcomes approach given targets."""
 
 import math
+import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,8 @@ from search.support.threads import check_not_stopped
 # The learning rate ramps up over this many steps. Without that, a new Adam optimiser would move every weight by the
 # full rate, however small its gradient.
 WARM_UP_STEPS = 8
+
+_generator_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,26 @@ def descend(
     torch.set_num_threads(1)  # a new thread's first matrix product would otherwise ignore `one_torch_thread`
     optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
     total, seen = torch.zeros((), device=next(model.parameters()).device), 0
+    model.train()
     for step, rows in enumerate(row_batches, start=1):
         check_not_stopped()
         optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP_STEPS, 1)
-        loss = loss_on(rows)
+        with _seeded(rows) if model.is_random else nullcontext():
+            loss = loss_on(rows)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         total, seen = total + loss.detach() * len(rows), seen + len(rows)
+    model.eval()
     return total.item() / seen
+
+
+@contextmanager
+def _seeded(rows: np.ndarray) -> Iterator[None]:
+    """Seed torch's generator from a shuffled batch, so that dropout repeats. All threads share it, so it is locked."""
+    with _generator_lock, torch.random.fork_rng([]):
+        torch.manual_seed(zlib.crc32(rows.tobytes()))
+        yield
 
 
 def find_device(name: str) -> torch.device:

@@ -1,6 +1,6 @@
 """`Learner` is the interface that every learning method implements.
 
-To add a method (docs/architecture.md has the details):
+A user's learner needs only steps 1 and 2; see `examples/genetic.py`. To add a built-in method:
 
 1. Declare its settings as a frozen dataclass that extends `Settings`. Each `setting(...)` field becomes a flag.
 2. Subclass `Learner`, set `settings_class`, and write `start` and `step`.
@@ -12,7 +12,7 @@ The trainer does everything else: gating, curves, checkpoints and resuming. `td.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -36,11 +36,17 @@ class Step:
         state: All that the next step needs, as named arrays. The names and shapes must stay the same throughout a run.
         candidate: The weight vector that the learner proposes as the new champion. Gating accepts or rejects it.
         curves: The numbers to plot for this generation, by TensorBoard tag.
+
+    Example:
+        >>> import numpy as np, selfplay
+        >>> members = np.zeros((8, 100), np.float32)
+        >>> selfplay.Step({"members": members}, members[0], {"population/spread": 0.0}).candidate.shape
+        (100,)
     """
 
     state: LearnerState
     candidate: np.ndarray
-    curves: dict[str, float]
+    curves: dict[str, float] = field(default_factory=dict)
 
 
 class Learner(ABC, Generic[OwnSettings]):
@@ -52,12 +58,26 @@ class Learner(ABC, Generic[OwnSettings]):
     A learner handles each network as a flat weight vector, and a population as a matrix with one vector per row.
 
     Attributes:
-        settings_class: The method's subclass of `Settings`. Every learner must set it.
+        settings_class: The method's subclass of `Settings`, if it has settings of its own.
         settings: This run's settings, an instance of that class.
         tools: The `LearnerTools` that create weight vectors, play games between them and train them.
+
+    Example:
+        >>> import numpy as np, selfplay
+        >>> class HillClimbing(selfplay.Learner):
+        ...     def start(self, rng):
+        ...         weights = self.tools.initial_weights(rng)
+        ...         return selfplay.Step({"parent": weights}, weights)
+        ...     def step(self, state, generation, rng):
+        ...         pair = np.vstack([state["parent"], state["parent"] + 0.02 * self.tools.mutations(1, rng)])
+        ...         scores, _ = self.tools.play_round_robin(pair, 10, self.settings.depth, rng)
+        ...         return selfplay.Step({"parent": pair[scores.argmax()]}, pair[scores.argmax()])
+        >>> quick = dict(generations=2, title_games=0, yardstick_games=0, verify_positions=0)
+        >>> selfplay.run_training("tictactoe", method=HillClimbing, **quick).games
+        20
     """
 
-    settings_class: ClassVar[type[Settings]]
+    settings_class: ClassVar[type[Settings]] = Settings
 
     def __init__(self, settings: OwnSettings, tools: "LearnerTools") -> None:
         self.settings = settings
@@ -65,10 +85,10 @@ class Learner(ABC, Generic[OwnSettings]):
 
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Step:
-        """Return generation 0: the initial state, and an untrained candidate that becomes the first champion.
+        """Return generation 0: the initial state, and a candidate that becomes the first champion.
 
-        A resumed run also calls this, to check the shapes of its saved state, so it must have no side effects. The
-        curves of this step are not plotted.
+        Take the weights from `tools.initial_weights`. A resumed run also calls this, to check the shapes of its saved
+        state, so it must have no side effects. The curves of this step are not plotted.
         """
 
     @abstractmethod

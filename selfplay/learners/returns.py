@@ -5,6 +5,13 @@ import numpy as np
 from search.compiler import entry_point
 from search.engine.trajectories import Trajectories
 from search.evaluator import expected_results
+from search.game import Game
+from search.rules import FORCED
+
+
+def quiet_plies(game: Game, played: Trajectories) -> np.ndarray:
+    """Return a mask of the plies at which no capture was forced, and quiescence search would not follow the move."""
+    return (game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
 
 
 def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int) -> np.ndarray:

@@ -73,8 +73,12 @@ class Samuel(Learner[SamuelSettings]):
     settings_class = SamuelSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        coefficients, rote = np.split(self.tools.random_weights(rng), [TERM_COUNT])
+        coefficients, rote = np.split(self.tools.initial_weights(rng), [TERM_COUNT])
         order = rng.permutation(TERM_COUNT)  # the terms in use, and then the reserve
+        if self.tools.has_given_weights:
+            order = order[np.argsort(coefficients[order] == 0, kind="stable")]
+            if (used := np.count_nonzero(coefficients)) > self.settings.active_terms:
+                raise SelfplayError(f"{self.settings.init} uses {used} terms: set active_terms to at least that")
         coefficients[order[self.settings.active_terms :]] = 0
         counts = {"tallies": np.zeros(TERM_COUNT, int), "black_marks": np.zeros(1, int)}
         memory = {"rote": rote.reshape(-1, 2), "rote_ages": np.full(len(rote) // 2, ROTE_LIFE, np.float32)}

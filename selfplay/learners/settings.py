@@ -5,10 +5,10 @@ Each field declares a flag, its help text, its allowed range and its key in a se
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from models.registry import MODELS, model_class
+from models.registry import model_class
 from models.settings import MlpSettings, ModelSettings, RootViewSettings
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.games import DEFAULT_GAME, game_named
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_GENERATIONS = 10**9
 MAX_POPULATION = 256
+ARCHITECTURE = "architecture"  # the key of the model's own settings, which include some that have no flag
 FINAL_SHARE = 0.03  # annealing ends at this fraction of the initial step size
 
 
@@ -33,7 +34,7 @@ class RunSettings(CheckedSettings):
     """Every run has these settings, whether it trains a model or tunes a player's options."""
 
     game: str = setting(DEFAULT_GAME, "The game to learn.")
-    method: str = setting("population", "The learning method.")
+    method: str = setting("population", "The learning method, or a Python file that defines a Learner.")
     generations: int = setting(100, "Stop when the whole run has this many generations.", 0, MAX_GENERATIONS)
     seed: int = setting(0, "The random seed. The same seed gives the same weights.", 0, MAX_SEED)
     opening_plies: int = setting(10, "Training games start after up to this many random plies.", 0, 1_000)
@@ -66,6 +67,10 @@ class RunSettings(CheckedSettings):
         """Return every setting that a user can give, as a settings file holds them."""
         return {name: getattr(part, name) for part in self.parts() for name in part.flags()}
 
+    def as_stored(self) -> dict[str, Any]:
+        """Return everything that a run's state must hold for these settings to be built again."""
+        return self.by_name()
+
     def parts(self) -> list[CheckedSettings]:
         """Return this object, and any other settings objects that it holds."""
         return [self]
@@ -73,16 +78,30 @@ class RunSettings(CheckedSettings):
 
 @dataclass(frozen=True)
 class Settings(RunSettings):
-    """Every method has these settings. A method's own settings class extends this one."""
+    """Every method has these settings. A method's own settings class is a frozen dataclass that extends this one.
+
+    Each field that is declared with `setting` becomes a flag of `selfplay train` and a keyword of `run_training`.
+
+    Example:
+        >>> import dataclasses, selfplay
+        >>> @dataclasses.dataclass(frozen=True)
+        ... class MySettings(selfplay.Settings):
+        ...     depth: int = selfplay.Settings.with_default("depth", 1)
+        ...     mutation: float = selfplay.setting(0.1, "The size of a mutation.")
+        >>> MySettings().depth, MySettings().mutation, MySettings().opening_plies
+        (1, 0.1, 10)
+    """
 
     # The settings for which the game's suggested defaults apply; None means all of them. The suggestions are tuned
     # for learning from returns, so other methods take only these two.
     takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
+    model_by_game: ClassVar[Mapping[str, str]] = {}  # the default model in these games, unless a model's shape is given
     # What the runs of earlier releases did, for settings that those releases lacked and that now default otherwise.
     earlier_defaults: ClassVar[Mapping[str, Any]] = {}
 
-    model: str = setting("mlp", "The kind of model to train.", choices=MODELS)
+    model: str = setting("mlp", "The kind of model to train, or a Python file whose network(game) returns a module.")
+    init: str = setting("", "Start from this player's weights: a checkpoint, a run's folder or pretrained.")
     depth: int = setting(2, "Search depth in training games.", 1, MAX_DEPTH)
     verify_positions: int = setting(0, "Positions checked against the solver, for the curves only.", 0, MAX_GAMES)
 
@@ -96,6 +115,9 @@ class Settings(RunSettings):
     def new_model(self) -> "Model":
         """Build the model that is to be trained, with all its weights zero."""
         return model_class(self.model)(game_named(self.game), self.model_settings_in_use)
+
+    def as_stored(self) -> dict[str, Any]:
+        return {**self.by_name(), ARCHITECTURE: asdict(self.model_settings)}
 
     def parts(self) -> list[CheckedSettings]:
         return [self, self.model_settings]

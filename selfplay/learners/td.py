@@ -35,10 +35,10 @@ class TemporalDifference(Learner[TdSettings]):
     settings_class = TdSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = self.tools.random_weights(rng)
+        weights = self.tools.initial_weights(rng)
         state = {"weights": weights, "average": weights}
         if self.settings.parasite_share:
-            state["parasites"] = self.tools.model().mutations(PARASITES // 2, rng)
+            state["parasites"] = self.tools.mutations(PARASITES // 2, rng)
         return Step(state, weights, {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
@@ -74,7 +74,7 @@ class TemporalDifference(Learner[TdSettings]):
         """
         from search.evaluator import WIN  # loads Numba, which --help does not need
 
-        children = (parents + self.tools.model().mutations(len(parents), rng)) * np.float32(0.5**0.5)
+        children = (parents + self.tools.mutations(len(parents), rng)) * np.float32(0.5**0.5)
         players, opponents = np.vstack([network, parents, children]), 1 + np.arange(count) % PARASITES
         seats = opponents[:, None] * (rng.integers(2, size=(count, 1)) == [0, 1])
         played = self.tools.play_once(players, seats, depth, rng, noise=self.settings.noise)

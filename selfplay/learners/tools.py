@@ -3,7 +3,7 @@
 They deliberately give no access to a fixed baseline, a solver or a book, so learning depends on self-play alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -13,38 +13,70 @@ from models.model import Model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
-from search.rules import FORCED
 from search.support.threads import Workers
 from selfplay.learners import gradient
 from selfplay.learners.game_tools import GameTools
 from selfplay.learners.gradient import TrainingSet
-from selfplay.learners.returns import lambda_returns
+from selfplay.learners.returns import lambda_returns, quiet_plies
 from selfplay.learners.settings import Settings
 from selfplay.players.player import SearchPlayer
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
 
+Initialiser = Callable[[np.random.Generator], np.ndarray]
+
 
 class LearnerTools(GameTools):
     """These are the operations that a learner builds its step from.
 
-    A network is passed as a flat weight vector. The methods that play games, `play` and `play_once`, are inherited.
+    A network is passed as a flat weight vector. The methods that play games are inherited: `play`,
+    `play_round_robin` and `play_once`.
 
     Attributes:
         game: The game that is being learned.
         device: The torch device for gradient steps.
+        mutable: A mask of the weights that mutation may change. It leaves out a user's buffers and frozen parameters.
+
+    Example:
+        >>> import numpy as np, selfplay
+        >>> class Idle(selfplay.Learner):
+        ...     def start(self, rng):
+        ...         members = np.stack([self.tools.initial_weights(rng) for _ in range(3)])
+        ...         scores, played = self.tools.play_round_robin(members, games=6, depth=1, rng=rng)
+        ...         print(scores.shape, len(played.payoffs))
+        ...         return selfplay.Step({}, members[0])
+        ...     def step(self, state, generation, rng): ...
+        >>> run = selfplay.run_training("tictactoe", method=Idle, generations=0, yardstick_games=0, verify_positions=0)
+        (3,) 6
+        ...
     """
 
-    def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
+    def __init__(
+        self, settings: Settings, workers: Workers, device: torch.device, initialiser: Initialiser | None = None
+    ) -> None:
         super().__init__(settings, workers)
         self._settings = settings
         self.device = device
         self._template = settings.new_model()  # reused, since building a model takes longer than a shallow game
+        self._initialiser, self.gave_initial_weights = initialiser or self.random_weights, False
+        self.has_given_weights = initialiser is not None  # false when a run resumes
+        self.mutable = self._template.mutable()
+        if not self._template.is_compiled:
+            self._template.to(device)
 
     def model(self, weights: np.ndarray | None = None) -> Model:
         """Build a new model with these weights, or with zero weights if none are given."""
         model = self._settings.new_model()
         return model if weights is None else model.load_vector(weights)
+
+    def initial_weights(self, rng: np.random.Generator) -> np.ndarray:
+        """Return weights to start from: those of `--init`, or of a user's own network, or else random ones."""
+        self.gave_initial_weights = True
+        return self._initialiser(rng)
+
+    def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return `count` rows of noise of about unit size that suits the model, to scale and add to weights."""
+        return self._template.mutations(count, rng)
 
     def random_weights(self, rng: np.random.Generator) -> np.ndarray:
         """Return the weight vector of a randomly initialised model."""
@@ -78,7 +110,7 @@ class LearnerTools(GameTools):
 
     def training_sets(self, played: Trajectories, trace_decays: Iterable[float]) -> list[TrainingSet]:
         """Build a training set for each λ. They share their positions, so each further one costs little."""
-        is_quiet = (self.game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
+        is_quiet = quiet_plies(self.game, played)
         states = played.states[is_quiet]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
         features, counts = self.game.feature_bits(states[first]), np.bincount(which)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
-from search.errors import CheckpointError, check_range
+from search.errors import CheckpointError, SelfplayError, check_range
 from search.support.progress import persistent_bar
 from search.support.threads import interrupts_held
 from selfplay.training.monitor import Monitor
@@ -33,8 +33,9 @@ def run_generations(
     minutes: float | None,
     progress: bool,
     save_checkpoints: Callable[[RunState], None] = lambda state: None,
+    games: int | None = None,
 ) -> tuple[RunState, bool]:
-    """Make generations until number `last` is made, the `minutes` are up, or Ctrl-C is pressed.
+    """Make generations until number `last` is made, the `minutes` are up, the run has `games`, or Ctrl-C is pressed.
 
     Return the last state that was saved, and whether Ctrl-C was the cause.
     """
@@ -53,8 +54,10 @@ def run_generations(
         monitor.start(state, folder.path)
         deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
         with _progress_bar(state.generation, last, progress) as bar:
-            while state.generation < last and time.monotonic() < deadline:
+            while state.generation < last and time.monotonic() < deadline and (games is None or state.games < games):
                 generation, began = trainer.next_generation(state), time.perf_counter()
+                if games is not None and not generation.counts.games:
+                    raise SelfplayError(f"{trainer.settings.method} plays no games: limit its generations or its time")
                 state = monitor.log(generation)  # before saving, so that a stop in between leaves no gap in the curves
                 state = replace(state, seconds=state.seconds + time.perf_counter() - began)
                 folder.back_up_state()

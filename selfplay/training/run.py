@@ -13,30 +13,32 @@ import numpy as np
 import torch
 
 from models.checkpoint import Checkpoint
-from search.errors import SelfplayError
+from search.errors import SelfplayError, check_range
 from search.game import Game
-from search.games import game_named, load_game
+from search.games import game_named
 from search.support.files import user_path
 from search.support.tensor_files import MAX_FILE_BYTES
 from search.support.threads import Workers
 from selfplay.learners.gradient import find_device, one_torch_thread
-from selfplay.learners.registry import LEARNERS, settings_from
+from selfplay.learners.registry import LEARNERS, learner_named
 from selfplay.learners.settings import Settings
-from selfplay.learners.tools import LearnerTools
+from selfplay.learners.tools import Initialiser, LearnerTools
 from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
+from selfplay.players.specs import Spec
+from selfplay.reporting.notebook import html_table
 from selfplay.training import gating
 from selfplay.training.loop import check_minutes, run_generations
 from selfplay.training.network_monitor import NetworkMonitor
-from selfplay.training.presets import preset_file
 from selfplay.training.progress import ANCESTORS_KEPT
-from selfplay.training.run_folder import RunFolder, RunState, is_kept, read_settings
+from selfplay.training.request import TrainingRequest
+from selfplay.training.run_folder import RunFolder, RunState, is_kept
+from selfplay.training.saved_run import load_run
 from selfplay.training.trainer import Trainer
 
 MAX_GENERATION_BYTES = 2**31  # the most memory that one generation's positions may take
+MAX_TRAINING_GAMES = 10**12
 USUAL_PLIES = 200  # the length of a game that is assumed when estimating that memory
-# Only these settings may change when a run resumes. A book's file may have moved, and its learner checks the contents.
-MAY_CHANGE = ("generations", "book")
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ class TrainingResult:
         scores = {name: match.report() for name, match in self.yardsticks.items()}
         return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
 
+    def _repr_html_(self) -> str:
+        rows = [(name, f"{match.score_text()} in {match.games} games") for name, match in self.yardsticks.items()]
+        scores = html_table("The champion's score against each fixed baseline", rows) if rows else ""
+        return load_run(self.folder)._repr_html_() + scores
+
 
 def run_training(
     game: Game | str | os.PathLike[str] | None = None,
@@ -98,6 +105,7 @@ def run_training(
     preset: str | None = None,
     config: str | os.PathLike[str] | None = None,
     minutes: float | None = None,
+    games: int | None = None,
     workers: int | None = None,
     device: str = "cpu",
     cluster: str | None = None,
@@ -119,12 +127,17 @@ def run_training(
         config: A TOML file of settings. Keyword arguments override it.
         minutes: A time limit, which is checked between generations. With it, the number of generations is unlimited
             unless `generations` is also given.
+        games: A limit on the whole run's training games, which works like `minutes`.
         workers: The number of threads. The default is one per core. It does not affect the weights.
-        device: The torch device for gradient steps, such as "cuda". Games are always played on the CPU.
+        device: The torch device for gradient steps, such as "cuda". Games are played on the CPU, except that a network
+            that cannot be compiled evaluates its positions on this device too.
         cluster: The address of a Dask scheduler whose workers play the games.
         progress: Whether to show a progress bar.
-        **settings: Any other flag that `selfplay train --help` lists, with underscores for hyphens, except `json`.
-            Every method takes `method`, `model`, `generations`, `seed`, `depth`, `opening_plies`, `variety`,
+        **settings: Any other flag that `selfplay train --help` lists, with underscores for hyphens, except `json`
+            and `dry_run`.
+            `model` may also be a `torch.nn.Module`, which is copied, or a function that builds one for a game. `method`
+            may also be a subclass of `Learner`.
+            Every method takes `method`, `model`, `init`, `generations`, `seed`, `depth`, `opening_plies`, `variety`,
             `match_depth`, `title_games`, `yardstick_games`, `measure_every` and `verify_positions`. Each method adds
             its own, declared in its module in `selfplay.learners`, and each model adds those in `models.settings`. A
             value of None counts as not given.
@@ -145,34 +158,29 @@ def run_training(
         48
     """
     check_minutes(minutes)
-    flags = {name: value for name, value in settings.items() if value is not None}
-    given = {} if preset is None else read_settings(preset_file(preset))
-    given |= ({} if config is None else read_settings(user_path(config))) | flags
-    if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
-        game, out = None, game
-    if game is not None:
-        given["game"] = load_game(game).name
-    path = None if out is None else user_path(out)
-    torch_device = find_device(device)
+    if games is not None:
+        check_range("games", games, 0, MAX_TRAINING_GAMES)
+    game, path = _game_and_folder(game, out, resume)
+    request, torch_device = TrainingRequest(game, preset, config, settings), find_device(device)
 
-    with open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
+    with request.explaining(), open_executor(workers, cluster) as pool, one_torch_thread(), ExitStack() as held:
         if resume:
-            name = game_named(str(given["game"])).name if "game" in given else None
-            folder = RunFolder.find(path, name, [given["method"]] if "method" in given else LEARNERS)
+            folder = _run_to_resume(request, path)
             held.enter_context(folder.locked())
             state, saved = folder.load()
-        chosen = _resumed_settings(saved, given, folder) if resume else settings_from(given, flags)
-        tools = _ready_tools(chosen, pool, torch_device)
-        trainer = Trainer(chosen, tools, LEARNERS[chosen.method](chosen, tools))
+        chosen, initialiser = (request.resumed_run(saved, folder), None) if resume else request.new_run()
+        tools = _ready_tools(chosen, pool, torch_device, initialiser)
+        trainer = Trainer(chosen, tools, learner_named(chosen.method)(chosen, tools))
         monitor = NetworkMonitor(trainer, chosen, tools, pool)
         if not resume:  # the folder is made last, so that a mistake or a Ctrl-C during compilation leaves nothing
             state = trainer.first_state()
+            _check_first_state(state, chosen, tools)
             folder = held.enter_context(RunFolder.claim(path, chosen))
 
-        # A time limit replaces the default number of generations, but not a number that the user gave.
-        last = chosen.generations if minutes is None or "generations" in given else math.inf
+        # A limit on time or games replaces the default number of generations, but not a number that the user gave.
+        last = chosen.generations if (minutes, games) == (None, None) or "generations" in request.given else math.inf
         save = functools.partial(_save_checkpoints, chosen, tools, folder)
-        state, interrupted = run_generations(trainer, monitor, folder, state, last, minutes, progress, save)
+        state, interrupted = run_generations(trainer, monitor, folder, state, last, minutes, progress, save, games)
 
         counts = (state.generation, state.games, state.seconds)
         scores, findings = dict[str, MatchResult](), dict[str, float]()
@@ -184,11 +192,70 @@ def run_training(
         return TrainingResult(chosen.game, folder.path, folder.best, *counts, scores, findings, interrupted)
 
 
-def _ready_tools(settings: Settings, workers: Workers, device: torch.device) -> LearnerTools:
+def training_settings(
+    game: Game | Spec | None = None,
+    *,
+    out: Spec | None = None,
+    resume: bool = False,
+    preset: str | None = None,
+    config: Spec | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Return every setting that `run_training` would use, as `selfplay train --dry-run` does. Nothing is written.
+
+    Args:
+        game: As for `run_training`.
+        out: As for `run_training`.
+        resume: As for `run_training`.
+        preset: As for `run_training`.
+        config: As for `run_training`.
+        **settings: As for `run_training`.
+
+    Returns:
+        The settings by name, as the run's `settings.toml` would hold them.
+
+    Example:
+        >>> import selfplay
+        >>> [selfplay.training_settings("checkers", method=name)["depth"] for name in ("td", "fogel")]
+        [2, 4]
+    """
+    game, path = _game_and_folder(game, out, resume)
+    request = TrainingRequest(game, preset, config, settings)
+    if not resume:
+        return request.new_run()[0].by_name()
+    folder = _run_to_resume(request, path)
+    return request.resumed_run(folder.load()[1], folder).by_name()
+
+
+def _game_and_folder(
+    game: Game | Spec | None, out: Spec | None, resume: bool
+) -> tuple[Game | Spec | None, Path | None]:
+    """Return the game and the folder that the user named. To resume, the folder may stand in the game's place."""
+    if resume and out is None and isinstance(game, str | os.PathLike) and RunFolder(user_path(game)).holds_run:
+        game, out = None, game
+    return game, None if out is None else user_path(out)
+
+
+def _run_to_resume(request: TrainingRequest, path: Path | None) -> RunFolder:
+    given = request.given
+    name = game_named(str(given["game"])).name if "game" in given else None
+    return RunFolder.find(path, name, [given["method"]] if "method" in given else LEARNERS)
+
+
+def _check_first_state(state: RunState, settings: Settings, tools: LearnerTools) -> None:
+    if (shape := state.champions[-1].shape) != tools.mutable.shape:
+        raise SelfplayError(f"a candidate must be one vector of {len(tools.mutable):,} weights, not of shape {shape}")
+    if settings.init and not tools.gave_initial_weights:
+        raise SelfplayError(f"{settings.method} cannot use init, because its start does not call tools.initial_weights")
+
+
+def _ready_tools(settings: Settings, workers: Workers, device: torch.device, first: Initialiser | None) -> LearnerTools:
     """Build the learner tools, and use them once, so that every kernel is compiled before any clock starts."""
     _check_size(settings)
-    tools, rng = LearnerTools(settings, workers, device), np.random.default_rng(0)
+    tools, rng = LearnerTools(settings, workers, device, first), np.random.default_rng(0)
     _, played = tools.play(tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
+    if not tools.mutable.any():
+        raise SelfplayError("the network has nothing to learn: all its parameters are frozen")
     tools.model().score_features(tools.game.features(played.states[:1])).sum().backward()
     tools.training_set(played, 1.0)
     tools.output_size(tools.random_weights(rng), played)
@@ -209,16 +276,6 @@ def _check_size(settings: Settings) -> None:
         raise SelfplayError(
             f"the run's state would take {size:,} bytes, over {MAX_FILE_BYTES:,}: lower population or hidden"
         )
-
-
-def _resumed_settings(saved: dict[str, Any], given: dict[str, Any], folder: RunFolder) -> Settings:
-    """Merge the given settings into a run's saved ones, and refuse any change outside `MAY_CHANGE`."""
-    saved = {**settings_from(saved).earlier_defaults, **saved}
-    before = settings_from(saved).by_name()
-    if "game" in given:
-        given = given | {"game": game_named(str(given["game"])).name}
-    folder.check_unchanged(before, {name: value for name, value in given.items() if name not in MAY_CHANGE})
-    return settings_from({**saved, **given})
 
 
 def _save_checkpoints(settings: Settings, tools: LearnerTools, folder: RunFolder, state: RunState) -> None:

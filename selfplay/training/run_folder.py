@@ -149,31 +149,35 @@ class RunFolder:
         header = {name: getattr(state, name) for name in _COUNTERS}
         header["game_digest"] = game_named(settings.game).digest
         RUN_STATE.write(
-            self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": settings.by_name()}
+            self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": settings.as_stored()}
         )
 
-    def load(self) -> tuple[RunState, dict[str, Any]]:
-        """Return the saved state and its settings. If the state file is damaged, warn and use the backup."""
+    def load(self, needs_game: bool = True) -> tuple[RunState, dict[str, Any]]:
+        """Return the saved state and its settings. If the state file is damaged, warn and use the backup.
+
+        With `needs_game`, a run of a user's game is refused unless that game has been loaded.
+        """
         try:
-            return self._load(self.path / STATE)
+            return self._load(self.path / STATE, needs_game)
         except FormatVersionError:
             raise
         except CheckpointError as damage:
             try:
-                state, settings = self._load(self.path / EARLIER_STATE)
+                state, settings = self._load(self.path / EARLIER_STATE, needs_game)
             except CheckpointError:
                 raise damage from None
             warn(f"{str(damage).partition(';')[0]}. Going back to the state of generation {state.generation}.")
             return state, settings
 
-    def _load(self, path: Path) -> tuple[RunState, dict[str, Any]]:
+    def _load(self, path: Path, needs_game: bool) -> tuple[RunState, dict[str, Any]]:
         tensors, header = RUN_STATE.read(path)
         for name, kind in {**_COUNTERS, "settings": dict}.items():
             if not isinstance(header.get(name), kind):
                 raise CheckpointError(f"{path} is damaged: {name} is {quoted(header.get(name))}")
         if "champions" not in tensors:
             raise CheckpointError(f"{path} is damaged: it holds no champion")
-        stored_game(str(header["settings"].get("game")), header.get("game_digest"), f"the run in {self.path}")
+        if needs_game:
+            stored_game(str(header["settings"].get("game")), header.get("game_digest"), f"the run in {self.path}")
         groups: dict[str, Any] = {
             group: {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{group}.")}
             for group in _GROUPS
@@ -198,6 +202,11 @@ def read_settings(path: Path) -> dict[str, Any]:
         values = tomllib.loads(read_text(path, MAX_SETTINGS_CHARACTERS))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SelfplayError(f"{path} is not valid TOML: {error}") from None
+    return with_underscores(values)
+
+
+def with_underscores(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings with underscores in place of any hyphens in their keys."""
     return {key.replace("-", "_"): value for key, value in values.items()}
 
 

@@ -2,12 +2,13 @@
 
 import time
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from models.checkpoint import MAX_WEIGHT
-from search.errors import SelfplayError
+from search.errors import SelfplayError, quoted
 from selfplay.learners.game_tools import GameCounts, GameTools
 from selfplay.learners.learner import Learner, Step
 from selfplay.learners.settings import RunSettings
@@ -35,8 +36,9 @@ class Trainer:
         self.settings, self.tools, self.learner = settings, tools, learner
 
     def first_state(self) -> RunState:
-        """Return generation 0, whose champion has random weights."""
+        """Return generation 0, whose champion is untrained."""
         step = self.learner.start(self.rng(0, LEARNER_STREAM))
+        _check_step(step, "start")
         return RunState(0, games=0, seconds=0.0, crowned=0, champions=step.candidate[None], learner=step.state)
 
     def next_generation(self, state: RunState) -> Generation:
@@ -46,6 +48,8 @@ class Trainer:
         # 1. The learner plays games, selects and learns. `learners/population/pbt.py` has the default method's steps.
         with self.tools.counting() as counts:
             step = self.learner.step(state.learner, number, self.rng(number, LEARNER_STREAM))
+        _check_step(step, "step")
+        _check_same_shapes(step, state)
         _check_not_diverged(step, number)
         games_per_second = counts.games / (time.perf_counter() - began)
         state = replace(state, generation=number, games=state.games + counts.games, learner=step.state)
@@ -75,6 +79,29 @@ class Trainer:
     def rng(self, generation: int, stream: int) -> np.random.Generator:
         """Return a random generator that depends only on the run's seed, the generation and the stream."""
         return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=(generation, stream)))
+
+
+def _check_step(step: object, method: str) -> None:
+    """Explain the mistakes that a user's learner may make in what it returns."""
+    if not (isinstance(step, Step) and isinstance(step.state, dict) and isinstance(step.curves, dict)):
+        raise SelfplayError(f"a learner's {method} must return Step(state, candidate, curves), not {quoted(step)}")
+    for name, array in {"candidate": step.candidate, **step.state}.items():
+        if not (isinstance(array, np.ndarray | np.generic) and array.dtype.kind in "biuf"):
+            raise SelfplayError(f"the {name} from a learner's {method} must be a NumPy array of real numbers")
+    for tag, value in step.curves.items():
+        if not isinstance(value, Real):
+            raise SelfplayError(f"the curve {tag} needs a single number, not {quoted(value)}")
+
+
+def _check_same_shapes(step: Step, before: RunState) -> None:
+    old, new = {"candidate": before.champions[-1], **before.learner}, {"candidate": step.candidate, **step.state}
+    for name in old | new:
+        shapes = [arrays[name].shape if name in arrays else "nothing" for arrays in (old, new)]
+        if shapes[0] != shapes[1]:
+            raise SelfplayError(
+                f"a learner's step changed the shape of {name} from {shapes[0]} to {shapes[1]}, "
+                "so the run could not resume: keep the names and shapes that start gave"
+            )
 
 
 def _check_not_diverged(step: Step, generation: int) -> None:

@@ -21,7 +21,7 @@ class Lamarckian(Learner[PopulationSettings]):
     """This learner evolves and trains a population. Its candidate is the best member's moving average of weights."""
 
     def start(self, rng: np.random.Generator) -> Step:
-        weights = np.stack([self.tools.random_weights(rng) for _ in range(self.settings.population)])
+        weights = np.stack([self.tools.initial_weights(rng) for _ in range(self.settings.population)])
         return Step({"weights": weights, "mutation": np.ones(len(weights)), "averages": weights}, weights[0], {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
@@ -43,7 +43,8 @@ class Lamarckian(Learner[PopulationSettings]):
         decay = annealing(generation, settings.anneal)
         child_mutation = np.clip(mutation[parents] * rng.lognormal(0, MUTATION_DRIFT, len(parents)), *MUTATION_RANGE)
         sizes = settings.mutation * decay * child_mutation
-        children = weights[parents] + rng.normal(0, sizes[:, None], weights[parents].shape).astype(np.float32)
+        noise = rng.normal(0, sizes[:, None], weights[parents].shape).astype(np.float32)
+        children = weights[parents] + noise * tools.mutable
 
         # 4. Learning: train the children towards the λ-returns of the round robin's games.
         rate, loss = settings.learning_rate * decay, 0.0

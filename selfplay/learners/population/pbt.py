@@ -32,7 +32,7 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
 
     def start(self, rng: np.random.Generator) -> Step:
         count = self.settings.population
-        weights = np.tile(self.tools.random_weights(rng), (count, 1))
+        weights = np.tile(self.tools.initial_weights(rng), (count, 1))
         state = {
             "weights": weights,
             "averages": weights,
@@ -110,7 +110,7 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
         changes = TRACE_DECAY_MUTATION * rng.integers(-1, 2, len(children))
         members["trace_decays"][children] = (members["trace_decays"][children] + changes).clip(0, 1)
         noise = rng.standard_normal(members["weights"][children].shape, np.float32)
-        members["weights"][children] += self.settings.mutation * decay * noise
+        members["weights"][children] += self.settings.mutation * decay * noise * self.tools.mutable
 
     def _population_curves(
         self, scores: np.ndarray, parents: np.ndarray, earlier_parents: np.ndarray, decay: float

@@ -1,0 +1,125 @@
+"""A request gathers what the user asked of a run: a preset, a settings file, flags, and any code of the user's own."""
+
+import functools
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from models.model import Model
+from search.errors import SelfplayError, quoted
+from search.game import Game
+from search.games import DEFAULT_GAME, game_named, load_game
+from search.support.files import user_path
+from search.support.user_files import Source, is_python_file
+from selfplay.learners.registry import learner_in, register, setting_names, settings_from
+from selfplay.learners.settings import ARCHITECTURE, Settings
+from selfplay.learners.tools import Initialiser
+from selfplay.players.checkpoints import load_checkpoint
+from selfplay.players.specs import Spec
+from selfplay.players.user_networks import UserNetwork
+from selfplay.training.presets import preset_file
+from selfplay.training.run_folder import RunFolder, read_settings
+
+# Only these settings may change when a run resumes. A book's file may have moved, and its learner checks the contents.
+MAY_CHANGE = ("generations", "book")
+# With a costly network, no default is larger than this. Smaller generations make better use of each game, and deep
+# matches for gating and for the curves would take longer than the learning.
+COSTLY_DEFAULTS = {"generation_games": 300, "batch_size": 128, "match_depth": 2, "yardstick_games": 20}
+
+
+class TrainingRequest:
+    """A request turns the arguments of `run_training` into a run's settings and first weights.
+
+    It runs a Python file only if a flag names it, and never because a settings file or a saved run does.
+
+    Attributes:
+        given: The settings that the user gave, by name.
+    """
+
+    def __init__(
+        self, game: Game | Spec | None, preset: str | None, config: Spec | None, flags: Mapping[str, Any]
+    ) -> None:
+        self._flags = {name: value for name, value in flags.items() if value is not None}
+        self.given = {} if preset is None else read_settings(preset_file(preset))
+        self.given |= {} if config is None else read_settings(user_path(config))
+        for name in ("method", "model"):
+            if name not in self._flags and is_python_file(code := str(self.given.get(name))):
+                raise SelfplayError(f"{quoted(code)} is code, which is run only if you name it yourself, with --{name}")
+        self.given |= {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in self._flags.items()}
+        if game is not None:
+            self.given["game"] = load_game(game).name
+
+        self._sources, self._network = list[Source](), None
+        method, model = self.given.get("method", ""), self.given.get("model", "")
+        if isinstance(method, str) and is_python_file(method):
+            self._sources.append(Source.read(user_path(method)))
+            self.given["method"] = learner_in(self._sources[-1])
+        elif "method" in self._flags and not isinstance(method, str):
+            self.given["method"] = register(method)
+        if "model" in self._flags and (not isinstance(model, str) or is_python_file(model)):
+            self._network = UserNetwork.of(self.given.pop("model"))
+            self._sources += filter(None, [self._network.source])
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Report an exception in one of the user's files with its line."""
+        with ExitStack() as stack:
+            for source in self._sources:
+                stack.enter_context(source.explaining())
+            yield
+
+    def new_run(self) -> tuple[Settings, Initialiser | None]:
+        """Return the settings of a new run, and the source of its first weights unless they are the model's own."""
+        given, initialiser = dict(self.given), None
+        game = game_named(str(given["game"])) if "game" in given else None
+        if self._network is not None:
+            own = self._network.model(game or game_named(DEFAULT_GAME))
+            given = _describing(own, given) | given
+            initialiser = functools.partial(self._network.initial_weights, own)
+        if not (init := given.get("init")):
+            return self._with_fitting_defaults(given), initialiser
+        start = load_checkpoint(str(init), game).model
+        if given.get("model", start.name) != start.name:
+            raise SelfplayError(f"{init} holds the model {start.name}, not {given['model']}: leave model out")
+        settings = self._with_fitting_defaults(_describing(start, given) | given)
+        _check_same_tensors(start, settings.new_model(), init)
+        return settings, lambda rng: start.vector()
+
+    def resumed_run(self, saved: dict[str, Any], folder: RunFolder) -> Settings:
+        """Merge the given settings into a run's saved ones, and refuse any change outside `MAY_CHANGE`."""
+        given = dict(self.given)
+        saved = {**settings_from(saved).earlier_defaults, **saved}
+        before = settings_from(saved)
+        if "game" in given:
+            given["game"] = game_named(str(given["game"])).name
+        if self._network is not None:
+            own = self._network.model(game_named(before.game))
+            if (own.name, own.settings) != (before.model, before.model_settings):
+                raise SelfplayError(f"the run in {folder.path} trains another network: leave model out, or start anew")
+        folder.check_unchanged(before.by_name(), {name: v for name, v in given.items() if name not in MAY_CHANGE})
+        return settings_from({**saved, **given})
+
+    def _with_fitting_defaults(self, given: dict[str, Any]) -> Settings:
+        settings = settings_from(given, self._flags)
+        if not settings.new_model().is_costly:
+            return settings
+        values = settings.by_name()
+        lowered = {name: min(values[name], most) for name, most in COSTLY_DEFAULTS.items() if name in values}
+        return settings_from(lowered | given, self._flags)
+
+
+def _describing(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings with which the given method trains a model of this game and architecture."""
+    names = setting_names(given.get("method", Settings.method))
+    by_flag = {name: value for name, value in model.architecture.items() if name in names}
+    return {"game": model.game.name, "model": model.name, ARCHITECTURE: model.architecture, **by_flag}
+
+
+def _check_same_tensors(start: Model, trained: Model, init: str) -> None:
+    theirs, ours = ([(name, list(t.shape)) for name, t in model.tensors().items()] for model in (start, trained))
+    if theirs != ours:
+        raise SelfplayError(
+            f"{init} has the tensors {quoted(dict(theirs))}, but these settings need {quoted(dict(ours))}: "
+            "leave out those that change the network's shape"
+        )
