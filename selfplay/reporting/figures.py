@@ -33,8 +33,8 @@ def check_figure_path(path: Path) -> None:
 
 
 @contextmanager
-def drawing(path: Path, width: float, height: float) -> Iterator["Figure"]:
-    """Yield a figure of the given size in inches, and save it to `path` when the `with` block ends."""
+def drawing(target: Path | io.BytesIO, width: float, height: float) -> Iterator["Figure"]:
+    """Yield a figure of the given size in inches. When the `with` block ends, save it to a file, or as PNG bytes."""
     import matplotlib  # It is imported here because importing it is slow.
     from matplotlib.figure import Figure
 
@@ -42,8 +42,11 @@ def drawing(path: Path, width: float, height: float) -> Iterator["Figure"]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
         yield figure
-        figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower())
-    write_atomically(path, picture.getvalue())
+        if isinstance(target, Path):
+            figure.savefig(picture := io.BytesIO(), format=target.suffix[1:].lower())
+            write_atomically(target, picture.getvalue())
+        else:
+            figure.savefig(target, format="png")
 
 
 def label(name: str) -> str:

@@ -30,10 +30,10 @@ def draw_tournament(result: TournamentResult, path: Path) -> None:
         ratings.set_title(
             f"Elo above {label(result.anchor)}, with 95% intervals{' (no bar: no bound)' * has_unbounded}"
         )
-        draw_cross_table(table, [rating.player for rating in result.ratings], np.array(result.cross_table, float))
+        _draw_cross_table(table, [rating.player for rating in result.ratings], np.array(result.cross_table, float))
 
 
-def draw_cross_table(axes: "Axes", names: list[str], scores: np.ndarray) -> None:
+def _draw_cross_table(axes: "Axes", names: list[str], scores: np.ndarray) -> None:
     """Draw a heat map of each row player's score against each column player."""
     axes.imshow(scores, cmap="RdBu", vmin=0, vmax=1)
     axes.set_title("The row's score against the column")

@@ -1,13 +1,9 @@
 """This module formats a tournament's results as tables, for the terminal and for a spreadsheet."""
 
-import csv
-import io
 import math
 
-from selfplay.reporting.tables import table_text
+from selfplay.reporting.tables import csv_bytes, table_text, text_cell
 from selfplay.tournaments.tournament import Rating, TournamentResult
-
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def standings_text(result: TournamentResult) -> str:
@@ -33,17 +29,13 @@ def standings_text(result: TournamentResult) -> str:
 
 
 def standings_csv(result: TournamentResult) -> bytes:
-    """Return a CSV file with one row per player: its rating, and then its score against each player.
-
-    The file starts with a byte order mark, which tells Excel that it is UTF-8.
-    """
+    """Return a CSV file with one row per player: its rating, and then its score against each player."""
     figures = [name for name in vars(result.ratings[0]) if name not in ("player", "run")]
-    names = [_as_text(rating.player) for rating in result.ratings]
-    table = csv.writer(text := io.StringIO())
-    table.writerow(["player", *figures, *names])
-    for name, rating, scores in zip(names, result.ratings, result.cross_table, strict=True):
-        table.writerow([name, *(_cell(value, ".6g") for value in [*(getattr(rating, f) for f in figures), *scores])])
-    return text.getvalue().encode("utf-8-sig", "replace")
+    rows = [["player", *figures, *(text_cell(rating.player) for rating in result.ratings)]]
+    for rating, scores in zip(result.ratings, result.cross_table, strict=True):
+        numbers = [*(getattr(rating, name) for name in figures), *scores]
+        rows.append([text_cell(rating.player), *(_cell(value, ".6g") for value in numbers)])
+    return csv_bytes(rows)
 
 
 def _standing(rating: Rating, anchor: str) -> list[str]:
@@ -56,8 +48,3 @@ def _standing(rating: Rating, anchor: str) -> list[str]:
 
 def _cell(value: float | None, form: str) -> str:
     return "" if value is None or not math.isfinite(value) else format(value, form)
-
-
-def _as_text(name: str) -> str:
-    """Prefix an apostrophe to a name that a spreadsheet would otherwise run as a formula."""
-    return f"'{name}" if name.lstrip().startswith(_FORMULA_SIGNS) or name[:1] in ("\t", "\r") else name
