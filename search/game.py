@@ -111,5 +111,9 @@ class Game(GameNotation, GameView):
     def __hash__(self) -> int:
         return hash(self.name)
 
+    def _repr_svg_(self) -> str:
+        """Return the picture that a notebook shows: the starting position."""
+        return self.start()._repr_svg_()
+
     def __repr__(self) -> str:
         return f"<Game {self.name}>"

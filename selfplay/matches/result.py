@@ -6,6 +6,7 @@ from typing import Any
 
 from selfplay.matches import statistics
 from selfplay.matches.sprt import Verdict
+from selfplay.reporting.notebook import html_table
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,20 @@ class MatchResult:
         """
         derived = ("games", "score", "score_low", "score_high", "elo", "elo_low", "elo_high", "los")
         return asdict(self) | {name: getattr(self, name) for name in derived}
+
+    def score_text(self) -> str:
+        """Return the score with its interval, as in "0.620 (0.571 to 0.667)"."""
+        return f"{self.score:.3f} ({self.score_low:.3f} to {self.score_high:.3f})"
+
+    def _repr_html_(self) -> str:
+        rows = {
+            "wins, draws, losses": f"{self.wins}, {self.draws}, {self.losses}",
+            "score (95% interval)": self.score_text(),
+            "Elo (95% interval)": f"{self.elo:+z.0f} ({self.elo_low:+z.0f} to {self.elo_high:+z.0f})",
+        }
+        rows |= {"forfeits": str(len(self.forfeits))} if self.forfeits else {}
+        rows |= {"sequential test": self.sprt.accepted or "undecided"} if self.sprt else {}
+        return html_table(f"{' against '.join(self.players)}: {self.games:,} games of {self.game}", rows.items())
 
     @cached_property
     def _interval(self) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from search.position import Position
+from selfplay.reporting.notebook import html_table
 
 UNFINISHED = "*"
 RESULT_TEXTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: UNFINISHED}
@@ -51,6 +52,12 @@ class Record:
             positions[-1] = positions[-1].played_on()
             positions.append(positions[-1].play(move))
         return positions
+
+    def _repr_html_(self) -> str:
+        """Show the tags, the moves, and the board at the end."""
+        last, moves = self.positions()[-1], " ".join(self.moves)
+        caption = f"A game of {last.game.name}: {RESULT_TEXTS.get(self.result)} after {len(self.moves)} plies"
+        return html_table(caption, [*self.tags.items(), ("moves", moves)]) + last._repr_svg_()
 
 
 def result_in(position: Position) -> int | None:
