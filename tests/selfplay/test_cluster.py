@@ -178,3 +178,14 @@ def test_a_scheduler_that_requires_tls_plays_with_certificates_and_gets_a_messag
             assert "requires TLS" in result.stderr
         result = match(address, certified)
         assert result.returncode == 0, result.stderr
+
+
+def test_a_study_of_a_users_network_and_learner_on_a_cluster_equals_a_local_one(cluster, root, tmp_path):
+    shutil.copytree(root / "examples", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "study.toml").write_text(
+        "games = 24\nseeds = 1\npoints = 1\nmatch_games = 8\n"
+        "arms.own = {model = 'dense.py', method = 'genetic.py', population = 4, title_games = 4}"
+    )
+    for name, address in (("here", None), ("there", cluster.scheduler_address)):
+        selfplay.run_study(tmp_path / "study.toml", out=tmp_path / name, cluster=address)
+    assert weights(tmp_path / "here/own/seed-0") == weights(tmp_path / "there/own/seed-0")

@@ -1,0 +1,64 @@
+"""This module stores the measurements of one run of a study, beside that run, so that the study can resume."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted
+from search.support.files import write_atomically
+from search.support.text_files import read_text
+
+KIND, VERSION = "study measurements", 1
+MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Point:
+    """A point says how far a run had got, and how its champion then scored against each opponent."""
+
+    generations: int
+    games: int
+    seconds: float
+    scores: dict[str, float]
+
+
+class Measurements:
+    """These are a run's points so far, with the fingerprint of the settings and terms under which they were made."""
+
+    def __init__(self, folder: Path, fingerprint: dict[str, Any]) -> None:
+        """Read the points that the folder holds. Refuse them if they were made with another fingerprint."""
+        self._path, self._fingerprint = folder / "measurements.json", fingerprint
+        self.points = self._read() if self._path.exists() else []
+
+    def save(self) -> None:
+        """Write the file."""
+        content = {"fingerprint": self._fingerprint, "points": [asdict(point) for point in self.points]}
+        write_atomically(self._path, json.dumps({"kind": KIND, "format_version": VERSION, **content}).encode())
+
+    def _read(self) -> list[Point]:
+        text, opponents = read_text(self._path, MAX_CHARACTERS), self._fingerprint["the opponents"]
+        try:
+            saved = json.loads(text)
+            self._check_terms(saved["format_version"], saved["fingerprint"])
+            return [_point(each, opponents) for each in saved["points"]]
+        except SelfplayError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+            raise CheckpointError(f"{self._path} is damaged: delete its folder to make that run again") from None
+
+    def _check_terms(self, version: object, saved: dict[str, Any]) -> None:
+        if version != VERSION:
+            raise FormatVersionError(f"{self._path} has format version {quoted(version)}; upgrade selfplay")
+        # A setting that only one side has was added by a later release, or else the method or the model differs too.
+        for name, value in self._fingerprint.items():
+            if (before := saved.get(name, value)) != value:
+                raise SelfplayError(
+                    f"the run in {self._path.parent} was made with {name} {quoted(before)}, not {quoted(value)}: "
+                    "change that back, delete the run's folder, or choose another --out"
+                )
+
+
+def _point(saved: dict[str, Any], opponents: list[str]) -> Point:
+    scores = {name: float(saved["scores"][name]) for name in opponents}
+    return Point(int(saved["generations"]), int(saved["games"]), float(saved["seconds"]), scores)

@@ -1,0 +1,195 @@
+"""This module reads a study's TOML file, and checks all of it before any training starts."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
+from search.errors import SelfplayError, check_range, quoted, unknown
+from search.games import DEFAULT_GAME, load_game
+from search.support.files import user_path
+from search.support.settings import CheckedSettings, setting
+from search.support.user_files import Source, is_python_file
+from selfplay.learners.registry import COMMAND_FLAGS, LEARNERS, setting_names
+from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
+from selfplay.matches.openings import read_openings
+from selfplay.matches.runner import MatchOptions
+from selfplay.players.registry import split_spec
+from selfplay.players.specs import ENGINE
+from selfplay.training.loop import MAX_MINUTES
+from selfplay.training.run import MAX_TRAINING_GAMES, training_settings
+from selfplay.training.run_folder import read_settings, with_underscores
+
+MAX_ARMS, MAX_SEEDS, MAX_OPPONENTS, MAX_POINTS = 20, 100, 4, 12
+DEFAULT_SEEDS = 3
+
+_ARM_NAME = re.compile(r"\w([\w .,+=()-]{0,38}[\w)])?")  # it also names a folder
+_SET_BY_THE_STUDY = ("game", "seed", "generations", *(name for name in COMMAND_FLAGS if name != "preset"))
+_UNMEASURED = {"yardstick_games": 0, "verify_positions": 0}  # a run's own measurements would use up its time
+
+
+@dataclass(frozen=True)
+class Terms(CheckedSettings):
+    """The terms are the budget of each run, and the way in which it is measured. They are the same for every arm."""
+
+    game: str = setting(DEFAULT_GAME, "The game.")
+    games: int = setting(0, "The training games of each run.", 0, MAX_TRAINING_GAMES)
+    minutes: float = setting(0.0, "The training time of each run.", 0, MAX_MINUTES)
+    points: int = setting(5, "How many times a run is measured.", 1, MAX_POINTS)
+    match_games: int = setting(DEFAULT_MATCH_GAMES, "The games of a measurement, for each opponent.", 2, MAX_GAMES)
+    match_depth: int = setting(DEFAULT_DEPTH, "The search depth in those games.", 1, MAX_DEPTH)
+    openings: str = setting("", "A file of openings for those games.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.games) == bool(self.minutes):
+            raise SelfplayError("give each run one budget: either games = N or minutes = X")
+
+    def budget_share(self, point: int) -> float:
+        """Return the share of the budget after which this point, counted from 0, is measured. Each doubles the last."""
+        return 2.0 ** (point + 1 - self.points)
+
+
+@dataclass(frozen=True)
+class Arm:
+    """An arm is one way of training. `given` holds keywords for `run_training`, and `settings` all that they imply."""
+
+    given: dict[str, Any]
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A plan is a study's file, checked. `folder` is where that file lies, and so where its relative paths start."""
+
+    terms: Terms
+    seeds: list[int]
+    opponents: list[str]
+    arms: dict[str, Arm]
+    folder: Path
+
+    @staticmethod
+    def read(path: Path) -> "Plan":
+        """Read a study's file. This runs the Python files that it names."""
+        values = read_settings(path)
+        with _within(str(path)):
+            _check_keys(values)
+            seeds, opponents = _seeds(values.pop("seeds", DEFAULT_SEEDS)), values.pop("opponents", "heuristic")
+            shared, arms = _table(values.pop("settings", {}), "[settings]"), _arm_tables(values.pop("arms", {}))
+            plan = Plan(Terms(**values), seeds, _opponents(opponents), {}, path.parent)
+            plan._check_matches()
+            for name, own in arms.items():
+                with _within(f"arm {name}"):
+                    plan.arms[name] = plan._arm(shared | own)
+        return plan
+
+    @property
+    def game(self) -> str:
+        """This is the game's name, or the path of its file."""
+        return self._located(self.terms.game) if is_python_file(self.terms.game) else self.terms.game
+
+    def match_options(self) -> dict[str, Any]:
+        """Return the keywords of `play_match` that every measurement shares."""
+        terms = self.terms
+        openings = self._located(terms.openings) if terms.openings else None
+        return {"game": self.game, "games": terms.match_games, "depth": terms.match_depth, "openings": openings}
+
+    def player(self, opponent: str) -> str:
+        """Return an opponent's name for `play_match`, which differs if it is a path relative to the study's file."""
+        name = split_spec(opponent)[0]
+        is_relative = not name.startswith(ENGINE) and name not in load_game(self.game).hand_weighted
+        return str(self.folder / opponent) if is_relative and (self.folder / name).exists() else opponent
+
+    def differences(self) -> dict[str, dict[str, Any]]:
+        """Return each setting in which the arms differ, with its value by arm. It is None where an arm lacks it."""
+        names = dict.fromkeys(name for arm in self.arms.values() for name in arm.settings)
+        values = {name: {label: arm.settings.get(name) for label, arm in self.arms.items()} for name in names}
+        return {name: by_arm for name, by_arm in values.items() if len(set(map(repr, by_arm.values()))) > 1}
+
+    def fingerprint(self, arm: str) -> dict[str, Any]:
+        """Return, by name, all that decides an arm's measurements apart from the seed."""
+        named = [self.game, *(str(self.arms[arm].given.get(key)) for key in ("model", "method"))]
+        code = {f"the text of {Path(x).name}": Source.read(Path(x)).digest for x in named if is_python_file(x)}
+        terms = {f"the study's {name}": getattr(self.terms, name) for name in Terms.flags()}
+        return {**terms, "the opponents": self.opponents, **self.arms[arm].settings, **code}
+
+    def _arm(self, written: dict[str, Any]) -> Arm:
+        given: dict[str, Any] = _UNMEASURED | written
+        code = [key for key in ("model", "method") if is_python_file(str(given.get(key)))]
+        for key in (*code, "book", "init"):
+            if given.get(key) and isinstance(given[key], str) and given[key] != "pretrained":
+                given[key] = self._located(given[key])
+        settings = training_settings(self.game, **given)
+        as_written = {key: written[key] for key in (*code, "book", "init") if key in written}
+        return Arm(given, {name: v for name, v in (settings | as_written).items() if name not in _SET_BY_THE_STUDY})
+
+    def _check_matches(self) -> None:
+        options = MatchOptions(**self.match_options())
+        with options.load_players([self.player(each) for each in self.opponents]):
+            if options.openings:
+                read_openings(load_game(self.game), user_path(options.openings), None)
+
+    def _located(self, name: str) -> str:
+        return str(self.folder / user_path(name))
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SelfplayError as error:
+        raise SelfplayError(f"{place}: {error}") from error
+
+
+def _check_keys(values: dict[str, Any]) -> None:
+    known = [*Terms.flags(), "seeds", "opponents", "settings", "arms"]
+    for key in (key for key in values if key not in known):
+        if key not in _SET_BY_THE_STUDY and any(key in setting_names(method) for method in LEARNERS):
+            raise SelfplayError(f"{key} is a setting of training: put it under [settings], or under [arms.NAME]")
+        raise unknown("key", key, known)
+
+
+def _seeds(seeds: object) -> list[int]:
+    if not isinstance(seeds, list):
+        check_range("seeds, unless it is a list,", seeds, 1, MAX_SEEDS)
+        return list(range(seeds))  # type: ignore[call-overload]
+    for seed in seeds:
+        check_range("a seed", seed, 0, MAX_SEED)
+    if not 1 <= len(set(seeds)) == len(seeds) <= MAX_SEEDS:
+        raise SelfplayError(f"seeds must list from 1 to {MAX_SEEDS} different numbers")
+    return seeds
+
+
+def _opponents(opponents: object) -> list[str]:
+    names: list[Any] = opponents if isinstance(opponents, list) else [opponents]
+    if not (all(isinstance(name, str) for name in names) and 1 <= len(set(names)) == len(names) <= MAX_OPPONENTS):
+        raise SelfplayError(f"opponents must name from 1 to {MAX_OPPONENTS} different players, not {quoted(opponents)}")
+    return names
+
+
+def _arm_tables(arms: object) -> dict[str, dict[str, Any]]:
+    if not (isinstance(arms, dict) and 1 <= len(arms) <= MAX_ARMS):
+        raise SelfplayError(f"a study needs from 1 to {MAX_ARMS} arms, each under a heading such as [arms.td]")
+    for name in arms:
+        if not _ARM_NAME.fullmatch(name):
+            raise SelfplayError(f"{quoted(name)} cannot name an arm: use up to 40 letters, digits, spaces and _.,+=()-")
+    if len({name.casefold() for name in arms}) < len(arms):
+        raise SelfplayError("two arms' names differ only in case, so their folders could not be told apart")
+    return {name: _table(table, f"[arms.{name}]") for name, table in arms.items()}
+
+
+def _table(table: object, heading: str) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise SelfplayError(f"{heading} must be a heading with settings under it, not {quoted(table)}")
+    settings = with_underscores(table)
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            raise SelfplayError(f'{heading} has a heading within it: quote a name with a dot, as in [arms."a.b"]')
+        if key in _SET_BY_THE_STUDY or key in ("seeds", "opponents", "points", "match_games", "openings"):
+            raise SelfplayError(
+                f"{heading} cannot set {key}: the keys above the first heading, and the command's flags, decide that"
+            )
+    return settings

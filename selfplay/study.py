@@ -1,0 +1,59 @@
+"""This module is the command `selfplay study`. It defines the flags, and prints the study's table."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from search.support.files import user_path
+from selfplay import cli
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Compare ways of training over several seeds, on an equal budget. The same command resumes a stopped study."""
+
+    file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "The study, in TOML; see examples/thesis.toml.")]
+    out: Annotated[Path | None, cli.optional("DIR", "The study's folder.", "checkpoints/FILE-study")] = None
+    dry_run: Annotated[bool, tyro.conf.arg(help="Check the file, list how the arms differ, and stop.")] = False
+    workers: cli.WorkerCount = None
+    device: cli.Device = "cpu"
+    cluster: cli.ClusterAddress = None
+    json: cli.Json = False
+
+
+def study(flags: Flags) -> int:
+    """Run the study, print its result, and return the exit status."""
+    from selfplay.studies.plan import Plan
+    from selfplay.studies.result import CSV, FIGURE, TABLE, differences_text
+    from selfplay.studies.run import run_study
+
+    if flags.dry_run:
+        differences = Plan.read(user_path(flags.file)).differences()
+        if flags.json:
+            cli.print_json({"differences": differences})
+        else:
+            print(differences_text(differences))
+        return 0
+    result = run_study(
+        flags.file, out=flags.out, workers=flags.workers, device=flags.device, cluster=flags.cluster, progress=True
+    )
+    if flags.json:
+        cli.print_json(result.report())
+    elif result.interrupted:
+        print("Stopped and saved. To continue, repeat the command.")
+    else:
+        print(f"{result.text()}\n\n{TABLE}, {CSV} and {FIGURE} are in {result.folder}")
+    return cli.INTERRUPTED if result.interrupted else 0
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
+    return cli.run_command("study", Flags, study, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
