@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from models.model import Model
-from models.nnue.quantised import PHASES, quantised_evaluator
+from models.nnue.quantised import PHASES, QuantisedWeights, quantise, quantised_evaluator
 from models.nnue.sparse_layer import SparseUnits
 from models.settings import NnueSettings
 from search.evaluator import Evaluator
@@ -66,8 +66,12 @@ class NNUE(Model):
         return self
 
     def evaluator(self) -> Evaluator:
+        return quantised_evaluator(self.game, self.quantised())
+
+    def quantised(self) -> QuantisedWeights:
+        """Return the integer weights that the search uses."""
         tensors = (self._linear(), self.weight, self.bias, self.output + self.phase_output, self.phase_bias)
-        return quantised_evaluator(self.game, *(tensor.numpy(force=True) for tensor in tensors))
+        return quantise(self.game, *(tensor.numpy(force=True) for tensor in tensors))
 
     def _linear(self) -> torch.Tensor:
         return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))

@@ -5,6 +5,8 @@ move or two away, so only a few weight rows need to be added or subtracted. Inte
 depend on which positions were evaluated before.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from models.vectors.floats import LANES
@@ -51,37 +53,63 @@ _HEADER_WORDS = _HEADER.itemsize // np.int64().nbytes  # one cache line, which k
 _header_of = struct_caster(_HEADER)
 
 
-def quantised_evaluator(
+@dataclass(frozen=True)
+class QuantisedWeights:
+    """These are the numbers that the search uses, and that `selfplay export` writes. See docs/exporting.md."""
+
+    weight: np.ndarray  # int16, a row for each feature: the units' first factors, and then their second factors
+    bias: np.ndarray  # int16, laid out like such a row
+    one: int  # the integer that stands for 1.0 in those
+    gain: int
+    output: np.ndarray  # int16, a row for each phase
+    linear: np.ndarray  # int64, one for each feature
+    phase_bias: np.ndarray  # float32
+    phase_scale: np.ndarray  # float32; it turns a phase's integer total into a score
+
+
+def quantise(
     game: Game, linear: np.ndarray, weight: np.ndarray, bias: np.ndarray, output: np.ndarray, phase_bias: np.ndarray
-) -> Evaluator:
-    """Quantise the network's weights, and return its compiled evaluator.
-
-    The packed weights are each feature's row, each phase's output row, the linear weights, and each phase's bias and
-    scale, in that order.
-    """
-    hidden, units = output.shape[1], output.shape[1] + -output.shape[1] % LANES
-
-    def padded(rows: np.ndarray) -> np.ndarray:
-        return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).round().astype(np.int16).ravel()
-
+) -> QuantisedWeights:
+    """Round the network's weights to integers that are as large as they can be without any overflow."""
     one = _accumulator_scale(game, weight, bias)
     gain = 2**_FACTOR_BITS // one
     full_unit = gain * one * one / 2**PRODUCT_SHIFT  # what a fully active unit with weight 1 adds to the total
     sizes = np.abs(output.astype(float)) + 1e-9
     # Each phase's output weights are scaled up as far as int16 weights and an int32 total allow.
     scales = np.minimum(_MAX_SHORT / sizes.max(1), _MAX_LONG / (2 * full_unit * sizes.sum(1)))
-    parts = (
-        padded(weight * one),
-        padded(output * scales[:, None]),
-        (linear.astype(float).clip(-_MAX_LINEAR, _MAX_LINEAR) * _LINEAR_ONE).round().astype(np.int64),
-        np.stack([phase_bias, 1 / (full_unit * scales)], axis=1).astype(np.float32).ravel(),
+    return QuantisedWeights(
+        weight=(weight * one).round().astype(np.int16),
+        bias=(bias * one).round().astype(np.int16),
+        one=one,
+        gain=gain,
+        output=(output * scales[:, None]).round().astype(np.int16),
+        linear=(linear.astype(float).clip(-_MAX_LINEAR, _MAX_LINEAR) * _LINEAR_ONE).round().astype(np.int64),
+        phase_bias=phase_bias.copy(),
+        phase_scale=(1 / (full_unit * scales)).astype(np.float32),
     )
+
+
+def quantised_evaluator(game: Game, weights: QuantisedWeights) -> Evaluator:
+    """Return the compiled evaluator.
+
+    The packed weights are each feature's row, each phase's output row, the linear weights, and each phase's bias and
+    scale, in that order.
+    """
+    hidden = weights.output.shape[1]
+    units = hidden + -hidden % LANES
+
+    def padded(rows: np.ndarray) -> np.ndarray:
+        return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).ravel()
+
+    by_phase = np.stack([weights.phase_bias, weights.phase_scale], axis=1).ravel()
+    parts = (padded(weights.weight), padded(weights.output), weights.linear, by_phase)
     output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:-1]])
     phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
     offsets = {"linear_at": linear_at, "output_at": output_at, "phase_at": phase_at}
-    header = struct(_HEADER, units=units, one=one, gain=gain, linear_sum=0, phase_step=phase_step, **offsets)
+    scales = {"one": weights.one, "gain": weights.gain, "phase_step": phase_step}
+    header = struct(_HEADER, units=units, linear_sum=0, **scales, **offsets)
     spare_words = np.zeros(game.feature_words + game.feature_count, np.int64)
-    workspace = np.concatenate([header.view(np.int64), padded(bias * one).view(np.int64), spare_words])
+    workspace = np.concatenate([header.view(np.int64), padded(weights.bias).view(np.int64), spare_words])
     return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
 
 

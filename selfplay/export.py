@@ -1,0 +1,41 @@
+"""This module is the command `selfplay export`."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from selfplay import cli
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Write a player's network for other programs: as ONNX, or for an nnue as the integers that the search uses."""
+
+    player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", "A checkpoint, a run's folder or pretrained.")]
+    out: Annotated[Path, cli.flag("FILE", "The file to write. Its suffix, .onnx or .npz, picks the format.")]
+    game: cli.GameName = None
+    json: cli.Json = False
+
+
+def export(flags: Flags) -> None:
+    """Write the file, and say so."""
+    from selfplay.exporting.networks import export_player
+
+    path = export_player(flags.player, flags.out, game=flags.game)
+    if flags.json:
+        cli.print_json({"file": str(path)})
+    else:
+        print(f"Wrote {path}")
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
+    return cli.run_command("export", Flags, export, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
