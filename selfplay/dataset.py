@@ -1,0 +1,52 @@
+"""This module is the command `selfplay dataset`."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from selfplay import cli
+from selfplay.exporting.limits import DEFAULT_DEPTH, DEFAULT_GAMES, DEFAULT_OPENING_PLIES, DEFAULT_TRACE_DECAY
+
+_TRACE_DECAY_HELP = "The lambda of the targets: 1 for the game's result alone, 0 for the search's value alone."
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Play a player against itself, and save the positions with their training targets as a NumPy archive."""
+
+    player: Annotated[tyro.conf.Positional[str], cli.flag("PLAYER", cli.PLAYER_HELP)]
+    out: Annotated[Path, cli.flag("FILE", "The .npz file to write.")]
+    game: cli.GameName = None
+    games: Annotated[int, cli.flag("N", "The number of games.")] = DEFAULT_GAMES
+    depth: Annotated[int, cli.flag("N", "Search depth in plies.")] = DEFAULT_DEPTH
+    opening_plies: Annotated[int, cli.flag("N", "Start after up to N random plies.")] = DEFAULT_OPENING_PLIES
+    trace_decay: Annotated[float, cli.flag("X", _TRACE_DECAY_HELP)] = DEFAULT_TRACE_DECAY
+    seed: Annotated[int, cli.flag("N", "The random seed.")] = 0
+    overwrite: Annotated[bool, tyro.conf.arg(help="Replace the file if it exists.")] = False
+    workers: cli.WorkerCount = None
+    cluster: cli.ClusterAddress = None
+    json: cli.Json = False
+
+
+def dataset(flags: Flags) -> None:
+    """Write the data set, and say how large it is."""
+    from selfplay.exporting.dataset import save_dataset
+
+    count = save_dataset(**{name: value for name, value in asdict(flags).items() if name != "json"}, progress=True)
+    if flags.json:
+        cli.print_json({"file": str(flags.out), "games": flags.games, "positions": count})
+    else:
+        print(f"Wrote {cli.counted(count, 'position')} from {cli.counted(flags.games, 'game')} to {flags.out}")
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
+    return cli.run_command("dataset", Flags, dataset, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
