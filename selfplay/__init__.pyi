@@ -1,7 +1,12 @@
 from .analysis.position import rank_moves
+from .exporting.dataset import save_dataset
+from .exporting.networks import export_player
+from .learners.learner import Learner, Step
+from .learners.settings import Settings, setting
+from .learners.tools import LearnerTools
 from .matches.match import play_match
 from .matches.result import MatchResult
-from .players.checkpoints import load_model
+from .players.checkpoints import load_model, save_model
 from .players.player import Player, Thought
 from .players.registry import load_player
 from .public.errors import (
@@ -15,44 +20,62 @@ from .public.errors import (
 )
 from .public.games import Game, Position, find_faults, load_game
 from .public.solver import Solution, solve_position
+from .public.training import BoardPlanes
 from .records.reader import read_records
 from .records.record import Record
 from .records.writer import record_text
+from .studies.result import StudyResult
+from .studies.run import run_study
 from .tournaments.tournament import TournamentResult, play_tournament
-from .training.run import TrainingResult, run_training
+from .training.run import TrainingResult, run_training, training_settings
+from .training.saved_run import SavedRun, load_run
 from .tuning.run import TuningResult, tune_player
 from .verification.report import VerificationResult, verify_player
 
 __all__ = [
     "AmbiguousMoveError",
+    "BoardPlanes",
     "CheckpointError",
     "ForfeitError",
     "Game",
     "IllegalMoveError",
+    "Learner",
+    "LearnerTools",
     "MatchResult",
     "NotationError",
     "OutOfReachError",
     "Player",
     "Position",
     "Record",
+    "SavedRun",
     "SelfplayError",
+    "Settings",
     "Solution",
+    "Step",
+    "StudyResult",
     "Thought",
     "TournamentResult",
     "TrainingResult",
     "TuningResult",
     "VerificationResult",
+    "export_player",
     "find_faults",
     "load_game",
     "load_model",
     "load_player",
+    "load_run",
     "play_match",
     "play_tournament",
     "rank_moves",
     "read_records",
     "record_text",
+    "run_study",
     "run_training",
+    "save_dataset",
+    "save_model",
+    "setting",
     "solve_position",
+    "training_settings",
     "tune_player",
     "verify_player",
 ]

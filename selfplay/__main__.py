@@ -9,10 +9,13 @@ from search.support.standard_error import say
 COMMANDS = {
     "train": "teach a network a game by self-play",
     "tune": "improve a player's numeric options from the results of its games",
+    "study": "compare ways of training over several seeds, on an equal budget",
     "arena": "play a match or a tournament, and rate the players",
     "play": "play against a player, in the browser or the terminal",
     "analyze": "score the moves of a position, or find the mistakes in recorded games",
     "engine": "run a player as a Hub or UCI engine for other programs",
+    "export": "write a network as ONNX, or as integers, for other programs",
+    "dataset": "save self-play positions with their training targets",
     "replay": "check the moves in a file of game records",
     "solve": "find the exact value of a position",
     "verify": "check a player against perfect play",

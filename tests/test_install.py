@@ -96,6 +96,8 @@ def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
             continue
         shorter = {
             "train": ["--generations", "1", "--yardstick-games", "0"] if "--resume" not in args else ["--minutes", "0"],
+            "study": ["--dry-run"],
+            "dataset": ["--games", "20"],
             "arena": ["--games", "2"],
             "tune": ["--games", "16", "--test-games", "2"],
             "verify": ["--positions", "200", "--games", "2", *["--endgames", "3"] * ("--endgames" in args)],

@@ -36,7 +36,7 @@ class ModuleModel(OwnModel):
         if settings.digest not in _modules:
             raise SelfplayError(
                 "this network could not be compiled, so it needs the Python file that defines it, with the same "
-                "layers. That is never run unasked: add @model=FILE.py to the player's name, or --model FILE.py to train"
+                "layers. That never runs unasked: add @model=FILE.py to the player's name, or --model FILE.py to train"
             )
         self.network = copy.deepcopy(_modules[settings.digest])
         self.eval()
