@@ -1,4 +1,7 @@
-"""Measure the search's speed with users' networks, on one core, beside `mlp` and beside calling torch at each leaf."""
+"""Measure the search's speed with users' networks, on one core, beside `mlp` and beside calling torch at each leaf.
+
+It then compares the hand-written kernel of `mlp` with the same model, lowered as a user's would be.
+"""
 
 from pathlib import Path
 
@@ -7,6 +10,7 @@ import torch
 
 import selfplay
 from models.own.module import ModuleModel, register
+from models.own.wrapping import model_of
 from models.registry import new_model
 from search.engine.limits import Limits
 from search.engine.python_evaluator import PythonEvaluator
@@ -21,6 +25,7 @@ from selfplay.players.user_networks import UserNetwork
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 GAMES, GAME_DEPTH, ROUNDS = 256, 2, 3
+MLP_SHAPES = ((16, 0), (128, 0), (64, 32), (256, 64))
 GAME = selfplay.load_game("checkers")
 
 
@@ -43,6 +48,15 @@ def playing(evaluator: Evaluator, games: int) -> Workload:
     return play
 
 
+def compare_kernels() -> None:
+    """Print how fast the search is with `mlp` lowered, as a share of its speed with the hand-written kernel."""
+    for first, second in MLP_SHAPES:
+        model = new_model("mlp", GAME, hidden=first, second_hidden=second).randomise(np.random.default_rng(0))
+        lowered = model_of(torch.nn.Sequential(model), GAME)
+        rates = best_rates({"hand": searching(model.evaluator()), "lowered": searching(lowered.evaluator())}, ROUNDS)
+        print(f"mlp with {first} and {second} units, lowered: {rates['lowered'] / rates['hand']:.2f} times as fast")
+
+
 def main() -> None:
     """Print the rates and their ratios."""
     torch.set_num_threads(1)
@@ -63,6 +77,7 @@ def main() -> None:
             plain = rates.get(f"{name.split()[0]} through torch")
             print(f"{name}: {rate:,.0f} {unit} a second" + (f", {rate / plain:.1f} times torch's" if plain else ""))
     print(f"dense searches {nodes['dense'] / nodes['mlp 128-64-32-1']:.2f} times as fast as mlp")
+    compare_kernels()
 
 
 if __name__ == "__main__":

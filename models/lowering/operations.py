@@ -21,18 +21,8 @@ _GELU_CUBIC = 0.044715  # in the approximation of GELU by tanh
 
 # These operations only rearrange the values of their first argument.
 _MOVES = (
-    *(
-        "view",
-        "view_as",
-        "reshape",
-        "reshape_as",
-        "flatten",
-        "unflatten",
-        "squeeze",
-        "unsqueeze",
-        "expand",
-        "expand_as",
-    ),
+    *("view", "view_as", "reshape", "reshape_as", "ravel", "flatten", "unflatten"),
+    *("squeeze", "unsqueeze", "expand", "expand_as"),
     *("permute", "transpose", "t", "numpy_T", "mT", "movedim", "swapaxes", "flip", "roll", "rot90", "repeat"),
     *("slice", "select", "narrow", "index", "index_select", "chunk", "split", "split_with_sizes", "unbind"),
     *("cat", "concat", "concatenate", "stack", "hstack", "pad", "to", "type_as", "clone", "contiguous"),
