@@ -65,7 +65,7 @@ def main() -> None:
     for name in ("dense", "convnet"):
         network = UserNetwork.of(EXAMPLES / f"{name}.py")
         torch.manual_seed(0)
-        compiled, through_torch = network.model(GAME), ModuleModel(GAME, register(network.build(GAME)))
+        compiled, through_torch = network.model(GAME), ModuleModel(GAME, register(network.build(GAME), GAME))
         leaf_by_leaf = PythonEvaluator(GAME, through_torch.evaluator())
         searches |= {name: searching(compiled.evaluator()), f"{name} through torch": searching(leaf_by_leaf)}
         games[name] = playing(compiled.evaluator(), GAMES)

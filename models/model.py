@@ -96,6 +96,10 @@ class Model(torch.nn.Module, ABC):
         """These are the model's settings as a dictionary, which is how a checkpoint stores them."""
         return asdict(self.settings)
 
+    def has_architecture(self, settings: ModelSettings) -> bool:
+        """Return whether these settings describe this model, apart from its weights."""
+        return settings == self.settings
+
     def inputs(self, positions: Iterable[Position]) -> torch.Tensor:
         """Return the tensor that `forward` takes, with one row of features for each position.
 

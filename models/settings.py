@@ -54,4 +54,5 @@ class TracedSettings(ModelSettings):
 class ModuleSettings(ModelSettings):
     """These are the settings of a user's network that plays through torch. They have no flags."""
 
-    digest: str = setting("", "A hash of the module's layers and of its tensors' shapes.", is_flag=False)
+    digest: str = setting("", "A hash of the names and shapes of the module's tensors.", is_flag=False)
+    probe: str = setting("", "The module's scores with fixed weights, as JSON.", is_flag=False)

@@ -33,6 +33,9 @@ class OwnModel(Model):
             for tensor in (each for each in self.parameters() if each.requires_grad and each.ndim > 1):
                 limit = tensor.shape[1:].numel() ** -0.5
                 tensor.copy_(torch.from_numpy(rng.uniform(-limit, limit, tensor.shape)))
+            for name, values in self.tensors().items():
+                if values.ndim == 1 and name.endswith((".weight", ".running_var")):  # those of a normalising layer
+                    values.fill_(1)
         return self
 
     def mutable(self) -> np.ndarray:

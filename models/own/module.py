@@ -2,26 +2,51 @@
 
 import copy
 import hashlib
+import json
+from typing import cast
 
 import numpy as np
 import torch
 
 from models.own.base import OwnModel
-from models.settings import ModuleSettings
+from models.own.comparison import agree
+from models.settings import ModelSettings, ModuleSettings
 from search.engine.batched import BatchedEvaluator
 from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 
-_modules: dict[str, torch.nn.Module] = {}  # the user's modules that this process has seen, by digest
+_PROBES = 4  # sets of fixed weights, with which a module's code is recognised
+
+_modules: dict[ModuleSettings, torch.nn.Module] = {}  # the user's modules that this process has seen
 
 
-def register(module: torch.nn.Module) -> ModuleSettings:
-    """Remember a module, so that its checkpoints open in this process. Return the settings that refer to it."""
+def register(module: torch.nn.Module, game: Game) -> ModuleSettings:
+    """Remember a module in eval mode, so that its checkpoints open in this process. Return the settings for it."""
     shapes = [(name, tuple(tensor.shape)) for name, tensor in module.state_dict().items()]
-    digest = hashlib.sha256(repr((type(module).__name__, shapes)).encode()).hexdigest()
-    _modules[digest] = module
-    return ModuleSettings(digest)
+    settings = ModuleSettings(hashlib.sha256(repr(shapes).encode()).hexdigest(), json.dumps(_probe(module, game)))
+    _modules.setdefault(settings, module)
+    return settings
+
+
+@torch.no_grad()
+def _probe(module: torch.nn.Module, game: Game) -> list[float]:
+    """Return the start's scores with fixed weights. They tell apart modules that differ only in their code."""
+    module, scores = copy.deepcopy(module), []
+    rng = np.random.RandomState(0)  # unlike the newer generators, this one's numbers never change between releases
+    for _ in range(_PROBES):
+        for tensor in (each for each in module.state_dict().values() if each.is_floating_point()):
+            low = -1 if tensor.ndim > 1 else 0  # a vector may hold variances
+            tensor.copy_(torch.as_tensor(rng.uniform(low, 1, tensor.shape) / tensor.shape[1:].numel() ** 0.5))
+        scores.append(module(torch.from_numpy(game.start().features()).float().view(1, -1).repeat(2, 1))[0].item())
+    return scores
+
+
+def _fits(one: ModuleSettings, other: ModuleSettings) -> bool:
+    try:
+        return one.digest == other.digest and agree(*(np.array(json.loads(each.probe), float) for each in (one, other)))
+    except (ValueError, TypeError, RecursionError):  # a checkpoint may hold any text there
+        return False
 
 
 class ModuleModel(OwnModel):
@@ -33,13 +58,17 @@ class ModuleModel(OwnModel):
 
     def __init__(self, game: Game, settings: ModuleSettings) -> None:
         super().__init__(game, settings)
-        if settings.digest not in _modules:
+        module = next((module for known, module in _modules.items() if _fits(known, settings)), None)
+        if module is None:
             raise SelfplayError(
-                "this network could not be compiled, so it needs the Python file that defines it, with the same "
-                "layers. That never runs unasked: add @model=FILE.py to the player's name, or --model FILE.py to train"
+                "this network could not be compiled, so it needs a Python file that defines exactly the same network. "
+                "That never runs unasked: name it with @model=FILE.py after the player, or --model FILE.py to train"
             )
-        self.network = copy.deepcopy(_modules[settings.digest])
+        self.network = copy.deepcopy(module)
         self.eval()
+
+    def has_architecture(self, settings: ModelSettings) -> bool:
+        return isinstance(settings, ModuleSettings) and _fits(cast(ModuleSettings, self.settings), settings)
 
     def evaluator(self) -> Evaluator:
         network, device = copy.deepcopy(self.network).eval(), next(iter(self.tensors().values())).device

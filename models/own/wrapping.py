@@ -8,6 +8,7 @@ import torch
 from models.lowering.graph import NotLowerableError
 from models.lowering.tracing import trace
 from models.model import Model
+from models.own.comparison import TRACED_ROWS, agree, sample_states
 from models.own.module import ModuleModel, register
 from models.own.traced import TracedModel
 from models.settings import TracedSettings
@@ -16,9 +17,6 @@ from search.evaluator import MAX_EVALUATION
 from search.game import Game
 from search.support.standard_error import warn
 
-SAMPLE_POSITIONS, SAMPLE_PLIES = 200, 100  # the checks use this many positions, up to this many random plies deep
-TOLERANCE = 1e-3  # how far a score may differ from torch's, as a share of the largest score
-_TRACED_ROWS = 7  # the example batch. It is unlike any layer's size, so that a size is not mistaken for the batch's
 _PERTURBATION = 0.05
 
 
@@ -35,7 +33,8 @@ def model_of(module: torch.nn.Module, game: Game) -> Model:
             return _compiled(module, game, sample_states(game))
     except NotLowerableError as error:
         warn(f"The network {error.cause}, so it cannot be compiled. It plays through torch, which is slower.")
-        return ModuleModel(game, register(module))
+        model = ModuleModel(game, register(module, game))
+        return model.load_vector(weights_of(module, model))
 
 
 def checked_copy(module: object, game: Game) -> torch.nn.Module:
@@ -44,9 +43,12 @@ def checked_copy(module: object, game: Game) -> torch.nn.Module:
         raise SelfplayError(f"a network must be a torch.nn.Module, not {quoted(module)}")
     if isinstance(module, Model) and module.game != game:
         raise SelfplayError(f"that model is for {module.game.name}, not {game.name}")
-    shape = (_TRACED_ROWS, game.feature_count)
+    shape = (TRACED_ROWS, game.feature_count)
     try:
         module = copy.deepcopy(module).to("cpu", torch.float32).eval()
+        for layer in module.modules():
+            if isinstance(layer, torch.nn.Embedding | torch.nn.EmbeddingBag):
+                layer.sparse = False  # Adam takes only dense gradients
         with torch.no_grad():  # a lazy layer makes its weights here
             scores = module(torch.zeros(shape))
     except Exception as error:
@@ -54,7 +56,7 @@ def checked_copy(module: object, game: Game) -> torch.nn.Module:
             f"the network fails on a batch of {game.name}'s features, of shape {shape}: {type(error).__name__}: {error}"
         ) from error
     given = tuple(scores.shape) if isinstance(scores, torch.Tensor) else type(scores).__name__
-    if given not in ((_TRACED_ROWS,), (_TRACED_ROWS, 1)):
+    if given not in ((TRACED_ROWS,), (TRACED_ROWS, 1)):
         raise SelfplayError(f"the network must give one score for each row, but gave {given} for the shape {shape}")
     if not any(tensor.is_floating_point() for tensor in module.state_dict().values()):
         raise SelfplayError("the network has no weights: keep its layers in attributes, or in a torch.nn.ModuleList")
@@ -71,24 +73,12 @@ def weights_of(module: torch.nn.Module, model: Model) -> np.ndarray:
     )
 
 
-def sample_states(game: Game) -> np.ndarray:
-    """Return the positions on which a copy of a network is compared with the original."""
-    rng = np.random.default_rng(0)
-    return game.random_states(rng.integers(SAMPLE_PLIES, size=SAMPLE_POSITIONS), rng)[0]
-
-
-def agree(scores: np.ndarray, expected: np.ndarray) -> bool:
-    """Return whether two computations gave the same numbers, apart from rounding."""
-    scale = np.abs(np.nan_to_num(expected)).max(initial=TOLERANCE)
-    return np.allclose(scores.ravel(), expected.ravel(), rtol=0, atol=TOLERANCE * scale, equal_nan=True)
-
-
 @torch.no_grad()
 def _compiled(module: torch.nn.Module, game: Game, states: np.ndarray) -> TracedModel:
     """Trace and lower the module, or raise `NotLowerableError` if that fails or changes what it computes."""
     features = torch.from_numpy(game.features(states)).float()
     with torch.enable_grad():
-        model = TracedModel(game, TracedSettings(trace(copy.deepcopy(module), features[:_TRACED_ROWS])))
+        model = TracedModel(game, TracedSettings(trace(copy.deepcopy(module), features[:TRACED_ROWS])))
     if not model.tensors():
         raise NotLowerableError("uses none of its weights")
 

@@ -11,7 +11,8 @@ import torch
 
 from models.model import Model
 from models.nnue import NNUE
-from models.own.wrapping import agree, sample_states
+from models.own.comparison import TRACED_ROWS, agree, sample_states
+from models.polynomial import Polynomial
 from search.engine.limits import Limits
 from search.errors import SelfplayError
 from search.game import Game
@@ -28,14 +29,13 @@ ONNX_VERSION = 1  # of our inputs, outputs and metadata
 ONNX_OPSET = 18
 
 _ONNX_PACKAGES = ("onnx", "onnxscript", "onnxruntime")
-_TRACED_ROWS = 7  # the example batch. The check then uses another size
 
 
-def export_player(player: Spec, out: Spec, *, game: Game | Spec | None = None) -> Path:
+def export_player(player: Spec | Model, out: Spec, *, game: Game | Spec | None = None) -> Path:
     """Write a player's network for other programs, as `selfplay export` does. An existing file is replaced.
 
     Args:
-        player: A checkpoint, a run's folder or "pretrained".
+        player: A checkpoint, a run's folder, "pretrained", or a model from `load_model`.
         out: The file to write. With the suffix `.onnx` it is ONNX, which needs the extra `selfplay[onnx]`. With `.npz`
             it holds the integer weights of an `nnue`. docs/exporting.md describes both.
         game: A `Game`, its name, or the path of its Python file. The default is the checkpoint's game.
@@ -56,11 +56,7 @@ def export_player(player: Spec, out: Spec, *, game: Game | Spec | None = None) -
     if path.suffix.lower() not in (".onnx", archives.SUFFIX):
         raise SelfplayError(f"cannot write {path}: end its name with .onnx, or with .npz for an nnue's integers")
     check_writable(path)
-    loaded = build_player(player, game_of([player], game), Limits())
-    loaded.close()
-    if (model := getattr(loaded, "model", None)) is None:
-        raise SelfplayError(f"{loaded.name} has no network to export: name a checkpoint, a run's folder or pretrained")
-    model.eval()
+    model = player if isinstance(player, Model) else _model_of(player, game)
     if path.suffix.lower() == ".onnx":
         write_atomically(path, _checked_onnx(model))
     elif isinstance(model, NNUE):
@@ -70,15 +66,25 @@ def export_player(player: Spec, out: Spec, *, game: Game | Spec | None = None) -
     return path
 
 
+def _model_of(player: Spec, game: Game | Spec | None) -> Model:
+    loaded = build_player(player, game_of([player], game), Limits())
+    loaded.close()
+    if (model := getattr(loaded, "model", None)) is None:
+        raise SelfplayError(f"{loaded.name} has no network to export: name a checkpoint, a run's folder or pretrained")
+    return model
+
+
 def _checked_onnx(model: Model) -> bytes:
     """Return the model as ONNX, after checking that onnxruntime gets the same scores from it as torch does."""
+    if isinstance(model, Polynomial):
+        raise SelfplayError("a polynomial has no ONNX form, because compiled code counts its terms")
     if not all(map(find_spec, _ONNX_PACKAGES)):
         raise SelfplayError(f"writing ONNX needs more packages: pip install {' '.join(_ONNX_PACKAGES)}")
     import onnxruntime
 
     game = model.game
     features = torch.from_numpy(game.features(sample_states(game))).float()
-    graph = _convert(model, features[:_TRACED_ROWS])
+    graph = _convert(model, features[:TRACED_ROWS])
     about = {"format_version": ONNX_VERSION, "game": game.name, "pieces": game.pieces, "squares": game.squares}
     graph.metadata_props.add(key="selfplay", value=json.dumps(about))
     content = graph.SerializeToString()

@@ -40,6 +40,7 @@ class UserNetwork:
         if not isinstance(given, str | os.PathLike):
             raise SelfplayError(f"a model is a name, a Python file or a torch.nn.Module, not {quoted(given)}")
         source = Source.read(user_path(given))
+        source.allow_imports_beside()
         if not callable(build := getattr(source.run(), "network", None)) or isinstance(build, torch.nn.Module):
             raise SelfplayError(f"{given} must define a function network(game) that returns a torch.nn.Module")
         return UserNetwork(build, source)
@@ -54,7 +55,7 @@ class UserNetwork:
         """Make this network's checkpoints open in this process, even if it cannot be compiled."""
         from models.own.module import register
 
-        register(self._module(game, seed=0))
+        register(self._module(game, seed=0), game)
 
     def initial_weights(self, model: "Model", rng: np.random.Generator) -> np.ndarray:
         """Build the network again, with torch's generator seeded from `rng`, and return its weights for `model`."""

@@ -79,7 +79,9 @@ class TrainingRequest:
             initialiser = functools.partial(self._network.initial_weights, own)
         if not (init := given.get("init")):
             return self._with_fitting_defaults(given), initialiser
-        start = load_checkpoint(str(init), game).model
+        if not isinstance(init, str):
+            raise SelfplayError("init must name a checkpoint, a run or pretrained: write a module out with save_model")
+        start = load_checkpoint(init, game).model
         if given.get("model", start.name) != start.name:
             raise SelfplayError(f"{init} holds the model {start.name}, not {given['model']}: leave model out")
         settings = self._with_fitting_defaults(_describing(start, given) | given)
@@ -95,7 +97,7 @@ class TrainingRequest:
             given["game"] = game_named(str(given["game"])).name
         if self._network is not None:
             own = self._network.model(game_named(before.game))
-            if (own.name, own.settings) != (before.model, before.model_settings):
+            if not own.has_architecture(before.model_settings):
                 raise SelfplayError(f"the run in {folder.path} trains another network: leave model out, or start anew")
         folder.check_unchanged(before.by_name(), {name: v for name, v in given.items() if name not in MAY_CHANGE})
         return settings_from({**saved, **given})

@@ -131,3 +131,13 @@ def test_a_checkpoint_with_a_bad_graph_is_refused(edit, stored, tmp_path):
     save_file(load_file(stored), tmp_path / "bad.safetensors", {"selfplay": json.dumps(header)})
     with pytest.raises(selfplay.CheckpointError, match="cannot be used"):
         selfplay.load_model(tmp_path / "bad.safetensors")
+
+
+def test_uncompiled_networks_that_differ_only_in_code_keep_their_own_checkpoints(checkers, tmp_path):
+    def build(activation):
+        return networks.Custom(lambda m, x: activation(m.layer(x)).cumsum(1)[:, -1], layer=nn.Linear(128, 9))
+
+    modules, rows = [build(torch.relu), build(torch.tanh), build(torch.relu)], torch.rand(5, 128).round()
+    paths = [selfplay.save_model(each, tmp_path / f"{n}.safetensors", checkers) for n, each in enumerate(modules)]
+    for module, path in zip(modules, paths, strict=True):
+        assert torch.equal(selfplay.load_model(path)(rows), module(rows))

@@ -38,7 +38,7 @@ def test_the_docs_numpy_reads_an_integer_file_of_version_1(score_in_the_docs, ro
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [*MODELS, networks.convolutions, networks.with_cumsum])
+@pytest.mark.parametrize("kind", [*sorted(MODELS.keys() - {"polynomial"}), networks.residual, networks.with_cumsum])
 def test_onnxruntime_gets_torchs_scores_from_the_exported_file(kind, checkers, random_positions, command):
     import onnxruntime
 
@@ -107,3 +107,8 @@ def test_a_data_set_has_the_arrays_of_version_1(root, tmp_path):
     selfplay.save_dataset("material", tmp_path / "new.npz", game="tictactoe", games=2)
     old, new = (np.load(path) for path in (root / "tests/fixtures/data-set-1.npz", tmp_path / "new.npz"))
     assert [(new[name].dtype, new[name].shape[1:]) for name in old] == [(old[n].dtype, old[n].shape[1:]) for n in old]
+
+
+def test_a_polynomial_is_refused_by_name(checkers, tmp_path):
+    with pytest.raises(selfplay.SelfplayError, match="polynomial has no ONNX form"):
+        selfplay.export_player(new_model("polynomial", checkers), tmp_path / "samuel.onnx")
