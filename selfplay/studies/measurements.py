@@ -37,7 +37,7 @@ class Measurements:
         write_atomically(self._path, json.dumps({"kind": KIND, "format_version": VERSION, **content}).encode())
 
     def _read(self) -> list[Point]:
-        text, opponents = read_text(self._path, MAX_CHARACTERS), self._fingerprint["the opponents"]
+        text, opponents = read_text(self._path, MAX_CHARACTERS), self._fingerprint["opponents"]
         try:
             saved = json.loads(text)
             self._check_terms(saved["format_version"], saved["fingerprint"])
@@ -54,7 +54,7 @@ class Measurements:
         for name, value in self._fingerprint.items():
             if (before := saved.get(name, value)) != value:
                 raise SelfplayError(
-                    f"the run in {self._path.parent} was made with {name} {quoted(before)}, not {quoted(value)}: "
+                    f"the run in {self._path.parent} was made with the {name} {quoted(before)}, not {quoted(value)}: "
                     "change that back, delete the run's folder, or choose another --out"
                 )
 

@@ -1,5 +1,6 @@
 """This module reads a study's TOML file, and checks all of it before any training starts."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,15 +11,16 @@ from typing import Any
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import DEFAULT_GAME, load_game
-from search.support.files import user_path
+from search.support.files import failing_to, user_path
 from search.support.settings import CheckedSettings, setting
 from search.support.user_files import Source, is_python_file
 from selfplay.learners.registry import COMMAND_FLAGS, LEARNERS, setting_names
 from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
 from selfplay.matches.openings import read_openings
 from selfplay.matches.runner import MatchOptions
-from selfplay.players.registry import split_spec
-from selfplay.players.specs import ENGINE
+from selfplay.players.checkpoints import BEST
+from selfplay.players.registry import PLAYERS, split_spec
+from selfplay.players.specs import ENGINE, split_model_option
 from selfplay.training.loop import MAX_MINUTES
 from selfplay.training.run import MAX_TRAINING_GAMES, training_settings
 from selfplay.training.run_folder import read_settings, with_underscores
@@ -26,8 +28,10 @@ from selfplay.training.run_folder import read_settings, with_underscores
 MAX_ARMS, MAX_SEEDS, MAX_OPPONENTS, MAX_POINTS = 20, 100, 4, 12
 DEFAULT_SEEDS = 3
 
+_DIGEST_LETTERS = 16
 _ARM_NAME = re.compile(r"\w([\w .,+=()-]{0,38}[\w)])?")  # it also names a folder
 _SET_BY_THE_STUDY = ("game", "seed", "generations", *(name for name in COMMAND_FLAGS if name != "preset"))
+_FILE_SETTINGS = ("model", "method", "book", "init")
 _UNMEASURED = {"yardstick_games": 0, "verify_positions": 0}  # a run's own measurements would use up its time
 
 
@@ -79,7 +83,7 @@ class Plan:
             _check_keys(values)
             seeds, opponents = _seeds(values.pop("seeds", DEFAULT_SEEDS)), values.pop("opponents", "heuristic")
             shared, arms = _table(values.pop("settings", {}), "[settings]"), _arm_tables(values.pop("arms", {}))
-            plan = Plan(Terms(**values), seeds, _opponents(opponents), {}, path.parent)
+            plan = Plan(Terms(**values), seeds, _opponents(opponents), {}, path.absolute().parent)
             plan._check_matches()
             for name, own in arms.items():
                 with _within(f"arm {name}"):
@@ -99,9 +103,13 @@ class Plan:
 
     def player(self, opponent: str) -> str:
         """Return an opponent's name for `play_match`, which differs if it is a path relative to the study's file."""
-        name = split_spec(opponent)[0]
-        is_relative = not name.startswith(ENGINE) and name not in load_game(self.game).hand_weighted
-        return str(self.folder / opponent) if is_relative and (self.folder / name).exists() else opponent
+        name, options = split_spec(opponent)
+        if name.startswith(ENGINE) or name in (*PLAYERS, *load_game(self.game).hand_weighted):
+            return opponent
+        options, file = split_model_option(options)
+        options += f",model={self._located(file)}" if file else ""
+        is_path = (self.folder / user_path(name)).exists()
+        return f"{self._located(name) if is_path else name}@{options}".removesuffix("@")
 
     def differences(self) -> dict[str, dict[str, Any]]:
         """Return each setting in which the arms differ, with its value by arm. It is None where an arm lacks it."""
@@ -111,10 +119,14 @@ class Plan:
 
     def fingerprint(self, arm: str) -> dict[str, Any]:
         """Return, by name, all that decides an arm's measurements apart from the seed."""
-        named = [self.game, *(str(self.arms[arm].given.get(key)) for key in ("model", "method"))]
-        code = {f"the text of {Path(x).name}": Source.read(Path(x)).digest for x in named if is_python_file(x)}
-        terms = {f"the study's {name}": getattr(self.terms, name) for name in Terms.flags()}
-        return {**terms, "the opponents": self.opponents, **self.arms[arm].settings, **code}
+        given, terms = self.arms[arm].given, self.terms
+        files = {"game": self.game, "openings": self.match_options()["openings"]}
+        files |= {key: given.get(key) for key in _FILE_SETTINGS}
+        files |= {f"opponent {each}": split_spec(self.player(each))[0] for each in self.opponents}
+        paths = {key: Path(name) for key, name in files.items() if name and Path(name).is_absolute()}
+        hashes = {f"hash of {key}": _digest(path) for key, path in paths.items()}
+        own = {f"study's {name}": getattr(terms, name) for name in Terms.flags()}
+        return {**own, "opponents": self.opponents, **self.arms[arm].settings, **hashes}
 
     def _arm(self, written: dict[str, Any]) -> Arm:
         given: dict[str, Any] = _UNMEASURED | written
@@ -134,6 +146,14 @@ class Plan:
 
     def _located(self, name: str) -> str:
         return str(self.folder / user_path(name))
+
+
+def _digest(path: Path) -> str:
+    """Return a short hash of a file, or of a run's champion. Code has the same hash in any encoding."""
+    if is_python_file(path.name):
+        return Source.read(path).digest[:_DIGEST_LETTERS]
+    with failing_to("read", path), (path / BEST if path.is_dir() else path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LETTERS]
 
 
 @contextmanager

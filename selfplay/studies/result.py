@@ -124,10 +124,10 @@ class StudyResult:
             for row, opponent in zip(panels, opponents, strict=True):
                 row[0].set(ylabel=f"score against {label(opponent)}", ylim=(0, 1.01))
                 for axes, (key, title) in zip(row, _AXES.items(), strict=True):
-                    axes.set(xlabel=title, xscale="log")
+                    axes.set(xlabel=f"{title} (log scale)", xscale="log")
                     axes.xaxis.set_major_formatter("{x:,.10g}")
                     axes.tick_params("x", which="minor", labelbottom=False)
-                    axes.xaxis.get_major_locator().set_params(subs=(1, 3))
+                    axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
                     axes.grid(alpha=0.25)
                     for index, arm in enumerate(arms):
                         curve = [each for each in self.summaries if (each.arm, each.opponent) == (arm, opponent)]

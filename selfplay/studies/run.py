@@ -91,11 +91,14 @@ def _add_point(
     if "preset" in plan.arms[arm].given:  # its number of generations must not end the run early
         budget["generations"] = MAX_GENERATIONS
     where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_run, "device": device, **machine}
-    trained = run_training(plan.game, seed=seed, **plan.arms[arm].given, **budget, **where)
+    # A resumed run has its settings saved. Naming a user's network again would trace it again.
+    given = {name: value for name, value in plan.arms[arm].given.items() if name != "model" or not folder.holds_run}
+    trained = run_training(plan.game, seed=seed, **given, **budget, **where)
     if trained.interrupted:
         raise KeyboardInterrupt
-    scores = {}
-    for opponent in plan.opponents:
+    is_unchanged = run.points and run.points[-1].generations == trained.generations  # the generations are that long
+    scores = run.points[-1].scores if is_unchanged else {}
+    for opponent in () if is_unchanged else plan.opponents:
         # Each seed has openings of its own, so the interval over seeds also covers the luck of the openings.
         match = play_match(trained.best, plan.player(opponent), seed=seed, **plan.match_options(), **machine)
         if match.interrupted:

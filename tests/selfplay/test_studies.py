@@ -156,7 +156,9 @@ def test_paths_start_at_the_studys_file_and_edited_code_is_noticed(root, file, t
     assert plan.differences()["method"] == {"ga": "genetic.py", "td": "population"}
     before = plan.fingerprint("ga")
     (tmp_path / "genetic.py").write_text((tmp_path / "genetic.py").read_text().replace("< 0.5", "< 0.4"))
-    assert Plan.read(file).fingerprint("ga") != before
+    (tmp_path / "runaway.py").write_text((tmp_path / "runaway.py").read_text() + "# edited")
+    changed = [name for name, value in Plan.read(file).fingerprint("ga").items() if value != before[name]]
+    assert changed == ["hash of method", "hash of opponent runaway.py@depth=1"]
 
 
 @pytest.mark.parametrize("name", ["examples/thesis.toml", "benchmarks/methods.toml"])
