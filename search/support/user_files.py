@@ -54,6 +54,11 @@ class Source:
                 raise
         return sys.modules[name]
 
+    def allow_imports_beside(self) -> None:
+        """Let the file import the modules in its folder, as a script can. They never hide an installed package."""
+        if (folder := str(Path(self.path).parent)) not in sys.path:
+            sys.path.append(folder)
+
     def only_subclass(self, base: type[Base], described: str) -> type[Base]:
         """Run the text, and return the one subclass of `base` that it defines. It may define that class's bases too."""
         module = self.run()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from search.engine.trajectories import Trajectories
+from search.errors import SelfplayError, quoted
 from search.games import game_named
 from search.support.threads import Workers
 from selfplay.learners.settings import RunSettings
@@ -39,7 +40,7 @@ class GameTools(ABC):
 
     def __init__(self, settings: RunSettings, workers: Workers) -> None:
         self.game = game_named(settings.game)
-        self._counts = GameCounts()
+        self._counts, self._is_counting = GameCounts(), False
         self._opening_plies, self._variety = settings.opening_plies, settings.variety
         self._workers = workers
 
@@ -50,9 +51,9 @@ class GameTools(ABC):
     @contextmanager
     def counting(self) -> Iterator[GameCounts]:
         """Yield the totals of the games that are played inside the `with` block."""
-        self._counts = GameCounts()
+        self._counts, self._is_counting = GameCounts(), True
         yield self._counts
-        self._counts = GameCounts()
+        self._counts, self._is_counting = GameCounts(), False
 
     def play(
         self,
@@ -76,6 +77,7 @@ class GameTools(ABC):
         Returns:
             Each member's mean score, from 0 (lost every game, or played none) to 1, and the games.
         """
+        pairings = _checked_indices(pairings, members)
         starts = self._starts(len(pairings) // rounds, rng)
         schedule = Schedule.paired(pairings, starts[np.tile(np.arange(len(starts)), rounds)], rng)
         played = self._play(members, schedule, depth, options)
@@ -87,6 +89,8 @@ class GameTools(ABC):
         self, members: np.ndarray, games: int, depth: int, rng: np.random.Generator, **options: Any
     ) -> tuple[np.ndarray, Trajectories]:
         """Play every member against every other equally often, in at least `games` games. The rest is as for `play`."""
+        if len(members) < 2:
+            raise SelfplayError("a round robin needs at least two members")
         pairings = np.array(list(itertools.combinations(range(len(members)), 2)))
         pairings = np.tile(pairings, (math.ceil(games / (2 * len(pairings))), 1))
         return self.play(members, pairings, depth, rng, **options)
@@ -104,7 +108,7 @@ class GameTools(ABC):
 
         The member in column 0 moves first. A game is a draw after `max_plies`. The other arguments are as for `play`.
         """
-        schedule = Schedule.single(seats, self._starts(len(seats), rng), rng, max_plies)
+        schedule = Schedule.single(_checked_indices(seats, members), self._starts(len(seats), rng), rng, max_plies)
         return self._play(members, schedule, depth, options)
 
     def _starts(self, count: int, rng: np.random.Generator) -> StartPositions:
@@ -118,3 +122,17 @@ class GameTools(ABC):
         self._counts.draws += int(np.sum(played.outcomes == 0))
         self._counts.plies += len(played.moves)
         return played
+
+
+def check_members(members: np.ndarray) -> None:
+    """Refuse a single vector in place of a population."""
+    if not len(members) or np.ndim(members[0]) != 1:
+        raise SelfplayError("members must have a vector of weights in each row: for one network, pass weights[None]")
+
+
+def _checked_indices(rows: np.ndarray, members: np.ndarray) -> np.ndarray:
+    check_members(members)
+    rows = np.asarray(rows)
+    if rows.shape[1:] != (2,) or rows.dtype.kind not in "iu" or not np.isin(rows, range(len(members))).all():
+        raise SelfplayError(f"each row must hold two members' indices, from 0 to {len(members) - 1}: {quoted(rows)}")
+    return rows

@@ -13,9 +13,10 @@ from models.model import Model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
+from search.errors import SelfplayError
 from search.support.threads import Workers
 from selfplay.learners import gradient
-from selfplay.learners.game_tools import GameTools
+from selfplay.learners.game_tools import GameTools, check_members
 from selfplay.learners.gradient import TrainingSet
 from selfplay.learners.returns import lambda_returns, quiet_plies
 from selfplay.learners.settings import Settings
@@ -70,7 +71,12 @@ class LearnerTools(GameTools):
         return model if weights is None else model.load_vector(weights)
 
     def initial_weights(self, rng: np.random.Generator) -> np.ndarray:
-        """Return weights to start from: those of `--init`, or of a user's own network, or else random ones."""
+        """Return weights to start from: those of `--init`, or of a user's own network, or else random ones.
+
+        Only `start` may call this, because a resumed run no longer has the first two.
+        """
+        if self._is_counting:
+            raise SelfplayError("only start may call initial_weights: keep them in the state, or use random_weights")
         self.gave_initial_weights = True
         return self._initialiser(rng)
 
@@ -110,6 +116,8 @@ class LearnerTools(GameTools):
 
     def training_sets(self, played: Trajectories, trace_decays: Iterable[float]) -> list[TrainingSet]:
         """Build a training set for each λ. They share their positions, so each further one costs little."""
+        if not isinstance(played, Trajectories):
+            raise SelfplayError("pass the games alone, as in: scores, games = tools.play(...)")
         is_quiet = quiet_plies(self.game, played)
         states = played.states[is_quiet]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
@@ -153,6 +161,7 @@ class LearnerTools(GameTools):
             loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng)
             return model.vector(), loss
 
+        check_members(members)
         jobs = zip(members, training_sets, rates, rng.spawn(len(members)), strict=True)
         # Torch can crash when two threads use Apple's GPU at once.
         results = map(fit_one, jobs) if self.device.type == "mps" else self._workers.map(fit_one, jobs)

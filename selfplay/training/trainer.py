@@ -87,7 +87,7 @@ def _check_step(step: object, method: str) -> None:
         raise SelfplayError(f"a learner's {method} must return Step(state, candidate, curves), not {quoted(step)}")
     for name, array in {"candidate": step.candidate, **step.state}.items():
         if not (isinstance(array, np.ndarray | np.generic) and array.dtype.kind in "biuf"):
-            raise SelfplayError(f"the {name} from a learner's {method} must be a NumPy array of real numbers")
+            raise SelfplayError(f"{quoted(name)} from a learner's {method} must be a NumPy array of real numbers")
     for tag, value in step.curves.items():
         if not isinstance(value, Real):
             raise SelfplayError(f"the curve {tag} needs a single number, not {quoted(value)}")

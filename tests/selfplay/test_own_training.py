@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tomllib
 from dataclasses import dataclass
 
@@ -217,3 +218,37 @@ def test_a_dry_run_prints_the_settings_that_a_run_uses_and_writes_nothing(comman
 def test_a_limit_on_games_covers_the_whole_run(tmp_path):
     assert train(tmp_path, method="td", games=30, **QUIET).games == 48
     assert selfplay.run_training(out=tmp_path, resume=True, games=140).games == 144
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda tools, pair, rng: tools.play(pair, [(0, 2)], 1, rng), "from 0 to 1"),
+        (lambda tools, pair, rng: tools.play_once(pair, [(0, -1)], 1, rng), "from 0 to 1"),
+        (lambda tools, pair, rng: tools.play(pair[0], [(0, 0)], 1, rng), "in each row"),
+        (lambda tools, pair, rng: tools.play_round_robin(pair[:1], 2, 1, rng), "at least two"),
+        (lambda tools, pair, rng: tools.training_set(tools.play(pair, [(0, 1)], 1, rng), 1), "the games alone"),
+        (lambda tools, pair, rng: tools.initial_weights(rng), "only start"),
+    ],
+)
+def test_a_misused_tool_says_what_it_needs(call, cause, tmp_path):
+    class Misusing(learner_with(None)):
+        def step(self, state, generation, rng):
+            call(self.tools, np.stack([state["weights"]] * 2), rng)
+
+    with pytest.raises(SelfplayError, match=cause):
+        selfplay.run_training("tictactoe", method=Misusing, out=tmp_path, generations=1, **QUIET)
+
+
+@pytest.mark.slow
+def test_a_networks_file_may_import_its_neighbour_and_use_sparse_embeddings(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    (tmp_path / "neighbouring_layers.py").write_text(
+        "import torch\nclass Table(torch.nn.Embedding):\n    def forward(self, x):\n"
+        "        return super().forward(x.long() * torch.arange(x.shape[1])).sum(1)"
+    )
+    (tmp_path / "net.py").write_text(
+        "from neighbouring_layers import Table\ndef network(game):\n    return Table(18, 1, sparse=True)"
+    )
+    run = train(tmp_path / "run", "tictactoe", method="td", model=tmp_path / "net.py", **QUIET)
+    assert not np.array_equal(vector(run.best), vector(run.folder / "gen-0000.safetensors"))
