@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from models.settings import MlpSettings
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from search.support.settings import setting
@@ -20,6 +21,8 @@ from selfplay.learners.settings import GradientSettings, Settings, annealing, av
 from selfplay.learners.whitening import whiten
 
 MUTATION_ANNEALING = 0.3  # whitened mutations shrink as this power of the learning rate
+# The fields' defaults suit the model pairs in checkers. With any other model, these replace them.
+MLP_DEFAULTS = {"model": "mlp", "opening_plies": 10, "pair_games": 4, "broods": 10, "hall_share": 0.3}
 HALL_OF_FAME_SIZE = 8
 HALL_OF_FAME_EVERY = 5  # generations between additions
 
@@ -29,30 +32,36 @@ class EvolveSettings(Settings):
     """These are the settings of the method `evolve`."""
 
     model_defaults: ClassVar[Mapping[str, Any]] = {"hidden": 16}
-    model_by_game: ClassVar[Mapping[str, str]] = {"checkers": "pairs"}
 
+    model: str = Settings.with_default("model", "pairs")
     generations: int = Settings.with_default("generations", 240)
+    opening_plies: int = Settings.with_default("opening_plies", 20)
     title_games: int = Settings.with_default("title_games", 0)
     measure_every: int = Settings.with_default("measure_every", 5)
     population: int = setting(100, "Mutants sampled for each update.", 2, 2_000)
-    pair_games: int = setting(4, "Games for each pair of mutants; a multiple of 4.", 4, 100)
-    broods: int = setting(10, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
+    pair_games: int = setting(16, "Games for each pair of mutants; a multiple of 4.", 4, 100)
+    broods: int = setting(5, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
     mutation: float = setting(0.02, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
     anneal: int = GradientSettings.with_default("anneal", 240)
     averaging: float = averaging_setting()
     whitening: float = setting(
-        3_000.0,
+        600.0,
         "With the model pairs: how far mutations shrink where they would change the scores most; 0 for not at all.",
         0,
         10**6,
     )
-    hall_share: float = setting(0.3, "The share of updates whose mutants play earlier candidates, not each other.")
+    hall_share: float = setting(0.0, "The share of updates whose mutants play earlier candidates, not each other.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.population % 2 or self.pair_games % 4:
             raise SelfplayError("mutants come in pairs: population must be even, and pair_games a multiple of 4")
+
+    @classmethod
+    def defaults_with(cls, game: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        is_mlp = game != "checkers" or not given.keys().isdisjoint(MlpSettings.flags())
+        return {} if given.get("model", "mlp" if is_mlp else cls.model) == cls.model else MLP_DEFAULTS
 
     @property
     def network_count(self) -> int:

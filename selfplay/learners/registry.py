@@ -66,6 +66,7 @@ def register(learner: object) -> str:
 
 def learner_in(source: Source) -> str:
     """Run a user's file, register the one learner that it defines, and return that learner's name."""
+    source.allow_imports_beside()
     return register(source.only_subclass(Learner, "selfplay.Learner"))  # type: ignore[type-abstract]
 
 
@@ -74,7 +75,7 @@ def learner_named(name: object) -> type[Learner[Any]]:
     if isinstance(name, str) and (learner := LEARNERS.get(name) or _users_learners.get(name)):
         return learner
     error = unknown("method", str(name), LEARNERS)
-    raise SelfplayError(f"{error}. For a learner of your own, name its file with --method FILE.py")
+    raise SelfplayError(f"{error}. To start or resume with a learner of your own, give --method FILE.py")
 
 
 def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settings:
@@ -94,9 +95,8 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
     _check_names(given, method, game)
     taken = settings_class.takes_from_game or setting_names(method)
     suggested = {key: value for key, value in defaults_for(game).items() if key in taken}
-    if game.name in settings_class.model_by_game and given.keys().isdisjoint(MODEL_FLAGS):
-        suggested["model"] = settings_class.model_by_game[game.name]
-    values = {**settings_class.model_defaults, **suggested, **given, "game": game.name, "method": method}
+    defaults = {**settings_class.model_defaults, **settings_class.defaults_with(game.name, given), **suggested}
+    values = {**defaults, **given, "game": game.name, "method": method}
     settings = settings_class(**{name: value for name, value in values.items() if name not in MODEL_FLAGS})
     model_settings_type = model_settings_class(settings.model)
     for name in flags:
@@ -111,7 +111,10 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
 def _check_names(given: Iterable[str], method: str, game: "Game") -> None:
     for key in set(given).difference(setting_names(method)):
         if owners := [other for other in LEARNERS if key in setting_names(other)]:
-            raise SelfplayError(f"{key} is a setting of {' and '.join(owners)}, not of the method {method}")
+            listed = " and ".join(filter(None, [", ".join(owners[:-1]), owners[-1]]))
+            raise SelfplayError(f"{key} is a setting of {listed}, not of the method {method}")
+        if method not in LEARNERS and hasattr(learner_named(method).settings_class, key):
+            raise SelfplayError(f"to make {key} a setting, declare it as {key}: TYPE = selfplay.setting(default, help)")
         raise unknown("setting", key, setting_names(method))
     every_name = dict.fromkeys(name for other in LEARNERS for name in setting_names(other))
     for key in defaults_for(game).keys() - every_name.keys():

@@ -96,7 +96,6 @@ class Settings(RunSettings):
     # for learning from returns, so other methods take only these two.
     takes_from_game: ClassVar[tuple[str, ...] | None] = ("match_depth", "verify_positions")
     model_defaults: ClassVar[Mapping[str, Any]] = {}  # this method's defaults for settings of the model
-    model_by_game: ClassVar[Mapping[str, str]] = {}  # the default model in these games, unless a model's shape is given
     # What the runs of earlier releases did, for settings that those releases lacked and that now default otherwise.
     earlier_defaults: ClassVar[Mapping[str, Any]] = {}
 
@@ -111,6 +110,11 @@ class Settings(RunSettings):
     def model_settings_in_use(self) -> ModelSettings:
         """These are the model's settings, including any that the method chooses for it."""
         return self.model_settings
+
+    @classmethod
+    def defaults_with(cls, game: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the defaults that depend on the game's name, or on the settings that the user gave."""
+        return {}
 
     def new_model(self) -> "Model":
         """Build the model that is to be trained, with all its weights zero."""
