@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -103,11 +104,14 @@ def test_a_stopped_study_resumes_to_the_same_result_and_refuses_other_terms(file
             selfplay.run_study(file, out=tmp_path / "parts")
 
 
-def test_a_budget_of_time_is_spent_by_every_arm(file, tmp_path):
-    file.write_text(STUDY.replace("games = 24", "minutes = 0.005").replace("[3, 4]", "1"))
-    rows = selfplay.run_study(file, out=tmp_path / "out").rows
-    assert all(row["seconds"] >= 0.12 * row["point"] for row in rows)
+def test_a_budget_of_time_counts_what_a_run_has_already_spent(file, tmp_path):
+    file.write_text(STUDY.replace("games = 24", "minutes = 0.01").replace("[3, 4]", "1"))
+    with mock.patch.object(study_run, "run_training", wraps=study_run.run_training) as run_training:
+        rows = selfplay.run_study(file, out=tmp_path / "out").rows
+    expected = [minutes for row in rows[::2] for minutes in (0.005, max(0.01 - row["seconds"] / 60, 0))]
+    assert [call.kwargs["minutes"] for call in run_training.call_args_list] == pytest.approx(expected)
     assert len(rows) == 4
+    assert all(row["games"] for row in rows)
 
 
 def test_stored_measurements_of_version_1_are_reported_without_training_again(root, tmp_path):

@@ -230,7 +230,7 @@ def test_no_time_means_no_generations(tmp_path):
         ),
         ({"game": "grundy-300", "generation_games": 200_000}, "the limit for generation_games is 4,473"),
         ({"method": "magic"}, "unknown method"),
-        ({"method": "td", "population": 4}, "a setting of population and evolve and fogel, not of the method td"),
+        ({"method": "td", "population": 4}, "a setting of population, evolve and fogel, not of the method td"),
         ({"selection": "reslts"}, "Did you mean results"),
         ({"method": "fogel", "population": 5}, "must be even"),
         ({"method": "samuel", "game": "othello"}, "terms are for checkers"),
