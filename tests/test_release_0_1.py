@@ -29,9 +29,6 @@ CODE_BLOCKS = (RELEASE / "source/code-blocks.md").read_text("utf-8")
 PROGRAMS = re.findall(r"^(\S+)\n\n```python\n(.*?)```", CODE_BLOCKS, re.DOTALL | re.MULTILINE)
 COMMAND_LINES = [shlex.split(line, comments=True)[1:] for line in re.findall("^selfplay .*", CODE_BLOCKS, re.MULTILINE)]
 
-# The manual of 0.1.0 promised only the attributes that it showed. It showed none of these.
-UNDOCUMENTED_AND_CHANGED = {"selfplay.Game.spell_line", "selfplay.kit.GridGame.spell_line", "selfplay.Thought.found_by"}
-
 
 @pytest.fixture
 def release(tmp_path, monkeypatch):
@@ -176,7 +173,7 @@ def test_the_public_names_remain_with_their_parameters(today):
         for name, old in INTERFACE["signatures"].items()
         if name not in found or not takes_the_same_calls(old, found[name])
     }
-    assert changed.keys() <= UNDOCUMENTED_AND_CHANGED, changed
+    assert not changed
 
 
 def test_the_commands_keep_their_flags_and_defaults(today):

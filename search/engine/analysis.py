@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from search.engine import root
-from search.engine.searcher import Searcher, SearchState, Thought, best_thought, thought_from
+from search.engine.searcher import Searcher, SearchState, Thought, thought_from
 from search.engine.structs import ANALYSE, RANK_MOVES, RANKED_MOVE
 from search.pointers import address
 from search.position import Position
@@ -35,7 +35,7 @@ class Analysis:
     def deepening(self) -> Iterator[Thought]:
         """Yield the best move after each depth, and the best so far if a limit interrupts a depth."""
         for _ in self._passes(ANALYSE):
-            yield best_thought(self._position, self._search)
+            yield Thought.found_by(self._search, self._position, self._search["depth"])
 
     def ranking(self) -> list[Thought]:
         """Return every move with its exact score, the best first, from the last depth that was finished."""

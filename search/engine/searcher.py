@@ -51,17 +51,17 @@ class Thought:
     depth: int = 0
     nodes: int = 0
 
+    @staticmethod
+    def found_by(search: np.void, position: Position, depth: int) -> "Thought":
+        """Return the best move that a compiled search's `SEARCH` struct holds, after it has completed `depth`."""
+        line = search["lines"][0, : search["line_ends"][0]]
+        return thought_from(position, line, search["score"], depth, search["nodes"])
+
 
 def thought_from(position: Position, line: np.ndarray, score: float, depth: int, nodes: int) -> Thought:
     """Build a `Thought` from a compiled search's results, in which `line` holds move codes."""
-    moves = position.game.spell_line(position.state, position.side, line.tolist())
+    moves = position.game.spell_moves(position.state, position.side, line.tolist())
     return Thought(moves[0], float(score) + 0.0, moves, int(depth), int(nodes))  # adding 0.0 turns -0.0 into 0.0
-
-
-def best_thought(position: Position, search: np.void) -> Thought:
-    """Return the best move that this `SEARCH` struct holds."""
-    line = search["lines"][0, : search["line_ends"][0]]
-    return thought_from(position, line, search["score"], search["depth"], search["nodes"])
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Searcher:
         interruptibly(search_until)
         search_state.check()
         search = search_state.searches[0]
-        thought = best_thought(position, search)
+        thought = Thought.found_by(search, position, search["depth"])
         # The search's score belongs to the best move, so a random move reports the static evaluation instead.
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 

@@ -85,9 +85,13 @@ class GameNotation(GameRules):
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
         return position
 
-    def spell_line(self, state: State, side: int, moves: Sequence[int]) -> list[str]:
+    def spell_moves(self, state: State, side: int, moves: Sequence[int]) -> list[str]:
         """Return the notation for a sequence of move codes that is played from this state and side to move."""
         return list(map(self.spell, moves, self.sides_along(state, side, moves)))
+
+    def spell_line(self, moves: Sequence[int], side: int) -> list[str]:
+        """Do the same for moves that the sides make in turn, beginning with `side`."""
+        return [self.spell(move, (side + ply) % 2) for ply, move in enumerate(moves)]
 
     @cached_property
     def spell(self) -> Callable[[int, int], str]:

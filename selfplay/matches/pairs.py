@@ -39,8 +39,8 @@ class Pair:
     def lines(self) -> list[tuple[str, ...]]:
         """Return the moves of each game as text, including the opening's moves."""
         opening = self.opening
-        spell_line = functools.partial(opening.origin.game.spell_line, opening.state, opening.side)
-        return [(*opening.moves, *spell_line(line.tolist())) for line in self.played.lines()]
+        spell_moves = functools.partial(opening.origin.game.spell_moves, opening.state, opening.side)
+        return [(*opening.moves, *spell_moves(line.tolist())) for line in self.played.lines()]
 
     def records(self, names: Sequence[str], first_round: int) -> Iterator[Record]:
         """Yield a game record for each game. Each move's comment is the score that its player gave it."""

@@ -50,7 +50,7 @@ def test_both_draw_rules_end_compiled_games_where_positions_say(checkers):
         np.cumsum(played.lengths) - played.lengths, played.lines(), played.outcomes, strict=True
     ):
         position = selfplay.Position(checkers, tuple(played.states[start].tolist()), 0)
-        for move in checkers.spell_line(position.state, 0, line.tolist()):
+        for move in checkers.spell_moves(position.state, 0, line.tolist()):
             position = position.play(move)
         assert position.outcome * (-1) ** len(line) == outcome
         endings.add("decided" if outcome else "repeated" if position.repetitions == 2 else "idle")
