@@ -6,7 +6,7 @@ from runs import logged_curves, train
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import selfplay
-from selfplay.matches.statistics import elo, score_interval
+from selfplay.matches.statistics import elo, expected_score, score_interval
 from selfplay.training.baselines import Baselines
 from selfplay.training.progress import performance_rating
 from selfplay.training.run_folder import RunFolder
@@ -48,7 +48,8 @@ def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tm
     rating = dict(logged_curves(tmp_path / "learns")["progress/elo"])
     match = selfplay.play_match(tmp_path / "learns", tmp_path / "learns/gen-0003.safetensors", depth=1, games=1_000)
     assert rating[9] > 300
-    assert rating[9] - rating[3] == pytest.approx(match.elo, abs=110)
+    # Compare scores, because near a clean sweep a few games move the Elo by hundreds.
+    assert expected_score(rating[9] - rating[3]) == pytest.approx(match.score, abs=0.14)
 
     train(tmp_path / "idle", **settings, generations=3, learning_rate=0)
     assert abs(logged_curves(tmp_path / "idle")["progress/elo"][-1][1]) < 80
