@@ -1,10 +1,17 @@
 """Very short training runs, and what they leave behind."""
 
+from contextlib import contextmanager
+
+import numpy as np
+import torch
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.util.tensor_util import make_ndarray
 
 import selfplay
-from selfplay.learners.registry import LEARNERS, setting_names
+from search.support.threads import open_workers
+from selfplay.learners.gradient import one_torch_thread
+from selfplay.learners.registry import LEARNERS, setting_names, settings_from
+from selfplay.learners.tools import LearnerTools
 from selfplay.training.run_folder import RunFolder
 
 TINY = {
@@ -65,3 +72,17 @@ def repeatable_curves(folder):
 
 def logged_steps(folder):
     return {tag: [step for step, _ in curve] for tag, curve in logged_curves(folder).items()}
+
+
+@contextmanager
+def learner_of(**given):
+    settings = settings_from(given)
+    with open_workers() as workers, one_torch_thread():
+        yield LEARNERS[settings.method](settings, LearnerTools(settings, workers, torch.device("cpu")))
+
+
+def steps(learner, generations, seed=0):
+    rng = np.random.default_rng(seed)
+    yield (step := learner.start(rng))
+    for generation in range(1, generations + 1):
+        yield (step := learner.step(step.state, generation, rng))

@@ -2,34 +2,17 @@
 
 import itertools
 import json
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 import torch
+from runs import learner_of, steps
 
 import selfplay
 from search.engine.trajectories import Trajectories
-from search.support.threads import open_workers
 from selfplay.learners import fogel, samuel
 from selfplay.learners.book_moves import BookMoves, read_book
-from selfplay.learners.gradient import one_torch_thread
-from selfplay.learners.registry import LEARNERS, settings_from
-from selfplay.learners.tools import LearnerTools
-
-
-@contextmanager
-def learner_of(**given):
-    settings = settings_from(given)
-    with open_workers() as workers, one_torch_thread():
-        yield LEARNERS[settings.method](settings, LearnerTools(settings, workers, torch.device("cpu")))
-
-
-def steps(learner, generations, seed=0):
-    rng = np.random.default_rng(seed)
-    yield (step := learner.start(rng))
-    for generation in range(1, generations + 1):
-        yield (step := learner.step(step.state, generation, rng))
+from selfplay.learners.registry import settings_from
 
 
 @pytest.mark.parametrize(

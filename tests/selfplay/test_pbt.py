@@ -1,27 +1,18 @@
 """Population-based training selects its members' learning rate and λ by game results."""
 
-from contextlib import contextmanager
-
 import numpy as np
 import pytest
-import torch
+import runs
 from runs import logged_curves, train
 
 import selfplay
-from search.support.threads import open_workers
-from selfplay.learners.gradient import one_torch_thread
 from selfplay.learners.population import pbt
-from selfplay.learners.registry import LEARNERS, settings_from
-from selfplay.learners.tools import LearnerTools
 
 pytestmark = pytest.mark.usefixtures("quick_pictures")
 
 
-@contextmanager
 def learner_of(**given):
-    settings = settings_from({"hidden": 256, "depth": 1, **given})  # the shape of `pretrained`
-    with open_workers() as workers, one_torch_thread():
-        yield LEARNERS["population"](settings, LearnerTools(settings, workers, torch.device("cpu")))
+    return runs.learner_of(**{"hidden": 256, "depth": 1, **given})  # the shape of `pretrained`
 
 
 def state_with(learner, strengths):
