@@ -34,16 +34,16 @@ class EvolveSettings(Settings):
     model_defaults: ClassVar[Mapping[str, Any]] = {"hidden": 16}
 
     model: str = Settings.with_default("model", "pairs")
-    generations: int = Settings.with_default("generations", 240)
+    generations: int = Settings.with_default("generations", 160)
     opening_plies: int = Settings.with_default("opening_plies", 20)
     title_games: int = Settings.with_default("title_games", 0)
-    measure_every: int = Settings.with_default("measure_every", 5)
+    measure_every: int = Settings.with_default("measure_every", 10)
     population: int = setting(100, "Mutants sampled for each update.", 2, 2_000)
     pair_games: int = setting(16, "Games for each pair of mutants; a multiple of 4.", 4, 100)
     broods: int = setting(5, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
     mutation: float = setting(0.02, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
-    anneal: int = GradientSettings.with_default("anneal", 240)
+    anneal: int = GradientSettings.with_default("anneal", 160)
     averaging: float = averaging_setting()
     whitening: float = setting(
         600.0,
