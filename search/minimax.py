@@ -57,8 +57,8 @@ def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int, mover
     """Return the value that the side to move gets without moving (-inf if it must move), and the moves to try."""
     if position.payoff is not None:
         return finished_score(position.payoff, ply), []
-    if position.repetitions and ply > 0:
-        return 0.0, []  # a side that can repeat a position once can repeat it again, so this counts as a draw
+    if position.state in position.history[-2 : -ply - 1 : -2]:
+        return 0.0, []  # a side that can repeat a position within the search can repeat it again, so this is a draw
     if depth > 0 or position.status == FORCED:
         return -math.inf, position.moves()
     noisy = position.noisy_moves()

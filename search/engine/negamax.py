@@ -24,6 +24,7 @@ from search.rules import (
     MOVE,
     NOISY,
     QUIET,
+    REPETITIONS_TO_DRAW,
     STATE,
     WIDE_QUIESCENCE,
     child_at,
@@ -82,12 +83,17 @@ def repetitions(search: Struct, key: int, index: int, reversible: int) -> int:
 def _is_drawn_by_rule(search: Struct, state: Words, ply: int, reversible: int) -> bool:
     """Say whether a position is drawn by repetition or by too many reversible plies.
 
-    A side that can repeat a position once can repeat it again, so the first repetition already counts as a draw.
+    A side that can repeat a position within the search can repeat it again, so that already counts as a draw. The moves
+    before the root may have been mistakes, so a position from there must occur as often as the rules say.
     """
     rules = search.rules
     if reversible >= rules.max_idle_plies:
         return True
-    return reversible > 1 and repetitions(search, key_of(rules, state), search.root + ply, reversible) > 0
+    if reversible <= 1:
+        return False
+    key, index = key_of(rules, state), search.root + ply
+    count = repetitions(search, key, index, reversible)
+    return count > 0 and (count + 1 >= REPETITIONS_TO_DRAW or repetitions(search, key, index, min(ply, reversible)) > 0)
 
 
 @compiled

@@ -15,6 +15,7 @@ from search.engine.searcher import Searcher
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION, WIN, Evaluator
 from search.game import Kernels
+from search.games import load_game
 from search.games.checkers import Checkers, moves
 from search.minimax import alphabeta, minimax
 from search.rules import FORCED, TENSE
@@ -155,13 +156,27 @@ def test_quicker_wins_are_preferred(tictactoe):
     assert len({think(position, 9, seed=seed, quick_wins=False).move for seed in range(20)}) > 1
 
 
-def test_the_side_behind_seeks_a_repetition_and_the_side_ahead_avoids_it(checkers):
-    behind = checkers.parse("B:WK32,K31:BK1").play("1-5").play("32-28").play("5-1").play("28-32")
-    assert (think(behind, 4).move, think(behind, 4).score) == ("1-5", 0)
-    assert think(behind, 4, repetition=False).score == -1.5
-    ahead = checkers.parse("B:WK32,K31:BK1").play("1-5").play("32-28").play("5-1")
+def test_the_side_behind_seeks_a_third_occurrence_and_the_side_ahead_avoids_it(checkers):
+    def after(moves):
+        return functools.reduce(lambda position, move: position.play(move), moves, checkers.parse("B:WK32,K31:BK1"))
+
+    shuffle = ["1-5", "32-28", "5-1", "28-32"]
+    assert think(after(shuffle), 2).score == -1.5  # 1-5 would bring only a second occurrence
+    ahead = after([*shuffle, *shuffle[:3]])
     assert "28-32" not in {think(ahead, 4, seed=seed).move for seed in range(40)}
     assert "28-32" in {think(ahead, 4, seed=seed, repetition=False).move for seed in range(40)}
+    behind = after(["1-6", "32-27", "6-9", "27-32", "9-5", "32-28", "5-9", "28-32", "9-5", "32-27", "5-1", "27-32"])
+    assert (think(behind, 4).move, think(behind, 4).score) == ("1-5", 0)
+    assert think(behind, 4, repetition=False).score == -1.5
+
+
+def test_a_position_that_stood_once_before_the_root_is_no_draw_yet():
+    position = load_game("chess").parse("3r2k1/pp3pp1/7p/8/8/7P/5PP1/2R3K1 w - - 0 1")
+    for move in ("c1d1", "g8h8", "d1c1", "h8g8"):
+        position = position.play(move)
+    thought = think(position, 4)
+    assert thought.move != "c1d1"  # it loses the rook
+    assert thought.score < 0
 
 
 def test_the_search_sees_the_idle_limit_coming(checkers):
