@@ -12,7 +12,6 @@ from search.rules import (
     DRAWN,
     FLAGS,
     MOVE,
-    NOISY,
     REPETITIONS_TO_DRAW,
     STATE,
     copy_words,
@@ -97,6 +96,6 @@ def make_move(search: Struct, made: Struct, next_state: Words, mover: int, rever
     """Record the search's chosen move in the `PLY` struct `made`. Return the new `mover` and `reversible`."""
     child = root_child(search, search.child)
     made.move, made.score, made.mover = child[MOVE], search.score, mover
-    made.is_random, made.is_noisy = search.is_random, child[FLAGS] & NOISY != 0
+    made.is_random, made.is_noisy = search.is_random, search.is_noisy
     copy_words(advance(child, STATE), next_state, search.rules.state_words)
     return mover_after(mover, child[FLAGS]), reversible_after(child, reversible)

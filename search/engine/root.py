@@ -18,7 +18,7 @@ from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE,
 from search.engine.table import clear_table
 from search.evaluator import OPPONENT, SEARCHER, WIN
 from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
-from search.rules import EXTRA_TURN, FLAGS, MOVE, STATE, child_at, copy_words, expand, key_of, mover_after
+from search.rules import EXTRA_TURN, FLAGS, MOVE, NOISY, STATE, child_at, copy_words, expand, key_of, mover_after
 
 _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
@@ -66,6 +66,7 @@ def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversibl
     if search.child == NO_CHILD:
         return
     deepen(searches, seat, position, seed, search.options.depth)
+    search.is_noisy = root_child(search, search.child)[FLAGS] & NOISY != 0
     search.is_random = fraction(mix(seed, _NOISE_STREAM)) < search.options.noise
     if search.is_random:
         _choose_at_random(search, pointer(position), seed)

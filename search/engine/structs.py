@@ -48,7 +48,7 @@ PLY = np.dtype(
         ("score", np.float32),  # the search's value of the position, for the side that moved
         ("mover", np.int8),  # 0 for the player who moved first in this game, else 1
         ("is_random", np.bool_),  # whether a random move was played in place of the best
-        ("is_noisy", np.bool_),  # whether quiescence follows this move, as it does a capture
+        ("is_noisy", np.bool_),  # whether quiescence follows the best move, as it does a capture
     ],
     align=True,
 )
@@ -79,6 +79,7 @@ SEARCH = np.dtype(
         ("is_decided", np.bool_),  # whether a deeper pass could not change the result
         ("move_count", np.int64),  # the number of legal moves at the root
         ("is_random", np.bool_),
+        ("is_noisy", np.bool_),  # whether quiescence follows the best move, even if a random one replaces it
         ("child", np.int64),  # the index of the chosen move among the root's children
         ("score", np.float64),
         ("depth", np.int64),

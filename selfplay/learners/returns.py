@@ -10,7 +10,7 @@ from search.rules import FORCED
 
 
 def quiet_plies(game: Game, played: Trajectories) -> np.ndarray:
-    """Return a mask of the plies at which no capture was forced, and quiescence search would not follow the move."""
+    """Return a mask of the plies at which no capture was forced, and the best move was not a noisy one."""
     return (game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
 
 

@@ -68,3 +68,13 @@ def test_games_depend_on_neither_workers_nor_earlier_games(game, monkeypatch):
 def test_noise_is_the_share_of_random_moves(checkers):
     played = play(checkers, [selfplay.load_player("material@depth=1,noise=0.2", checkers)] * 2, 100)
     assert played.plies["is_random"].mean() == pytest.approx(0.2, abs=0.02)
+
+
+def test_a_position_is_noisy_by_its_best_move_even_when_a_random_one_is_played():
+    chess = selfplay.load_game("chess")
+    hanging_queen = chess.parse("6k1/5ppp/8/8/3q4/8/P4PPP/3R2K1 w - - 0 1")
+    player = selfplay.load_player("material@depth=1,noise=1", chess)
+    schedule = Schedule.single([0, 0], StartPositions.of([hanging_queen] * 10), np.random.default_rng(0), 1)
+    played = schedule.play(searcher.Lineup(chess, [player.searcher]), np.zeros(1, np.int64))
+    assert len(set(played.moves)) > 1
+    assert played.plies["is_noisy"].all()
