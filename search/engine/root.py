@@ -65,7 +65,8 @@ def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversibl
     begin(searches, seat, position, reversible, seed)
     if search.child == NO_CHILD:
         return
-    deepen(searches, seat, position, seed, search.options.depth)
+    if search.options.noise < 1 or search.options.by_depth_alone:  # training needs a score even for a random move
+        deepen(searches, seat, position, seed, search.options.depth)
     search.is_noisy = root_child(search, search.child)[FLAGS] & NOISY != 0
     search.is_random = fraction(mix(seed, _NOISE_STREAM)) < search.options.noise
     if search.is_random:
@@ -94,6 +95,9 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
         if _is_finished(search):
             break
         depth = _next_depth(search)
+        # The first of several passes ignores the limits, so that the answer is never a random move.
+        is_first = search.depth == 0 and (search.options.deepening or search.task != CHOOSE_MOVE)
+        search.next_check = UNLIMITED if is_first else 0
         if search.task == RANK_MOVES:
             _score_every_move(search, state, depth)
         else:
@@ -216,7 +220,6 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
 @compiled
 def _score_every_move(search: Struct, state: Words, depth: int) -> None:
     """Make one pass that writes each root move's exact score and line to the buffer at `ranking_at`."""
-    search.next_check = UNLIMITED if depth == 1 else 0  # the first pass ignores the limits, so that there is an answer
     for index in range(expand(search.rules, state, words_at(search.stack_at))):
         child, ranked = root_child(search, index), _ranked_move_at(search.ranking_at + index * _RANKED_MOVE_BYTES)
         ranked.score = _search_move(search, child, depth, -math.inf, math.inf)

@@ -191,12 +191,18 @@ def test_ties_are_broken_evenly_by_the_seed(tictactoe):
     assert chosen[:20] == [think(tictactoe.start(), 2, seed=seed).move for seed in range(20)]
 
 
-@pytest.mark.parametrize("nodes", [1, 2, 10, 1_000, 54_321])
+@pytest.mark.parametrize("nodes", [10, 1_000, 54_321])
 def test_a_node_limit_is_kept_exactly(checkers, nodes):
     thought = think(checkers.start(), nodes=nodes)
     assert thought.nodes == nodes
     assert thought.move in checkers.start().moves()
     assert abs(thought.score) < 2
+
+
+@pytest.mark.parametrize("limit", [{"nodes": 1}, {"ms": 0.01}])
+def test_depth_one_is_finished_whatever_the_limit(limit):
+    hanging_queen = load_game("chess").parse("6k1/5ppp/8/8/3q4/8/P4PPP/3R2K1 w - - 0 1")
+    assert {think(hanging_queen, seed=seed, **limit).move for seed in range(10)} == {"d1d4"}
 
 
 @pytest.mark.parametrize("ms", [40, 160])
