@@ -177,7 +177,11 @@ def negamax(
             return stored_value(search, entry, ply)
         best_child = entry.child
 
-    # 5. In a selective search, prune by the static evaluation: razoring, ProbCut and reverse futility pruning.
+    # 5. In a selective search, prune a node that is too deep to give a quicker win than is known. Then prune by the
+    #    static evaluation: razoring, ProbCut and reverse futility pruning.
+    quickest_win = rules.max_payoff * WIN - ply - 1
+    if options.selective and options.quick_wins and alpha >= quickest_win:
+        return quickest_win
     null_window, scale = options.selective and is_null_window(alpha, beta), options.pruning_scale
     if null_window and depth > 0 and status != FORCED and abs(beta) + scale < MAX_EVALUATION:
         estimate, is_deep = evaluation(search, state, mover), depth > options.futility_depth

@@ -155,7 +155,8 @@ def _next_depth(search: Struct) -> int:
 @compiled
 def _is_decided(search: Struct, depth: int) -> bool:
     """Say whether the search can stop early, because a deeper pass could not change its answer."""
-    is_proved = abs(search.score) >= search.rules.max_payoff * WIN - depth
+    # Reductions may have hidden a quicker win, so a selective search goes on to twice the depth of the one it has.
+    is_proved = abs(search.score) >= search.rules.max_payoff * WIN - depth // (1 + search.options.selective)
     if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
         return not search.options.by_depth_alone and (is_proved or search.move_count == 1)
     return search.task == ANALYSE and is_proved

@@ -226,6 +226,13 @@ def test_a_search_by_budget_finds_the_shortest_win_and_stops(checkers):
     assert thought.nodes < 10**8
 
 
+@pytest.mark.parametrize("name", ["material", "heuristic"])
+def test_a_selective_search_does_not_settle_for_a_slower_mate(name):
+    position = load_game("chess").parse("8/8/8/5P2/R2p1N2/4n1r1/PP6/5k1K b - - 0 1")
+    thoughts = [think(position, name=name, nodes=100_000, seed=seed) for seed in range(5)]
+    assert {(thought.move, thought.score) for thought in thoughts} == {("e3g4", WIN - 3)}
+
+
 @pytest.mark.parametrize("limits", [{"depth": 0}, {"depth": 65}, {"depth": 2.5}, {"nodes": -1}, {"ms": math.nan}])
 def test_impossible_limits_are_refused(limits):
     with pytest.raises(SelfplayError, match=next(iter(limits))):
