@@ -6,7 +6,7 @@ import numpy as np
 
 from search.engine import root
 from search.engine.searcher import Searcher, SearchState, Thought, thought_from
-from search.engine.structs import ANALYSE, RANK_MOVES, RANKED_MOVE
+from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE
 from search.pointers import address
 from search.position import Position
 from search.support.threads import interruptibly
@@ -32,9 +32,12 @@ class Analysis:
         self._search = self.search_state.searches[0]
         self._state = np.array(position.state, np.int64)
 
-    def deepening(self) -> Iterator[Thought]:
-        """Yield the best move after each depth, and the best so far if a limit interrupts a depth."""
-        for _ in self._passes(ANALYSE):
+    def deepening(self, is_for_play: bool = False) -> Iterator[Thought]:
+        """Yield the best move after each depth, and the best so far if a limit interrupts a depth.
+
+        With `is_for_play`, the search saves time as it does in a game, for example when it has only one move.
+        """
+        for _ in self._passes(CHOOSE_MOVE if is_for_play else ANALYSE):
             yield Thought.found_by(self._search, self._position, self._search["depth"])
 
     def ranking(self) -> list[Thought]:

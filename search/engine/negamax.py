@@ -43,9 +43,9 @@ _EVALUATION_KEY = 2  # this is XORed into a key, to keep cached evaluations apar
 @compiled
 def out_of_budget(search: Struct) -> bool:
     """Check the node limit, the stop flag and the clock, and set and return `search.stopped`."""
-    search.next_check = min(search.nodes + NODES_BETWEEN_CHECKS, search.options.nodes)
+    search.next_check = min(search.nodes + NODES_BETWEEN_CHECKS, search.max_nodes)
     search.stopped = (
-        search.nodes >= search.options.nodes
+        search.nodes >= search.max_nodes
         or read_shared(words_at(search.stop_at)) != 0
         or (search.options.nanoseconds > 0 and nanoseconds(search.clock_at) >= search.deadline)
     )

@@ -22,6 +22,7 @@ from search.rules import EXTRA_TURN, FLAGS, MOVE, NOISY, STATE, child_at, copy_w
 
 _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
+_ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limits this many times smaller
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
@@ -81,10 +82,14 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     """
     search, state = searches[seat], pointer(position)
     search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
-    search.deadline = nanoseconds(search.clock_at) + search.options.nanoseconds
+    began = nanoseconds(search.clock_at)
+    search.max_nodes, search.deadline = search.options.nodes, began + search.options.nanoseconds
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
     search.depth, search.score = 0, evaluation(search, state, SEARCHER)
     _choose_at_random(search, state, seed)
+    if search.move_count == 1 and search.task == CHOOSE_MOVE:
+        search.max_nodes = -(-search.max_nodes // _ONLY_MOVE_SAVING)  # rounded up, since 0 means abandoned
+        search.deadline = began + search.options.nanoseconds // _ONLY_MOVE_SAVING
 
 
 @entry_point
@@ -97,7 +102,7 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
         depth = _next_depth(search)
         # The first of several passes ignores the limits, so that the answer is never a random move.
         is_first = search.depth == 0 and (search.options.deepening or search.task != CHOOSE_MOVE)
-        search.next_check = UNLIMITED if is_first else 0
+        search.next_check = UNLIMITED if is_first and search.max_nodes else 0  # unless the search was abandoned
         if search.task == RANK_MOVES:
             _score_every_move(search, state, depth)
         else:
@@ -117,7 +122,7 @@ def find_leaves(searches: np.ndarray, states: np.ndarray, movers: np.ndarray) ->
     rules, children = search.rules, words_at(search.stack_at)
     for row in range(len(states)):
         state, movers[row] = pointer(states[row]), SEARCHER
-        search.nodes, search.next_check, search.root = 0, 0, 0
+        search.nodes, search.next_check, search.max_nodes, search.root = 0, 0, UNLIMITED, 0
         negamax(search, state, children, 0, 0, SEARCHER, 0, -math.inf, math.inf)
         if search.stopped:
             return
@@ -158,7 +163,7 @@ def _is_decided(search: Struct, depth: int) -> bool:
     # Reductions may have hidden a quicker win, so a selective search goes on to twice the depth of the one it has.
     is_proved = abs(search.score) >= search.rules.max_payoff * WIN - depth // (1 + search.options.selective)
     if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
-        return not search.options.by_depth_alone and (is_proved or search.move_count == 1)
+        return not search.options.by_depth_alone and is_proved
     return search.task == ANALYSE and is_proved
 
 

@@ -233,7 +233,7 @@ class SearchState:
     def abandon(self, cause: BaseException) -> None:
         """End the running search from inside an evaluator's callback. `check` then raises `cause`."""
         self._failure = self._failure or cause
-        self.searches["options"]["nodes"] = self.searches["next_check"] = 0
+        self.searches["max_nodes"] = self.searches["next_check"] = 0
 
     def check(self) -> None:
         """Raise the exception that was passed to `abandon`, if there was one, and forget it."""

@@ -73,6 +73,7 @@ SEARCH = np.dtype(
         # These fields enforce the limits, which are checked when `nodes` reaches `next_check`.
         ("nodes", np.int64),
         ("next_check", np.int64),
+        ("max_nodes", np.int64),
         ("deadline", np.int64),
         ("stopped", np.bool_),
         # These fields hold the result so far.

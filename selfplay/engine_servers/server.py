@@ -123,17 +123,15 @@ class Server(ABC):
         """Search, report each depth, and send the move. This runs on the search thread."""
         began, line = time.perf_counter(), []
         try:
-            for thought in self._thoughts(player, position):
+            for thought in self._thoughts(player, position, is_analysis):
                 line = thought.line or [thought.move]
                 self._send_info(thought, time.perf_counter() - began)
-                if len(position.moves()) == 1 and not is_analysis:
-                    break
         except Exception as error:  # A user's evaluator may raise anything, and the client still needs a reply.
             self._send_error(str(error))
         self._may_answer.wait()
         self._send_move(line)
 
-    def _thoughts(self, player: Player, position: Position) -> Iterator[Thought]:
+    def _thoughts(self, player: Player, position: Position, is_analysis: bool) -> Iterator[Thought]:
         """Return an iterator over the player's choice at each depth, or over its only choice if it does not deepen."""
         is_over = position.outcome is not None  # If the client plays on in a finished game, any legal move will do.
         if is_over or (isinstance(player, SearchPlayer) and self._random.random() < player.searcher.noise):
@@ -142,7 +140,7 @@ class Server(ABC):
             return iter([player.think(position)])
         analysis = Analysis(player.searcher, position, self._seed, self._stop, self._search_state)
         self._search_state = analysis.search_state
-        return analysis.deepening()
+        return analysis.deepening(is_for_play=not is_analysis)
 
     def _send_line(self, line: str) -> None:
         with self._write_lock:

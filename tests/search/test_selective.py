@@ -55,3 +55,14 @@ def test_each_threshold_is_an_option_that_changes_the_search(checkers, option):
     assert nodes(default) != nodes(default + 1 if isinstance(default, int) else 2 * default)
     with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
         nodes(-1)
+
+
+def test_an_only_move_is_played_quickly_and_with_a_believable_score(checkers):
+    player, drawn = (
+        selfplay.load_player("pretrained@nodes=300000"),
+        checkers.parse("B:W5,14,18,26,27,28:B1,15,16,20,25"),
+    )
+    thought = player.think(drawn)
+    assert len(drawn.moves()) == 1
+    assert thought.nodes <= 300_000 / 8
+    assert abs(thought.score) < 0.5 < selfplay.load_player("pretrained@depth=1").think(drawn).score
