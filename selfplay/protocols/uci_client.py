@@ -44,10 +44,11 @@ class UciClient(Client):
             is_best_line = dict(itertools.pairwise(words)).get("multipv", "1") == "1"
             if words[:1] != ["info"] or "string" in words or not is_best_line:
                 continue
+            is_bound = "lowerbound" in words or "upperbound" in words
             for name, text in itertools.pairwise(words):
                 if name in counts:
                     counts[name] = read_integer(text)
-                elif name in ("cp", "mate"):
+                elif name in ("cp", "mate") and not is_bound:
                     score = _read_score(name, read_integer(text))
         if (move := "".join(words[1:2])) not in position.moves():
             raise IllegalMoveError(f"{quoted(move)} is illegal in {position}")

@@ -78,6 +78,14 @@ def test_an_engine_is_told_the_clock_and_the_moves_that_could_repeat(tmp_path):
     assert f"position fen {fen} moves g1g2 h8h7 g2g1\ngo depth 2\n" in (tmp_path / "heard").read_text()
 
 
+@pytest.mark.parametrize("later", ["multipv 2 score cp -700", "score cp 300 lowerbound", "score mate -3 upperbound"])
+def test_only_an_exact_score_of_the_best_line_is_believed(tmp_path, later):
+    script = LISTENER.replace("bestmove h7h8", rf"info multipv 1 score cp 50\ninfo {later}\nbestmove e2e4")
+    engine = f"engine:{shlex.join([sys.executable, '-c', script, str(tmp_path / 'heard')])}"
+    with closing(selfplay.load_player(engine, "chess")) as player:
+        assert player.think(player.game.start()).score == 0.5
+
+
 @pytest.mark.slow
 def test_our_engine_can_be_seated(seed):
     engine = f"engine:{shlex.join(OURS)}"
