@@ -1,10 +1,10 @@
 """This module asks an outside checkers engine for moves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
-from search.errors import ForfeitError
+from search.errors import ForfeitError, SelfplayError, quoted
 from search.position import Position
 from selfplay.protocols import hub
 from selfplay.protocols.client import Client, read_integer, search_bounds
@@ -16,7 +16,7 @@ class HubClient(Client):
     def greet(self, seconds: float, options: Mapping[str, str]) -> None:
         self.process.send("hub")
         variants: list[str] = []
-        for command, arguments in map(hub.parse_line, self._lines_until("wait", seconds)):
+        for command, arguments in self._messages_until("wait", seconds):
             if command == "Unknown":  # Stockfish and engines derived from it reply "Unknown command".
                 raise ForfeitError("it does not know the command hub; for a UCI engine, add --game chess")
             if command == "param" and arguments.get("name") == "variant":
@@ -25,9 +25,12 @@ class HubClient(Client):
                 value, low, high = (arguments.get(key, "") for key in ("value", "min", "max"))
                 self._declare(arguments["name"], value, low, high, is_whole=arguments.get("type") == "int")
         chosen = ({"variant": "english"} if "english" in variants else {}) | self._accepted(options)
+        if variants and "variant" not in chosen:
+            raise SelfplayError(f"the engine does not play english checkers, only {quoted(' '.join(variants))}")
         lines = (hub.write_line("set-param", {"name": name, "value": value}) for name, value in chosen.items())
         self.process.send(*lines, "init")
-        self._wait_for("ready", seconds)
+        for _ in self._messages_until("ready", seconds):
+            pass
 
     def begin_game(self, seconds: float) -> None:
         self.process.send("new-game")
@@ -37,7 +40,7 @@ class HubClient(Client):
         levels = (hub.write_line("level", {name: value}) for name, value in level.items())
         self.process.send(hub.write_line("pos", hub.write_position(position)), *levels, "go think")
         reported = dict.fromkeys(("score", "depth", "nodes"), "")
-        for command, arguments in map(hub.parse_line, self._lines_until("done", seconds)):
+        for command, arguments in self._messages_until("done", seconds):
             if command == "info":
                 reported |= {name: arguments[name] for name in arguments.keys() & reported.keys()}
         move = hub.read_move(position, arguments.get("move", ""))
@@ -48,3 +51,10 @@ class HubClient(Client):
             read_integer(reported["depth"]),
             read_integer(reported["nodes"]),
         )
+
+    def _messages_until(self, answer: str, seconds: float) -> Iterator[tuple[str, dict[str, str]]]:
+        """Yield the engine's parsed lines. An `error` means that we misunderstand each other, so it is no forfeit."""
+        for command, arguments in map(hub.parse_line, self._lines_until(answer, seconds)):
+            if command == "error":
+                raise SelfplayError(f"the engine reported an error: {quoted(arguments.get('message', ''))}")
+            yield command, arguments

@@ -209,3 +209,19 @@ def test_no_shell_sees_the_command(tmp_path):
     command = f"{shlex.join([sys.executable, '-uc', script, str(tmp_path / 'args')])} $HOME ; *"
     with closing(selfplay.load_player(f"engine:{command}")):
         assert (tmp_path / "args").read_text() == "['$HOME', ';', '*']"
+
+
+@pytest.mark.parametrize(
+    ("answers", "cause"),
+    [
+        ({"hub": 'param name=variant value=normal type=enum values="normal frisian"\nwait'}, "only 'normal frisian'"),
+        ({"init": 'error message="no weights"\nready'}, "error: 'no weights'"),
+        ({"pos": 'error message="bad position"'}, "error: 'bad position'"),
+    ],
+)
+def test_an_engine_for_other_rules_gets_an_error_and_no_rating(command, answers, cause):
+    answers = {"hub": "wait", "init": "ready"} | answers
+    script = f"while (word := input().split()[0]) != 'quit': print({answers}.get(word, ''))"
+    status, out, errors = command("arena", "material", f"engine:{shlex.join([sys.executable, '-uc', script])}")
+    assert (status, out) == (2, "")
+    assert cause in errors
