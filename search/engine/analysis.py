@@ -1,6 +1,7 @@
 """An analysis is a search that reports the best move after each depth, or gives every move a score."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE
 from search.pointers import address
 from search.position import Position
 from search.support.threads import interruptibly
+
+# A deep analysis visits many more positions than a move in a game does, and makes its table only once.
+_DEEP, _DEEP_HASH = 10, 32  # plies, and MB
 
 
 class Analysis:
@@ -28,6 +32,8 @@ class Analysis:
         earlier: SearchState | None = None,
     ) -> None:
         self._position, self._seed, self._stop = position, seed, stop
+        if searcher.hash is None and (searcher.limits.depth or 0) >= _DEEP:
+            searcher = replace(searcher, hash=_DEEP_HASH)
         self.search_state = searcher.prepare_state(position, earlier)
         self._search = self.search_state.searches[0]
         self._state = np.array(position.state, np.int64)

@@ -8,6 +8,7 @@ from search.support.settings import CheckedSettings, setting
 DEFAULT_DEPTH = 4
 MAX_DEPTH = 64
 MAX_NODES = 10**15
+MAX_HASH = 16_384  # MB
 MAX_MS = 24 * 60 * 60 * 1000
 
 

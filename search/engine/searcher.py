@@ -1,5 +1,6 @@
 """This is the Python interface to the compiled search. It sets the options, owns the buffers and reads the results."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from search.engine import playout, root
 from search.engine.clock import CLOCK
-from search.engine.limits import Limits, Refinements, Selectivity
+from search.engine.limits import MAX_HASH, Limits, Refinements, Selectivity
 from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
@@ -20,7 +21,8 @@ from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
-_SLOW_BITS = 10  # a table that also caches evaluations gets up to 2 ** (depth + this) entries
+_SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second if it also caches evaluations
+_MEGABYTE = 1 << 20
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
 _PLIES_PER_CALL = 1 << 15
 
@@ -74,9 +76,12 @@ class Searcher:
     noise: float = 0.0  # the chance of a random move in place of the best
     endgames: int = 0  # probe the endgame tables for positions with up to this many pieces; they must be loaded
     selectivity: Selectivity = field(default_factory=Selectivity)
+    hash: int | None = None  # the table's size in MB, which is rounded down to a power of two; by default it is fitted
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
+        if self.hash is not None:
+            check_range("hash", self.hash, 1, MAX_HASH)
         if not (self.refinements.deepening or self.limits.by_depth_alone):
             raise SelfplayError("a limit on nodes or time needs deepening: leave it on, or give a depth alone")
 
@@ -139,11 +144,13 @@ class Searcher:
         interruptibly(search_until)
         return leaves, np.where(movers == SEARCHER, 1, -1)
 
-    def _table_entries(self) -> int:
+    def _table_entries(self, game: Game) -> int:
         """Return a table size no larger than the search can use, because the table is cleared for every game."""
+        if self.hash is not None:
+            return 1 << (self.hash * _MEGABYTE // ENTRY.itemsize).bit_length() - 1
         bits = [
             MAX_TABLE_BITS if self.refinements.table else 0,
-            self.limits.deepest + (_SLOW_BITS if self.evaluator.is_slow else 4),
+            self.limits.deepest * _bits_per_ply(game) + (_SLOW_BITS if self.evaluator.is_slow else _SPARE_BITS),
         ]
         if self.limits.nodes is not None:
             bits.append(int(self.limits.nodes).bit_length())
@@ -164,7 +171,7 @@ class Searcher:
             depth=depth,
             nodes=limits.nodes or UNLIMITED,
             nanoseconds=int((limits.ms or 0) * 1e6),
-            table_entries=self._table_entries(),
+            table_entries=self._table_entries(game),
             noise=self.noise,
             pruning_scale=self.evaluator.pruning_scale,
             is_slow=self.evaluator.is_slow and refinements.table,
@@ -172,6 +179,12 @@ class Searcher:
             **vars(refinements),
             **vars(self.selectivity),
         )
+
+
+@functools.cache
+def _bits_per_ply(game: Game) -> int:
+    """Estimate how fast alpha-beta's tree grows: by the square root of the number of moves, for each ply."""
+    return max((len(game.start().moves()).bit_length() - 1) // 2, 1)
 
 
 class Lineup:

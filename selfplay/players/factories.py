@@ -28,7 +28,8 @@ from selfplay.players.specs import (
 )
 from selfplay.players.user_evaluators import evaluator_in
 
-_SEARCH_OPTIONS = ("noise", "endgames", *REFINEMENTS, *SELECTIVITY)
+_SEARCHER_OPTIONS = ("noise", "endgames", "hash")
+_SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, *REFINEMENTS, *SELECTIVITY)
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
     if options.get("endgames"):
         request.game.require_endgames().load(options["endgames"])
     selectivity = Selectivity(**_pick(options, SELECTIVITY))
-    return Searcher(evaluator, limits, refinements, selectivity=selectivity, **_pick(options, ("noise", "endgames")))
+    return Searcher(evaluator, limits, refinements, selectivity=selectivity, **_pick(options, _SEARCHER_OPTIONS))
 
 
 def _limits(request: Request, options: dict[str, Any]) -> Limits:

@@ -66,3 +66,12 @@ def test_an_only_move_is_played_quickly_and_with_a_believable_score(checkers):
     assert len(drawn.moves()) == 1
     assert thought.nodes <= 300_000 / 8
     assert abs(thought.score) < 0.5 < selfplay.load_player("pretrained@depth=1").think(drawn).score
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "entries"),
+    [("checkers", "depth=6", 2**10), ("chess", "depth=6", 2**16), ("checkers", "hash=3", 2**17)],
+)
+def test_the_table_fits_the_game_or_has_the_size_asked_for(game, options, entries):
+    player = selfplay.load_player(f"material@{options}", game)
+    assert player.searcher.new_state(player.game).table_entries == entries
