@@ -45,6 +45,9 @@ class Flags:
     depth: cli.Depth = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None
+    tc: Annotated[
+        str | None, cli.optional("S+I", "A clock of S seconds a game and I more a move, as in 10+0.1.", "none")
+    ] = None
     openings: Annotated[Path | None, cli.optional("FILE", "One position per line, or records.", "generated")] = None
     cut_openings: Annotated[int | None, cli.optional("N", "Plies to take from each game in --openings.", "all")] = None
     unbalanced: Annotated[bool, tyro.conf.arg(help="Keep generated openings that favour one side.")] = False

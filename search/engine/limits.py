@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from search.engine.time_control import TimeControl
 from search.errors import check_range
 from search.support.settings import CheckedSettings, setting
 
@@ -19,6 +20,7 @@ class Limits:
     depth: int | None = None  # plies to search before quiescence search takes over
     nodes: int | None = None
     ms: float | None = None
+    tc: TimeControl | None = None  # the clock as it stands before this move
 
     def __post_init__(self) -> None:
         if self.depth is not None:
@@ -30,16 +32,22 @@ class Limits:
 
     def __str__(self) -> str:
         budget = [f"{value:,} {unit}" for value, unit in ((self.nodes, "nodes"), (self.ms, "ms")) if value]
+        budget += [f"a clock of {self.tc}"] if self.tc else []
         return ", ".join([f"depth {self.deepest}", *budget] if self.depth or not budget else budget)
 
     def at_most(self, ms: float) -> "Limits":
         """Return these limits with the time capped at `ms` milliseconds."""
-        return Limits(self.deepest, self.nodes, min(self.ms or ms, ms))
+        return Limits(self.deepest, self.nodes, min(self.fixed_ms or ms, ms))
+
+    @property
+    def fixed_ms(self) -> float | None:
+        """This is the time for a search that does not manage its clock, or None if time is no limit."""
+        return min(1000 * self.tc.even_share, self.ms or MAX_MS) if self.tc else self.ms
 
     @property
     def by_depth_alone(self) -> bool:
         """This is true if there is no limit on nodes or time."""
-        return self.nodes is None and self.ms is None
+        return self.nodes is None and self.ms is None and self.tc is None
 
     @property
     def deepest(self) -> int:
@@ -63,6 +71,7 @@ class Refinements:
     quick_wins: bool = True  # prefer a quick win and a slow loss
     extend_forced: bool = False  # search one ply deeper after a move that was the only legal one
     extend_to_even: bool = False  # end lines on the searcher's turn, and two plies later if it must then capture
+    manage_time: bool = True  # on a clock, prefer to stop between passes, and think longer when the best move changes
     selective: bool | None = None  # prune and reduce unpromising lines; None means only under a node or time limit
 
     def under(self, limits: Limits) -> "Refinements":

@@ -23,6 +23,7 @@ from search.rules import EXTRA_TURN, FLAGS, MOVE, NOISY, STATE, child_at, copy_w
 _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
 _ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limits this many times smaller
+_UNSETTLED_TIME = 2  # the soft limit is multiplied by this while the best move keeps changing
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
@@ -82,14 +83,14 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     """
     search, state = searches[seat], pointer(position)
     search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
-    began = nanoseconds(search.clock_at)
-    search.max_nodes, search.deadline = search.options.nodes, began + search.options.nanoseconds
+    search.began = nanoseconds(search.clock_at)
+    search.max_nodes, search.deadline = search.options.nodes, search.began + search.options.nanoseconds
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
     search.depth, search.score = 0, evaluation(search, state, SEARCHER)
     _choose_at_random(search, state, seed)
     if search.move_count == 1 and search.task == CHOOSE_MOVE:
         search.max_nodes = -(-search.max_nodes // _ONLY_MOVE_SAVING)  # rounded up, since 0 means abandoned
-        search.deadline = began + search.options.nanoseconds // _ONLY_MOVE_SAVING
+        search.deadline = search.began + search.options.nanoseconds // _ONLY_MOVE_SAVING
 
 
 @entry_point
@@ -99,7 +100,7 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
     for _ in range(max_passes):
         if _is_finished(search):
             break
-        depth = _next_depth(search)
+        depth, earlier_best = _next_depth(search), search.child
         # The first of several passes ignores the limits, so that the answer is never a random move.
         is_first = search.depth == 0 and (search.options.deepening or search.task != CHOOSE_MOVE)
         search.next_check = UNLIMITED if is_first and search.max_nodes else 0  # unless the search was abandoned
@@ -108,7 +109,7 @@ def deepen(searches: np.ndarray, seat: int, position: np.ndarray, seed: int, max
         else:
             _find_best_move(search, state, depth, seed)
         if not search.stopped:
-            search.depth, search.is_decided = depth, _is_decided(search, depth)
+            search.depth, search.is_decided = depth, _is_decided(search, depth) or _is_late(search, earlier_best)
     return not _is_finished(search)
 
 
@@ -165,6 +166,13 @@ def _is_decided(search: Struct, depth: int) -> bool:
     if search.task == CHOOSE_MOVE:  # under a depth limit alone, the score must be that of the full depth
         return not search.options.by_depth_alone and is_proved
     return search.task == ANALYSE and is_proved
+
+
+@compiled
+def _is_late(search: Struct, earlier_best: int) -> bool:
+    """Say whether the soft limit has passed. It is longer after a pass that changed the best move."""
+    soft = search.options.soft_nanoseconds * (_UNSETTLED_TIME if search.child != earlier_best else 1)
+    return soft > 0 and nanoseconds(search.clock_at) - search.began >= soft
 
 
 @compiled

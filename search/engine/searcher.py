@@ -8,7 +8,7 @@ import numpy as np
 
 from search.engine import playout, root
 from search.engine.clock import CLOCK
-from search.engine.limits import MAX_HASH, Limits, Refinements, Selectivity
+from search.engine.limits import MAX_HASH, MAX_MS, Limits, Refinements, Selectivity
 from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
@@ -154,14 +154,22 @@ class Searcher:
         ]
         if self.limits.nodes is not None:
             bits.append(int(self.limits.nodes).bit_length())
-        if self.limits.ms is not None:
-            bits.append(int(self.limits.ms * _NODES_PER_MS).bit_length())
+        if ms := self._soft_and_hard_ms()[1]:
+            bits.append(int(ms * _NODES_PER_MS).bit_length())
         return 1 << max(MIN_TABLE_BITS, min(bits))
+
+    def _soft_and_hard_ms(self) -> tuple[float, float]:
+        """Return the time after which no pass begins, and the time at which the search stops. 0 means never."""
+        limits = self.limits
+        if limits.tc is None or not self.refinements.manage_time:
+            return 0, limits.fixed_ms or 0
+        soft, hard = limits.tc.soft_and_hard()
+        return 1000 * soft, min(1000 * hard, limits.ms or MAX_MS)
 
     def options(self, game: Game) -> np.ndarray:
         """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if alpha-beta cannot play it."""
         game.check_supported_by("alpha-beta search", EXTRA_TURNS, PAYOFFS)
-        limits = self.limits
+        limits, (soft_ms, hard_ms) = self.limits, self._soft_and_hard_ms()
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
         return struct(
@@ -170,7 +178,8 @@ class Searcher:
             tables=game.require_endgames().as_struct(self.endgames) if self.endgames else NO_TABLES,
             depth=depth,
             nodes=limits.nodes or UNLIMITED,
-            nanoseconds=int((limits.ms or 0) * 1e6),
+            nanoseconds=int(hard_ms * 1e6),
+            soft_nanoseconds=int(soft_ms * 1e6),
             table_entries=self._table_entries(game),
             noise=self.noise,
             pruning_scale=self.evaluator.pruning_scale,

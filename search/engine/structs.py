@@ -25,6 +25,7 @@ OPTIONS = np.dtype(
         ("depth", np.int64),
         ("nodes", np.int64),
         ("nanoseconds", np.int64),
+        ("soft_nanoseconds", np.int64),  # after which no new pass begins; 0 for no such limit
         ("table_entries", np.int64),
         ("noise", np.float64),
         ("pruning_scale", np.float64),
@@ -74,10 +75,11 @@ SEARCH = np.dtype(
         ("nodes", np.int64),
         ("next_check", np.int64),
         ("max_nodes", np.int64),
+        ("began", np.int64),
         ("deadline", np.int64),
         ("stopped", np.bool_),
         # These fields hold the result so far.
-        ("is_decided", np.bool_),  # whether a deeper pass could not change the result
+        ("is_decided", np.bool_),  # whether a deeper pass could not change the result, or is not worth its time
         ("move_count", np.int64),  # the number of legal moves at the root
         ("is_random", np.bool_),
         ("is_noisy", np.bool_),  # whether quiescence follows the best move, even if a random one replaces it

@@ -43,7 +43,10 @@ class HubServer(Server):
                 )
             case "level":
                 self._level |= {name: read_number(name, text) for name, text in arguments.items() if name in _LEVELS}
-                self._limits = UNLIMITED if "infinite" in arguments else limits_of(self._level)
+                level = self._level.copy()
+                if "time" in level:  # Hub adds the increment before the move.
+                    level["time"] += level.get("inc", 0)
+                self._limits = UNLIMITED if "infinite" in arguments else limits_of(level)
             case "go":
                 self._level = {}
                 self._go(self._limits, ponder="ponder" in arguments, analyse="analyze" in arguments)

@@ -12,12 +12,11 @@ import numpy as np
 from search.engine.analysis import Analysis
 from search.engine.limits import MAX_DEPTH, MAX_MS, MAX_NODES, Limits
 from search.engine.searcher import SearchState, Thought
+from search.engine.time_control import DEFAULT_OVERHEAD, MAX_SECONDS, TimeControl
 from search.errors import SelfplayError, quoted
 from search.position import Position
 from selfplay.players.player import Player, SearchPlayer
 
-DEFAULT_MOVES_TO_GO = 30  # This is assumed if the client does not say how many moves the time is for.
-MAX_CLOCK_SHARE = 0.8  # One move uses at most this share of the remaining time.
 GRACE_SECONDS = 1.0
 UNLIMITED = Limits(MAX_DEPTH, MAX_NODES)
 
@@ -90,8 +89,8 @@ class Server(ABC):
             self._send_error("there is no position, or no move in it")
             self._send_move([])
             return
-        if ponder and limits is not None and limits.ms is not None:  # The clock does not run until the ponder hit.
-            self._ponder_timer, limits = threading.Timer(limits.ms / 1000, self._stop.fill, [1]), UNLIMITED
+        if ponder and limits is not None and limits.fixed_ms:  # The clock does not run until the ponder hit.
+            self._ponder_timer, limits = threading.Timer(limits.fixed_ms / 1000, self._stop.fill, [1]), UNLIMITED
         (self._may_answer.clear if wait else self._may_answer.set)()
         player = self._player if limits is None else self._player.within(limits)
         self._search_thread = threading.Thread(target=self._think, args=(player, self._position, analyse))
@@ -147,20 +146,18 @@ class Server(ABC):
             self._write(line)
 
 
-def limits_of(level: dict[str, float]) -> Limits | None:
+def limits_of(level: dict[str, float], overhead: float = DEFAULT_OVERHEAD) -> Limits | None:
     """Convert a client's limits and clock to the limits of one search, or return None if it gave none.
 
     The keys of `level` are Hub's: `depth`, `nodes`, `move-time`, `time` (left on the clock), `inc` (the increment) and
     `moves` (until the next time control). Times are in seconds.
     """
-    seconds = [level["move-time"]] if "move-time" in level else []
-    if "time" in level:
-        left, increment = level["time"], level.get("inc", 0)
-        seconds += [left / (level.get("moves") or DEFAULT_MOVES_TO_GO) + increment, MAX_CLOCK_SHARE * left]
+    left, increment = np.clip([level.get("time", 0), level.get("inc", 0)], 0, MAX_SECONDS).tolist()
     limits = Limits(
         int(np.clip(level["depth"], 1, MAX_DEPTH)) if "depth" in level else None,
         int(np.clip(level["nodes"], 1, MAX_NODES)) if "nodes" in level else None,
-        float(np.clip(1000 * min(seconds), 0.01, MAX_MS)) if seconds else None,
+        float(np.clip(1000 * level["move-time"], 0.01, MAX_MS)) if "move-time" in level else None,
+        TimeControl(left, increment, max(int(level.get("moves", 0)), 0) or None, overhead) if "time" in level else None,
     )
     return None if limits == Limits() else limits
 

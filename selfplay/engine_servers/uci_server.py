@@ -33,7 +33,8 @@ class UciServer(Server):
             case "go":
                 ponder, infinite = "ponder" in words, "infinite" in words
                 limits = UNLIMITED if infinite else self._read_limits(words)
-                self._go(limits, ponder=ponder, analyse=limits is None or limits.ms is None, wait=ponder or infinite)
+                is_timed = limits is not None and limits.fixed_ms is not None
+                self._go(limits, ponder=ponder, analyse=not is_timed, wait=ponder or infinite)
             case "stop":
                 self._stop_search()
             case "ponderhit":

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from search.engine.batched import can_batch, play_batched
 from search.engine.playout import move_seed
-from search.engine.searcher import Lineup, Searcher
+from search.engine.searcher import Lineup, Searcher, Thought
 from search.engine.structs import PLY
+from search.engine.time_control import TimeControl
 from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.game import Game
@@ -40,17 +42,17 @@ def play_batch(
 ) -> Iterator[Trajectories]:
     """Play the scheduled games, and yield them in order, in chunks of whole pairs.
 
-    The number of workers does not affect the games. If every player is a search with a compiled evaluator, the games
-    run entirely in compiled code.
+    The number of workers does not affect the games. If every player is a search with a compiled evaluator and no clock,
+    the games run entirely in compiled code.
     """
     searchers = [each.searcher for each in players if isinstance(each, SearchPlayer)]
-    all_search = len(searchers) == len(players)
+    all_search = len(searchers) == len(players) and not any(searcher.limits.tc for searcher in searchers)
     is_compiled = all_search and all(searcher.evaluator.is_compiled for searcher in searchers)
     if isinstance(workers, Cluster):
         if not is_compiled:
             raise SelfplayError(
-                "engines, perfect, evaluators in Python and networks that are not compiled play on this machine only: "
-                "drop --cluster"
+                "engines, perfect, evaluators in Python, networks that are not compiled and players on a clock "
+                "play on this machine only: drop --cluster"
             )
         return workers.play(game, searchers, schedule)
     if all_search and not is_compiled and all(map(can_batch, searchers)):
@@ -100,11 +102,12 @@ def _play_in_python(game: Game, players: Sequence[Player], schedule: Schedule) -
 
 def _play_move_by_move(players: tuple[Player, Player], start: Position, seed: int, max_plies: int) -> Trajectories:
     position, states, plies, forfeits = start, list[State](), np.zeros(max_plies, PLY), {}
+    clocks = [player.time_control for player in players]
     while position.outcome is None and (ply := len(states)) != max_plies:
         check_not_stopped()
         mover = int(position.side != start.side)
         try:
-            thought = players[mover].think(position, move_seed(seed, ply))
+            thought, clocks[mover] = _timed_move(players[mover], clocks[mover], position, move_seed(seed, ply))
         except ForfeitError as error:
             forfeits[0] = str(error)
             break
@@ -117,3 +120,16 @@ def _play_move_by_move(players: tuple[Player, Player], start: Position, seed: in
     payoffs = np.array([payoff if position.side == start.side else -payoff])
     rows = np.array(states, np.int64).reshape(-1, start.game.state_words)
     return Trajectories(payoffs, np.array([len(states)]), rows, plies[: len(states)].copy(), forfeits)
+
+
+def _timed_move(
+    player: Player, clock: TimeControl | None, position: Position, seed: int
+) -> tuple[Thought, TimeControl | None]:
+    """Return the player's move and its clock after that move, or raise `ForfeitError` if its time runs out."""
+    if clock is None:
+        return player.think(position, seed), None
+    began = time.perf_counter()
+    thought = player.on_clock(clock).think(position, seed)
+    if (seconds := time.perf_counter() - began) > clock.left:
+        raise ForfeitError("lost on time")
+    return thought, clock.after(seconds)

@@ -33,6 +33,7 @@ def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options
         depth: The search depth in plies, for players with no limit of their own. It is 4 if no limit is given.
         nodes: A limit on the positions searched per move, for the same players.
         ms: A limit on the milliseconds per move, for the same players.
+        tc: A clock for the same players, such as "10+0.1": seconds for the game, and more for each move.
         openings: A file of positions, one per line, or of game records. By default, openings are generated.
         cut_openings: How many plies to take from each game in `openings`. The default is all of them.
         unbalanced: Whether to keep generated openings that favour one side.

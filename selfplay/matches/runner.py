@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from search.engine.limits import Limits
+from search.engine.time_control import TimeControl
 from search.errors import SelfplayError, check_range, unknown
 from search.game import Game
 from search.support.files import user_path
@@ -46,6 +47,7 @@ class MatchOptions:
     workers: int | None = None
     cluster: str | None = None
     progress: bool = False
+    tc: str | None = None
 
     @classmethod
     def from_keywords(cls, options: Mapping[str, Any]) -> "MatchOptions":
@@ -71,7 +73,8 @@ class MatchOptions:
     @contextmanager
     def load_players(self, specs: Sequence[Entrant]) -> Iterator[list[Player]]:
         """Yield the players, and close them afterwards. Any that the caller had already loaded stay open."""
-        limits, game = Limits(self.depth, self.nodes, self.ms), game_of(specs, self.game)
+        tc = None if self.tc is None else TimeControl.parse(str(self.tc))
+        limits, game = Limits(self.depth, self.nodes, self.ms, tc), game_of(specs, self.game)
         with ExitStack() as loaded:
             players = []
             for spec in specs:
@@ -148,7 +151,7 @@ def _journal_header(
     Players and openings are also compared by checksum, because a file may have changed but kept its name.
     """
     listed = None if options.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
-    flags = {name: getattr(options, name) for name in ("depth", "nodes", "ms", "unbalanced", "seed")}
+    flags = {name: getattr(options, name) for name in ("depth", "nodes", "ms", "tc", "unbalanced", "seed")}
     return flags | {
         "game": [players[0].game.name, players[0].game.digest],
         "players": [player.name for player in players],

@@ -5,10 +5,12 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
+from search.engine.time_control import TimeControl
 from search.errors import ForfeitError, IllegalMoveError, SelfplayError, check_range, quoted
 from search.exact.budget import MAX_SECONDS
 from search.game import Game
@@ -39,7 +41,7 @@ class OutsideEngine(Player):
         if timeout is not None:
             check_range("timeout", timeout, 0.001, MAX_SECONDS, whole=False)
         self._command, self._limits, self._timeout = _words(command), limits, timeout
-        self._options = options
+        self._options, self.time_control = options, limits.tc
         self._start_seconds = max(START_SECONDS, timeout or 0)
         self._in_game = False  # see `for_one_game`
         self._client: Client | None = None
@@ -53,21 +55,19 @@ class OutsideEngine(Player):
         if not self._in_game:
             with self.for_one_game() as player:
                 return player.choose(position, seed)
-        try:
-            if self._client is None:
-                self._client = self._take_idle() or self._start()
-                self._client.begin_game(self._start_seconds)
-            return self._ask(self._client, position)
-        except BaseException:  # the engine's state is now unknown, so it cannot be reused
-            if self._client is not None:
-                self._client.process.kill()
-            self._client = None
-            raise
+        with self._connected() as client:
+            return self._ask(client, position)
 
     def within(self, limits: Limits) -> "OutsideEngine":
         limited = copy.copy(self)
-        limited._limits = limits
+        limited._limits, limited.time_control = limits, limits.tc
         return limited
+
+    def on_clock(self, tc: TimeControl) -> "OutsideEngine":
+        if not self._in_game:
+            return self.within(replace(self._limits, tc=tc))
+        self._limits = replace(self._limits, tc=tc)  # this is already one game's copy, and it owns the process
+        return self
 
     def at_most(self, ms: float) -> "OutsideEngine":
         capped = self.within(self._limits.at_most(ms))
@@ -80,6 +80,9 @@ class OutsideEngine(Player):
         player = copy.copy(self)
         player._in_game = True
         try:
+            if self.time_control:  # start the process before the clock; a failure shows again at the first move
+                with suppress(ForfeitError), player._connected():
+                    pass
             yield player
         finally:
             if player._client is not None:
@@ -88,6 +91,20 @@ class OutsideEngine(Player):
     def close(self) -> None:
         while client := self._take_idle():
             client.process.close("quit")
+
+    @contextmanager
+    def _connected(self) -> Iterator[Client]:
+        """Yield this game's client, and start one if there is none. Kill it if anything goes wrong."""
+        try:
+            if self._client is None:
+                self._client = self._take_idle() or self._start()
+                self._client.begin_game(self._start_seconds)
+            yield self._client
+        except BaseException:  # the engine's state is now unknown, so it cannot be reused
+            if self._client is not None:
+                self._client.process.kill()
+            self._client = None
+            raise
 
     def _take_idle(self) -> Client | None:
         try:
@@ -106,7 +123,8 @@ class OutsideEngine(Player):
 
     def _ask(self, client: Client, position: Position) -> Thought:
         limits = self._limits
-        seconds = self._timeout or (UNTIMED_SECONDS if limits.ms is None else 2 * limits.ms / 1000 + GRACE_SECONDS)
+        allowed = limits.tc.left if limits.tc else limits.ms and 2 * limits.ms / 1000
+        seconds = self._timeout or (UNTIMED_SECONDS if allowed is None else allowed + GRACE_SECONDS)
         try:
             return client.ask(position, limits, seconds)
         except IllegalMoveError as error:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from search.engine.limits import Limits, Selectivity
 from search.engine.searcher import Searcher, SearchState, Thought
+from search.engine.time_control import TimeControl
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import load_game
@@ -47,6 +48,7 @@ class Player(ABC):
         origin: What its checkpoint says about its training, such as the `generation`. It is empty for a player without
             a checkpoint.
         numeric_options: The options in its name that `selfplay tune` can change, with their values and ranges.
+        time_control: The clock with which it begins each game of a match, or None if it cannot lose on time.
 
     Example:
         >>> import selfplay
@@ -61,6 +63,7 @@ class Player(ABC):
     """
 
     numeric_options: Mapping[str, NumericOption] = MappingProxyType({})
+    time_control: TimeControl | None = None
 
     def __init__(self, name: str, game: Game | str, seed: int = 0) -> None:
         self.name = name
@@ -126,6 +129,17 @@ class Player(ABC):
         """
         return self
 
+    def on_clock(self, tc: TimeControl) -> "Player":
+        """Return this player, told how its clock stands. A match calls this before each move if `time_control` is set.
+
+        Args:
+            tc: The seconds `left` on its clock, and the `increment` that follows each move.
+
+        Returns:
+            A player that keeps to that clock. The default is the player itself.
+        """
+        return self
+
     def for_one_game(self) -> AbstractContextManager["Player"]:
         """Provide the player that makes the moves of a single game. A match enters this once for each game.
 
@@ -170,6 +184,7 @@ class SearchPlayer(Player):
         self.searcher = searcher
         self.model = checkpoint.model if checkpoint else None  # the searcher uses its compiled evaluator
         self.origin = checkpoint.origin if checkpoint else {}
+        self.time_control = searcher.limits.tc
         self.numeric_options = _selectivity_options(searcher)
         self._search_state: SearchState | None = None  # see `for_one_game`
 
@@ -178,6 +193,8 @@ class SearchPlayer(Player):
 
     def for_one_game(self) -> AbstractContextManager["SearchPlayer"]:
         """Give a copy that keeps its search state, such as the transposition table, from one move to the next."""
+        if self.time_control:  # compile before the clock runs
+            self.within(Limits(depth=1)).choose(self.game.start(), 0)
         player = copy.copy(self)
         player._search_state = self.searcher.new_state(self.game)
         return nullcontext(player)
@@ -187,7 +204,11 @@ class SearchPlayer(Player):
         if not self.searcher.is_random:
             refinements = replace(self.searcher.refinements, deepening=True)
             limited.searcher = replace(self.searcher, limits=limits, refinements=refinements)
+            limited.time_control = limits.tc
         return limited
+
+    def on_clock(self, tc: TimeControl) -> "SearchPlayer":
+        return self.within(replace(self.searcher.limits, tc=tc))
 
     def at_most(self, ms: float) -> "SearchPlayer":
         searcher, capped = self.searcher, self.within(self.searcher.limits.at_most(ms))

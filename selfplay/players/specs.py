@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from search.engine.limits import Limits, Refinements, Selectivity
+from search.engine.time_control import TimeControl
 from search.errors import SelfplayError, quoted, unknown
 from search.support.settings import read_number
 
@@ -34,7 +35,10 @@ def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
             raise unknown("option", key, known)
         if key in values:
             raise SelfplayError(f"{key} is given twice")
-        values[key] = _switch(key, text) if key in REFINEMENTS else read_number(key, text)
+        if key == "tc":
+            values[key] = TimeControl.parse(text)
+        else:
+            values[key] = _switch(key, text) if key in REFINEMENTS else read_number(key, text)
     return values
 
 

@@ -37,7 +37,10 @@ class HubClient(Client):
 
     def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
         level = {**search_bounds(limits), **({"move-time": f"{limits.ms / 1000:f}"} if limits.ms else {})}
-        levels = (hub.write_line("level", {name: value}) for name, value in level.items())
+        levels = [hub.write_line("level", {name: value}) for name, value in level.items()]
+        if tc := limits.tc:  # The engine will add the increment before its move, but gets it only afterwards.
+            increment = min(tc.increment, tc.left)
+            levels.append(hub.write_line("level", {"time": f"{tc.left - increment:f}", "inc": f"{increment:f}"}))
         self.process.send(hub.write_line("pos", hub.write_position(position)), *levels, "go think")
         reported = dict.fromkeys(("score", "depth", "nodes"), "")
         for command, arguments in self._messages_until("done", seconds):

@@ -35,6 +35,9 @@ class UciClient(Client):
     def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
         start, moves = position.reversible_line()
         bounds = search_bounds(limits) | ({"movetime": math.ceil(limits.ms)} if limits.ms else {})
+        if limits.tc:  # A player knows only its own clock, so the engine is told that both stand alike.
+            times = {"time": max(int(1000 * limits.tc.left), 1), "inc": int(1000 * limits.tc.increment)}
+            bounds |= {side + name: ms for name, ms in times.items() for side in "wb"}
         self.process.send(
             " ".join([f"position fen {start}", *(["moves", *moves] if moves else [])]),
             " ".join(["go", *(f"{name} {value}" for name, value in bounds.items())]),

@@ -107,6 +107,12 @@ def test_pondering_goes_on_until_the_hit():
     converse("level move-time=0.0001", "go ponder", until("info depth=11"), still_thinking, "ponder-hit", until("done"))
 
 
+def test_hub_adds_the_increment_before_the_move():
+    assert any(
+        line.startswith("info depth=6") for line in converse("level time=0 inc=2 depth=6", "go think", until("done"))
+    )
+
+
 def test_the_players_own_limit_holds_until_a_level_is_set(checkers):
     lines = ("go think", until("done"), "level depth=2", "go think", until("done", times=2))
     heard = converse(*lines, player="heuristic@depth=5")
