@@ -44,7 +44,7 @@ class Analysis:
         With `is_for_play`, the search saves time as it does in a game, for example when it has only one move.
         """
         for _ in self._passes(CHOOSE_MOVE if is_for_play else ANALYSE):
-            yield Thought.found_by(self._search, self._position, self._search["depth"])
+            yield self.search_state.thought(self._position)
 
     def ranking(self) -> list[Thought]:
         """Return every move with its exact score, the best first, from the last depth that was finished."""
@@ -67,9 +67,10 @@ class Analysis:
         root.deepen(searches, 0, self._state, self._seed, 0)  # run no passes, to compile before the clock starts
         root.begin(searches, 0, self._state, len(self._position.history), self._seed)
         has_more = True
-        while has_more:
-            has_more = interruptibly(self._one_pass) if self._stop is None else self._one_pass(self._stop)
-            yield
+        with self.search_state.helping(self._position, self._seed):
+            while has_more:
+                has_more = interruptibly(self._one_pass) if self._stop is None else self._one_pass(self._stop)
+                yield
 
     def _one_pass(self, stop: np.ndarray) -> bool:
         self.search_state.watch(stop)

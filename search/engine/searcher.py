@@ -1,14 +1,15 @@
 """This is the Python interface to the compiled search. It sets the options, owns the buffers and reads the results."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from search.engine import playout, root
 from search.engine.clock import CLOCK
-from search.engine.limits import MAX_HASH, MAX_MS, Limits, Refinements, Selectivity
+from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity
 from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
@@ -18,7 +19,7 @@ from search.game_parts.endgames import NO_TABLES
 from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
 from search.pointers import address, aligned_copy, struct
 from search.position import Position
-from search.support.threads import check_not_stopped, interruptibly
+from search.support.threads import check_not_stopped, interruptibly, open_workers
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
 _SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second if it also caches evaluations
@@ -77,9 +78,13 @@ class Searcher:
     endgames: int = 0  # probe the endgame tables for positions with up to this many pieces; they must be loaded
     selectivity: Selectivity = field(default_factory=Selectivity)
     hash: int | None = None  # the table's size in MB, which is rounded down to a power of two; by default it is fitted
+    threads: int = 1  # searches of one position that share a table; under a depth limit alone, only one runs
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
+        check_range("threads", self.threads, 1, MAX_THREADS)
+        if self.threads > 1 and not self.evaluator.is_compiled:
+            raise SelfplayError("threads needs a compiled evaluator, because Python runs one thread at a time")
         if self.hash is not None:
             check_range("hash", self.hash, 1, MAX_HASH)
         if not (self.refinements.deepening or self.limits.by_depth_alone):
@@ -89,6 +94,11 @@ class Searcher:
     def is_random(self) -> bool:
         """This is true if every move is random, so that searching is pointless."""
         return self.noise == 1
+
+    @property
+    def thread_count(self) -> int:
+        """This is the number of threads that really search. With more than one, the value would not be exact."""
+        return 1 if self.limits.by_depth_alone else self.threads
 
     def think(self, position: Position, seed: int = 0, earlier: "SearchState | None" = None) -> Thought:
         """Search an unfinished position, and return the chosen move.
@@ -100,19 +110,20 @@ class Searcher:
 
         def search_until(stop: np.ndarray) -> None:
             search_state.watch(stop)
-            root.choose_move(search_state.searches, 0, state, len(position.history), seed)
+            with search_state.helping(position, seed):
+                root.choose_move(search_state.searches, 0, state, len(position.history), seed)
 
         interruptibly(search_until)
         search_state.check()
-        search = search_state.searches[0]
-        thought = Thought.found_by(search, position, search["depth"])
+        search, thought = search_state.searches[0], search_state.thought(position)
         # The search's score belongs to the best move, so a random move reports the static evaluation instead.
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
     def new_state(self, game: Game) -> "SearchState":
         """Return a new search state for this game, with an empty transposition table."""
-        search_state = SearchState(game, self.options(game))
-        root.init_workspaces(search_state.searches, 0)
+        search_state = SearchState(game, self.options(game), self.thread_count, share_table=True)
+        for seat in range(self.thread_count):
+            root.init_workspaces(search_state.searches, seat)
         return search_state
 
     def prepare_state(self, position: Position, earlier: "SearchState | None" = None) -> "SearchState":
@@ -122,12 +133,19 @@ class Searcher:
         and the search has a node or time limit. Otherwise a new search state is made.
         """
         game, options, search_state = position.game, self.options(position.game), earlier
-        if search_state is None or options["by_depth_alone"] or options["table_entries"] > search_state.table_entries:
+        if (
+            search_state is None
+            or options["by_depth_alone"]
+            or options["table_entries"] > search_state.table_entries
+            or len(search_state.searches) != self.thread_count
+        ):
             search_state = self.new_state(game)
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
         options["evaluator"], options["table_entries"] = search_state.evaluator.as_struct(), search_state.table_entries
         search_state.searches["options"], search_state.searches["task"] = options, CHOOSE_MOVE
-        root.set_history(search_state.searches, 0, np.array(position.history, np.int64).reshape(-1, game.state_words))
+        history = np.array(position.history, np.int64).reshape(-1, game.state_words)
+        for seat in range(self.thread_count):
+            root.set_history(search_state.searches, seat, history)
         return search_state
 
     def quiet_leaves(self, game: Game, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -233,13 +251,13 @@ class Lineup:
 class SearchState:
     """A `SearchState` owns an array of `SEARCH` structs, and the buffers that they point to."""
 
-    def __init__(self, game: Game, all_options: np.ndarray, count: int = 1) -> None:
+    def __init__(self, game: Game, all_options: np.ndarray, count: int = 1, share_table: bool = False) -> None:
         """Allocate `count` structs, with buffers that are large enough for any of `all_options`.
 
         Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
         """
         self.table_entries = int(all_options["table_entries"].max())
-        self._tables = np.zeros((count, self.table_entries), ENTRY)
+        self._tables = np.zeros((1 if share_table else count, self.table_entries), ENTRY)
         workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
         self._workspaces = [[aligned_copy(workspace) for _ in range(2)] for _ in range(count)]
         self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]
@@ -251,6 +269,29 @@ class SearchState:
         self.searches["clock_at"] = CLOCK
         self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
         self._failure: BaseException | None = None
+
+    @contextmanager
+    def helping(self, position: Position, seed: int) -> Iterator[None]:
+        """Run all the searches but the first on threads of their own, until the block ends.
+
+        This is Lazy SMP: the helpers search the same position, and help only by what they leave in the shared table.
+        The table has no locks. A clash of two writes is rare, and costs one wrong value at worst.
+        """
+        if len(self.searches) == 1:
+            yield
+            return
+        state, reversible = np.array(position.state, np.int64), len(position.history)
+        with open_workers(len(self.searches) - 1) as helpers:
+            self.searches["nodes"] = 0
+            for seat in range(1, len(self.searches)):
+                self.searches["stop_at"][seat] = address(helpers.stop)
+                helpers.start(functools.partial(root.choose_move, self.searches, seat, state, reversible, seed ^ seat))
+            yield
+
+    def thought(self, position: Position) -> Thought:
+        """Return the first search's best move so far, with the nodes of all the searches."""
+        thought = Thought.found_by(self.searches[0], position, self.searches[0]["depth"])
+        return replace(thought, nodes=int(self.searches["nodes"].sum()))
 
     def abandon(self, cause: BaseException) -> None:
         """End the running search from inside an evaluator's callback. `check` then raises `cause`."""
@@ -266,4 +307,4 @@ class SearchState:
     def watch(self, stop: np.ndarray) -> None:
         """Set the flag with which another thread can stop the search. Call this before running a search."""
         self._stop = stop
-        self.searches["stop_at"] = address(stop)
+        self.searches["stop_at"][: 1 if len(self._tables) == 1 else None] = address(stop)  # helpers have their own

@@ -42,17 +42,18 @@ def play_batch(
 ) -> Iterator[Trajectories]:
     """Play the scheduled games, and yield them in order, in chunks of whole pairs.
 
-    The number of workers does not affect the games. If every player is a search with a compiled evaluator and no clock,
-    the games run entirely in compiled code.
+    The number of workers does not affect the games. If every player is a search with a compiled evaluator, one thread
+    and no clock, the games run entirely in compiled code.
     """
     searchers = [each.searcher for each in players if isinstance(each, SearchPlayer)]
-    all_search = len(searchers) == len(players) and not any(searcher.limits.tc for searcher in searchers)
+    is_plain = all(each.limits.tc is None and each.thread_count == 1 for each in searchers)
+    all_search = is_plain and len(searchers) == len(players)
     is_compiled = all_search and all(searcher.evaluator.is_compiled for searcher in searchers)
     if isinstance(workers, Cluster):
         if not is_compiled:
             raise SelfplayError(
-                "engines, perfect, evaluators in Python, networks that are not compiled and players on a clock "
-                "play on this machine only: drop --cluster"
+                "engines, perfect, evaluators in Python, networks that are not compiled and players with a clock "
+                "or threads play on this machine only: drop --cluster"
             )
         return workers.play(game, searchers, schedule)
     if all_search and not is_compiled and all(map(can_batch, searchers)):

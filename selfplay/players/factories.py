@@ -28,7 +28,7 @@ from selfplay.players.specs import (
 )
 from selfplay.players.user_evaluators import evaluator_in
 
-_SEARCHER_OPTIONS = ("noise", "endgames", "hash")
+_SEARCHER_OPTIONS = ("noise", "endgames", "hash", "threads")
 _SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, *REFINEMENTS, *SELECTIVITY)
 
 

@@ -75,3 +75,18 @@ def test_an_only_move_is_played_quickly_and_with_a_believable_score(checkers):
 def test_the_table_fits_the_game_or_has_the_size_asked_for(game, options, entries):
     player = selfplay.load_player(f"material@{options}", game)
     assert player.searcher.new_state(player.game).table_entries == entries
+
+
+def test_helper_threads_fill_the_table_of_the_main_search(checkers):
+    searcher = selfplay.load_player("heuristic@nodes=3000000,threads=3").searcher
+    state = searcher.new_state(checkers)
+    thought = searcher.think(checkers.start(), 0, state)
+    assert len(set(state.searches["table_at"])) == 1
+    assert (state.searches["nodes"] > 1_000).all()
+    assert thought.nodes == state.searches["nodes"].sum()
+    assert searcher.think(checkers.parse("B:WK32:BK1,K2"), 0, state).score > MAX_EVALUATION
+
+
+def test_threads_change_nothing_under_a_depth_limit_alone(checkers):
+    one, four = (selfplay.load_player(f"heuristic@depth=8,threads={count}") for count in (1, 4))
+    assert one.think(checkers.start(), 0) == four.think(checkers.start(), 0)
