@@ -1,6 +1,6 @@
 """An analysis is a search that reports the best move after each depth, or gives every move a score."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from search.engine.searcher import Searcher, SearchState, Thought, thought_from
 from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE
 from search.pointers import address
 from search.position import Position
+from search.rules import MOVE
 from search.support.threads import interruptibly
 
 # A deep analysis visits many more positions than a move in a game does, and makes its table only once.
@@ -19,7 +20,7 @@ _DEEP, _DEEP_HASH = 10, 32  # plies, and MB
 class Analysis:
     """An `Analysis` is one search of an unfinished position, within the searcher's limits and without its noise.
 
-    Call either `deepening` or `ranking`, once. Setting `stop[0]` from another thread ends the search early. `earlier`
+    Call one of its methods, once. Setting `stop[0]` from another thread ends the search early. `earlier`
     is a search state to reuse, as in `Searcher.prepare_state`.
     """
 
@@ -48,18 +49,24 @@ class Analysis:
 
     def ranking(self) -> list[Thought]:
         """Return every move with its exact score, the best first, from the last depth that was finished."""
-        moves = np.zeros(len(self._position.moves()), RANKED_MOVE)
+        *_, last = self.rankings()
+        return last
+
+    def rankings(self, among: Collection[str] = ()) -> Iterator[list[Thought]]:
+        """Yield such a ranking after each finished depth. If `among` names any moves, only those are searched."""
+        position = self._position
+        codes = position.game.children(position.state)[:, MOVE]
+        moves = np.zeros(len(codes), RANKED_MOVE)
+        moves["is_skipped"] = bool(among) & ~np.isin(codes, [position.move_code(move) for move in among])
         self._search["ranking_at"] = address(moves)
-        finished = moves[:0]
         for _ in self._passes(RANK_MOVES):
             if not self._search["stopped"]:
-                finished = moves.copy()
-        depth = self._search["depth"]
-        thoughts = (
-            thought_from(self._position, move["line"][: move["line_end"]], move["score"], depth, move["nodes"])
-            for move in finished
-        )
-        return sorted(thoughts, key=lambda thought: -thought.score)
+                depth = self._search["depth"]
+                thoughts = (
+                    thought_from(position, move["line"][: move["line_end"]], move["score"], depth, move["nodes"])
+                    for move in moves[~moves["is_skipped"]]
+                )
+                yield sorted(thoughts, key=lambda thought: -thought.score)
 
     def _passes(self, task: int) -> Iterator[None]:
         """Run iterative deepening, and yield after each pass."""

@@ -236,6 +236,8 @@ def _score_every_move(search: Struct, state: Words, depth: int) -> None:
     """Make one pass that writes each root move's exact score and line to the buffer at `ranking_at`."""
     for index in range(expand(search.rules, state, words_at(search.stack_at))):
         child, ranked = root_child(search, index), _ranked_move_at(search.ranking_at + index * _RANKED_MOVE_BYTES)
+        if ranked.is_skipped:
+            continue
         ranked.score = _search_move(search, child, depth, -math.inf, math.inf)
         if search.stopped:
             return

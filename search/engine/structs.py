@@ -56,7 +56,14 @@ PLY = np.dtype(
 
 # This is one root move's result in a `RANK_MOVES` search.
 RANKED_MOVE = np.dtype(
-    [("score", np.float64), ("nodes", np.int64), ("line_end", np.int64), ("line", np.int64, (MAX_PLY + 1,))], align=True
+    [
+        ("is_skipped", np.bool_),  # the caller sets this for a move that it does not want scored
+        ("score", np.float64),
+        ("nodes", np.int64),
+        ("line_end", np.int64),
+        ("line", np.int64, (MAX_PLY + 1,)),
+    ],
+    align=True,
 )
 
 # This is the search state: everything that one running search reads and writes.

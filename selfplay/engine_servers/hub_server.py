@@ -60,7 +60,8 @@ class HubServer(Server):
     def _send_error(self, cause: str) -> None:
         self._send("error", message=cause)
 
-    def _send_info(self, thought: Thought, seconds: float) -> None:
+    def _send_info(self, thoughts: list[Thought], seconds: float) -> None:
+        (thought,) = thoughts
         line = " ".join(map(hub.write_move, thought.line or [thought.move]))
         figures = {"depth": thought.depth, "score": hub.write_score(thought.score), "nodes": thought.nodes}
         self._send("info", **figures, time=f"{seconds:.3f}", pv=line)

@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Server(ABC):
         self._player, self._write, self._seed = player, write, seed
         self._position: Position | None = player.game.start()
         self._search_state: SearchState | None = None  # It is reused by all the searches of one game.
+        self._line_count = 1  # This many of the best moves are reported.
         self._stop = np.zeros(1, np.int64)
         self._may_answer = threading.Event()
         self._search_thread: threading.Thread | None = None
@@ -47,8 +48,8 @@ class Server(ABC):
         """Tell the client about an error."""
 
     @abstractmethod
-    def _send_info(self, thought: Thought, seconds: float) -> None:
-        """Tell the client the best line, score, depth and node count so far."""
+    def _send_info(self, thoughts: list[Thought], seconds: float) -> None:
+        """Tell the client the best lines so far, the best first, each with its score, depth and node count."""
 
     @abstractmethod
     def _send_move(self, line: list[str]) -> None:
@@ -77,12 +78,14 @@ class Server(ABC):
         self._finish_search()
         self._search_state = None
 
-    def _go(self, limits: Limits | None, *, ponder: bool, analyse: bool, wait: bool = False) -> None:
+    def _go(
+        self, limits: Limits | None, *, ponder: bool, analyse: bool, wait: bool = False, among: Sequence[str] = ()
+    ) -> None:
         """Start searching the current position on the search thread.
 
         If `limits` is None, the player's own limits apply. With `ponder`, a time limit starts only at the ponder hit.
         With `analyse`, even a forced move is searched in full. With `wait`, the move is held back until a stop or a
-        ponder hit.
+        ponder hit. If `among` names any moves, only those are considered.
         """
         self._finish_search()
         if self._position is None or not self._position.moves():
@@ -93,7 +96,7 @@ class Server(ABC):
             self._ponder_timer, limits = threading.Timer(limits.fixed_ms / 1000, self._stop.fill, [1]), UNLIMITED
         (self._may_answer.clear if wait else self._may_answer.set)()
         player = self._player if limits is None else self._player.within(limits)
-        self._search_thread = threading.Thread(target=self._think, args=(player, self._position, analyse))
+        self._search_thread = threading.Thread(target=self._think, args=(player, self._position, analyse, among))
         self._search_thread.start()
 
     def _start_clock(self) -> None:
@@ -118,28 +121,32 @@ class Server(ABC):
             self._search_thread.join()
         self._stop, self._search_thread, self._ponder_timer = np.zeros(1, np.int64), None, None
 
-    def _think(self, player: Player, position: Position, is_analysis: bool) -> None:
+    def _think(self, player: Player, position: Position, is_analysis: bool, among: Sequence[str]) -> None:
         """Search, report each depth, and send the move. This runs on the search thread."""
         began, line = time.perf_counter(), []
         try:
-            for thought in self._thoughts(player, position, is_analysis):
-                line = thought.line or [thought.move]
-                self._send_info(thought, time.perf_counter() - began)
+            for thoughts in self._best_lines(player, position, is_analysis, among):
+                line = thoughts[0].line or [thoughts[0].move]
+                self._send_info(thoughts, time.perf_counter() - began)
         except Exception as error:  # A user's evaluator may raise anything, and the client still needs a reply.
             self._send_error(str(error))
         self._may_answer.wait()
         self._send_move(line)
 
-    def _thoughts(self, player: Player, position: Position, is_analysis: bool) -> Iterator[Thought]:
-        """Return an iterator over the player's choice at each depth, or over its only choice if it does not deepen."""
+    def _best_lines(
+        self, player: Player, position: Position, is_analysis: bool, among: Sequence[str]
+    ) -> Iterable[list[Thought]]:
+        """Return the player's best lines at each depth, or its only choice if it does not deepen."""
         is_over = position.outcome is not None  # If the client plays on in a finished game, any legal move will do.
         if is_over or (isinstance(player, SearchPlayer) and self._random.random() < player.searcher.noise):
-            return iter([Thought(self._random.choice(position.moves()))])
+            return [[Thought(self._random.choice(among or position.moves()))]]
         if not isinstance(player, SearchPlayer):
-            return iter([player.think(position)])
+            return [[player.think(position)]]
         analysis = Analysis(player.searcher, position, self._seed, self._stop, self._search_state)
         self._search_state = analysis.search_state
-        return analysis.deepening(is_for_play=not is_analysis)
+        if among or self._line_count > 1:
+            return (ranking[: self._line_count] for ranking in analysis.rankings(among))
+        return ([thought] for thought in analysis.deepening(is_for_play=not is_analysis))
 
     def _send_line(self, line: str) -> None:
         with self._write_lock:

@@ -1,14 +1,22 @@
 """This module runs a chess player as a UCI engine."""
 
+import copy
 import itertools
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from search.engine.limits import Limits
 from search.engine.searcher import Thought
-from search.errors import NotationError, SelfplayError
-from search.evaluator import MAX_EVALUATION, WIN
+from search.engine.time_control import DEFAULT_OVERHEAD
+from search.errors import NotationError, SelfplayError, check_range, quoted, unknown
+from search.evaluator import MAX_EVALUATION, WIN, Evaluator
 from search.position import Position
 from selfplay.engine_servers.server import UNLIMITED, Server, limits_of, read_number
-from selfplay.installation.release import release
+from selfplay.engine_servers.uci_options import EMPTY, EVAL_FILE, SPINS, greeting
+from selfplay.players.checkpoints import load_checkpoint
+from selfplay.players.player import Player, SearchPlayer
 
 _PLIES_PER_MOVE, _MILLISECOND = 2, 0.001
 
@@ -16,12 +24,18 @@ _PLIES_PER_MOVE, _MILLISECOND = 2, 0.001
 class UciServer(Server):
     """This server answers the commands of the Universal Chess Interface (UCI)."""
 
+    def __init__(self, player: Player, write: Callable[[str], None], seed: int = 0) -> None:
+        super().__init__(player, write, seed)
+        self._overhead, self._first_player = DEFAULT_OVERHEAD, player
+
     def _handle_command(self, line: str) -> None:
         command, *words = line.split() or [""]
         match command:
             case "uci":
-                for answer in (f"id name selfplay {release()}", "id author the selfplay project", "uciok"):
+                for answer in greeting().splitlines():
                     self._send_line(answer)
+            case "setoption":
+                self._set_option(line)
             case "isready":
                 self._warm_up()
                 self._send_line("readyok")
@@ -34,11 +48,53 @@ class UciServer(Server):
                 ponder, infinite = "ponder" in words, "infinite" in words
                 limits = UNLIMITED if infinite else self._read_limits(words)
                 is_timed = limits is not None and limits.fixed_ms is not None
-                self._go(limits, ponder=ponder, analyse=not is_timed, wait=ponder or infinite)
+                among = self._read_search_moves(words)
+                self._go(limits, ponder=ponder, analyse=not is_timed, wait=ponder or infinite, among=among)
             case "stop":
                 self._stop_search()
             case "ponderhit":
                 self._start_clock()
+
+    def _set_option(self, line: str) -> None:
+        if not (found := re.fullmatch(r"\s*setoption\s+name\s+(.+?)(?:\s+value(?:\s+(.*?))?)?\s*", line)):
+            raise SelfplayError("write setoption name NAME value VALUE")
+        names, text = {name.lower(): name for name in (*SPINS, EVAL_FILE)}, found[2] or ""
+        if (name := names.get(" ".join(found[1].lower().split()))) is None:
+            raise unknown("option", found[1], names.values())
+        if name == EVAL_FILE:
+            self._change_search(name, evaluator=self._evaluator_in(text))
+            return
+        number = read_number(name, text)
+        value = int(number) if number.is_integer() else number
+        check_range(name, value, *SPINS[name][1:])
+        if name == "Move Overhead":
+            self._overhead = value * _MILLISECOND
+        elif name == "MultiPV":
+            self._line_count = int(value)
+        else:
+            self._change_search(name, **{name.lower(): value})
+
+    def _evaluator_in(self, path: str) -> Evaluator:
+        """Return the evaluator of a checkpoint, or without a path, that of the player that the server began with."""
+        if path in ("", EMPTY):
+            return _searching(self._first_player, EVAL_FILE).searcher.evaluator
+        return load_checkpoint(path, self._player.game).model.evaluator()
+
+    def _change_search(self, option: str, **changes: Any) -> None:
+        player = copy.copy(_searching(self._player, option))
+        player.searcher = replace(player.searcher, **changes)
+        self._new_game()
+        self._player = player
+
+    def _read_search_moves(self, words: list[str]) -> list[str]:
+        """Return the legal moves that follow `searchmoves`, and report the others."""
+        if "searchmoves" not in words or self._position is None:
+            return []
+        named = list(itertools.takewhile(lambda word: not word.isalpha(), words[words.index("searchmoves") + 1 :]))
+        legal = self._position.moves()
+        for move in set(named) - set(legal):
+            self._send_error(f"searchmoves: {quoted(move)} is illegal")
+        return [move for move in named if move in legal]
 
     def _read_position(self, words: list[str]) -> Position:
         game, setup = self._player.game, list(itertools.takewhile(lambda word: word != "moves", words))
@@ -69,18 +125,25 @@ class UciServer(Server):
                     level[name] = read_number(word, text) * unit
             except SelfplayError as error:
                 self._send_error(str(error))
-        return limits_of(level)
+        return limits_of(level, self._overhead)
 
     def _send_error(self, cause: str) -> None:
         self._send_line(f"info string error: {' '.join(cause.split())}")
 
-    def _send_info(self, thought: Thought, seconds: float) -> None:
-        score, line = thought.score, " ".join(thought.line or [thought.move])
-        moves_to_mate = (round(WIN - abs(score)) + 1) // 2 * (1 if score > 0 else -1)
-        score_text = f"cp {round(100 * score)}" if abs(score) <= MAX_EVALUATION else f"mate {moves_to_mate}"
-        self._send_line(
-            f"info depth {thought.depth} score {score_text} nodes {thought.nodes} time {seconds * 1000:.0f} pv {line}"
-        )
+    def _send_info(self, thoughts: list[Thought], seconds: float) -> None:
+        nodes = max(thought.nodes for thought in thoughts)
+        for rank, thought in enumerate(thoughts, start=1):
+            score, line = thought.score, " ".join(thought.line or [thought.move])
+            moves_to_mate = (round(WIN - abs(score)) + 1) // 2 * (1 if score > 0 else -1)
+            text = f"cp {round(100 * score)}" if abs(score) <= MAX_EVALUATION else f"mate {moves_to_mate}"
+            which = f"depth {thought.depth}" + (f" multipv {rank}" if self._line_count > 1 else "")
+            self._send_line(f"info {which} score {text} nodes {nodes} time {seconds * 1000:.0f} pv {line}")
 
     def _send_move(self, line: list[str]) -> None:
         self._send_line(f"bestmove {' ponder '.join(line[:2]) or '0000'}")
+
+
+def _searching(player: Player, option: str) -> SearchPlayer:
+    if not isinstance(player, SearchPlayer):
+        raise SelfplayError(f"{option} is for a player that searches, and {player.name} does not")
+    return player

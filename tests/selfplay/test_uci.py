@@ -58,6 +58,55 @@ def test_an_endless_search_answers_only_when_stopped_and_mistakes_get_a_null_mov
     assert "'e2e5' is illegal" in heard[-3]
 
 
+def test_python_chess_sets_the_usual_options_and_gets_several_lines(client):
+    options = {"Hash": 16, "Threads": 2, "Move Overhead": 100}
+    board = chess.Board("6k1/5ppp/8/8/3q4/8/P4PPP/3R2K1 w - - 0 1")
+    lines = client.analyse(board, chess.engine.Limit(nodes=20_000), multipv=3, options=options)
+    scores = [line["score"].relative for line in lines]
+    assert lines[0]["pv"][0].uci() == "d1d4"
+    assert len({line["pv"][0] for line in lines}) == 3
+    assert scores == sorted(scores, reverse=True)
+    assert not any("string" in line for line in lines)
+
+    allowed = [chess.Move.from_uci(move) for move in ("d1d2", "d1f1")]
+    assert client.play(board, chess.engine.Limit(depth=3), root_moves=allowed).move.uci() == "d1f1"
+
+
+def converse(*lines):
+    heard = []
+    (server := UciServer(selfplay.load_player("material", "chess"), heard.append)).serve(lines)
+    return server, heard
+
+
+def test_options_reach_the_search(tmp_path):
+    path = selfplay.save_model(selfplay.load_model("pretrained", "chess"), tmp_path / "my  net.safetensors")
+    start = selfplay.load_game("chess").start()
+    server, heard = converse(*(f"setoption name {each}" for each in (f"EvalFile value {path}", "hash value 2")))
+    assert not heard
+    assert server._player.searcher.hash == 2
+    assert server._player.think(start, 0).score == selfplay.load_player("pretrained", "chess").think(start, 0).score
+    server._handle_command("setoption name EvalFile value <empty>")
+    assert server._player.think(start, 0).score == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("setoption name Hsh value 1", "Did you mean Hash"),
+        ("setoption name Threads value 0", "Threads must be"),
+        ("setoption name MultiPV value 1.5", "MultiPV must be"),
+        ("setoption name Hash", "Hash must be"),
+        ("setoption", "write setoption name"),
+        ("setoption name EvalFile value none.safetensors", "none.safetensors"),
+        ("go searchmoves e2e5 e2e4 depth 1", "'e2e5' is illegal"),
+    ],
+)
+def test_a_bad_option_gets_an_error_and_the_engine_goes_on(line, cause):
+    _, heard = converse(line, "go depth 1 searchmoves e2e4")
+    assert cause in heard[0]
+    assert heard[-1].startswith("bestmove e2e4")
+
+
 LISTENER = """
 import sys
 for line in sys.stdin:
