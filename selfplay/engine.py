@@ -1,16 +1,22 @@
 """The `selfplay engine` command runs a player as an engine on standard input and output."""
 
+import itertools
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Annotated
+from typing import IO, Annotated
 
 import tyro
 
-from search.errors import check_range
+from search.errors import SelfplayError, check_range
+from search.support.threads import result_of
 from selfplay import cli
+from selfplay.engine_servers.uci_options import greeting
 from selfplay.matches.limits import MAX_SEED
+from selfplay.protocols.process import MAX_LINE
 
 
 @dataclass(frozen=True)
@@ -30,18 +36,49 @@ class Flags:
 
 def engine(flags: Flags) -> None:
     """Load the player, and answer protocol commands until `quit` or the end of the input."""
+    check_range("seed", flags.seed, 0, MAX_SEED)
+    first_line = _greet_while_loading() if flags.game in (None, "chess") else None
+
     from selfplay.engine_servers.registry import SERVERS
     from selfplay.players.registry import load_player
-    from selfplay.protocols.process import MAX_LINE
     from selfplay.protocols.registry import protocol_of
 
-    check_range("seed", flags.seed, 0, MAX_SEED)
     with closing(
         load_player(flags.player, flags.game, depth=flags.depth, nodes=flags.nodes, ms=flags.ms, seed=flags.seed)
     ) as player:
-        server = SERVERS[protocol_of(player.game)]
-        lines = (line.decode("utf-8-sig", "replace") for line in iter(lambda: sys.stdin.buffer.readline(MAX_LINE), b""))
-        server(player, lambda line: print(line, flush=True), flags.seed).serve(lines)
+        protocol = protocol_of(player.game)
+        lines: Iterable[str] = iter(lambda: _read_line(sys.stdin.buffer), "")
+        if first_line is not None:
+            if (line := result_of(first_line)).strip() != "uci":
+                lines = itertools.chain([line], lines)
+            elif protocol != "UCI":
+                raise SelfplayError(f"UCI is for chess, and {player.name} plays {player.game.name}: add --game chess")
+        SERVERS[protocol](player, lambda line: print(line, flush=True), flags.seed).serve(lines)
+
+
+def _greet_while_loading() -> Future[str]:
+    """Read the first command on another thread, and answer it at once if it is `uci`.
+
+    A chess program waits only a few seconds for that answer, and a first launch compiles for longer.
+    """
+    first_line = Future[str]()
+    # Python cannot exit while a thread waits on a buffered stream, so this reads the raw one.
+    stream = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+
+    def read() -> None:
+        line = ""
+        try:
+            if (line := _read_line(stream)).strip() == "uci":
+                print(greeting(), flush=True)
+        finally:
+            first_line.set_result(line)
+
+    threading.Thread(target=read, daemon=True).start()
+    return first_line
+
+
+def _read_line(stream: IO[bytes]) -> str:
+    return stream.readline(MAX_LINE).decode("utf-8-sig", "replace")
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -1,5 +1,6 @@
 import shlex
 import shutil
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -70,6 +71,20 @@ def test_python_chess_sets_the_usual_options_and_gets_several_lines(client):
 
     allowed = [chess.Move.from_uci(move) for move in ("d1d2", "d1f1")]
     assert client.play(board, chess.engine.Limit(depth=3), root_moves=allowed).move.uci() == "d1f1"
+
+
+def test_uciok_comes_before_the_player_is_loaded():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    script = "import sys, time, selfplay.players.registry as r, selfplay.engine as e"
+    never_loads = f"{script}; r.load_player = lambda *a, **k: time.sleep(600); e.main(['--game', 'chess'])"
+    with subprocess.Popen([sys.executable, "-c", never_loads], **pipes) as engine:
+        engine.stdin.write("uci\n")
+        engine.stdin.flush()
+        lines = list(iter(lambda: engine.stdout.readline() or "uciok\n", "uciok\n"))
+        is_loading = engine.poll() is None
+        engine.kill()
+    assert is_loading
+    assert lines[0].startswith("id name selfplay")
 
 
 def converse(*lines):
