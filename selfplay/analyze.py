@@ -17,7 +17,7 @@ from selfplay import cli
 from selfplay.reporting.figures import check_figure_path
 
 if TYPE_CHECKING:
-    from search.engine.searcher import Thought
+    from search.engine.thought import Thought
     from selfplay.players.player import Player
 
 DEFAULT_LIMITS = Limits(depth=10, nodes=5_000_000)

@@ -16,7 +16,8 @@ from search.engine.ordering import NO_CHILD
 from search.engine.playout import ending, make_move, move_seed
 from search.engine.python_evaluator import PythonEvaluator
 from search.engine.root import choose_move, clear, set_history
-from search.engine.searcher import Searcher, SearchState
+from search.engine.search_state import SearchState
+from search.engine.searcher import Searcher
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError

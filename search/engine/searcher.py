@@ -1,70 +1,31 @@
-"""This is the Python interface to the compiled search. It sets the options, owns the buffers and reads the results."""
+"""This is the Python interface to the compiled search. It sets the options, and runs searches and games."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from search.engine import playout, root
-from search.engine.clock import CLOCK
 from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity
-from search.engine.structs import CHOOSE_MOVE, ENTRY, MAX_PLY, OPTIONS, PLY, SEARCH, UNLIMITED
+from search.engine.search_state import SearchState
+from search.engine.structs import CHOOSE_MOVE, ENTRY, OPTIONS, PLY, UNLIMITED
+from search.engine.thought import Thought
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
 from search.evaluator import SEARCHER, Evaluator
 from search.game import Game
 from search.game_parts.endgames import NO_TABLES
 from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
-from search.pointers import address, aligned_copy, struct
+from search.pointers import struct
 from search.position import Position
-from search.support.threads import check_not_stopped, interruptibly, open_workers
+from search.support.threads import check_not_stopped, interruptibly
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
 _SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second if it also caches evaluations
 _MEGABYTE = 1 << 20
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
 _PLIES_PER_CALL = 1 << 15
-
-
-@dataclass(frozen=True)
-class Thought:
-    """A `Thought` is a player's chosen move, with what its search found out.
-
-    Attributes:
-        move: The move, in the game's notation. A player of your own needs to give only this.
-        score: The position's value for the side to move, in the evaluator's units. A win in n plies scores 10,000 - n,
-            and a loss scores the negative of that.
-        line: The expected moves of both sides (the principal variation), starting with `move`.
-        depth: The greatest depth that was searched completely, in plies. It is 0 for a move made without search.
-        nodes: The number of positions that the search visited.
-
-    Example:
-        >>> import selfplay
-        >>> game = selfplay.load_game("tictactoe")
-        >>> thought = selfplay.load_player("heuristic", game, depth=2).think(game.parse("XX.OO...."))
-        >>> thought.move, thought.score, thought.line
-        ('2', 9999.0, ['2'])
-    """
-
-    move: str
-    score: float = 0.0
-    line: list[str] = field(default_factory=list)
-    depth: int = 0
-    nodes: int = 0
-
-    @staticmethod
-    def found_by(search: np.void, position: Position, depth: int) -> "Thought":
-        """Return the best move that a compiled search's `SEARCH` struct holds, after it has completed `depth`."""
-        line = search["lines"][0, : search["line_ends"][0]]
-        return thought_from(position, line, search["score"], depth, search["nodes"])
-
-
-def thought_from(position: Position, line: np.ndarray, score: float, depth: int, nodes: int) -> Thought:
-    """Build a `Thought` from a compiled search's results, in which `line` holds move codes."""
-    moves = position.game.spell_moves(position.state, position.side, line.tolist())
-    return Thought(moves[0], float(score) + 0.0, moves, int(depth), int(nodes))  # adding 0.0 turns -0.0 into 0.0
 
 
 @dataclass(frozen=True)
@@ -100,7 +61,7 @@ class Searcher:
         """This is the number of threads that really search. With more than one, the value would not be exact."""
         return 1 if self.limits.by_depth_alone else self.threads
 
-    def think(self, position: Position, seed: int = 0, earlier: "SearchState | None" = None) -> Thought:
+    def think(self, position: Position, seed: int = 0, earlier: SearchState | None = None) -> Thought:
         """Search an unfinished position, and return the chosen move.
 
         The seed breaks ties and decides on random moves. `earlier` is a search state to reuse, as in `prepare_state`.
@@ -119,14 +80,14 @@ class Searcher:
         # The search's score belongs to the best move, so a random move reports the static evaluation instead.
         return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
 
-    def new_state(self, game: Game) -> "SearchState":
+    def new_state(self, game: Game) -> SearchState:
         """Return a new search state for this game, with an empty transposition table."""
         search_state = SearchState(game, self.options(game), self.thread_count, share_table=True)
         for seat in range(self.thread_count):
             root.init_workspaces(search_state.searches, seat)
         return search_state
 
-    def prepare_state(self, position: Position, earlier: "SearchState | None" = None) -> "SearchState":
+    def prepare_state(self, position: Position, earlier: SearchState | None = None) -> SearchState:
         """Return a search state that is ready to search this position, and knows its history.
 
         `earlier` must come from this evaluator's searches in the same game. It is reused if its table is large enough
@@ -246,65 +207,3 @@ class Lineup:
             parts.append(Trajectories(payoffs[:count], lengths[:count], states[:used].copy(), plies[:used].copy()))
             done += count
         return Trajectories.join(parts)
-
-
-class SearchState:
-    """A `SearchState` owns an array of `SEARCH` structs, and the buffers that they point to."""
-
-    def __init__(self, game: Game, all_options: np.ndarray, count: int = 1, share_table: bool = False) -> None:
-        """Allocate `count` structs, with buffers that are large enough for any of `all_options`.
-
-        Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
-        """
-        self.table_entries = int(all_options["table_entries"].max())
-        self._tables = np.zeros((1 if share_table else count, self.table_entries), ENTRY)
-        workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
-        self._workspaces = [[aligned_copy(workspace) for _ in range(2)] for _ in range(count)]
-        self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]
-        self.searches = np.zeros(count, SEARCH)
-        self.searches["rules"], self.searches["options"] = game.rules, all_options[0]
-        self.searches["workspaces_at"] = [[address(workspace) for workspace in sides] for sides in self._workspaces]
-        self.searches["table_at"] = [address(table) for table in self._tables]
-        self.searches["stack_at"] = [address(stack) for stack in self._stacks]
-        self.searches["clock_at"] = CLOCK
-        self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
-        self._failure: BaseException | None = None
-
-    @contextmanager
-    def helping(self, position: Position, seed: int) -> Iterator[None]:
-        """Run all the searches but the first on threads of their own, until the block ends.
-
-        This is Lazy SMP: the helpers search the same position, and help only by what they leave in the shared table.
-        The table has no locks. A clash of two writes is rare, and costs one wrong value at worst.
-        """
-        if len(self.searches) == 1:
-            yield
-            return
-        state, reversible = np.array(position.state, np.int64), len(position.history)
-        with open_workers(len(self.searches) - 1) as helpers:
-            self.searches["nodes"] = 0
-            for seat in range(1, len(self.searches)):
-                self.searches["stop_at"][seat] = address(helpers.stop)
-                helpers.start(functools.partial(root.choose_move, self.searches, seat, state, reversible, seed ^ seat))
-            yield
-
-    def thought(self, position: Position) -> Thought:
-        """Return the first search's best move so far, with the nodes of all the searches."""
-        thought = Thought.found_by(self.searches[0], position, self.searches[0]["depth"])
-        return replace(thought, nodes=int(self.searches["nodes"].sum()))
-
-    def abandon(self, cause: BaseException) -> None:
-        """End the running search from inside an evaluator's callback. `check` then raises `cause`."""
-        self._failure = self._failure or cause
-        self.searches["max_nodes"] = self.searches["next_check"] = 0
-
-    def check(self) -> None:
-        """Raise the exception that was passed to `abandon`, if there was one, and forget it."""
-        failure, self._failure = self._failure, None
-        if failure is not None:
-            raise failure
-
-    def watch(self, stop: np.ndarray) -> None:
-        """Set the flag with which another thread can stop the search. Call this before running a search."""
-        self._stop = stop
-        self.searches["stop_at"][: 1 if len(self._tables) == 1 else None] = address(stop)  # helpers have their own

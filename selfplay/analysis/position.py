@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from search.engine.analysis import Analysis
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION, expected_results, finished_score
 from search.game import Game

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.errors import SelfplayError, quoted
 from selfplay.engine_servers.server import UNLIMITED, Server, limits_of, read_number
 from selfplay.installation.release import release

@@ -11,7 +11,8 @@ import numpy as np
 
 from search.engine.analysis import Analysis
 from search.engine.limits import MAX_DEPTH, MAX_MS, MAX_NODES, Limits
-from search.engine.searcher import SearchState, Thought
+from search.engine.search_state import SearchState
+from search.engine.thought import Thought
 from search.engine.time_control import DEFAULT_OVERHEAD, MAX_SECONDS, TimeControl
 from search.errors import SelfplayError, quoted
 from search.position import Position

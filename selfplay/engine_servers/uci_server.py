@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.engine.time_control import DEFAULT_OVERHEAD
 from search.errors import NotationError, SelfplayError, check_range, quoted, unknown
 from search.evaluator import MAX_EVALUATION, WIN, Evaluator

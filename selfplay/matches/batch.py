@@ -10,8 +10,9 @@ import numpy as np
 
 from search.engine.batched import can_batch, play_batched
 from search.engine.playout import move_seed
-from search.engine.searcher import Lineup, Searcher, Thought
+from search.engine.searcher import Lineup, Searcher
 from search.engine.structs import PLY
+from search.engine.thought import Thought
 from search.engine.time_control import TimeControl
 from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.engine.time_control import TimeControl
 from search.errors import ForfeitError, IllegalMoveError, SelfplayError, check_range, quoted
 from search.exact.budget import MAX_SECONDS

@@ -15,7 +15,9 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from search.engine.limits import Limits, Selectivity
-from search.engine.searcher import Searcher, SearchState, Thought
+from search.engine.search_state import SearchState
+from search.engine.searcher import Searcher
+from search.engine.thought import Thought
 from search.engine.time_control import TimeControl
 from search.errors import SelfplayError
 from search.game import Game

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.errors import ForfeitError, SelfplayError, check_range, quoted, unknown
 from search.position import Position
 from search.support.settings import NumericOption, read_number

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.errors import ForfeitError, SelfplayError, quoted
 from search.position import Position
 from selfplay.protocols import hub

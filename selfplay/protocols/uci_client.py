@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 
 from search.engine.limits import Limits
-from search.engine.searcher import Thought
+from search.engine.thought import Thought
 from search.errors import IllegalMoveError, quoted
 from search.evaluator import MAX_EVALUATION, WIN
 from search.position import Position

@@ -1,0 +1,80 @@
+"""A search state is the memory in which compiled searches run."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from search.engine import root
+from search.engine.clock import CLOCK
+from search.engine.structs import ENTRY, MAX_PLY, SEARCH
+from search.engine.thought import Thought
+from search.evaluator import Evaluator
+from search.game import Game
+from search.pointers import address, aligned_copy
+from search.position import Position
+from search.support.threads import open_workers
+
+
+class SearchState:
+    """A `SearchState` owns an array of `SEARCH` structs, and the buffers that they point to."""
+
+    def __init__(self, game: Game, all_options: np.ndarray, count: int = 1, share_table: bool = False) -> None:
+        """Allocate `count` structs, with buffers that are large enough for any of `all_options`.
+
+        Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
+        """
+        self.table_entries = int(all_options["table_entries"].max())
+        self._tables = np.zeros((1 if share_table else count, self.table_entries), ENTRY)
+        workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
+        self._workspaces = [[aligned_copy(workspace) for _ in range(2)] for _ in range(count)]
+        self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]
+        self.searches = np.zeros(count, SEARCH)
+        self.searches["rules"], self.searches["options"] = game.rules, all_options[0]
+        self.searches["workspaces_at"] = [[address(workspace) for workspace in sides] for sides in self._workspaces]
+        self.searches["table_at"] = [address(table) for table in self._tables]
+        self.searches["stack_at"] = [address(stack) for stack in self._stacks]
+        self.searches["clock_at"] = CLOCK
+        self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
+        self._failure: BaseException | None = None
+
+    @contextmanager
+    def helping(self, position: Position, seed: int) -> Iterator[None]:
+        """Run all the searches but the first on threads of their own, until the block ends.
+
+        This is Lazy SMP: the helpers search the same position, and help only by what they leave in the shared table.
+        The table has no locks. A clash of two writes is rare, and costs one wrong value at worst.
+        """
+        if len(self.searches) == 1:
+            yield
+            return
+        state, reversible = np.array(position.state, np.int64), len(position.history)
+        with open_workers(len(self.searches) - 1) as helpers:
+            self.searches["nodes"] = 0
+            for seat in range(1, len(self.searches)):
+                self.searches["stop_at"][seat] = address(helpers.stop)
+                helpers.start(functools.partial(root.choose_move, self.searches, seat, state, reversible, seed ^ seat))
+            yield
+
+    def thought(self, position: Position) -> Thought:
+        """Return the first search's best move so far, with the nodes of all the searches."""
+        thought = Thought.found_by(self.searches[0], position, self.searches[0]["depth"])
+        return replace(thought, nodes=int(self.searches["nodes"].sum()))
+
+    def abandon(self, cause: BaseException) -> None:
+        """End the running search from inside an evaluator's callback. `check` then raises `cause`."""
+        self._failure = self._failure or cause
+        self.searches["max_nodes"] = self.searches["next_check"] = 0
+
+    def check(self) -> None:
+        """Raise the exception that was passed to `abandon`, if there was one, and forget it."""
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+
+    def watch(self, stop: np.ndarray) -> None:
+        """Set the flag with which another thread can stop the search. Call this before running a search."""
+        self._stop = stop
+        self.searches["stop_at"][: 1 if len(self._tables) == 1 else None] = address(stop)  # helpers have their own
