@@ -133,8 +133,8 @@ class Searcher:
         ]
         if self.limits.nodes is not None:
             bits.append(int(self.limits.nodes).bit_length())
-        if ms := self._soft_and_hard_ms()[1]:
-            bits.append(int(ms * _NODES_PER_MS).bit_length())
+        if self.limits.ms is not None:
+            bits.append(int(self.limits.ms * _NODES_PER_MS).bit_length())
         return 1 << max(MIN_TABLE_BITS, min(bits))
 
     def _soft_and_hard_ms(self) -> tuple[float, float]:
