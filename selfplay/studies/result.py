@@ -19,6 +19,7 @@ from selfplay.studies.plan import Plan, Terms
 TABLE, CSV, FIGURE = "table.txt", "results.csv", "figure.png"
 
 _AXES = {"games": "training games", "seconds": "seconds of training"}
+_BAR_SHIFT = 0.015  # each arm's intervals stand this much further right, so that none hides another
 _COLOURS = 10  # in Matplotlib's cycle; further arms get dashed lines
 
 
@@ -164,5 +165,4 @@ def _draw_curve(axes: Any, curve: Sequence[Summary], key: str, index: int) -> No
     along, colour = [getattr(each, key) for each in curve], f"C{index}"
     axes.plot(along, [each.score for each in curve], "o-" if index < _COLOURS else "o--", color=colour, markersize=3)
     lows, highs = [each.score_low for each in curve], [each.score_high for each in curve]
-    axes.fill_between(along, lows, highs, color=colour, alpha=0.12, linewidth=0)
-    axes.vlines(along[-1:], lows[-1:], highs[-1:], color=colour)
+    axes.vlines(np.multiply(along, 1 + _BAR_SHIFT * (index % _COLOURS)), lows, highs, color=colour, alpha=0.5)
