@@ -84,7 +84,7 @@ def test_helper_threads_fill_the_table_of_the_main_search(checkers):
     assert len(set(state.searches["table_at"])) == 1
     assert (state.searches["nodes"] > 1_000).all()
     assert thought.nodes == state.searches["nodes"].sum()
-    assert searcher.think(checkers.parse("B:WK32:BK1,K2"), 0, state).score > MAX_EVALUATION
+    assert searcher.think(checkers.parse("B:WK4:BK14,K15"), 0, state).score > MAX_EVALUATION
 
 
 def test_threads_change_nothing_under_a_depth_limit_alone(checkers):
