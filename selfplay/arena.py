@@ -12,7 +12,7 @@ import tyro
 from search.errors import SelfplayError
 from search.support.files import check_writable, user_path, write_atomically
 from selfplay import cli
-from selfplay.matches.limits import DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
+from selfplay.matches.limits import DEFAULT_AGREED_PLIES, DEFAULT_DRAW_AFTER, DEFAULT_MATCH_GAMES, DEFAULT_SPRT_GAMES
 from selfplay.matches.sprt import Sprt
 from selfplay.matches.text import match_text
 from selfplay.reporting.figures import check_figure_path
@@ -48,6 +48,18 @@ class Flags:
     tc: Annotated[
         str | None, cli.optional("S+I", "A clock of S seconds a game and I more a move, as in 10+0.1.", "none")
     ] = None
+    resign: Annotated[
+        float | None, cli.optional("X", "Adjudicate a win when both scores show a lead of X.", "never")
+    ] = None
+    draw: Annotated[
+        float | None, cli.optional("X", "Adjudicate a draw when both scores are within X of 0.", "never")
+    ] = None
+    agreed_plies: Annotated[
+        int | None, cli.optional("N", "Plies in a row for which the scores must agree.", DEFAULT_AGREED_PLIES)
+    ] = None
+    draw_after: Annotated[int | None, cli.optional("N", "Plies to play before --draw applies.", DEFAULT_DRAW_AFTER)] = (
+        None
+    )
     openings: Annotated[Path | None, cli.optional("FILE", "One position per line, or records.", "generated")] = None
     cut_openings: Annotated[int | None, cli.optional("N", "Plies to take from each game in --openings.", "all")] = None
     unbalanced: Annotated[bool, tyro.conf.arg(help="Keep generated openings that favour one side.")] = False

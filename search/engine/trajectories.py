@@ -22,6 +22,7 @@ class Trajectories:
     plies: np.ndarray  # of the dtype `search.engine.structs.PLY`: the move, who made it, and its score
 
     forfeits: Mapping[int, str] = field(default_factory=dict)  # why a game was forfeited, by the game's row
+    adjudicated: frozenset[int] = frozenset()  # the rows of the games that were ended by their players' scores
 
     @staticmethod
     def join(parts: Sequence["Trajectories"]) -> "Trajectories":
@@ -34,7 +35,8 @@ class Trajectories:
         forfeits = {
             first + row: why for first, part in zip(firsts, parts, strict=True) for row, why in part.forfeits.items()
         }
-        return Trajectories(payoffs, lengths, states, plies, forfeits)
+        adjudicated = (first + row for first, part in zip(firsts, parts, strict=True) for row in part.adjudicated)
+        return Trajectories(payoffs, lengths, states, plies, forfeits, frozenset(adjudicated))
 
     def pairs(self) -> Iterator["Trajectories"]:
         """Yield the games two at a time."""
@@ -42,7 +44,8 @@ class Trajectories:
         for first in range(0, len(self.lengths), 2):
             games, rows = slice(first, first + 2), slice(ends[first], ends[first + 2])
             forfeits = {row - first: why for row, why in self.forfeits.items() if first <= row < first + 2}
-            yield Trajectories(self.payoffs[games], self.lengths[games], self.states[rows], self.plies[rows], forfeits)
+            columns = (self.payoffs[games], self.lengths[games], self.states[rows], self.plies[rows])
+            yield Trajectories(*columns, forfeits, frozenset(row for row in (0, 1) if first + row in self.adjudicated))
 
     @property
     def outcomes(self) -> np.ndarray:

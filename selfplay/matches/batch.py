@@ -20,6 +20,7 @@ from search.game import Game
 from search.position import Position, State
 from search.rules import DRAWN, LOST
 from search.support.threads import Workers, check_not_stopped, open_workers, thread_count
+from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.cluster import Cluster
 from selfplay.matches.schedule import Schedule
 from selfplay.players.player import Player, SearchPlayer
@@ -39,27 +40,34 @@ def open_executor(threads: int | None, cluster: str | None) -> closing[Workers]:
 
 
 def play_batch(
-    game: Game, players: Sequence[Player], schedule: Schedule, workers: Workers, pairs_per_job: int = MAX_PAIRS_PER_JOB
+    game: Game,
+    players: Sequence[Player],
+    schedule: Schedule,
+    workers: Workers,
+    pairs_per_job: int = MAX_PAIRS_PER_JOB,
+    adjudication: Adjudication | None = None,
 ) -> Iterator[Trajectories]:
     """Play the scheduled games, and yield them in order, in chunks of whole pairs.
 
     The number of workers does not affect the games. If every player is a search with a compiled evaluator, one thread
-    and no clock, the games run entirely in compiled code.
+    and no clock, and there is no adjudication, the games run entirely in compiled code.
     """
     searchers = [each.searcher for each in players if isinstance(each, SearchPlayer)]
     is_plain = all(each.limits.tc is None and each.thread_count == 1 for each in searchers)
-    all_search = is_plain and len(searchers) == len(players)
+    all_search = is_plain and adjudication is None and len(searchers) == len(players)
     is_compiled = all_search and all(searcher.evaluator.is_compiled for searcher in searchers)
     if isinstance(workers, Cluster):
         if not is_compiled:
             raise SelfplayError(
-                "engines, perfect, evaluators in Python, networks that are not compiled and players with a clock "
-                "or threads play on this machine only: drop --cluster"
+                "engines, perfect, evaluators in Python, networks that are not compiled, players with a clock "
+                "or threads, and adjudicated games play on this machine only: drop --cluster"
             )
         return workers.play(game, searchers, schedule)
     if all_search and not is_compiled and all(map(can_batch, searchers)):
         return _play_side_by_side(game, searchers, schedule, workers)
-    play: Callable[[Schedule], Trajectories] = functools.partial(_play_in_python, game, players)
+    play: Callable[[Schedule], Trajectories] = functools.partial(
+        _play_in_python, game, players, adjudication=adjudication
+    )
     if is_compiled:
         play = functools.partial(Schedule.play, lineup=Lineup(game, searchers), stop=workers.stop)
     cuts = _cut_into_jobs((len(schedule) + 1) // 2, workers.count, pairs_per_job)
@@ -92,21 +100,27 @@ def _play_side_by_side(
     return workers.map(play, range(0, len(schedule), GAMES_SIDE_BY_SIDE))
 
 
-def _play_in_python(game: Game, players: Sequence[Player], schedule: Schedule) -> Trajectories:
+def _play_in_python(
+    game: Game, players: Sequence[Player], schedule: Schedule, adjudication: Adjudication | None = None
+) -> Trajectories:
     """Play games between players of any kind. This is also the plain reference version of `search.engine.playout`."""
-    games = []
+    games, max_plies = [], schedule.max_plies or game.max_plies
     for seats, state, side, seed in zip(schedule.seats, schedule.states, schedule.sides, schedule.seeds, strict=True):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:
             start = Position(game, tuple(state.tolist()), int(side))
-            games.append(_play_move_by_move((first, second), start, seed, schedule.max_plies or game.max_plies))
+            games.append(_play_move_by_move((first, second), start, seed, max_plies, adjudication))
     return Trajectories.join(games)
 
 
-def _play_move_by_move(players: tuple[Player, Player], start: Position, seed: int, max_plies: int) -> Trajectories:
+def _play_move_by_move(
+    players: tuple[Player, Player], start: Position, seed: int, max_plies: int, adjudication: Adjudication | None
+) -> Trajectories:
     position, states, plies, forfeits = start, list[State](), np.zeros(max_plies, PLY), {}
-    clocks = [player.time_control for player in players]
+    clocks, thoughts, agreed = [player.time_control for player in players], list[Thought](), None
     while position.outcome is None and (ply := len(states)) != max_plies:
         check_not_stopped()
+        if adjudication and (agreed := adjudication.outcome(thoughts, plies["mover"][:ply].tolist())) is not None:
+            break
         mover = int(position.side != start.side)
         try:
             thought, clocks[mover] = _timed_move(players[mover], clocks[mover], position, move_seed(seed, ply))
@@ -117,11 +131,13 @@ def _play_move_by_move(players: tuple[Player, Player], start: Position, seed: in
         made["move"], made["score"], made["mover"] = move, thought.score, mover
         made["is_noisy"] = position.game.spell(move, position.side) in position.noisy_moves()
         states.append(position.state)
+        thoughts.append(thought)
         position = position.play(thought.move)
     payoff = LOST * start.game.max_payoff if forfeits else position.payoff or DRAWN  # for the side to move
-    payoffs = np.array([payoff if position.side == start.side else -payoff])
+    payoffs = np.array([agreed or (payoff if position.side == start.side else -payoff)])
+    adjudicated = frozenset([] if agreed is None else [0])
     rows = np.array(states, np.int64).reshape(-1, start.game.state_words)
-    return Trajectories(payoffs, np.array([len(states)]), rows, plies[: len(states)].copy(), forfeits)
+    return Trajectories(payoffs, np.array([len(states)]), rows, plies[: len(states)].copy(), forfeits, adjudicated)
 
 
 def _timed_move(

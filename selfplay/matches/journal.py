@@ -53,7 +53,8 @@ class Journal:
         plies = np.zeros(len(entry["moves"]), PLY)
         plies["move"], plies["score"] = entry["moves"], entry["scores"]
         payoffs, lengths = np.array(entry["outcomes"], np.int64), np.array(entry["lengths"], np.int64)
-        return Trajectories(payoffs, lengths, np.zeros(0), plies, dict(entry["forfeits"]))
+        endings = dict(entry["forfeits"]), frozenset(entry.get("adjudicated", ()))
+        return Trajectories(payoffs, lengths, np.zeros(0), plies, *endings)
 
     def add(self, opening: State, played: Trajectories) -> None:
         """Append a pair of games that began from this opening."""
@@ -65,6 +66,7 @@ class Journal:
         }
         entry = {name: column.tolist() for name, column in columns.items()}
         entry |= {"opening": opening, "forfeits": list(played.forfeits.items())}
+        entry |= {"adjudicated": sorted(played.adjudicated)} if played.adjudicated else {}
         self._write({"pair": entry, "crc32": _checksum(entry)})
 
     def _write(self, entry: Mapping[str, Any]) -> None:

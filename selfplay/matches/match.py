@@ -34,6 +34,10 @@ def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options
         nodes: A limit on the positions searched per move, for the same players.
         ms: A limit on the milliseconds per move, for the same players.
         tc: A clock for the same players, such as "10+0.1": seconds for the game, and more for each move.
+        resign: End a game as won once both players' scores favour one side by this much. The default is never.
+        draw: End a game as drawn once both players' scores are within this much of 0. The default is never.
+        agreed_plies: The number of plies in a row for which the scores must agree so. The default is 8.
+        draw_after: The number of plies after the opening before `draw` applies. The default is 60.
         openings: A file of positions, one per line, or of game records. By default, openings are generated.
         cut_openings: How many plies to take from each game in `openings`. The default is all of them.
         unbalanced: Whether to keep generated openings that favour one side.

@@ -10,6 +10,7 @@ import numpy as np
 from search.engine.trajectories import Trajectories
 from search.evaluator import write_score
 from search.support.threads import Workers
+from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.batch import play_batch
 from selfplay.matches.journal import Journal
 from selfplay.matches.openings import Opening
@@ -52,6 +53,8 @@ class Pair:
             tags |= zip(opening.origin.game.sides, players, strict=True)
             if index in played.forfeits:
                 tags["Termination"] = f"forfeit: {played.forfeits[index]}"
+            if index in played.adjudicated:
+                tags["Termination"] = "adjudication"
             comments = dict(enumerate(map(write_score, scores[index].tolist()), start=len(opening.moves) + 1))
             yield Record(opening.origin, moves, int(played.outcomes[index]) * (-1) ** opening.side, tags, comments)
 
@@ -63,6 +66,7 @@ def play_pairs(
     rng: np.random.Generator,
     workers: Workers,
     journal: Journal | None = None,
+    adjudication: Adjudication | None = None,
 ) -> Iterator[Pair]:
     """Play a pair of games for each pairing from each opening, and yield the pairs in order.
 
@@ -80,7 +84,9 @@ def play_pairs(
             else:
                 yield Pair(*batch[done], known)
                 done += 1
-        games = play_batch(players[0].game, players, schedule[2 * done :], workers, pairs_per_job=1)
+        games = play_batch(
+            players[0].game, players, schedule[2 * done :], workers, pairs_per_job=1, adjudication=adjudication
+        )
         for (pairing, opening), played in zip(
             batch[done:], (pair for job in games for pair in job.pairs()), strict=True
         ):

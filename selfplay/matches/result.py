@@ -38,6 +38,7 @@ class MatchResult:
         interrupted: Whether Ctrl-C stopped the match.
         total_payoff: The sum of the first player's payoffs. It equals wins minus losses, unless the game pays more for
             some wins.
+        adjudicated: The number of games that adjudication ended.
 
     Example:
         >>> import selfplay
@@ -60,6 +61,7 @@ class MatchResult:
     openings_ran_out: bool = False
     interrupted: bool = False
     total_payoff: int = 0
+    adjudicated: int = 0
 
     @property
     def games(self) -> int:

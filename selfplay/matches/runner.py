@@ -16,6 +16,7 @@ from search.game import Game
 from search.support.files import user_path
 from search.support.progress import progress_bar
 from search.support.threads import Workers, interrupts_held
+from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
 from selfplay.matches.limits import MAX_GAMES, MAX_SEED
@@ -48,6 +49,10 @@ class MatchOptions:
     cluster: str | None = None
     progress: bool = False
     tc: str | None = None
+    resign: float | None = None
+    draw: float | None = None
+    agreed_plies: int | None = None
+    draw_after: int | None = None
 
     @classmethod
     def from_keywords(cls, options: Mapping[str, Any]) -> "MatchOptions":
@@ -69,6 +74,11 @@ class MatchOptions:
                 raise SelfplayError(
                     f"games must be even, since each opening is played with both colours: try {self.games + 1}"
                 )
+
+    def adjudication(self) -> Adjudication | None:
+        """Return the terms of adjudication, or None if every game is played to its end."""
+        given = {each.name: value for each in fields(Adjudication) if (value := getattr(self, each.name)) is not None}
+        return Adjudication(**given) if given else None
 
     @contextmanager
     def load_players(self, specs: Sequence[Entrant]) -> Iterator[list[Player]]:
@@ -106,7 +116,7 @@ def play_pairings(
     Play stops early once `is_decided` is true of a pairing's scoresheet. After Ctrl-C the results so far are returned,
     provided that every pairing has played; otherwise the interrupt is raised again.
     """
-    game = players[0].game
+    game, adjudication = players[0].game, options.adjudication()
     results = Results({(one, other): Scoresheet(game.name, (names[one], names[other])) for one, other in pairings})
     opening_rng, game_rng = np.random.default_rng(options.seed).spawn(2)
     with open_executor(options.workers, options.cluster) as workers:
@@ -121,7 +131,8 @@ def play_pairings(
             progress_bar("Playing", "games", options.progress, total=2 * wanted * len(pairings)) as bar,
         ):
             try:
-                for number, pair in enumerate(play_pairs(players, pairings, openings, game_rng, workers, journal)):
+                pairs = play_pairs(players, pairings, openings, game_rng, workers, journal, adjudication)
+                for number, pair in enumerate(pairs):
                     with interrupts_held():  # so that the records and the scores cover the same games
                         if add_record is not None:
                             for record in pair.records(names, 2 * number + 1):
@@ -151,8 +162,8 @@ def _journal_header(
     Players and openings are also compared by checksum, because a file may have changed but kept its name.
     """
     listed = None if options.openings is None else zlib.crc32(str([each.state for each in openings]).encode())
-    flags = {name: getattr(options, name) for name in ("depth", "nodes", "ms", "tc", "unbalanced", "seed")}
-    return flags | {
+    names = ("depth", "nodes", "ms", "tc", "unbalanced", "seed", *(each.name for each in fields(Adjudication)))
+    return {name: getattr(options, name) for name in names} | {
         "game": [players[0].game.name, players[0].game.digest],
         "players": [player.name for player in players],
         "players of checksum": list(map(_checksum, players)),

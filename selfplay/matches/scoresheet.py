@@ -21,7 +21,7 @@ class Scoresheet:
         self.points: list[int] = []  # half-points, 0 to 4, for each opening in turn
         self.pairs = [0] * len(statistics.PAIR_SCORES)  # how many openings gave each number of half-points
         self._outcomes = {1: 0, 0: 0, -1: 0}
-        self._total_payoff = 0
+        self._total_payoff = self._adjudicated = 0
         self._games: set[int] = set()  # the games' hashes, for counting the distinct ones
         self._forfeits: list[Forfeit] = []
 
@@ -31,6 +31,7 @@ class Scoresheet:
         for index, cause in pair.played.forfeits.items():
             loser = self._players[pair.payoffs[index] > 0]
             self._forfeits.append(Forfeit(2 * len(self.points) + index + 1, loser, cause))
+        self._adjudicated += len(pair.played.adjudicated)
         self.points.append(pair_points(pair.played.outcomes).item())
         self.pairs[self.points[-1]] += 1
         for payoff in pair.payoffs:
@@ -41,7 +42,14 @@ class Scoresheet:
         """Return the results so far as a `MatchResult`."""
         wins, draws, losses = self._outcomes.values()
         counts = (wins, draws, losses, tuple(self.pairs), len(self._games))
-        return MatchResult(self._game, self._players, *counts, tuple(self._forfeits), total_payoff=self._total_payoff)
+        return MatchResult(
+            self._game,
+            self._players,
+            *counts,
+            tuple(self._forfeits),
+            total_payoff=self._total_payoff,
+            adjudicated=self._adjudicated,
+        )
 
 
 def play_fixed_match(first: Player, second: Player, openings: Iterable[Opening], workers: Workers) -> MatchResult:
