@@ -6,6 +6,7 @@ from .learners.settings import Settings, setting
 from .learners.tools import LearnerTools
 from .matches.match import play_match
 from .matches.result import MatchResult
+from .opening_books.build import build_book
 from .players.checkpoints import load_model, save_model
 from .players.player import Player, Thought
 from .players.registry import load_player
@@ -58,6 +59,7 @@ __all__ = [
     "TrainingResult",
     "TuningResult",
     "VerificationResult",
+    "build_book",
     "export_player",
     "find_faults",
     "load_game",

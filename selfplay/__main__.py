@@ -14,6 +14,7 @@ COMMANDS = {
     "play": "play against a player, in the browser or the terminal",
     "analyze": "score the moves of a position, or find the mistakes in recorded games",
     "engine": "run a player as a Hub or UCI engine for other programs",
+    "book": "build an opening book, by search or from game records",
     "export": "write a network as ONNX, or as integers, for other programs",
     "dataset": "save self-play positions with their training targets",
     "replay": "check the moves in a file of game records",

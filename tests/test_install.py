@@ -99,6 +99,7 @@ def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
             "study": ["--dry-run"],
             "dataset": ["--games", "20"],
             "arena": ["--games", "2"],
+            "book": ["--positions", "5"] if "--player" in args else ["--min-games", "1"],
             "tune": ["--games", "16", "--test-games", "2"],
             "verify": ["--positions", "200", "--games", "2", *["--endgames", "3"] * ("--endgames" in args)],
         }

@@ -4,6 +4,7 @@
     limits       says when the search stops, and which refinements of alpha-beta it uses
     structs      lays out the search options and the search state that Python and compiled code share
     root         runs iterative deepening over the moves at the root, and breaks ties between them
+    opening_book gives a known position's move, so that no search is needed
     negamax      searches the tree below each of those moves, and at each node uses:
       clock        to keep to the time limit
       table        to look up and store positions in the transposition table

@@ -12,6 +12,7 @@ from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
 from search.engine.negamax import evaluation, extend_line, negamax, reversible_after
+from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_next
 from search.engine.selective import NULL_WINDOW
 from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE, UNLIMITED
@@ -79,7 +80,8 @@ def choose_move(searches: np.ndarray, seat: int, position: np.ndarray, reversibl
 def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int, seed: int) -> None:
     """Start the clock and the node count, and choose a random move to stand until `deepen` finds a better one.
 
-    The keys of the game's previous `reversible` positions must already be in `search.path`.
+    A move from the opening book decides the search at once. The keys of the game's previous `reversible` positions must
+    already be in `search.path`.
     """
     search, state = searches[seat], pointer(position)
     search.nodes, search.next_check, search.stopped, search.is_decided = 1, 0, False, False
@@ -88,6 +90,10 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
     search.depth, search.score = 0, evaluation(search, state, SEARCHER)
     _choose_at_random(search, state, seed)
+    known = probe_book(search, search.path[reversible], seed)
+    if search.task == CHOOSE_MOVE and known != NO_CHILD:
+        search.child, search.is_decided = known, True
+        search.lines[0, 0] = root_child(search, known)[MOVE]
     if search.move_count == 1 and search.task == CHOOSE_MOVE:
         search.max_nodes = -(-search.max_nodes // _ONLY_MOVE_SAVING)  # rounded up, since 0 means abandoned
         search.deadline = search.began + search.options.nanoseconds // _ONLY_MOVE_SAVING

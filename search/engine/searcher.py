@@ -8,6 +8,7 @@ import numpy as np
 
 from search.engine import playout, root
 from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity
+from search.engine.opening_book import OpeningBook
 from search.engine.search_state import SearchState
 from search.engine.structs import CHOOSE_MOVE, ENTRY, OPTIONS, PLY, UNLIMITED
 from search.engine.thought import Thought
@@ -17,7 +18,7 @@ from search.evaluator import SEARCHER, Evaluator
 from search.game import Game
 from search.game_parts.endgames import NO_TABLES
 from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
-from search.pointers import struct
+from search.pointers import address, struct
 from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
 
@@ -40,6 +41,7 @@ class Searcher:
     selectivity: Selectivity = field(default_factory=Selectivity)
     hash: int | None = None  # the table's size in MB, which is rounded down to a power of two; by default it is fitted
     threads: int = 1  # searches of one position that share a table; under a depth limit alone, only one runs
+    book: OpeningBook | None = None  # an analysis ignores it
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
@@ -155,6 +157,8 @@ class Searcher:
             OPTIONS,
             evaluator=self.evaluator.as_struct(),
             tables=game.require_endgames().as_struct(self.endgames) if self.endgames else NO_TABLES,
+            book_at=address(self.book.moves) if self.book else 0,
+            book_size=len(self.book.moves) if self.book else 0,
             depth=depth,
             nodes=limits.nodes or UNLIMITED,
             nanoseconds=int(hard_ms * 1e6),

@@ -22,6 +22,8 @@ OPTIONS = np.dtype(
     [
         ("evaluator", EVALUATOR),
         ("tables", TABLES),
+        ("book_at", np.int64),
+        ("book_size", np.int64),  # the number of `BOOK_MOVE` structs; 0 for no book
         ("depth", np.int64),
         ("nodes", np.int64),
         ("nanoseconds", np.int64),
@@ -41,6 +43,9 @@ OPTIONS = np.dtype(
 ENTRY = np.dtype(
     [("key", np.int64), ("value", np.float32), ("child", np.int16), ("depth", np.int8), ("bound", np.int8)], align=True
 )
+
+# This is one move of an opening book, with the key of the position in which it is played.
+BOOK_MOVE = np.dtype([("key", np.int64), ("move", np.int64), ("weight", np.float64)], align=True)
 
 # This is one ply of a played game.
 PLY = np.dtype(

@@ -175,12 +175,13 @@ def _journal_header(
 
 
 def _checksum(player: Player) -> int:
-    """Return a checksum of a player's weights, limits and noise, or 0 for a player that is not a search."""
+    """Return a checksum of a player's weights, limits, noise and book, or 0 for a player that is not a search."""
     if not isinstance(player, SearchPlayer):
         return 0
     searcher, evaluator = player.searcher, player.searcher.evaluator
     search_options = str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()
-    return zlib.crc32(search_options + evaluator.weights.tobytes() + evaluator.dimensions.tobytes())
+    book = searcher.book.moves.tobytes() if searcher.book else b""
+    return zlib.crc32(search_options + evaluator.weights.tobytes() + evaluator.dimensions.tobytes() + book)
 
 
 def _openings(

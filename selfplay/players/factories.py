@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 from search.engine.limits import Limits, Refinements, Selectivity
+from search.engine.opening_book import OpeningBook
 from search.engine.searcher import Searcher
 from search.errors import SelfplayError, quoted
 from search.evaluator import MAX_HAND_WEIGHT, Evaluator, always_even
@@ -13,6 +14,7 @@ from search.exact.budget import Budget
 from search.game import Game
 from search.support.files import user_path
 from search.support.settings import NumericOption
+from selfplay.players.book_file import read_book
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
@@ -24,12 +26,12 @@ from selfplay.players.specs import (
     SELECTIVITY,
     read_options,
     split_engine_options,
-    split_model_option,
+    split_file_options,
 )
 from selfplay.players.user_evaluators import evaluator_in
 
 _SEARCHER_OPTIONS = ("noise", "endgames", "hash", "threads")
-_SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, *REFINEMENTS, *SELECTIVITY)
+_SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, "book", *REFINEMENTS, *SELECTIVITY)
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,8 @@ def hand_weighted(request: Request) -> Player:
 
 def checkpoint(request: Request) -> Player:
     """Build a search with the network in a checkpoint, in a run's folder, or of `pretrained`."""
-    others, network_file = split_model_option(request.options)
-    loaded = load_checkpoint(request.name, request.game, network_file)
-    with replace(request, options=others).reading(*LIMITS, *_SEARCH_OPTIONS) as options:
+    loaded = load_checkpoint(request.name, request.game, split_file_options(request.options)[1].get("model"))
+    with request.reading(*LIMITS, "model", *_SEARCH_OPTIONS) as options:
         searcher = _searcher(loaded.model.evaluator(), request, options)
     return SearchPlayer(request.label, request.game, searcher, request.seed, loaded)
 
@@ -122,7 +123,10 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
     if options.get("endgames"):
         request.game.require_endgames().load(options["endgames"])
     selectivity = Selectivity(**_pick(options, SELECTIVITY))
-    return Searcher(evaluator, limits, refinements, selectivity=selectivity, **_pick(options, _SEARCHER_OPTIONS))
+    book = OpeningBook(request.game, read_book(user_path(options["book"]), request.game)) if "book" in options else None
+    return Searcher(
+        evaluator, limits, refinements, selectivity=selectivity, book=book, **_pick(options, _SEARCHER_OPTIONS)
+    )
 
 
 def _limits(request: Request, options: dict[str, Any]) -> Limits:

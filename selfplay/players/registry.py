@@ -22,7 +22,7 @@ from selfplay.players.specs import (
     ENGINE_OPTIONS,
     LIMITS,
     Spec,
-    split_model_option,
+    split_file_options,
 )
 from selfplay.players.user_evaluators import Evaluate, evaluator_of
 
@@ -127,7 +127,7 @@ def split_spec(spec: Spec) -> tuple[str, str]:
     if isinstance(spec, str) and text.startswith(ENGINE):  # any other suffix is part of the command
         is_ours = options.strip(" ,") and all(map(_ENGINE_SUFFIX.fullmatch, options.rstrip(" ,").split(",")))
         return (name, options) if at and is_ours else (text, "")
-    if not at or os.path.exists(text) or (os.sep in split_model_option(options)[0] and name not in PLAYERS):  # noqa: PTH110
+    if not at or os.path.exists(text) or (os.sep in split_file_options(options)[0] and name not in PLAYERS):  # noqa: PTH110
         name, options = text, ""
     is_path = not isinstance(spec, str) and (name in PLAYERS or name.startswith(ENGINE))
     return f".{os.sep}{name}" if is_path else name, options

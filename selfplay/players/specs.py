@@ -1,7 +1,6 @@
 """A spec describes a player as text: a name and optional settings, as in `material@king=1.3,depth=4`."""
 
 import os
-import re
 from dataclasses import fields
 from typing import Any
 
@@ -13,7 +12,7 @@ from search.support.settings import read_number
 Spec = str | os.PathLike[str]
 
 ENGINE = "engine:"
-MODEL_OPTION = re.compile(r"(?:^|,)\s*model\s*=([^,]*)", re.IGNORECASE)  # names the file of an uncompiled network
+FILE_OPTIONS = ("model", "book")  # their values are paths
 ENGINE_OPTION = "option."  # begins the name of an option that is passed on to an outside engine
 
 LIMITS = tuple(field.name for field in fields(Limits))
@@ -25,7 +24,7 @@ _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, 
 
 
 def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
-    """Parse comma-separated `name=value` options into numbers and booleans. Only `known` names are allowed."""
+    """Parse comma-separated `name=value` options into numbers, booleans and paths. Only `known` names are allowed."""
     values: dict[str, Any] = {}
     for option in filter(str.strip, options.split(",")):
         key, equals, text = (part.strip().lower() for part in option.partition("="))
@@ -35,7 +34,9 @@ def read_options(options: str, known: tuple[str, ...]) -> dict[str, Any]:
             raise unknown("option", key, known)
         if key in values:
             raise SelfplayError(f"{key} is given twice")
-        if key == "tc":
+        if key in FILE_OPTIONS:
+            values[key] = option.partition("=")[2].strip()
+        elif key == "tc":
             values[key] = TimeControl.parse(text)
         else:
             values[key] = _switch(key, text) if key in REFINEMENTS else read_number(key, text)
@@ -62,7 +63,13 @@ def split_engine_options(options: str) -> tuple[str, dict[str, str]]:
     return ",".join(ours), theirs
 
 
-def split_model_option(options: str) -> tuple[str, str | None]:
-    """Return the options without `model=FILE.py`, and that file's name if there is one."""
-    found = MODEL_OPTION.search(options)
-    return MODEL_OPTION.sub("", options, count=1), found[1].strip() if found else None
+def split_file_options(options: str) -> tuple[str, dict[str, str]]:
+    """Separate the options that name files. Return the others as text, and those paths by their options' names."""
+    others, files = [], {}
+    for option in options.split(","):
+        key, equals, text = (part.strip() for part in option.partition("="))
+        if equals and key.lower() in FILE_OPTIONS:
+            files[key.lower()] = text
+        else:
+            others.append(option)
+    return ",".join(others), files

@@ -20,7 +20,7 @@ from selfplay.matches.openings import read_openings
 from selfplay.matches.runner import MatchOptions
 from selfplay.players.checkpoints import BEST
 from selfplay.players.registry import PLAYERS, split_spec
-from selfplay.players.specs import ENGINE, split_model_option
+from selfplay.players.specs import ENGINE, split_file_options
 from selfplay.training.loop import MAX_MINUTES
 from selfplay.training.run import MAX_TRAINING_GAMES, training_settings
 from selfplay.training.run_folder import read_settings, with_underscores
@@ -104,11 +104,12 @@ class Plan:
     def player(self, opponent: str) -> str:
         """Return an opponent's name for `play_match`, which differs if it is a path relative to the study's file."""
         name, options = split_spec(opponent)
-        if name.startswith(ENGINE) or name in (*PLAYERS, *load_game(self.game).hand_weighted):
+        if name.startswith(ENGINE):
             return opponent
-        options, file = split_model_option(options)
-        options += f",model={self._located(file)}" if file else ""
-        is_path = (self.folder / user_path(name)).exists()
+        others, files = split_file_options(options)
+        options = ",".join(filter(None, [others, *(f"{key}={self._located(file)}" for key, file in files.items())]))
+        is_named = name in (*PLAYERS, *load_game(self.game).hand_weighted)
+        is_path = not is_named and (self.folder / user_path(name)).exists()
         return f"{self._located(name) if is_path else name}@{options}".removesuffix("@")
 
     def differences(self) -> dict[str, dict[str, Any]]:

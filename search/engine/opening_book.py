@@ -1,0 +1,75 @@
+"""An opening book lists the moves to play in known positions. The compiled search looks in it before it searches."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from search.bits import fraction, mix
+from search.compiler import compiled
+from search.engine.ordering import NO_CHILD
+from search.engine.structs import BOOK_MOVE
+from search.game import Game
+from search.pointers import Struct, struct_viewer, words_at
+from search.position import Position
+from search.rules import MOVE, child_at
+
+BookMoves = Mapping[Position, Mapping[str, float]]  # each position's moves, with their positive weights
+
+_BOOK_STREAM = -2  # no move has this code, so the choice is independent of the search's other random choices
+_BOOK_MOVE_BYTES = BOOK_MOVE.itemsize
+_book_move_at = struct_viewer(BOOK_MOVE)
+
+
+class OpeningBook:
+    """An `OpeningBook` holds its moves as `BOOK_MOVE` structs, sorted by their positions' keys."""
+
+    def __init__(self, game: Game, moves: BookMoves) -> None:
+        states = np.array([position.state for position in moves], np.int64).reshape(-1, game.state_words)
+        rows = [
+            (key, position.move_code(move), weight)
+            for key, (position, weights) in zip(game.keys(states).tolist(), moves.items(), strict=True)
+            for move, weight in weights.items()
+        ]
+        self.moves = np.array(sorted(rows), BOOK_MOVE)
+
+
+@compiled
+def probe_book(search: Struct, key: int, seed: int) -> int:
+    """Return the index of a root move that is drawn from the book by weight, or `NO_CHILD` if the book has none."""
+    first = end = _first_row(search, key)
+    total = 0.0
+    while end < search.options.book_size and _row(search, end).key == key:
+        total, end = total + _row(search, end).weight, end + 1
+    left = total * fraction(mix(seed, _BOOK_STREAM))
+    for index in range(first, end):
+        left -= _row(search, index).weight
+        if left < 0:
+            return _child_with_move(search, _row(search, index).move)
+    return NO_CHILD
+
+
+@compiled
+def _row(search: Struct, index: int) -> Struct:
+    return _book_move_at(search.options.book_at + index * _BOOK_MOVE_BYTES)
+
+
+@compiled
+def _first_row(search: Struct, key: int) -> int:
+    """Return the first row whose key is at least `key`, by binary search."""
+    low, high = 0, search.options.book_size
+    while low < high:
+        middle = (low + high) // 2
+        if _row(search, middle).key < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled
+def _child_with_move(search: Struct, move: int) -> int:
+    """Return the index of this root move. It is `NO_CHILD` only if another position shares the root's key."""
+    for index in range(search.move_count):
+        if child_at(words_at(search.stack_at), index, search.rules.state_words)[MOVE] == move:
+            return index
+    return NO_CHILD

@@ -1,0 +1,61 @@
+"""This module is the command `selfplay book`."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from search.errors import SelfplayError
+from selfplay import cli
+from selfplay.opening_books.limits import DEFAULT_MARGIN, DEFAULT_MIN_GAMES, DEFAULT_PLIES, DEFAULT_POSITIONS
+
+_NEEDS = {"positions": "player", "margin": "player", "plies": "records", "min_games": "records"}
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Build an opening book by a player's search, or from game records. Use it as in pretrained@book=FILE."""
+
+    out: Annotated[Path, cli.flag("FILE", "The JSON file to write.")]
+    player: Annotated[
+        str | None, cli.optional("PLAYER", "Search with this player, as in pretrained@ms=200.", "none")
+    ] = None
+    positions: Annotated[int | None, cli.optional("N", "Search N positions.", DEFAULT_POSITIONS)] = None
+    margin: Annotated[
+        float | None, cli.optional("X", "Keep the moves that score within X of the best.", DEFAULT_MARGIN)
+    ] = None
+    records: Annotated[Path | None, cli.optional("FILE", "Take the moves from these games instead.", "none")] = None
+    plies: Annotated[int | None, cli.optional("N", "Take N plies from each game.", DEFAULT_PLIES)] = None
+    min_games: Annotated[int | None, cli.optional("N", "Keep the moves that N games played.", DEFAULT_MIN_GAMES)] = None
+    game: cli.GameName = None
+    overwrite: Annotated[bool, tyro.conf.arg(help="Replace the file if it exists.")] = False
+    workers: cli.WorkerCount = None
+    json: cli.Json = False
+
+
+def book(flags: Flags) -> None:
+    """Write the book, and say how large it is."""
+    from selfplay.opening_books.build import build_book
+
+    given = {name: value for name, value in asdict(flags).items() if value is not None and name != "json"}
+    for name, source in _NEEDS.items():
+        if name in given and source not in given:
+            raise SelfplayError(f"--{name.replace('_', '-')} belongs to a book that is built with --{source}")
+    cli.check_distinct(records=flags.records, out=flags.out)
+    count = build_book(**given, progress=True)
+    if flags.json:
+        cli.print_json({"file": str(flags.out), "positions": count})
+    else:
+        print(f"Wrote {cli.counted(count, 'position')} to {flags.out}")
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the command line's, and return the exit status."""
+    return cli.run_command("book", Flags, book, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

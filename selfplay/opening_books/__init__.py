@@ -1,0 +1,1 @@
+"""This package builds opening books, by a player's own search or from game records."""
