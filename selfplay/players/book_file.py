@@ -29,7 +29,7 @@ def read_book(path: Path, game: Game) -> BookMoves:
     except (ValueError, RecursionError) as error:
         raise CheckpointError(f"cannot read {path} as an {KIND} from `selfplay book`: {error}") from None
     if not isinstance(book, dict) or book.get("kind") != KIND or not isinstance(book.get("positions"), dict):
-        raise CheckpointError(f"{path} is not an {KIND}: make one with `selfplay book`")
+        raise CheckpointError(f'{path} is not an {KIND}: it needs "kind": "{KIND}", and "positions"')
     if (version := book.get("format_version")) != FORMAT_VERSION:
         raise CheckpointError(f"{path} has format version {quoted(version)}, and this release reads {FORMAT_VERSION}")
     if book.get("game") != game.name:
