@@ -15,7 +15,7 @@ from selfplay.training.run_folder import RunFolder
 
 WRONG_RATES = {"20 times too low": 1 / 20, "10 times too high": 10}
 RECOVERY_GENERATIONS = 40
-SHARED_WITH_TD = ("generations", "anneal", "generation_games", "learning_rate", "trace_decay")
+SHARED_WITH_TD = ("generations", "anneal", "generation_games", "learning_rate", "trace_decay", "weight_decay")
 
 
 def train(flags: argparse.Namespace, name: str, seed: int, **settings: Any) -> selfplay.TrainingResult:

@@ -31,7 +31,13 @@ class TrainingSet:
 
 
 def fit(
-    model: Model, training_set: TrainingSet, rate: float, batch_size: int, epochs: int, rng: np.random.Generator
+    model: Model,
+    training_set: TrainingSet,
+    rate: float,
+    batch_size: int,
+    epochs: int,
+    rng: np.random.Generator,
+    weight_decay: float = 0.0,
 ) -> float:
     """Train the model in place, and return the mean training loss, which is 0 for a perfect fit.
 
@@ -53,15 +59,19 @@ def fit(
     if not len(points):
         return 0.0
     entropy = torch.special.entr(torch.from_numpy(np.stack([points, 1 - points]))).sum(0).mean()
-    return descend(model, loss_on, batches(len(points), batch_size, epochs, rng), rate) - entropy.item()
+    return descend(model, loss_on, batches(len(points), batch_size, epochs, rng), rate, weight_decay) - entropy.item()
 
 
 def descend(
-    model: Model, loss_on: Callable[[np.ndarray], torch.Tensor], row_batches: Iterable[np.ndarray], rate: float
+    model: Model,
+    loss_on: Callable[[np.ndarray], torch.Tensor],
+    row_batches: Iterable[np.ndarray],
+    rate: float,
+    weight_decay: float = 0.0,
 ) -> float:
-    """Take one step of a new Adam optimiser for each batch of row indices, and return the mean loss."""
+    """Take one step of a new AdamW optimiser for each batch of row indices, and return the mean loss."""
     torch.set_num_threads(1)  # a new thread's first matrix product would otherwise ignore `one_torch_thread`
-    optimiser = torch.optim.Adam(model.parameters(), rate, fused=True)
+    optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=weight_decay, fused=True)
     total, seen = torch.zeros((), device=next(model.parameters()).device), 0
     model.train()
     for step, rows in enumerate(row_batches, start=1):

@@ -164,6 +164,7 @@ class ReturnSettings(GradientSettings):
     )
     shallow_depth: int = setting(1, "Search depth during the first --shallow-generations.", 1, MAX_DEPTH)
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
+    weight_decay: float = setting(0.0, "Each step shrinks the weights by this times the learning rate, as in AdamW.")
     averaging: float = averaging_setting()
 
     takes_from_game: ClassVar[tuple[str, ...] | None] = None  # every default that the game suggests applies

@@ -56,7 +56,9 @@ class TemporalDifference(Learner[TdSettings]):
         # 2. Move the value of each quiet position towards its λ-return, by gradient descent.
         training_set = tools.training_set(played, settings.trace_decay)
         rate = settings.learning_rate * annealing(generation, settings.anneal)
-        (weights,), loss = tools.fit(network, training_set, rate, settings.batch_size, settings.epochs, rng)
+        (weights,), loss = tools.fit(
+            network, training_set, rate, settings.batch_size, settings.epochs, rng, settings.weight_decay
+        )
 
         # 3. Update the moving average of the weights, which smooths out the noise of the gradient steps.
         average = running_average(state["average"], weights, settings.averaging, generation)

@@ -137,12 +137,16 @@ class LearnerTools(GameTools):
         batch_size: int,
         epochs: int,
         rng: np.random.Generator,
+        weight_decay: float = 0.0,
     ) -> tuple[np.ndarray, float]:
-        """Train each member on the training set, in parallel, at the learning rate `rate`.
+        """Train each member on the training set, in parallel, by AdamW with this `rate` and `weight_decay`.
 
         Return the new weight vectors and the mean loss. `members` itself is not changed.
         """
-        return self.fit_each(members, [training_set] * len(members), [rate] * len(members), batch_size, epochs, rng)
+        count = len(members)
+        return self.fit_each(
+            members, [training_set] * count, [rate] * count, batch_size, epochs, rng, [weight_decay] * count
+        )
 
     def fit_each(
         self,
@@ -152,17 +156,18 @@ class LearnerTools(GameTools):
         batch_size: int,
         epochs: int,
         rng: np.random.Generator,
+        weight_decays: Iterable[float],
     ) -> tuple[np.ndarray, float]:
-        """Do as `fit` does, with a training set and a learning rate for each member."""
+        """Do as `fit` does, with a training set, a learning rate and a weight decay for each member."""
 
-        def fit_one(job: tuple[np.ndarray, TrainingSet, float, np.random.Generator]) -> tuple[np.ndarray, float]:
-            weights, training_set, rate, own_rng = job
+        def fit_one(job: tuple[np.ndarray, TrainingSet, float, float, np.random.Generator]) -> tuple[np.ndarray, float]:
+            weights, training_set, rate, weight_decay, own_rng = job
             model = self.model(weights).to(self.device)
-            loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng)
+            loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng, weight_decay)
             return model.vector(), loss
 
         check_members(members)
-        jobs = zip(members, training_sets, rates, rng.spawn(len(members)), strict=True)
+        jobs = zip(members, training_sets, rates, weight_decays, rng.spawn(len(members)), strict=True)
         # Torch can crash when two threads use Apple's GPU at once.
         results = map(fit_one, jobs) if self.device.type == "mps" else self._workers.map(fit_one, jobs)
         trained, losses = zip(*results, strict=True)

@@ -23,6 +23,7 @@ DESCRIPTIONS = {
     "title/crowned_in": "The generation in which the present champion was promoted.",
     "learning/loss": "The mean cross-entropy during this generation's gradient steps; 0 is a perfect fit.",
     "learning/rate": "The learning rate, after annealing. In population-based training, that of the best member.",
+    "learning/weight_decay": "The weight decay of the best member, which selection has chosen.",
     "learning/trace_decay": "The lambda of the best member, which selection has chosen.",
     "population/replaced": "The share of the members that were replaced by a child of the best member.",
     "family_tree": "Each member's learning rate and lambda in each generation, joined to its parent's.",

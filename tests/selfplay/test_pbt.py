@@ -30,6 +30,7 @@ def test_clear_losers_become_children_of_the_best_with_rates_either_side(seed):
     assert parents[children].tolist() == [2, 2]
     assert sorted(step.state["rates"][children] / state["rates"][2]) == [0.5, 2]
     assert np.abs(step.state["trace_decays"][children] - 0.8).max() <= 0.1 + 1e-9
+    assert step.state["weight_decays"][children].tolist() == [0.03, 0.03]  # the parent has none
     assert (step.state["weights"][children] - state["weights"][2]).std() == pytest.approx(0.002, rel=0.05)
     assert np.array_equal(step.state["weights"][2], state["weights"][2])
     assert step.curves["population/replaced"] == 0.5
@@ -59,6 +60,15 @@ def test_each_member_learns_with_its_own_rate_and_lambda(seed):
     for one, other in ((0, 1), (0, 2)):
         same_lambda = step.state["trace_decays"][one] == step.state["trace_decays"][other]
         assert np.array_equal(training_sets[one].targets, training_sets[other].targets) == same_lambda
+
+
+def test_weight_decay_shrinks_the_weights_of_the_members_that_have_it(seed):
+    with learner_of(generation_games=24, batch_size=16, mutation=0, learning_rate=0.001) as learner:
+        state = state_with(learner, [1, 1, 1, 1]) | {"rates": np.ones(4), "weight_decays": np.array([0, 1, 0, 1.0])}
+        after = learner.step(state, 1, np.random.default_rng(seed)).state
+    shrinkage = 1 - np.linalg.norm(after["weights"], axis=1) / np.linalg.norm(state["weights"], axis=1)
+    assert ((shrinkage > 0.02) == (after["weight_decays"] > 0.5)).all()
+    assert shrinkage.max() > 0.02
 
 
 @pytest.mark.slow

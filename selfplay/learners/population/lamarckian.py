@@ -50,7 +50,9 @@ class Lamarckian(Learner[PopulationSettings]):
         rate, loss = settings.learning_rate * decay, 0.0
         if rate:
             training_set = tools.training_set(played, settings.trace_decay)
-            children, loss = tools.fit(children, training_set, rate, settings.batch_size, settings.epochs, rng)
+            children, loss = tools.fit(
+                children, training_set, rate, settings.batch_size, settings.epochs, rng, settings.weight_decay
+            )
 
         # 5. Averaging: each member keeps a moving average of its own and its ancestors' weights, which is less noisy.
         child_averages = running_average(averages[parents], children, settings.averaging, generation)

@@ -1,7 +1,7 @@
 """Population-based training (PBT): gradients train the weights, and selection chooses how they are trained.
 
-Every member has its own learning rate and λ, and learns from the games of all. A member whose results are clearly worse
-than the best member's is replaced by a child of the best, with a mutated rate and λ. Only game results decide.
+Every member has its own learning rate, λ and weight decay, and learns from the games of all. A member whose results are
+clearly worse than the best member's is replaced by a child of the best, with mutated settings. Only results decide.
 """
 
 from typing import TYPE_CHECKING
@@ -20,11 +20,13 @@ FIRST_RATES = (1, 4, 0.25, 0.5, 2)  # the members' first learning rates, as mult
 RATE_MUTATION = 2.0  # a child's rate is its parent's, multiplied or divided by this
 RATE_RANGE = (1e-3, 1e3)  # the limits of those multiples
 TRACE_DECAY_MUTATION = 0.1  # a child's λ is its parent's, or this much more or less
+WEIGHT_DECAY_MUTATION = 0.03  # a child's weight decay is this much more or less than its parent's
 FITNESS_MEMORY = 0.7  # the share of its fitness that a member keeps from one generation to the next
 SIGNIFICANCE = 2.0  # the standard errors by which a member must trail the best to be replaced
 HISTORY = 200  # generations in the family tree
 
-_INHERITED = ("weights", "averages", "fitness", "rates", "trace_decays")  # one row for each member
+_EVOLVED = ("rates", "trace_decays", "weight_decays")
+_INHERITED = ("weights", "averages", "fitness", *_EVOLVED)  # one row for each member
 
 
 class PopulationBasedTraining(Learner[PopulationSettings]):
@@ -39,8 +41,9 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
             "fitness": np.zeros(count),
             "rates": np.resize(np.array(FIRST_RATES, float), count),
             "trace_decays": np.full(count, self.settings.trace_decay),
+            "weight_decays": self.settings.weight_decay + WEIGHT_DECAY_MUTATION * (np.arange(count) % 2),
         }
-        history = {f"history_{name}": np.zeros((HISTORY, count)) for name in ("rates", "trace_decays")}
+        history = {f"history_{name}": np.zeros((HISTORY, count)) for name in _EVOLVED}
         return Step(state | history | {"history_parents": np.tile(np.arange(count), (HISTORY, 1))}, weights[0], {})
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
@@ -60,29 +63,34 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
         # 3. Mutate the children.
         self._mutate(members, np.flatnonzero(parents != np.arange(len(parents))), decay, rng)
 
-        # 4. Learn: every member trains on all the games, with its own rate and λ, and updates its moving average.
+        # 4. Learn: every member trains on all the games, with its own settings, and updates its moving average.
         rates, loss = np.minimum(settings.learning_rate * decay * members["rates"], 1), 0.0
         if settings.learning_rate:
             training_sets = tools.training_sets(played, members["trace_decays"].tolist())
             members["weights"], loss = tools.fit_each(
-                members["weights"], training_sets, rates.tolist(), settings.batch_size, settings.epochs, rng
+                members["weights"],
+                training_sets,
+                rates.tolist(),
+                settings.batch_size,
+                settings.epochs,
+                rng,
+                members["weight_decays"].tolist(),
             )
         members["averages"] = running_average(members["averages"], members["weights"], settings.averaging, generation)
 
-        latest = {"parents": parents, "rates": rates, "trace_decays": members["trace_decays"]}
+        latest = {name: members[name] for name in _EVOLVED} | {"parents": parents, "rates": rates}
         history = {f"history_{name}": np.vstack([state[f"history_{name}"][1:], row]) for name, row in latest.items()}
         curves = {"learning/loss": loss, "learning/rate": float(rates[best])}
         curves["learning/trace_decay"] = float(members["trace_decays"][best])
+        curves["learning/weight_decay"] = float(members["weight_decays"][best])
         curves |= self._population_curves(scores, parents, state["history_parents"][-1], decay)
         return Step(members | history, members["averages"].mean(axis=0), curves)
 
     def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:
         if not self.settings.learning_rate:
             return {}
-        parents, rates, decays = (
-            state[f"history_{name}"][-generation:] for name in ("parents", "rates", "trace_decays")
-        )
-        return {"family_tree": draw_family_tree(parents, rates, decays, generation, int(state["fitness"].argmax()))}
+        parents, *settings = (state[f"history_{name}"][-generation:] for name in ("parents", *_EVOLVED))
+        return {"family_tree": draw_family_tree(parents, settings, generation, int(state["fitness"].argmax()))}
 
     def _select(self, fitness: np.ndarray, played: "Trajectories", rng: np.random.Generator) -> tuple[np.ndarray, int]:
         """Return each member's parent, which for a survivor is itself, and the best member.
@@ -109,6 +117,8 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
         members["rates"][children] = (members["rates"][children] * RATE_MUTATION**directions).clip(*RATE_RANGE)
         changes = TRACE_DECAY_MUTATION * rng.integers(-1, 2, len(children))
         members["trace_decays"][children] = (members["trace_decays"][children] + changes).clip(0, 1)
+        changes = WEIGHT_DECAY_MUTATION * rng.choice([-1, 1], len(children))
+        members["weight_decays"][children] = np.abs(members["weight_decays"][children] + changes)  # from 0 it rises
         noise = rng.standard_normal(members["weights"][children].shape, np.float32)
         members["weights"][children] += self.settings.mutation * decay * noise * self.tools.mutable
 

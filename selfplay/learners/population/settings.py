@@ -20,7 +20,7 @@ class PopulationSettings(ReturnSettings):
     title_games: int = ReturnSettings.with_default("title_games", 60)
     scheme: str = setting(
         "pbt",
-        "pbt also evolves each member's learning rate and lambda; in lamarckian, only children learn.",
+        "pbt also evolves each member's way of learning; in lamarckian, only children learn.",
         choices=("pbt", "lamarckian"),
     )
     population: int = setting(
