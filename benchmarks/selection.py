@@ -2,7 +2,8 @@
 
 Each line is one match between the champions of two runs with the same seed. Runs are kept in --out, so the command
 continues where it was stopped; delete that folder after changing the code. The comparisons are `games` and `time`,
-which give `td` as many games or as many seconds, and `rates`.
+which give `td` as many games or as many seconds; `decay`, which gives it the weight decay that selection finds; and
+`rates`.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from selfplay.training.run_folder import RunFolder
 
 WRONG_RATES = {"20 times too low": 1 / 20, "10 times too high": 10}
 RECOVERY_GENERATIONS = 40
+GOOD_WEIGHT_DECAY = 0.03
 SHARED_WITH_TD = ("generations", "anneal", "generation_games", "learning_rate", "trace_decay", "weight_decay")
 
 
@@ -38,7 +40,7 @@ def report(flags: argparse.Namespace, title: str, seed: int, first: Path, second
 def main() -> None:
     """Run the comparisons that the flags ask for."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("comparisons", nargs="+", choices=("games", "time", "rates"))
+    parser.add_argument("comparisons", nargs="+", choices=("games", "time", "decay", "rates"))
     parser.add_argument("--game", default="checkers")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--games", type=int, default=2_000)
@@ -61,6 +63,9 @@ def main() -> None:
             slow = train(flags, "longer td", seed, method="td", **shared | longer)
             title = f"population ({population.seconds:.0f} s) against td ({slow.seconds:.0f} s, {slow.games:,} games)"
             report(flags, title, seed, population.best, slow.best)
+        if "decay" in flags.comparisons:
+            tuned = train(flags, "td with decay", seed, method="td", **shared | {"weight_decay": GOOD_WEIGHT_DECAY})
+            report(flags, "population against td with weight decay, at equal games", seed, population.best, tuned.best)
         for name, factor in WRONG_RATES.items() if "rates" in flags.comparisons else ():
             rate = factor * defaults["learning_rate"]
             wrong = train(flags, name, seed, learning_rate=rate, generations=RECOVERY_GENERATIONS)
