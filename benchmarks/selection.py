@@ -49,6 +49,7 @@ def main() -> None:
     flags = parser.parse_args()
     defaults = settings_from({"game": selfplay.load_game(flags.game).name}).by_name()
     shared = {name: defaults[name] for name in SHARED_WITH_TD}
+    stretch = 0.0
 
     for seed in flags.seeds:
         population = train(flags, "population", seed)
@@ -57,11 +58,11 @@ def main() -> None:
         if "games" in flags.comparisons:
             report(flags, "population against td, at equal games", seed, population.best, td.best)
         if "time" in flags.comparisons:
-            # td's schedule is stretched too, so that it ends at the same learning rate.
-            stretch = population.seconds / td.seconds
+            # Only the first seed is timed. td's schedule is stretched too, so that it ends at the same learning rate.
+            stretch = stretch or population.seconds / td.seconds
             longer = {name: round(stretch * shared[name]) for name in ("generations", "anneal")}
             slow = train(flags, "longer td", seed, method="td", **shared | longer)
-            title = f"population ({population.seconds:.0f} s) against td ({slow.seconds:.0f} s, {slow.games:,} games)"
+            title = f"population against td, which is {stretch:.2f} times as fast, at {slow.games:,} games"
             report(flags, title, seed, population.best, slow.best)
         if "decay" in flags.comparisons:
             tuned = train(flags, "td with decay", seed, method="td", **shared | {"weight_decay": GOOD_WEIGHT_DECAY})
