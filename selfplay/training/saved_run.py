@@ -61,6 +61,7 @@ class SavedRun:
         with drawing(picture := io.BytesIO(), 8, 3) as figure:
             for axes, (title, prefix) in zip(figure.subplots(1, 2), panels.items(), strict=True):
                 axes.set(title=title, xlabel=GENERATION)
+                axes.locator_params(axis="x", integer=True)
                 for tag in (tag for tag in self.curves if tag.startswith(prefix)):
                     values = np.array(self.curves[tag])
                     measured = np.flatnonzero(~np.isnan(values))
