@@ -24,7 +24,7 @@ def state_with(learner, strengths):
 def test_clear_losers_become_children_of_the_best_with_rates_either_side(seed):
     with learner_of(generation_games=240, learning_rate=0) as learner:
         state = state_with(learner, [0, 0, 1, 0])
-        step = learner.step(state, 1, np.random.default_rng(seed))
+        step = learner.step(state, pbt.FIRST_SELECTION, np.random.default_rng(seed))
     parents = step.state["history_parents"][-1]
     children = np.flatnonzero(parents != np.arange(4))
     assert parents[children].tolist() == [2, 2]
@@ -36,11 +36,20 @@ def test_clear_losers_become_children_of_the_best_with_rates_either_side(seed):
     assert step.curves["population/replaced"] == 0.5
 
 
+def test_a_lead_in_the_first_generations_neither_replaces_a_member_nor_counts_later(seed):
+    with learner_of(generation_games=240, learning_rate=0) as learner:
+        step = learner.step(state_with(learner, [0, 0, 1, 0]), pbt.FIRST_SELECTION - 1, np.random.default_rng(seed))
+    assert step.curves["population/fitness_spread"] > 0.3
+    assert step.curves["population/replaced"] == 0
+    assert not step.state["fitness"].any()
+
+
 def test_equal_members_are_seldom_replaced_unless_selection_is_by_chance(seed):
     def replaced(selection):
         with learner_of(generation_games=48, learning_rate=0, selection=selection) as learner:
             state, rng = state_with(learner, [1, 1, 1, 1]), np.random.default_rng(seed)
-            return np.mean([learner.step(state, 1, rng).curves["population/replaced"] for _ in range(12)])
+            steps = [learner.step(state, pbt.FIRST_SELECTION, rng) for _ in range(12)]
+            return np.mean([step.curves["population/replaced"] for step in steps])
 
     assert replaced("results") < 0.2
     assert replaced("chance") == 0.5
@@ -73,7 +82,7 @@ def test_weight_decay_shrinks_the_weights_of_the_members_that_have_it(seed):
 
 @pytest.mark.slow
 def test_selection_repairs_a_rate_that_is_far_too_low_and_nothing_else_does(tmp_path, monkeypatch, seed):
-    settings = {"generation_games": 600, "hidden": 32, "generations": 14, "batch_size": 256, "learning_rate": 2e-5}
+    settings = {"generation_games": 600, "hidden": 32, "generations": 19, "batch_size": 256, "learning_rate": 2e-5}
     settings |= {"title_games": 0, "yardstick_games": 0, "seed": seed}
     selected = train(tmp_path / "selected", **settings).best
     monkeypatch.setattr(pbt, "SIGNIFICANCE", 1e9)

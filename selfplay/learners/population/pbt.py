@@ -22,6 +22,7 @@ RATE_RANGE = (1e-3, 1e3)  # the limits of those multiples
 TRACE_DECAY_MUTATION = 0.1  # a child's λ is its parent's, or this much more or less
 WEIGHT_DECAY_MUTATION = 0.03  # a child's weight decay is this much more or less than its parent's
 FITNESS_MEMORY = 0.7  # the share of its fitness that a member keeps from one generation to the next
+FIRST_SELECTION = 6  # the first generation whose results count
 SIGNIFICANCE = 2.0  # the standard errors by which a member must trail the best to be replaced
 HISTORY = 200  # generations in the family tree
 
@@ -54,6 +55,9 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
         games, depth = settings.generation_games, settings.depth_in(generation)
         scores, played = tools.play_round_robin(state["averages"], games, depth, rng, noise=settings.noise)
         fitness = FITNESS_MEMORY * state["fitness"] + scores - 0.5
+        if generation < FIRST_SELECTION:
+            # Far too high a rate leads at first, but it kills hidden units, and every descendant would lack them.
+            fitness = np.zeros_like(fitness)
 
         # 2. Select: each member either survives, or is replaced by a child of the best.
         parents, best = self._select(fitness, played, rng)
