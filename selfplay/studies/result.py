@@ -128,6 +128,7 @@ class StudyResult:
                     axes.set(xlabel=f"{title} (log scale)", xscale="log")
                     axes.xaxis.set_major_formatter("{x:,.10g}")
                     axes.tick_params("x", which="minor", labelbottom=False)
+                    axes.tick_params("x", labelrotation=45)  # long numbers would overlap
                     axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
                     axes.grid(alpha=0.25)
                     for index, arm in enumerate(arms):
