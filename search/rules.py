@@ -12,6 +12,17 @@ have equal words. `sizes` holds the game's own parameters, such as a board's wid
     margin(sizes, state)              optional: returns by how much the side to move has won a finished game, such as
                                       its lead in discs. Only the solver uses it
 
+Four more optional kernels make the search faster in a game with many moves, such as chess:
+
+    generate(sizes, state, children, stage)    does as `expand` does, but leaves out the new states, and lists only the
+                                               `NOISY_MOVES`, only the `QUIET_MOVES`, or `ALL_MOVES`, in the same order
+    make_move(sizes, state, move, after)       writes the state after a move; it comes with `generate`
+    null_move(sizes, state, after)             writes the state in which the opponent is to move instead. Returns 0, and
+                                               need write nothing, where having to move could be a disadvantage
+    loses_exchange(sizes, state, move)         returns 1 if the captures that would follow a move lose material, else 0
+
+Only a selective search uses the last two.
+
 After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
 
 At its depth limit, a search goes on through "noisy" moves, such as captures, until the position is calm enough to
@@ -43,23 +54,30 @@ MOVE, FLAGS, HINT, STATE = range(4)
 # hint. Otherwise an untrained network, which may never prefer to stand pat, would try the captures in every order.
 WIDE_QUIESCENCE = 2
 
+NOISY_MOVES, QUIET_MOVES, ALL_MOVES = range(3)  # the stages of move generation
+
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
 MAX_PAYOFF = 100
 
 STATUS = PAYOFF = MARGIN = INT(WORDS, WORDS)
-EXPAND = INT(WORDS, WORDS, WORDS)
+EXPAND = NULL_MOVE = INT(WORDS, WORDS, WORDS)
+GENERATE = INT(WORDS, WORDS, WORDS, INT)
+MAKE_MOVE = types.void(WORDS, WORDS, INT, WORDS)
+LOSES_EXCHANGE = INT(WORDS, WORDS, INT)
 FEATURES = types.void(WORDS, WORDS, WORDS)
 
 # This struct describes a game to compiled code. `GameRules.rules` fills it in.
 RULES = word_struct(
     *("sizes", "status", "expand", "features", "payoff", "margin"),  # addresses
+    *("generate", "make_move", "null_move", "loses_exchange"),  # addresses, or 0 for a kernel that the game lacks
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     "moves_outlast_game",
 )
 RULES_TYPE = numba.from_dtype(RULES)
 
 _call_status, _call_expand, _call_features = caller(STATUS), caller(EXPAND), caller(FEATURES)
+_call_generate, _call_make_move, _call_exchange = caller(GENERATE), caller(MAKE_MOVE), caller(LOSES_EXCHANGE)
 
 
 @compiled
@@ -103,6 +121,38 @@ def is_over(status: int) -> bool:
 def expand(rules: Struct, state: Words, children: Words) -> int:
     """Write the children of an unfinished position, and return how many there are."""
     return _call_expand(rules.expand, (words_at(rules.sizes), state, children))
+
+
+@compiled
+def generate(rules: Struct, state: Words, children: Words, stage: int) -> int:
+    """Write the children of one stage, and return how many there are. Get their states from `state_after`.
+
+    A game without stages writes all its children, whatever the stage.
+    """
+    if not rules.generate:
+        return expand(rules, state, children)
+    return _call_generate(rules.generate, (words_at(rules.sizes), state, children, stage))
+
+
+@compiled
+def state_after(rules: Struct, state: Words, child: Words) -> Words:
+    """Return the state of a child that `generate` wrote, making the move first if the game left that for later."""
+    after = advance(child, STATE)
+    if rules.make_move:
+        _call_make_move(rules.make_move, (words_at(rules.sizes), state, child[MOVE], after))
+    return after
+
+
+@compiled
+def make_null_move(rules: Struct, state: Words, after: Words) -> bool:
+    """Write the state after a null move, and return whether the game allows one here."""
+    return rules.null_move != 0 and _call_expand(rules.null_move, (words_at(rules.sizes), state, after)) != 0
+
+
+@compiled
+def loses_exchange(rules: Struct, state: Words, move: int) -> bool:
+    """Say whether the game knows that a move loses material."""
+    return rules.loses_exchange != 0 and _call_exchange(rules.loses_exchange, (words_at(rules.sizes), state, move)) != 0
 
 
 @compiled

@@ -18,10 +18,14 @@ from search.rules import (
     EXPAND,
     FEATURES,
     FLAGS,
+    GENERATE,
+    LOSES_EXCHANGE,
+    MAKE_MOVE,
     MARGIN,
     MAX_IDLE_PLIES,
     MAX_PAYOFF,
     MOVE,
+    NULL_MOVE,
     PAYOFF,
     RULES,
     STATE,
@@ -42,6 +46,10 @@ def _not_given(sizes: Words, state: Words) -> int:
     return 0
 
 
+def _address_if_given(kernel: Kernel, signature: object) -> int:
+    return 0 if kernel is None else address_of(kernel, signature)
+
+
 @dataclass(frozen=True)
 class Kernels:
     """These are a game's compiled functions. `search.rules` states the contract of each."""
@@ -51,6 +59,10 @@ class Kernels:
     features: Kernel
     margin: Kernel = _not_given
     payoff: Kernel = _not_given
+    generate: Kernel = None
+    make_move: Kernel = None
+    null_move: Kernel = None
+    loses_exchange: Kernel = None
 
 
 class GameRules(ABC):
@@ -132,6 +144,8 @@ class GameRules(ABC):
         check_range("max_payoff", self.max_payoff, 1, MAX_PAYOFF)
         if (self.max_payoff > 1) != (self.kernels.payoff is not _not_given):
             raise SelfplayError("a payoff kernel and a max_payoff above 1 go together: give both, or neither")
+        if (self.kernels.generate is None) != (self.kernels.make_move is None):
+            raise SelfplayError("the kernels generate and make_move go together: give both, or neither")
         self._sizes = np.array(self.sizes, np.int64)
         return struct(
             RULES,
@@ -141,6 +155,10 @@ class GameRules(ABC):
             features=address_of(self.kernels.features, FEATURES),
             payoff=address_of(self.kernels.payoff, PAYOFF),
             margin=address_of(self.kernels.margin, MARGIN),
+            generate=_address_if_given(self.kernels.generate, GENERATE),
+            make_move=_address_if_given(self.kernels.make_move, MAKE_MOVE),
+            null_move=_address_if_given(self.kernels.null_move, NULL_MOVE),
+            loses_exchange=_address_if_given(self.kernels.loses_exchange, LOSES_EXCHANGE),
             state_words=self.state_words,
             feature_count=self.feature_count,
             feature_words=self.feature_words,

@@ -14,11 +14,13 @@ from search.rules import (
     child_at,
     copy_words,
     expand,
+    generate,
     is_over,
     key_of,
     margin_of,
     mover_after,
     payoff_of,
+    state_after,
     status_of,
     write_features,
 )
@@ -43,6 +45,15 @@ def features(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
     """Write the packed features of each state to its row of `bits`."""
     for row in range(len(states)):
         write_features(rules[0], pointer(states[row]), pointer(bits[row]))
+
+
+@entry_point
+def staged_successors(rules: np.ndarray, state: np.ndarray, stage: int, children: np.ndarray) -> int:
+    """Write the children of one stage of move generation, with their states, and return how many there are."""
+    count = generate(rules[0], pointer(state), pointer(children), stage)
+    for index in range(count):
+        state_after(rules[0], pointer(state), pointer(children[index]))
+    return count
 
 
 @entry_point

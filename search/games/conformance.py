@@ -13,9 +13,22 @@ import numpy as np
 from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION
 from search.game import Game
+from search.game_parts import walks
 from search.game_parts.rules import SPARE_ROOM
 from search.position import Position
-from search.rules import EXTRA_TURN, FLAGS, FORCED, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET
+from search.rules import (
+    ALL_MOVES,
+    EXTRA_TURN,
+    FLAGS,
+    FORCED,
+    IRREVERSIBLE,
+    LOST,
+    MOVE,
+    NOISY,
+    NOISY_MOVES,
+    QUIET,
+    QUIET_MOVES,
+)
 
 
 def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
@@ -41,7 +54,9 @@ def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
 def _check_attributes(game: Game) -> Iterator[str]:
     if len(set(game.squares)) != len(game.squares):
         yield "two squares have the same row and column"
-    if any(sorted(symmetry) != list(range(len(game.squares))) for symmetry in game.symmetries):
+    if any(
+        sorted(symmetry) != list(range(len(game.squares))) for symmetry in game.symmetries
+    ):
         yield "a symmetry is not a permutation of the squares"
     if game.turned_squares is not None and sorted(game.turned_squares) != list(range(len(game.squares))):
         yield "turned_squares is not a permutation of the squares"
@@ -124,6 +139,18 @@ def _check_moves(position: Position) -> Iterator[str]:
         yield "a move is not flagged IRREVERSIBLE, but can_repeat is not set"
     if position.status == QUIET and position.noisy_moves():
         yield "a QUIET position has a NOISY move, which quiescence would never try"
+    if game.kernels.generate is not None and not _stages_agree(position, children):
+        yield "generate and make_move must give the children that expand gives, in the same order within each stage"
+
+
+def _stages_agree(position: Position, children: np.ndarray) -> bool:
+    game, is_noisy = position.game, children[:, FLAGS] & NOISY != 0
+    room, state = game.room_for_children(SPARE_ROOM).reshape(-1, children.shape[1]), np.array(position.state, np.int64)
+    stages = {NOISY_MOVES: children[is_noisy], QUIET_MOVES: children[~is_noisy], ALL_MOVES: children}
+    return all(
+        np.array_equal(room[: walks.staged_successors(game.rules, state, stage, room)], expected)
+        for stage, expected in stages.items()
+    )
 
 
 def _check_user_interface(position: Position) -> Iterator[str]:

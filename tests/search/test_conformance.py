@@ -1,11 +1,16 @@
 import copy
 import pickle
+from dataclasses import replace
 
 import pytest
 
+from search.compiler import compiled
 from search.errors import SelfplayError
 from search.games import load_game
+from search.games.chess import Chess
+from search.games.chess.board import STATE_WORDS
 from search.games.tictactoe import TicTacToe
+from search.rules import copy_words
 from selfplay import find_faults
 
 
@@ -31,6 +36,18 @@ def test_every_game_conforms(game):
 def test_faults_are_named(change, fault):
     broken = type("Broken", (TicTacToe,), change)()
     assert fault in " ".join(find_faults(broken, games=300))
+
+
+@compiled
+def _make_no_move(sizes, state, move, after):
+    copy_words(state, after, STATE_WORDS)
+
+
+def test_staged_moves_must_agree_with_expand():
+    broken = type("Broken", (Chess,), {"kernels": replace(Chess.kernels, make_move=_make_no_move)})()
+    assert "generate and make_move must give" in " ".join(find_faults(broken, games=1))
+    with pytest.raises(SelfplayError, match="go together"):
+        _ = type("Half", (Chess,), {"kernels": replace(Chess.kernels, make_move=None)})().rules
 
 
 def test_an_unknown_game_gets_a_guess():

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from search.diagram import Cell, Diagram, Gesture
 from search.errors import NotationError, quoted
 from search.game import Game, Kernels
-from search.games.chess import board, fen, moves, notation, terms
+from search.games.chess import board, exchanges, fen, moves, notation, terms
 from search.position import Position, State
 from search.rules import FORCED, LOST
 
@@ -25,7 +25,15 @@ class Chess(Game):
     sides = ("White", "Black")
     start_text = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 
-    kernels = Kernels(moves.status, moves.expand, moves.features)
+    kernels = Kernels(
+        moves.status,
+        moves.expand,
+        moves.features,
+        generate=moves.generate,
+        make_move=moves.make_move,
+        null_move=moves.null_move,
+        loses_exchange=exchanges.loses_exchange,
+    )
     state_words = board.STATE_WORDS
     max_moves = board.MAX_MOVES
     can_repeat = moves_outlast_game = True

@@ -1,5 +1,7 @@
 """These kernels generate the legal moves of chess."""
 
+import numpy as np
+
 from search.bits import count_bits, lowest_bit, reverse_bytes, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.games.chess.board import (
@@ -9,6 +11,7 @@ from search.games.chess.board import (
     FILES,
     FIRST_RANK,
     KINDS,
+    KING,
     KINGS,
     KNIGHT,
     KNIGHTS,
@@ -26,6 +29,7 @@ from search.games.chess.board import (
     ROOK,
     SECOND_RANK,
     SIXTH_RANK,
+    SQUARE_MASK,
     STATE_WORDS,
     STRAIGHT,
     TARGET_SHIFT,
@@ -37,12 +41,28 @@ from search.games.chess.board import (
     piece_attacks,
     straight_attacks,
 )
-from search.pointers import Words
-from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, NOISY, QUIET, TENSE, add_child
+from search.pointers import Words, advance
+from search.rules import (
+    ALL_MOVES,
+    DRAWN,
+    FORCED,
+    IRREVERSIBLE,
+    LOST,
+    MOVE,
+    NOISY,
+    NOISY_MOVES,
+    QUIET,
+    QUIET_MOVES,
+    STATE,
+    TENSE,
+    add_child,
+    child_at,
+)
 
 KING_HOME = 4  # e1
 # Each way to castle lists the rook's square, the king's target, and the bitboard of the squares between the two pieces.
 CASTLINGS = ((7, 6, 0b01100000), (0, 2, 0b00001110))
+_CASTLING_STEPS = 2  # the squares that the king moves
 _VICTIM_WEIGHT = 8  # exceeds every kind's number, so that in an ordering hint the victim outweighs the attacker
 
 
@@ -72,30 +92,72 @@ def status(sizes: Words, state: Words) -> int:
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
     """Write the successor of each legal move, and return how many there are."""
+    count = generate(sizes, state, children, np.int64(ALL_MOVES))
+    for index in range(count):
+        child = child_at(children, index, STATE_WORDS)
+        make_move(sizes, state, child[MOVE], advance(child, STATE))
+    return count
+
+
+@compiled
+def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
+    """List the legal moves of one stage, without their states, and return how many there are."""
     pieces, unsafe_movers, count = state[OWN], _unsafe_movers(state), 0
+    not_noisy = ~state[OTHER] if stage == QUIET_MOVES else ALL_SQUARES
     while pieces:
         origin = lowest_bit(pieces)
         pieces = without_lowest(pieces)
-        targets = _legal_targets(state, origin, ALL_SQUARES, unsafe_movers)
+        wanted = _noisy_squares(state, origin) if stage == NOISY_MOVES else not_noisy
+        targets, kind = _legal_targets(state, origin, wanted, unsafe_movers), kind_on(state, origin)
         while targets:
             target = lowest_bit(targets)
             targets = without_lowest(targets)
-            promotes = has(state[PAWNS], origin) and has(LAST_RANK, target)
+            promotes = kind == PAWN and has(LAST_RANK, target)
             for promotion in range(KNIGHT if promotes else PAWN, (QUEEN if promotes else PAWN) + 1):
-                _add_move(state, origin, target, promotion, children, count)
-                count += 1
+                count += _list_move(state, kind, origin, target, promotion, stage, children, count)
     for rook, target, between in CASTLINGS:
         if (
-            has(state[RIGHTS], rook)
+            stage != NOISY_MOVES
+            and has(state[RIGHTS], rook)
             and not between & (state[OWN] | state[OTHER])
             and _is_castling_path_safe(state, target)
         ):
-            child, rook_squares = _add_move(state, KING_HOME, target, PAWN, children, count), 1 << rook
-            rook_squares = reverse_bytes(rook_squares | 1 << (KING_HOME + target) // 2)
-            child[OTHER] ^= rook_squares
-            child[STRAIGHT] ^= rook_squares
+            add_child(children, count, STATE_WORDS, KING_HOME | target << TARGET_SHIFT, 0, 0)
             count += 1
     return count
+
+
+@compiled
+def make_move(sizes: Words, state: Words, move: int, after: Words) -> None:
+    """Write the state after a legal move, from the next mover's point of view."""
+    origin, target = move & SQUARE_MASK, move >> TARGET_SHIFT & SQUARE_MASK
+    origin_bit, target_bit, mover = 1 << origin, 1 << target, kind_on(state, origin)
+    kind, kept = max(mover, move >> PROMOTION_SHIFT), ~(origin_bit | _victim(state, mover, target))
+    rook_squares = 0
+    if kind == KING and abs(target - origin) == _CASTLING_STEPS:
+        rook_squares = 1 << CASTLINGS[int(target < origin)][0] | 1 << (origin + target) // 2
+    after[OWN] = reverse_bytes(state[OTHER] & kept)
+    after[OTHER] = reverse_bytes((state[OWN] & kept | target_bit) ^ rook_squares)
+    after[PAWNS] = reverse_bytes(state[PAWNS] & kept | target_bit * (kind == PAWN))
+    after[KNIGHTS] = reverse_bytes(state[KNIGHTS] & kept | target_bit * (kind == KNIGHT))
+    after[DIAGONAL] = reverse_bytes(state[DIAGONAL] & kept | target_bit * (kind in (BISHOP, QUEEN)))
+    after[STRAIGHT] = reverse_bytes((state[STRAIGHT] & kept | target_bit * (kind in (ROOK, QUEEN))) ^ rook_squares)
+    after[KINGS] = reverse_bytes(state[KINGS] & kept | target_bit * (kind == KING))
+    after[RIGHTS] = reverse_bytes(state[RIGHTS] & kept & ~SIXTH_RANK & ~(FIRST_RANK if kind == KING else 0))
+    if kind == PAWN and target == origin + 2 * FILES:
+        set_en_passant_square(after, (origin + FILES) ^ OTHER_SIDE)
+
+
+@compiled
+def null_move(sizes: Words, state: Words, after: Words) -> int:
+    """Give the move to the opponent, unless the mover has only pawns beside its king, where zugzwang is common."""
+    if not state[OWN] & ~(state[PAWNS] | state[KINGS]):
+        return 0
+    after[OWN], after[OTHER] = reverse_bytes(state[OTHER]), reverse_bytes(state[OWN])
+    for word in range(PAWNS, RIGHTS):
+        after[word] = reverse_bytes(state[word])
+    after[RIGHTS] = reverse_bytes(state[RIGHTS] & ~SIXTH_RANK)
+    return 1
 
 
 @compiled
@@ -176,34 +238,28 @@ def _is_castling_path_safe(state: Words, target: int) -> bool:
 
 
 @compiled
-def _add_move(state: Words, origin: int, target: int, promotion: int, children: Words, index: int) -> Words:
-    """Write successor number `index`, from the next mover's point of view, and return its state.
+def _victim(state: Words, kind: int, target: int) -> int:
+    """Return the bitboard of the piece that a move to `target` by this kind of piece captures, or 0."""
+    en_passant = kind == PAWN and has(state[RIGHTS] & SIXTH_RANK, target)
+    return 1 << target - FILES if en_passant else 1 << target & state[OTHER]
 
-    `promotion` is PAWN for a move that does not promote. In castling, the caller moves the rook.
+
+@compiled
+def _list_move(
+    state: Words, kind: int, origin: int, target: int, promotion: int, stage: int, children: Words, index: int
+) -> bool:
+    """Write a move as child number `index`, and say whether it belongs to the stage.
+
+    `promotion` is PAWN for a move that does not promote.
     """
-    origin_bit, target_bit, kind = 1 << origin, 1 << target, kind_on(state, origin)
-    en_passant = kind == PAWN and target_bit & state[RIGHTS] & SIXTH_RANK != 0
-    victim = 1 << target - FILES if en_passant else target_bit & state[OTHER]
-    flags = (IRREVERSIBLE if victim or kind == PAWN else 0) | (NOISY if victim or promotion == QUEEN else 0)
+    victim = _victim(state, kind, target)
+    is_noisy = victim != 0 or promotion == QUEEN
+    flags = (IRREVERSIBLE if victim or kind == PAWN else 0) | (NOISY if is_noisy else 0)
     # Captures are ordered by MVV-LVA: the most valuable victim first, and then the least valuable attacker.
     hint = _VICTIM_WEIGHT * (kind_on(state, target) + 1) - kind if victim else 0
     hint += _VICTIM_WEIGHT * QUEEN * (promotion == QUEEN)
-    move = origin | target << TARGET_SHIFT | promotion << PROMOTION_SHIFT
-    child = add_child(children, index, STATE_WORDS, move, flags, hint)
-
-    kind, kept = max(kind, promotion), ~(origin_bit | victim)
-    child[OWN], child[OTHER] = reverse_bytes(state[OTHER] & kept), reverse_bytes(state[OWN] & kept | target_bit)
-    child[PAWNS] = reverse_bytes(state[PAWNS] & kept | target_bit * (kind == PAWN))
-    child[KNIGHTS] = reverse_bytes(state[KNIGHTS] & kept | target_bit * (kind == KNIGHT))
-    child[DIAGONAL] = reverse_bytes(state[DIAGONAL] & kept | target_bit * (kind in (BISHOP, QUEEN)))
-    child[STRAIGHT] = reverse_bytes(state[STRAIGHT] & kept | target_bit * (kind in (ROOK, QUEEN)))
-    child[KINGS] = reverse_bytes(state[KINGS] & kept | target_bit * (origin_bit & state[KINGS] != 0))
-    child[RIGHTS] = reverse_bytes(
-        state[RIGHTS] & kept & ~SIXTH_RANK & ~(FIRST_RANK if origin_bit & state[KINGS] else 0)
-    )
-    if kind == PAWN and target == origin + 2 * FILES:
-        set_en_passant_square(child, (origin + FILES) ^ OTHER_SIDE)
-    return child
+    add_child(children, index, STATE_WORDS, origin | target << TARGET_SHIFT | promotion << PROMOTION_SHIFT, flags, hint)
+    return stage != (QUIET_MOVES if is_noisy else NOISY_MOVES)
 
 
 @compiled

@@ -3,10 +3,15 @@ import random
 
 import chess
 import chess.pgn
+import numpy as np
 import pytest
 
 import selfplay
+from search.compiler import entry_point
 from search.errors import AmbiguousMoveError, IllegalMoveError, NotationError
+from search.games.chess.exchanges import VALUES
+from search.pointers import pointer
+from search.rules import loses_exchange, make_null_move
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 
@@ -181,3 +186,52 @@ def test_an_openings_clock_starts_again_in_its_record(tmp_path):
     for record in selfplay.read_records(tmp_path / "a.pgn"):
         assert str(record.start).endswith(" 0 80")
         assert len(record.moves) > 2
+
+
+@entry_point
+def _loses_exchange(rules, state, move):
+    return loses_exchange(rules[0], pointer(state), move)
+
+
+@entry_point
+def _null_move(rules, state, after):
+    return make_null_move(rules[0], pointer(state), pointer(after))
+
+
+def exchange_gain(board, origin, target):
+    """Return what a move gains, if both sides then capture on its target with their cheapest piece, or stop."""
+    board, victim = board.copy(stack=False), board.piece_type_at(target)
+    board.set_piece_at(target, mover := board.remove_piece_at(origin))
+    flip = 0 if board.turn == chess.WHITE else 56  # equal pieces capture in the order of the mover's squares
+    cheapest = min(
+        board.attackers(not mover.color, target), key=lambda at: (board.piece_type_at(at), at ^ flip), default=None
+    )
+    reply = 0 if cheapest is None else exchange_gain(board, cheapest, target)
+    return (VALUES[victim - 1] if victim else 0) - max(reply, 0)
+
+
+def test_exchange_evaluation_agrees_with_playing_the_captures_out(game, random_positions):
+    answers = []
+    for position in random_positions(game, 150):
+        board, state = chess.Board(str(position)), np.array(position.state)
+        for move in board.legal_moves:
+            loses = _loses_exchange(game.rules, state, position.move_code(move.uci()))
+            expected = exchange_gain(board, move.from_square, move.to_square) + board.is_en_passant(move) < 0
+            assert loses == expected, (board.fen(), move)
+            answers.append(loses)
+    assert 0.1 < np.mean(answers) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("fen", "after"),
+    [
+        (KIWIPETE, KIWIPETE.replace(" w ", " b ")),
+        ("4k2r/8/8/8/3pP3/8/8/R3K3 b Qk e3 0 1", "4k2r/8/8/8/3pP3/8/8/R3K3 w Qk - 0 1"),
+        ("4k2r/8/8/8/8/8/4P3/4K3 w k - 0 1", None),
+    ],
+    ids=["castling stays", "en passant goes", "not with only pawns"],
+)
+def test_a_null_move_changes_only_the_turn(game, fen, after):
+    state = np.zeros(game.state_words, np.int64)
+    is_allowed = _null_move(game.rules, np.array(game.parse(fen).state), state)
+    assert (tuple(state) if is_allowed else None) == (after and game.parse(after).state)
