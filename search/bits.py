@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from search.compiler import compiled
 
-WORD_BITS = 64
+WORD_BITS, WORD_BYTES = 64, 8
 
 _UNARY, _BINARY = types.int64(types.int64), types.int64(types.int64, types.int64)
 # These three are the constants of the SplitMix64 generator, as signed words.

@@ -37,6 +37,7 @@ class Game(GameNotation, GameView):
         hand_weighted: The evaluators that need no training, by player name. They must include `material` and
             `heuristic`; by default, both count pieces.
         match_opening_plies: The least number of plies from the start to the openings of a match.
+        selectivity: Thresholds of the selective search, by name, that suit the game better than the general defaults.
         training_defaults: Training settings, by name, that suit a user's game better than the general defaults.
         balance_margin: An opening counts as balanced if a short search with `heuristic` scores it within this distance
             of zero. None accepts every opening.
@@ -56,6 +57,7 @@ class Game(GameNotation, GameView):
         dict.fromkeys(("material", "heuristic"), HandWeighted(piece_count, {"piece": 1.0}))
     )
     match_opening_plies = 2
+    selectivity: Mapping[str, Any] = MappingProxyType({})
     training_defaults: Mapping[str, Any] = MappingProxyType({})
     balance_margin: float | None = MAX_EVALUATION
 

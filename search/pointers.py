@@ -52,11 +52,16 @@ def struct(dtype: np.dtype, /, **fields: Any) -> np.ndarray:
     return packed
 
 
-def aligned_copy(values: np.ndarray) -> np.ndarray:
-    """Return a flat copy of an array that starts on a cache line, where vector loads are fastest."""
-    room = np.empty(values.nbytes + CACHE_LINE, np.uint8)
+def aligned_zeros(count: int, dtype: np.dtype) -> np.ndarray:
+    """Return a flat array of zeros that starts on a cache line, where loads are fastest."""
+    room = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
     start = -address(room) % CACHE_LINE
-    copy = room[start : start + values.nbytes].view(values.dtype)
+    return room[start : start + count * dtype.itemsize].view(dtype)
+
+
+def aligned_copy(values: np.ndarray) -> np.ndarray:
+    """Return a flat copy of an array that starts on a cache line."""
+    copy = aligned_zeros(values.size, values.dtype)
     copy[:] = values.ravel()
     return copy
 
@@ -89,6 +94,21 @@ def scratch(_: Any) -> Any:
 def read_shared(_: Any, word: Any) -> Any:
     """Read a word that another thread may write. The optimiser would hoist an ordinary read out of its loop."""
     return INT(WORDS), lambda context, builder, signature, args: builder.load_atomic(args[0], "monotonic", 8)
+
+
+@intrinsic
+def prefetch(_: Any, location: Any) -> Any:
+    """Start to fetch the cache line at an address, so that a later read need not wait as long."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, flag = builder.inttoptr(args[0], cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, into_every_cache, as_data = flag(0), flag(3), flag(1)
+        builder.call(function, [start, for_reading, into_every_cache, as_data])
+        return context.get_dummy_value()
+
+    return types.void(INT), emit
 
 
 def _viewer(kind: Any) -> Kernel:

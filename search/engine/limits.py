@@ -73,6 +73,7 @@ class Refinements:
     extend_forced: bool = False  # search one ply deeper after a move that was the only legal one
     extend_to_even: bool = False  # end lines on the searcher's turn, and two plies later if it must then capture
     manage_time: bool = True  # on a clock, prefer to stop between passes, and think longer when the best move changes
+    exchanges: bool = True  # in a selective search, prune the moves that the game knows to lose material
     selective: bool | None = None  # prune and reduce unpromising lines; None means only under a node or time limit
 
     def under(self, limits: Limits) -> "Refinements":
@@ -82,18 +83,25 @@ class Refinements:
 
 @dataclass(frozen=True)
 class Selectivity(CheckedSettings):
-    """These numbers say where a selective search prunes a line or reduces its depth. They were tuned in checkers.
+    """These numbers say where a selective search prunes a line or reduces its depth.
 
-    The margins are multiples of the evaluator's `pruning_scale`. An evaluator without one gets only the reductions.
+    The defaults were tuned in checkers, and a game's `selectivity` overrides them. The margins are multiples of the
+    evaluator's `pruning_scale`. With an evaluator that has none, no node is pruned by its evaluation.
     """
 
-    futility_depth: int = setting(2, "Reverse futility pruning applies up to this depth, and ProbCut above it.", 0, 16)
-    futility_margin: float = setting(0.07, "The lead over beta, for each ply left, that prunes a node.", 0, 10)
-    probcut_share: float = setting(0.4, "The depth of ProbCut's trial search, as a share of the depth left.", 0, 0.9)
-    probcut_margin: float = setting(0.02, "The lead over beta, for each ply left, that the trial must show.", 0, 10)
-    razoring_margin: float = setting(0.3, "A node that is this much further below alpha gets one ply less.", 0, 10)
-    lmr_moves: int = setting(2, "Moves that are tried before late move reductions begin.", 1, 64)
-    lmr_pv_moves: int = setting(4, "The same, on the principal variation.", 1, 64)
-    lmr_late_moves: int = setting(5, "Moves that are tried before the reduction grows by one ply.", 1, 64)
-    lmr_depth: int = setting(6, "The depth left from which the reduction grows by one ply.", 2, MAX_DEPTH)
-    lmr_second_depth: int = setting(11, "The depth left from which it grows by another.", 2, MAX_DEPTH)
+    futility_depth: int = setting(4, "Reverse futility pruning applies up to this depth, and ProbCut above it.", 0, 16)
+    futility_margin: float = setting(0.09, "The lead over beta, for each ply left, that prunes a node.", 0, 10)
+    probcut_share: float = setting(0.42, "The depth of ProbCut's trial search, as a share of the depth left.", 0, 0.9)
+    probcut_margin: float = setting(0.045, "The lead over beta, for each ply left, that the trial must show.", 0, 10)
+    razoring_margin: float = setting(0.2, "A node that is this much further below alpha gets one ply less.", 0, 100)
+    iir_depth: int = setting(4, "From this depth, a node with no move in the table gets one ply less.", 2, MAX_DEPTH)
+    quiescence_plies: int = setting(2, "Plies past the horizon after which only one capture is tried.", 0, 16)
+    lmp_moves: float = setting(6.0, "Late move pruning skips the quiet moves after this many.", 1, 4_096)
+    lmp_growth: float = setting(1.5, "Moves added to that, times the square of the depth.", 0, 64)
+    lmr_base: float = setting(0.5, "The late move reduction, in plies, before the terms below.", -8, 8)
+    lmr_growth: float = setting(1.0, "Plies added, times log(depth) times log(the move's place in the order).", 0, 8)
+    lmr_principal: float = setting(0.5, "Plies taken off on the principal variation.", -8, 8)
+    lmr_forcing: float = setting(-1.0, "Plies taken off for a move that forces the reply, such as a check.", -8, 8)
+    lmr_history: float = setting(1.5, "Plies taken off for a perfect history, and added for the worst.", -8, 8)
+    history_rate: float = setting(0.018, "How fast history scores change, for each ply of a cutoff's depth.", 0, 1)
+    hint_weight: float = setting(0.03, "The history that one point of the game's ordering hint is worth.", 0, 100)

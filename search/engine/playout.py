@@ -4,7 +4,7 @@ import numpy as np
 
 from search.bits import mix, shift_down
 from search.compiler import compiled, entry_point
-from search.engine.negamax import repetitions, reversible_after
+from search.engine.nodes import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, clear, root_child
 from search.pointers import Struct, Words, advance, pointer, read_shared, words_at

@@ -11,15 +11,18 @@ import numpy as np
 from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
-from search.engine.negamax import evaluation, extend_line, negamax, reversible_after
+from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move, rank_by_history
+from search.engine.negamax import negamax
+from search.engine.nodes import evaluation, extend_line, reversible_after
 from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_next
-from search.engine.selective import NULL_WINDOW
-from search.engine.structs import ANALYSE, CHOOSE_MOVE, RANK_MOVES, RANKED_MOVE, UNLIMITED
-from search.engine.table import clear_table
-from search.evaluator import OPPONENT, SEARCHER, WIN
+from search.engine.pruning import NULL_WINDOW, reduction
+from search.engine.selective import enter, selective
+from search.engine.structs import ANALYSE, CHOOSE_MOVE, MOVES_REMEMBERED, RANK_MOVES, RANKED_MOVE, UNLIMITED
+from search.engine.table import AGE_STEP, clear_table
+from search.evaluator import SEARCHER, WIN
 from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
-from search.rules import EXTRA_TURN, FLAGS, MOVE, NOISY, STATE, child_at, copy_words, expand, key_of, mover_after
+from search.rules import FLAGS, FORCED, MOVE, NOISY, STATE, child_at, copy_words, expand, key_of, mover_after, status_of
 
 _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
@@ -34,6 +37,9 @@ def clear(searches: np.ndarray, seat: int) -> None:
     """Clear the transposition table, the history scores and the evaluator's workspaces."""
     clear_table(searches[seat])
     clear_history(searches[seat])
+    if searches[seat].options.selective:
+        clear_continuations(searches[seat])
+    searches[seat].age = 0
     init_workspaces(searches, seat)
 
 
@@ -89,6 +95,9 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     search.max_nodes, search.deadline = search.options.nodes, search.began + search.options.nanoseconds
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
     search.depth, search.score = 0, evaluation(search, state, SEARCHER)
+    search.age += AGE_STEP
+    for earlier in range(MOVES_REMEMBERED):
+        search.moves[earlier] = NO_MOVE
     _choose_at_random(search, state, seed)
     known = probe_book(search, search.path[reversible], seed)
     if search.task == CHOOSE_MOVE and known != NO_CHILD:
@@ -204,10 +213,26 @@ def _choose_at_random(search: Struct, state: Words, seed: int) -> None:
 def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
     """Return the value of a root move for the searcher, or a bound on it outside (alpha, beta)."""
     state, stack = advance(child, STATE), root_child(search, search.move_count)
-    reversible = reversible_after(child, search.root)
-    if child[FLAGS] & EXTRA_TURN:
-        return negamax(search, state, stack, depth - 1, 1, SEARCHER, reversible, alpha, beta)
-    return -negamax(search, state, stack, depth - 1, 1, OPPONENT, reversible, -beta, -alpha)
+    reversible, mover = reversible_after(child, search.root), mover_after(SEARCHER, child[FLAGS])
+    sign, low, high = (1, alpha, beta) if mover == SEARCHER else (-1, -beta, -alpha)
+    if not search.options.selective:
+        return sign * negamax(search, state, stack, depth - 1, 1, mover, reversible, low, high)
+    note_move(search, 0, child[MOVE])
+    status = enter(search, state, depth - 1, 1, mover)
+    return sign * selective(search, state, stack, status, depth - 1, 1, mover, reversible, low, high)
+
+
+@compiled
+def _may_beat(search: Struct, child: Words, tried: int, depth: int, alpha: float) -> bool:
+    """Say whether a later root move beats alpha with a null window: first with its reduction, and then without."""
+    cut = 0
+    if not child[FLAGS] & NOISY:
+        history = history_of(search, contexts(search, 0, SEARCHER), child[MOVE])
+        is_forcing = status_of(search.rules, advance(child, STATE)) == FORCED
+        cut = reduction(search.options, tried, depth, True, is_forcing, history)
+    if cut and _search_move(search, child, depth - cut, alpha, alpha + NULL_WINDOW) <= alpha:
+        return False
+    return _search_move(search, child, depth, alpha, alpha + NULL_WINDOW) > alpha
 
 
 @compiled
@@ -216,7 +241,9 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
     children = words_at(search.stack_at)
     count = expand(search.rules, state, children)
     ordered, previous = search.options.ordering, search.child
-    if ordered:
+    if ordered and search.options.selective:
+        rank_by_history(search, state, children, count, contexts(search, 0, SEARCHER), previous)
+    elif ordered:
         rank_children(search, children, count, SEARCHER, previous)
     best = -math.inf
     for tried in range(count):
@@ -224,10 +251,8 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
         index = take_next(search.rules, children, count) if ordered else (previous + tried) % count
         child = root_child(search, index)
         wins_ties = _tie_break_key(search, index, seed) > _tie_break_key(search, search.child, seed)
-        alpha, value = best - _TIE_WINDOW * wins_ties, math.inf
-        if search.options.selective and tried > 0:
-            value = _search_move(search, child, depth, alpha, alpha + NULL_WINDOW)
-        if value > alpha:
+        alpha, value = best - _TIE_WINDOW * wins_ties, -math.inf
+        if not search.options.selective or tried == 0 or _may_beat(search, child, tried, depth, alpha):
             value = _search_move(search, child, depth, alpha, math.inf)
         if search.stopped:
             return

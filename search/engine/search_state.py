@@ -9,11 +9,11 @@ import numpy as np
 
 from search.engine import root
 from search.engine.clock import CLOCK
-from search.engine.structs import ENTRY, MAX_PLY, SEARCH
+from search.engine.structs import BUCKET, MAX_PLY, SEARCH
 from search.engine.thought import Thought
 from search.evaluator import Evaluator
 from search.game import Game
-from search.pointers import address, aligned_copy
+from search.pointers import address, aligned_copy, aligned_zeros
 from search.position import Position
 from search.support.threads import open_workers
 
@@ -26,8 +26,8 @@ class SearchState:
 
         Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
         """
-        self.table_entries = int(all_options["table_entries"].max())
-        self._tables = np.zeros((1 if share_table else count, self.table_entries), ENTRY)
+        self.table_buckets = int(all_options["table_buckets"].max())
+        self._tables = [aligned_zeros(self.table_buckets, BUCKET) for _ in range(1 if share_table else count)]
         workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
         self._workspaces = [[aligned_copy(workspace) for _ in range(2)] for _ in range(count)]
         self._stacks = [game.room_for_children(MAX_PLY + 1) for _ in range(count)]

@@ -10,7 +10,7 @@ from search.engine import playout, root
 from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity
 from search.engine.opening_book import OpeningBook
 from search.engine.search_state import SearchState
-from search.engine.structs import CHOOSE_MOVE, ENTRY, OPTIONS, PLY, UNLIMITED
+from search.engine.structs import BUCKET, CHOOSE_MOVE, OPTIONS, PLY, UNLIMITED
 from search.engine.thought import Thought
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError, check_range
@@ -22,7 +22,8 @@ from search.pointers import address, struct
 from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
 
-MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # 4 kB to 32 MB
+MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # these count the positions that a search may store; 4 kB to 32 MB
+_BUCKET_BITS = 2  # one bucket is allowed for every four of those
 _SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second if it also caches evaluations
 _MEGABYTE = 1 << 20
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
@@ -38,7 +39,7 @@ class Searcher:
     refinements: Refinements = field(default_factory=Refinements)
     noise: float = 0.0  # the chance of a random move in place of the best
     endgames: int = 0  # probe the endgame tables for positions with up to this many pieces; they must be loaded
-    selectivity: Selectivity = field(default_factory=Selectivity)
+    selectivity: Selectivity | None = None  # by default, the game's
     hash: int | None = None  # the table's size in MB, which is rounded down to a power of two; by default it is fitted
     threads: int = 1  # searches of one position that share a table; under a depth limit alone, only one runs
     book: OpeningBook | None = None  # an analysis ignores it
@@ -99,12 +100,12 @@ class Searcher:
         if (
             search_state is None
             or options["by_depth_alone"]
-            or options["table_entries"] > search_state.table_entries
+            or options["table_buckets"] > search_state.table_buckets
             or len(search_state.searches) != self.thread_count
         ):
             search_state = self.new_state(game)
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
-        options["evaluator"], options["table_entries"] = search_state.evaluator.as_struct(), search_state.table_entries
+        options["evaluator"], options["table_buckets"] = search_state.evaluator.as_struct(), search_state.table_buckets
         search_state.searches["options"], search_state.searches["task"] = options, CHOOSE_MOVE
         history = np.array(position.history, np.int64).reshape(-1, game.state_words)
         for seat in range(self.thread_count):
@@ -125,10 +126,10 @@ class Searcher:
         interruptibly(search_until)
         return leaves, np.where(movers == SEARCHER, 1, -1)
 
-    def _table_entries(self, game: Game) -> int:
+    def _table_buckets(self, game: Game) -> int:
         """Return a table size no larger than the search can use, because the table is cleared for every game."""
         if self.hash is not None:
-            return 1 << (self.hash * _MEGABYTE // ENTRY.itemsize).bit_length() - 1
+            return 1 << (self.hash * _MEGABYTE // BUCKET.itemsize).bit_length() - 1
         bits = [
             MAX_TABLE_BITS if self.refinements.table else 0,
             self.limits.deepest * _bits_per_ply(game) + (_SLOW_BITS if self.evaluator.is_slow else _SPARE_BITS),
@@ -137,7 +138,7 @@ class Searcher:
             bits.append(int(self.limits.nodes).bit_length())
         if self.limits.ms is not None:
             bits.append(int(self.limits.ms * _NODES_PER_MS).bit_length())
-        return 1 << max(MIN_TABLE_BITS, min(bits))
+        return 1 << max(MIN_TABLE_BITS, min(bits)) - _BUCKET_BITS
 
     def _soft_and_hard_ms(self) -> tuple[float, float]:
         """Return the time after which no pass begins, and the time at which the search stops. 0 means never."""
@@ -163,13 +164,13 @@ class Searcher:
             nodes=limits.nodes or UNLIMITED,
             nanoseconds=int(hard_ms * 1e6),
             soft_nanoseconds=int(soft_ms * 1e6),
-            table_entries=self._table_entries(game),
+            table_buckets=self._table_buckets(game),
             noise=self.noise,
             pruning_scale=self.evaluator.pruning_scale,
             is_slow=self.evaluator.is_slow and refinements.table,
             by_depth_alone=limits.by_depth_alone,
             **vars(refinements),
-            **vars(self.selectivity),
+            **vars(self.selectivity or Selectivity(**game.selectivity)),
         )
 
 

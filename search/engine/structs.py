@@ -8,10 +8,13 @@ import numpy as np
 from search.engine.limits import Refinements, Selectivity
 from search.evaluator import EVALUATOR
 from search.game_parts.endgames import TABLES
+from search.pointers import CACHE_LINE
 from search.rules import MAX_IDLE_PLIES, RULES
 
 MAX_PLY = 128  # no line goes deeper than this, including quiescence search
 HISTORY_BITS = 10
+CONTINUATION_BITS = 17
+MOVES_REMEMBERED = 2  # the selective search orders moves by how they have fared after each of this many earlier moves
 UNLIMITED = 2**62
 
 # A search's task is to find the move to play, to report after every depth, or to score every move exactly.
@@ -28,7 +31,7 @@ OPTIONS = np.dtype(
         ("nodes", np.int64),
         ("nanoseconds", np.int64),
         ("soft_nanoseconds", np.int64),  # after which no new pass begins; 0 for no such limit
-        ("table_entries", np.int64),
+        ("table_buckets", np.int64),
         ("noise", np.float64),
         ("pruning_scale", np.float64),
         ("is_slow", np.bool_),  # whether to keep every evaluation in the table
@@ -39,10 +42,19 @@ OPTIONS = np.dtype(
     align=True,
 )
 
-# This is one entry of the transposition table. `child` is the index of the best move among the position's children.
+# This is one entry of the transposition table. It is packed, so that a bucket of three fits in a cache line.
 ENTRY = np.dtype(
-    [("key", np.int64), ("value", np.float32), ("child", np.int16), ("depth", np.int8), ("bound", np.int8)], align=True
+    [
+        ("key", np.int64),
+        ("value", np.float32),
+        ("evaluation", np.float32),  # the evaluator's own value, or NaN if that is not known
+        ("child", np.int16),  # the index of the best move among the position's children
+        ("depth", np.int8),
+        ("bound_and_age", np.uint8),  # the kind of bound in the low two bits, and the search's `age` in the others
+    ]
 )
+BUCKET_ENTRIES = CACHE_LINE // ENTRY.itemsize
+BUCKET = np.dtype({"names": ["entries"], "formats": [(ENTRY, BUCKET_ENTRIES)], "itemsize": CACHE_LINE})
 
 # This is one move of an opening book, with the key of the position in which it is played.
 BOOK_MOVE = np.dtype([("key", np.int64), ("move", np.int64), ("weight", np.float64)], align=True)
@@ -81,6 +93,7 @@ SEARCH = np.dtype(
         ("table_at", np.int64),
         ("stack_at", np.int64),  # the move stack, with room for one position's children at each ply
         ("workspaces_at", np.int64, (2,)),  # the evaluator's workspace for each mover
+        ("age", np.int64),  # counts the searches that have used the table
         ("stop_at", np.int64),  # a word that another thread sets to end the search
         ("clock_at", np.int64),
         # These fields enforce the limits, which are checked when `nodes` reaches `next_check`.
@@ -104,6 +117,10 @@ SEARCH = np.dtype(
         ("path", np.int64, (MAX_IDLE_PLIES + MAX_PLY + 1,)),
         # The history heuristic scores each mover's moves by the beta cutoffs that they have caused.
         ("history", np.int32, (2, 1 << HISTORY_BITS)),
+        # A selective search has richer scores. For each ply it also keeps the move that it is trying, with the plies
+        # shifted up by `MOVES_REMEMBERED`.
+        ("continuations", np.int16, (1 << CONTINUATION_BITS,)),
+        ("moves", np.int64, (MOVES_REMEMBERED + MAX_PLY + 1,)),
         # lines[ply, ply:line_ends[ply]] is the best line found from that ply.
         ("line_ends", np.int64, (MAX_PLY + 1,)),
         ("lines", np.int64, (MAX_PLY + 1, MAX_PLY + 1)),

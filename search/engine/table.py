@@ -1,32 +1,67 @@
-"""The transposition table stores search results by position. A new position always replaces the one in its slot.
+"""The transposition table stores search results and evaluations by position.
+
+A key picks a bucket of entries. A new position replaces the bucket's least useful entry, which is the shallowest,
+allowing for its age.
 
 With only a depth limit, the search must return exactly the minimax value. It then trusts an entry only at the depth to
 which it was searched, and only straight after an irreversible move, where no draw depends on the path taken.
 """
 
+import math
+
+from search.bits import WORD_BYTES
 from search.compiler import compiled
-from search.engine.structs import ENTRY
+from search.engine.ordering import NO_CHILD
+from search.engine.structs import BUCKET, BUCKET_ENTRIES, ENTRY
 from search.evaluator import MAX_EVALUATION
-from search.pointers import Struct, struct_viewer
+from search.pointers import Struct, struct_viewer, words_at
 
 AT_LEAST, AT_MOST = 1, 2  # these bits mark a value as a lower or an upper bound; an exact value has both
+EXACT = AT_LEAST | AT_MOST
+AGE_STEP = 4  # each search adds this to the age, which leaves the bits of the bound free
 
-_ENTRY_BYTES = ENTRY.itemsize
+_AGE_MASK = 0xFF & ~EXACT
+_NOT_SEARCHED = -64  # the depth of an entry that holds only an evaluation
+_ENTRY_BYTES, _BUCKET_BYTES = ENTRY.itemsize, BUCKET.itemsize
 _entry_at = struct_viewer(ENTRY)
 
 
 @compiled
-def slot_for(search: Struct, key: int) -> Struct:
-    """Return the entry in this key's slot. It may belong to another position, so the caller must compare keys."""
-    return _entry_at(search.table_at + (key & (search.options.table_entries - 1)) * _ENTRY_BYTES)
+def bucket_address(search: Struct, key: int) -> int:
+    """Return the address of this key's bucket."""
+    return search.table_at + (key & (search.options.table_buckets - 1)) * _BUCKET_BYTES
+
+
+@compiled
+def entry_for(search: Struct, key: int) -> Struct:
+    """Return this key's entry. If it has none, give it an empty one in place of the least useful."""
+    first = bucket_address(search, key)
+    for index in range(BUCKET_ENTRIES):
+        entry = _entry_at(first + index * _ENTRY_BYTES)
+        if entry.key == key:
+            return entry
+    entry = _entry_at(first)
+    for index in range(1, BUCKET_ENTRIES):
+        other = _entry_at(first + index * _ENTRY_BYTES)
+        entry = other if _worth(search, other) < _worth(search, entry) else entry
+    entry.key, entry.evaluation, entry.child = key, math.nan, NO_CHILD
+    entry.depth, entry.bound_and_age = _NOT_SEARCHED, search.age & _AGE_MASK
+    return entry
+
+
+@compiled
+def _worth(search: Struct, entry: Struct) -> int:
+    """Return an entry's depth, less `AGE_STEP` for each search since it was written. An unused entry is worth least."""
+    age = (search.age - (entry.bound_and_age & _AGE_MASK)) & _AGE_MASK
+    return entry.depth - age - (_AGE_MASK - _NOT_SEARCHED) * (entry.key == 0)
 
 
 @compiled
 def clear_table(search: Struct) -> None:
-    """Set every entry of the table to zero."""
-    for index in range(search.options.table_entries):
-        entry = slot_for(search, index)
-        entry.key, entry.value, entry.child, entry.depth, entry.bound = 0, 0.0, 0, 0, 0
+    """Set the whole table to zero."""
+    words = words_at(search.table_at)
+    for word in range(search.options.table_buckets * _BUCKET_BYTES // WORD_BYTES):
+        words[word] = 0
 
 
 @compiled
@@ -46,10 +81,10 @@ def causes_cutoff(
     """
     if entry.depth < depth or (search.options.by_depth_alone and (entry.depth != depth or reversible > 0)):
         return False
-    value = stored_value(search, entry, ply)
-    if entry.bound == AT_LEAST + AT_MOST and not search.options.line:
+    value, bound = stored_value(search, entry, ply), entry.bound_and_age & EXACT
+    if bound == EXACT and not search.options.line:
         return True
-    return (value >= beta and entry.bound & AT_LEAST != 0) or (value <= alpha and entry.bound & AT_MOST != 0)
+    return (value >= beta and bound & AT_LEAST != 0) or (value <= alpha and bound & AT_MOST != 0)
 
 
 @compiled
@@ -57,17 +92,17 @@ def store(
     search: Struct, key: int, child: int, value: float, depth: int, ply: int, reversible: int, alpha: float, beta: float
 ) -> None:
     """Store the value and best child from a search with the window (alpha, beta), and the kind of bound it gives."""
-    entry = slot_for(search, key)
-    if entry.key == key and not search.options.by_depth_alone:
-        if entry.depth > depth + 1:  # ProbCut or a reduced search must not overwrite a deeper result
-            return
-        if value <= alpha:  # no move was shown to be best
-            child = entry.child
-    entry.key, entry.value, entry.child, entry.depth = key, add_plies(search, value, -ply), child, depth
-    if search.options.by_depth_alone and reversible > 0:
-        entry.bound = 0
-    else:
-        entry.bound = AT_LEAST * (value > alpha) + AT_MOST * (value < beta)
+    entry, age = entry_for(search, key), search.age & _AGE_MASK
+    bound = AT_LEAST * (value > alpha) + AT_MOST * (value < beta)
+    if search.options.by_depth_alone:
+        bound *= reversible == 0
+    elif entry.depth > depth + 1:  # ProbCut or a reduced search must not overwrite a deeper result
+        entry.bound_and_age = entry.bound_and_age & EXACT | age
+        return
+    elif value <= alpha and entry.child != NO_CHILD:  # no move was shown to be best
+        child = entry.child
+    entry.value, entry.child, entry.depth = add_plies(search, value, -ply), child, depth
+    entry.bound_and_age = bound | age
 
 
 @compiled

@@ -122,7 +122,7 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
     limits, refinements = _limits(request, options), Refinements(**_pick(options, REFINEMENTS))
     if options.get("endgames"):
         request.game.require_endgames().load(options["endgames"])
-    selectivity = Selectivity(**_pick(options, SELECTIVITY))
+    selectivity = Selectivity(**{**request.game.selectivity, **_pick(options, SELECTIVITY)})
     book = OpeningBook(request.game, read_book(user_path(options["book"]), request.game)) if "book" in options else None
     return Searcher(
         evaluator, limits, refinements, selectivity=selectivity, book=book, **_pick(options, _SEARCHER_OPTIONS)

@@ -187,7 +187,7 @@ class SearchPlayer(Player):
         self.model = checkpoint.model if checkpoint else None  # the searcher uses its compiled evaluator
         self.origin = checkpoint.origin if checkpoint else {}
         self.time_control = searcher.limits.tc
-        self.numeric_options = _selectivity_options(searcher)
+        self.numeric_options = _selectivity_options(searcher, game)
         self._search_state: SearchState | None = None  # see `for_one_game`
 
     def choose(self, position: Position, seed: int) -> Thought:
@@ -240,14 +240,15 @@ class PerfectPlayer(Player):
         return capped
 
 
-def _selectivity_options(searcher: Searcher) -> dict[str, NumericOption]:
+def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOption]:
     """Return the thresholds of the selective search that have an effect on this searcher."""
     if searcher.is_random or not searcher.refinements.under(searcher.limits).selective:
         return {}
+    selectivity = searcher.selectivity or Selectivity(**game.selectivity)
     prunes = math.isfinite(searcher.evaluator.pruning_scale)
     return {
-        name: NumericOption(getattr(searcher.selectivity, name), low, high, field.type is int)
+        name: NumericOption(getattr(selectivity, name), low, high, field.type is int)
         for name, field in Selectivity.flags().items()
         for low, high in [field.metadata["range"]]
-        if prunes or name.startswith("lmr_")
+        if prunes or not name.startswith(("futility_", "probcut_", "razoring_"))
     }

@@ -7,6 +7,8 @@ from search.engine.limits import Limits, Selectivity
 from search.engine.searcher import Searcher
 from search.evaluator import MAX_EVALUATION
 
+MIDDLE_GAME = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
+
 
 @pytest.mark.slow
 def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks(random_positions):
@@ -46,15 +48,48 @@ def test_it_beats_the_plain_search_at_equal_nodes(seed):
 
 
 @pytest.mark.parametrize("option", Selectivity.flags())
-def test_each_threshold_is_an_option_that_changes_the_search(checkers, option):
+def test_each_threshold_is_an_option_that_changes_the_search(option):
+    game, depth = ("chess", 5) if option == "quiescence_plies" else ("checkers", 13)
+
     def nodes(value):
-        player = selfplay.load_player(f"pretrained@depth=13,selective=on,{option}={value}", checkers)
-        return player.think(checkers.start(), 0).nodes
+        player = selfplay.load_player(f"pretrained@depth={depth},selective=on,{option}={value}", game)
+        return player.think(player.game.start(), 0).nodes
 
     default = getattr(Selectivity(), option)
-    assert nodes(default) != nodes(default + 1 if isinstance(default, int) else 2 * default)
+    assert nodes(default) != nodes({"quiescence_plies": 0, "iir_depth": 9}.get(option, 2 * default))
     with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
-        nodes(-1)
+        nodes(-9)
+
+
+def test_a_games_own_thresholds_apply_unless_the_player_sets_them():
+    chess = selfplay.load_game("chess")
+    options = selfplay.load_player("pretrained@ms=1,lmr_base=2", chess).searcher.options(chess)
+    assert options["lmr_base"] == 2
+    assert options["lmr_growth"] == chess.selectivity["lmr_growth"] != Selectivity().lmr_growth
+    assert Searcher(chess.hand_weighted["material"].evaluator()).options(chess)["lmr_growth"] == options["lmr_growth"]
+
+
+def test_exchange_evaluation_saves_nodes_but_stays_out_of_the_plain_search():
+    def nodes(options):
+        player = selfplay.load_player(f"pretrained@{options}", "chess")
+        return player.think(player.game.parse(MIDDLE_GAME), 0).nodes
+
+    assert nodes("depth=6,selective=on") < nodes("depth=6,selective=on,exchanges=off")
+    assert nodes("depth=2") == nodes("depth=2,exchanges=off")
+
+
+@pytest.mark.slow
+def test_it_solves_more_chess_problems_than_the_plain_search(data):
+    game, problems = selfplay.load_game("chess"), data("chess/win_at_chess_test.epd").read_text().splitlines()[:100]
+
+    def solved(options):
+        player, count = selfplay.load_player(f"pretrained@nodes=100000,{options}", game), 0
+        for line in problems:
+            position, answers = game.parse(line), line.partition(" bm ")[2].partition(";")[0].split()
+            count += position.play(player.think(position, 0).move) in map(position.play, answers)
+        return count
+
+    assert solved("selective=on") > max(solved("selective=off"), 75)
 
 
 def test_an_only_move_is_played_quickly_and_with_a_believable_score(checkers):
@@ -69,12 +104,12 @@ def test_an_only_move_is_played_quickly_and_with_a_believable_score(checkers):
 
 
 @pytest.mark.parametrize(
-    ("game", "options", "entries"),
-    [("checkers", "depth=6", 2**10), ("chess", "depth=6", 2**16), ("checkers", "hash=3", 2**17)],
+    ("game", "options", "buckets"),
+    [("checkers", "depth=6", 2**8), ("chess", "depth=6", 2**14), ("checkers", "hash=3", 2**15)],
 )
-def test_the_table_fits_the_game_or_has_the_size_asked_for(game, options, entries):
+def test_the_table_fits_the_game_or_has_the_size_asked_for(game, options, buckets):
     player = selfplay.load_player(f"material@{options}", game)
-    assert player.searcher.new_state(player.game).table_entries == entries
+    assert player.searcher.new_state(player.game).table_buckets == buckets
 
 
 def test_helper_threads_fill_the_table_of_the_main_search(checkers):

@@ -11,7 +11,7 @@ import pytest
 from selfplay.__main__ import COMMANDS
 from selfplay.benchmarking import speed
 
-SIGNATURE = 3_099_775
+SIGNATURE = 2_473_640
 
 TINY = [
     "--generation-games",

@@ -5,6 +5,7 @@ are automatic, and need no claim. `board.py` shows the square numbers.
 """
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from search.diagram import Cell, Diagram, Gesture
 from search.errors import NotationError, quoted
@@ -45,6 +46,19 @@ class Chess(Game):
     turned_squares = tuple(square ^ board.OTHER_SIDE for square in range(board.SQUARES))
 
     hand_weighted = terms.HAND_WEIGHTED
+    selectivity = MappingProxyType(
+        {
+            "futility_depth": 6,
+            "futility_margin": 0.16,
+            "probcut_margin": 0.08,
+            "razoring_margin": 100.0,
+            "quiescence_plies": 8,
+            "lmp_moves": 4.0,
+            "lmr_base": 0.4,
+            "lmr_growth": 0.55,
+            "lmr_forcing": 0.5,
+        }
+    )
     match_opening_plies = 4
     balance_margin = 0.9  # measured in pawns
 
