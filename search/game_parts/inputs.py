@@ -18,6 +18,8 @@ class GameInputs(GameRules):
         pieces: The name of each kind of piece, such as "own king".
         squares: The row (from the top) and the column of each square.
         symmetries: The permutations of the squares that preserve every position's value, without the identity.
+        near_symmetries: Permutations that preserve nearly every position's value, as mirroring does in chess. Only
+            gradient training uses them, to get more out of each position.
         is_partisan: Whether the first half of `pieces` belongs to the side to move, and the second half lists the
             opponent's pieces in the same order.
         turned_squares: The index of each square as the other side sees it, or None if both sides see the board the same
@@ -29,6 +31,7 @@ class GameInputs(GameRules):
     pieces: Sequence[str]
     squares: Sequence[tuple[int, int]]
     symmetries: Sequence[Sequence[int]] = ()
+    near_symmetries: Sequence[Sequence[int]] = ()
     is_partisan = True
     turned_squares: Sequence[int] | None = None
     patterns: Sequence[Sequence[int]] = ()
@@ -51,10 +54,14 @@ class GameInputs(GameRules):
         """Return the features of each row of `states`, as a uint8 row of `feature_count` zeros and ones."""
         return self.unpack_features(self.feature_bits(states))
 
-    def feature_symmetries(self) -> np.ndarray:
-        """Return the symmetries as permutations of the features, one in each row, starting with the identity."""
+    def feature_symmetries(self, near: bool = False) -> np.ndarray:
+        """Return the symmetries as permutations of the features, one in each row, starting with the identity.
+
+        With `near`, the `near_symmetries` are included.
+        """
+        symmetries = (*self.symmetries, *(self.near_symmetries if near else ()))
         grid = np.arange(self.feature_count).reshape(len(self.pieces), -1)
-        return np.array([grid.ravel(), *(grid[:, list(squares)].ravel() for squares in self.symmetries)])
+        return np.array([grid.ravel(), *(grid[:, list(squares)].ravel() for squares in symmetries)])
 
     def opposite_features(self) -> np.ndarray:
         """Return the permutation of the features that shows the same board from the other side.

@@ -55,7 +55,7 @@ def _check_attributes(game: Game) -> Iterator[str]:
     if len(set(game.squares)) != len(game.squares):
         yield "two squares have the same row and column"
     if any(
-        sorted(symmetry) != list(range(len(game.squares))) for symmetry in game.symmetries
+        sorted(symmetry) != list(range(len(game.squares))) for symmetry in (*game.symmetries, *game.near_symmetries)
     ):
         yield "a symmetry is not a permutation of the squares"
     if game.turned_squares is not None and sorted(game.turned_squares) != list(range(len(game.squares))):

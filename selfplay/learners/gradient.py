@@ -46,7 +46,7 @@ def fit(
     network that overshot would never recover. Each batch is transformed by a random symmetry of the board.
     """
     game, device = model.game, next(model.parameters()).device
-    symmetries = game.feature_symmetries()
+    symmetries = game.feature_symmetries(near=True)
     points = (training_set.targets + 1) / 2  # the prediction on this scale is (tanh(x) + 1) / 2 = sigmoid(2x)
 
     def loss_on(rows: np.ndarray) -> torch.Tensor:

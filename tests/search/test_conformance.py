@@ -28,6 +28,7 @@ def test_every_game_conforms(game):
         ({"max_plies": 6}, "max_plies"),
         ({"squares": ((0, 0), (0, 1), (0, 2)), "symmetries": (), "patterns": ()}, "beyond pieces times squares"),
         ({"symmetries": ((0,) * 9,)}, "not a permutation"),
+        ({"near_symmetries": ((0,) * 9,)}, "not a permutation"),
         ({"symmetries": ((1, 0, 2, 3, 4, 5, 6, 7, 8),)}, "symmetry changes"),
         ({"write_move": lambda self, move, side: str(move // 2)}, "same name"),
         ({"write_position": lambda self, position: "." * 9}, "does not undo"),

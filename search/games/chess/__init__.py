@@ -44,6 +44,7 @@ class Chess(Game):
     pieces = tuple(f"{owner} {name}" for owner in ("own", "opposing") for name in _NAMES)
     squares = tuple((board.FILES - 1 - square // board.FILES, square % board.FILES) for square in range(board.SQUARES))
     turned_squares = tuple(square ^ board.OTHER_SIDE for square in range(board.SQUARES))
+    near_symmetries = (tuple(square ^ board.FILES - 1 for square in range(board.SQUARES)),)  # only castling differs
 
     hand_weighted = terms.HAND_WEIGHTED
     selectivity = MappingProxyType(
