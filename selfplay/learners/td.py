@@ -11,8 +11,10 @@ from search.engine.trajectories import Trajectories
 from search.support.settings import setting
 from selfplay.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.learners.settings import ReturnSettings, Settings, annealing
+from selfplay.matches.limits import MAX_GAMES
 
 PARASITES = 6  # half are parents, and half are their children
+RESTART_ROUNDS = 2  # the second round can begin from positions of the first
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class TdSettings(ReturnSettings):
     measure_every: int = Settings.with_default("measure_every", 5)
     parasite_share: float = setting(
         0.0, "The share of games played against opponents that evolve to beat the network.", 0, 0.7
+    )
+    restarts: int = setting(
+        0, "Short games added to each generation, from positions that the network misjudged.", 0, MAX_GAMES
     )
 
 
@@ -44,7 +49,7 @@ class TemporalDifference(Learner[TdSettings]):
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings, tools, network, state = self.settings, self.tools, state["weights"][None], dict(state)
 
-        # 1. Generate games by self-play, and against the parasites if there are any.
+        # 1. Generate games by self-play, and any games against the parasites, and any restarts.
         depth = settings.depth_in(generation)
         against_parasites = int(settings.parasite_share * settings.generation_games)
         seats = np.zeros((settings.generation_games - against_parasites, 2), int)
@@ -52,6 +57,11 @@ class TemporalDifference(Learner[TdSettings]):
         if against_parasites:
             more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, depth, rng)
             played = Trajectories.join([played, more])
+        for _ in range(RESTART_ROUNDS if settings.restarts else 0):
+            count = -(-settings.restarts // RESTART_ROUNDS)
+            played = tools.with_restarts(
+                network[0], played, count, depth, settings.trace_decay, rng, noise=settings.noise
+            )
 
         # 2. Move the value of each quiet position towards its λ-return, by gradient descent.
         training_set = tools.training_set(played, settings.trace_decay)

@@ -18,8 +18,10 @@ from search.support.threads import Workers
 from selfplay.learners import gradient
 from selfplay.learners.game_tools import GameTools, check_members
 from selfplay.learners.gradient import TrainingSet
+from selfplay.learners.restarts import RESTART_PLIES, restart_positions, without_false_draws
 from selfplay.learners.returns import lambda_returns, quiet_plies
 from selfplay.learners.settings import Settings
+from selfplay.matches.schedule import Schedule
 from selfplay.players.player import SearchPlayer
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
@@ -95,6 +97,29 @@ class LearnerTools(GameTools):
         """
         evaluator = self._template.load_vector(weights).evaluator()
         return SearchPlayer("network", self.game, Searcher(evaluator, Limits(depth), **options))
+
+    def with_restarts(
+        self,
+        weights: np.ndarray,
+        played: Trajectories,
+        count: int,
+        depth: int,
+        trace_decay: float,
+        rng: np.random.Generator,
+        **options: Any,
+    ) -> Trajectories:
+        """Return these games, followed by up to `count` short ones that begin where this network misjudged them.
+
+        The short games are cut off without a result, so they serve only for `training_set`. `options` are as for
+        `player`.
+        """
+        evaluator = self._template.load_vector(weights).evaluator()
+        starts = restart_positions(self.game, evaluator, played, trace_decay, count, rng)
+        if not len(starts):
+            return played
+        restarts = self._play(weights[None], Schedule.single((0, 0), starts, rng, RESTART_PLIES), depth, options)
+        self._counts.draws -= int(np.sum((restarts.lengths == RESTART_PLIES) & (restarts.payoffs == 0)))
+        return Trajectories.join([played, without_false_draws(restarts)])
 
     def output_size(self, weights: np.ndarray, played: Trajectories) -> float:
         """Return the network's mean |tanh(score)| on a sample of these games' positions. Near 1, it is saturated."""
