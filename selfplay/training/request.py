@@ -41,14 +41,15 @@ class TrainingRequest:
         self, game: Game | Spec | None, preset: str | None, config: Spec | None, flags: Mapping[str, Any]
     ) -> None:
         self._flags = {name: value for name, value in flags.items() if value is not None}
-        self.given = {} if preset is None else read_settings(preset_file(preset))
+        game_name = None if game is None else load_game(game).name
+        self.given = {} if preset is None else read_settings(preset_file(preset, game_name))
         self.given |= {} if config is None else read_settings(user_path(config))
         for name in ("method", "model"):
             if name not in self._flags and is_python_file(code := str(self.given.get(name))):
                 raise SelfplayError(f"{quoted(code)} is code, which is run only if you name it yourself, with --{name}")
         self.given |= {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in self._flags.items()}
-        if game is not None:
-            self.given["game"] = load_game(game).name
+        if game_name is not None:
+            self.given["game"] = game_name
 
         self._sources, self._network = list[Source](), None
         method, model = self.given.get("method", ""), self.given.get("model", "")

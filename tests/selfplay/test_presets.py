@@ -36,6 +36,12 @@ def test_a_run_from_a_preset_resumes(tmp_path, again):
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
 
 
+def test_a_game_with_a_champion_of_its_own_gets_that_preset(tmp_path):
+    run = selfplay.run_training("chess", preset="champion", out=tmp_path, generations=0, **SMALL)
+    used = tomllib.loads((run.folder / "settings.toml").read_text())
+    assert used["restarts"] == read_settings(PRESETS["chess-champion"])["restarts"] > 0
+
+
 def test_an_unknown_preset_gets_a_guess(command):
     status, _, err = command("train", "--preset", "champoin")
     assert status != 0
