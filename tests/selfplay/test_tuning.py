@@ -9,6 +9,7 @@ import pytest
 from runs import logged_curves, repeatable_curves
 
 import selfplay
+from search.engine.limits import Selectivity
 from selfplay.learners import game_tools
 from selfplay.tuning import run, spsa
 from selfplay.tuning.parameters import Parameter
@@ -90,10 +91,10 @@ def test_the_final_test_uses_no_opening_of_the_tuning_games(monkeypatch):
 
 
 def test_the_thresholds_of_the_search_stay_whole_and_in_range():
-    result = selfplay.tune_player("pretrained", options="lmr_moves,futility_margin", nodes=60, games=64, test_games=0)
-    assert isinstance(result.values["lmr_moves"], int)
-    assert result.values["futility_margin"] != 0.07
-    assert np.min([value for _, value in logged_curves(result.folder)["options/lmr_moves"]]) >= 1
+    result = selfplay.tune_player("pretrained", options="iir_depth,futility_margin", nodes=60, games=64, test_games=0)
+    assert isinstance(result.values["iir_depth"], int)
+    assert result.values["futility_margin"] != Selectivity().futility_margin
+    assert np.min([value for _, value in logged_curves(result.folder)["options/iir_depth"]]) >= 2
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_the_thresholds_of_the_search_stay_whole_and_in_range():
         ("heuristic --options king=2:3", "starts at 1.4, outside 2:3"),
         ("heuristic --options king=3:1", "must rise"),
         ("heuristic --options king=2", "LOW:HIGH"),
-        ("heuristic --options lmr_moves", "need --nodes or --ms"),
+        ("heuristic --options iir_depth", "need --nodes or --ms"),
         ("heuristic --options futility_margin --nodes 100", "no effect"),
         ("pretrained --nodes 100", "name the options to tune"),
         ("random", "no numeric options"),
