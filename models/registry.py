@@ -33,6 +33,7 @@ class ModelEntry(NamedTuple):
 MODELS = {
     "mlp": ModelEntry("models.mlp:MLP", MlpSettings),
     "nnue": ModelEntry("models.nnue:NNUE", NnueSettings),
+    "nnue-shared": ModelEntry("models.nnue.shared:SharedNNUE", NnueSettings),
     "ntuple": ModelEntry("models.ntuple:NTuple", RootViewSettings),
     "pairs": ModelEntry("models.pairs:Pairs", ModelSettings),
     "fogel1999": ModelEntry("models.fogel:Fogel1999", RootViewSettings),

@@ -22,7 +22,7 @@ class MlpSettings(ModelSettings):
 
 @dataclass(frozen=True)
 class NnueSettings(ModelSettings):
-    """These are the settings of the `nnue` model."""
+    """These are the settings of the `nnue` and `nnue-shared` models."""
 
     hidden: int = setting(128, "Units in the hidden layer.", 1, 1_024)
 

@@ -40,7 +40,8 @@ class NNUE(Model):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         rows = features.reshape(-1, self.game.feature_count)
-        first, second = torch.nn.functional.hardtanh(torch.addmm(self.bias, rows, self.weight), 0, 1).chunk(2, dim=1)
+        sums = torch.addmm(self.bias, rows, self._weight())
+        first, second = torch.nn.functional.hardtanh(sums, 0, 1).chunk(2, dim=1)
         return self._scores(rows, first * second).view(features.shape[:-1])
 
     def score_features(self, features: np.ndarray) -> torch.Tensor:
@@ -50,7 +51,7 @@ class NNUE(Model):
         bits = np.zeros((len(features), self.game.feature_words), np.int64)
         packed = np.packbits(features, axis=1, bitorder="little")
         bits.view(np.uint8)[:, : packed.shape[1]] = packed
-        units = SparseUnits.apply(bits, self.weight, self.bias)
+        units = SparseUnits.apply(bits, self._weight(), self.bias)
         return self._scores(torch.from_numpy(features).float(), units)
 
     def randomise(self, rng: np.random.Generator) -> Self:
@@ -70,8 +71,12 @@ class NNUE(Model):
 
     def quantised(self) -> QuantisedWeights:
         """Return the integer weights that the search uses."""
-        tensors = (self._linear(), self.weight, self.bias, self.output + self.phase_output, self.phase_bias)
+        tensors = (self._linear(), self._weight(), self.bias, self.output + self.phase_output, self.phase_bias)
         return quantise(self.game, *(tensor.numpy(force=True) for tensor in tensors))
+
+    def _weight(self) -> torch.Tensor:
+        """Return the hidden layer's weights, with a row for each feature."""
+        return self.weight
 
     def _linear(self) -> torch.Tensor:
         return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))

@@ -149,3 +149,21 @@ def test_antisymmetric_networks_care_not_who_is_to_move(checkers, random_positio
     ours, theirs = model(features).detach(), model(features[:, checkers.opposite_features()]).detach()
     assert ours.std() > 0.1
     assert (ours + theirs).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("hidden", [1, 7, 8])
+def test_a_shared_nnues_units_come_in_pairs_that_see_opposite_sides(checkers, random_positions, hidden):
+    model = new_model("nnue-shared", checkers, hidden=hidden)
+    model.load_vector(np.random.default_rng(0).normal(0, 0.2, len(model.vector())))
+    weight, half = model.quantised().weight.reshape(-1, 2, hidden), (hidden + 1) // 2
+    assert np.array_equal(weight[checkers.opposite_features(), :, : hidden - half], weight[:, :, half:])
+    assert_evaluator_agrees(model, random_positions(checkers, 100))
+
+
+def test_what_a_shared_nnue_learns_on_one_square_reaches_the_others(checkers):
+    model = new_model("nnue-shared", checkers, hidden=8).randomise(np.random.default_rng(0))
+    before, own_man_on_the_last_square = model._weight().detach(), len(checkers.squares) - 1
+    model(model.inputs([checkers.start()])).sum().backward()
+    torch.optim.SGD(model.parameters(), 0.1).step()
+    assert not model.weight.grad[own_man_on_the_last_square].any()
+    assert not torch.equal(model._weight()[own_man_on_the_last_square], before[own_man_on_the_last_square])
