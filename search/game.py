@@ -19,8 +19,6 @@ from search.support.user_files import Source
 
 __all__ = ["Game", "Kernels"]
 
-_BUILT_IN_PACKAGE = "search.games."
-
 
 class Game(GameNotation, GameView):
     """A `Game` describes a board game for two players with perfect information.
@@ -64,11 +62,6 @@ class Game(GameNotation, GameView):
     source: Source | None = None
     reload: tuple[Callable[..., "Game"], tuple[Any, ...]] | None = None
 
-    @property
-    def is_built_in(self) -> bool:
-        """This is true if the game ships with selfplay."""
-        return type(self).__module__.startswith(_BUILT_IN_PACKAGE)
-
     @cached_property
     def digest(self) -> str | None:
         """This is the SHA-256 of the file that defines a user's game, or None if there is no such file."""
@@ -91,6 +84,7 @@ class Game(GameNotation, GameView):
         states = np.tile(np.array(start.state, np.int64), (len(plies), 1))
         sides, seeds = np.full(len(plies), start.side, np.int64), rng.integers(2**63, size=len(plies))
         walks.random_walks(self.rules, states, sides, plies.astype(np.int64), seeds, self.room_for_children()[0])
+        self.check_move_counts()
         return states, sides
 
     def __copy__(self) -> "Game":

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from search.compiler import Kernel
+from search.compiler import Kernel, compiled
 
 Words = Any  # a pointer to int64
 Reals = Any  # a pointer to float32
@@ -80,6 +80,12 @@ def pointer(_: Any, array: Any) -> Any:
 def advance(_: Any, start: Any, count: Any) -> Any:
     """Return a pointer to the item that lies `count` items after `start`."""
     return start(start, INT), lambda context, builder, signature, args: builder.gep(args[0], [args[1]])
+
+
+@compiled
+def window(start: Words, offset: int, size: int) -> Words:
+    """Return a pointer to the `size` words at `offset`. The size matters only when a game's bounds are checked."""
+    return advance(start, offset)
 
 
 @intrinsic

@@ -34,7 +34,7 @@ from numba import types
 
 from search.bits import mix, scattered, wrapping_add
 from search.compiler import compiled, loops_are_short
-from search.pointers import INT, WORDS, Struct, Words, advance, caller, word_struct, words_at
+from search.pointers import INT, WORDS, Struct, Words, advance, caller, window, word_struct, words_at
 
 # The status of a finished game is its outcome for the side to move.
 LOST, DRAWN, WON = -1, 0, 1
@@ -56,6 +56,7 @@ WIDE_QUIESCENCE = 2
 
 NOISY_MOVES, QUIET_MOVES, ALL_MOVES = range(3)  # the stages of move generation
 
+MAX_MOVES = 4_096  # the limit on any game's `max_moves`
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
 MAX_PAYOFF = 100
@@ -73,6 +74,7 @@ RULES = word_struct(
     *("generate", "make_move", "null_move", "loses_exchange"),  # addresses, or 0 for a kernel that the game lacks
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     "moves_outlast_game",
+    "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
 )
 RULES_TYPE = numba.from_dtype(RULES)
 
@@ -90,11 +92,12 @@ def child_at(children: Words, index: int, state_words: int) -> Words:
 def add_child(children: Words, index: int, state_words: int, move: int, flags: int, hint: int) -> Words:
     """Write the move, flags and hint of child number `index`, and return a pointer to its state.
 
-    The game must then fill in that state, as the side that moves next sees it.
+    The game must then fill in that state, as the side that moves next sees it. A buffer for a user's game ends in spare
+    room for `MAX_MOVES` + 1 children, and the last of those takes any further ones, so no count can overrun it.
     """
-    child = child_at(children, index, state_words)
+    child = child_at(children, min(index, MAX_MOVES), state_words)
     child[MOVE], child[FLAGS], child[HINT] = move, flags, hint
-    return advance(child, STATE)
+    return window(child, STATE, state_words)
 
 
 def side_after(side: int, flags: int) -> int:
@@ -120,7 +123,15 @@ def is_over(status: int) -> bool:
 @compiled
 def expand(rules: Struct, state: Words, children: Words) -> int:
     """Write the children of an unfinished position, and return how many there are."""
-    return _call_expand(rules.expand, (words_at(rules.sizes), state, children))
+    return _within_bound(rules, _call_expand(rules.expand, (words_at(rules.sizes), state, children)))
+
+
+@compiled
+def _within_bound(rules: Struct, count: int) -> int:
+    """Return a count of moves, cut to `max_moves`. Compiled code cannot raise, so Python later reports the cut."""
+    if count > rules.max_moves:
+        words_at(rules.overflow_at)[0] = count
+    return min(count, rules.max_moves)
 
 
 @compiled
@@ -131,7 +142,7 @@ def generate(rules: Struct, state: Words, children: Words, stage: int) -> int:
     """
     if not rules.generate:
         return expand(rules, state, children)
-    return _call_generate(rules.generate, (words_at(rules.sizes), state, children, stage))
+    return _within_bound(rules, _call_generate(rules.generate, (words_at(rules.sizes), state, children, stage)))
 
 
 @compiled

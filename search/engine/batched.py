@@ -100,6 +100,7 @@ def play_batched(
         leaves["keys_at"], leaves["values_at"], leaves["known"] = address(keys), address(values), len(keys)
         leaves["missing_at"], leaves["missing"] = address(room), 0
         _play_round(search_state.searches, options, leaves, seats, seeds, progress, states, plies)
+        search_state.check()
         check_not_stopped()
 
         # 2. Evaluate the missing leaves, in one batch for each player.

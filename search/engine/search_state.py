@@ -26,6 +26,7 @@ class SearchState:
 
         Each struct starts with the first options. Call `root.init_workspaces` or `root.clear` before using it.
         """
+        self._game = game
         self.table_buckets = int(all_options["table_buckets"].max())
         self._tables = [aligned_zeros(self.table_buckets, BUCKET) for _ in range(1 if share_table else count)]
         workspace = np.empty(all_options["evaluator"]["dimension_count"].max(), np.int64)
@@ -69,10 +70,11 @@ class SearchState:
         self.searches["max_nodes"] = self.searches["next_check"] = 0
 
     def check(self) -> None:
-        """Raise the exception that was passed to `abandon`, if there was one, and forget it."""
+        """Raise the exception that was passed to `abandon`, if there was one, or report a fault of the game."""
         failure, self._failure = self._failure, None
         if failure is not None:
             raise failure
+        self._game.check_move_counts()
 
     def watch(self, stop: np.ndarray) -> None:
         """Set the flag with which another thread can stop the search. Call this before running a search."""

@@ -208,6 +208,7 @@ class Lineup:
             games = (seats[done:], openings[done:], seeds[done:])
             count = playout.play_out(search_state.searches, self._all_options, *games, payoffs, lengths, states, plies)
             check_not_stopped()
+            search_state.check()
             used = lengths[:count].sum()
             parts.append(Trajectories(payoffs[:count], lengths[:count], states[:used].copy(), plies[:used].copy()))
             done += count

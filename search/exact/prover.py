@@ -60,6 +60,7 @@ class Prover:
         bound, self.nodes, halt = proof.prove(self._struct, words, target, quick)
         if halt == proof.STOPPED:
             bound, self.nodes, halt = self._prove_on_thread(words, target)
+        self._game.check_move_counts()
         if halt != proof.RUNNING:
             raise OutOfReachError(f"play can go on for more than {proof.MAX_PROOF_PLY} plies")
         return bound

@@ -46,6 +46,7 @@ def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[
                 )
             done, count = _explore(game.rules, states, sides, slots, children, done, done + _CHUNK, count)
             bar.update(count - bar.n)
+    game.check_move_counts()
     return states[:count], sides[:count]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from search.errors import NotationError, quoted
-from search.game_parts.rules import SPARE_ROOM, GameRules
+from search.game_parts.rules import GameRules
 from search.position import Position, State
 
 MAX_NOTATION_LENGTH = 1_000
@@ -81,7 +81,7 @@ class GameNotation(GameRules):
         if len(text) > MAX_NOTATION_LENGTH:
             raise NotationError(f"a position has at most {MAX_NOTATION_LENGTH:,} characters, not {len(text):,}")
         position = self.read_position(text)
-        if position.outcome is None and not len(self.children(position.state, SPARE_ROOM)):
+        if position.outcome is None and not len(self.children(position.state)):
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
         return position
 

@@ -23,6 +23,7 @@ from search.rules import (
     MAKE_MOVE,
     MARGIN,
     MAX_IDLE_PLIES,
+    MAX_MOVES,
     MAX_PAYOFF,
     MOVE,
     NULL_MOVE,
@@ -33,8 +34,7 @@ from search.rules import (
     side_after,
 )
 
-MAX_MOVES = 4_096
-SPARE_ROOM = 8  # a game that has not been checked yet gets buffers for this many times its `max_moves`
+_BUILT_IN_PACKAGE = "search.games."
 
 # These are the traits of a game that an algorithm may not support. The strings appear in the error message.
 EXTRA_TURNS, PAYOFFS, CHANCE = "extra turns", "wins worth more than one point", "chance"
@@ -69,8 +69,8 @@ class GameRules(ABC):
     """This part of a game says which moves are legal and who has won. It works on states, not on text.
 
     A game must set the attributes that have no default. Buffers are sized from `state_words`, `max_moves` and
-    `max_plies`, and compiled code does not check bounds, so those three must never be too small. A `states` argument is
-    a contiguous int64 array with one state in each row.
+    `max_plies`, so those three must never be too small. A `states` argument is a contiguous int64 array with one state
+    in each row.
 
     Attributes:
         name: The name by which commands and checkpoints refer to the game.
@@ -119,6 +119,11 @@ class GameRules(ABC):
         return -(-self.feature_count // WORD_BITS)
 
     @property
+    def is_built_in(self) -> bool:
+        """This is true if the game ships with selfplay."""
+        return type(self).__module__.startswith(_BUILT_IN_PACKAGE)
+
+    @property
     def has_margin(self) -> bool:
         """This is true if the game has a `margin` kernel, which measures the margin of victory."""
         return self.kernels.margin is not _not_given
@@ -146,7 +151,7 @@ class GameRules(ABC):
             raise SelfplayError("a payoff kernel and a max_payoff above 1 go together: give both, or neither")
         if (self.kernels.generate is None) != (self.kernels.make_move is None):
             raise SelfplayError("the kernels generate and make_move go together: give both, or neither")
-        self._sizes = np.array(self.sizes, np.int64)
+        self._sizes, self._overflow = np.array(self.sizes, np.int64), np.zeros(1, np.int64)
         return struct(
             RULES,
             sizes=address(self._sizes),
@@ -167,20 +172,35 @@ class GameRules(ABC):
             max_idle_plies=self.max_idle_plies,
             max_payoff=self.max_payoff,
             moves_outlast_game=self.moves_outlast_game,
+            overflow_at=address(self._overflow),
         )
+
+    def check_move_counts(self) -> None:
+        """Raise `SelfplayError` if compiled code has met a position with too many moves since the last call."""
+        if count := int(self._overflow[0]):
+            self._overflow[0] = 0
+            raise SelfplayError(
+                f"a position of {self.name} has {count:,} moves, but its max_moves is {self.max_moves:,}: "
+                f"set max_moves in the game's class to at least that, and at most {MAX_MOVES:,}"
+            )
 
     def room_for_children(self, positions: int = 1) -> np.ndarray:
         """Return an uninitialised buffer for the children of `positions` positions, indexed by position first."""
-        return np.empty((positions, self.max_moves, STATE + self.state_words), np.int64)
+        rows, spare = positions * self.max_moves, 0 if self.is_built_in else MAX_MOVES + 1  # see `add_child`
+        return np.empty((rows + spare, STATE + self.state_words), np.int64)[:rows].reshape(
+            positions, self.max_moves, -1
+        )
 
     def children(self, state: State, room: int = 1) -> np.ndarray:
         """Return a row for each legal move, which holds the move's code, its flags, its hint and the new state.
 
-        A finished game has no children, unless `moves_outlast_game` is set. The buffer holds `room` times `max_moves`
-        rows.
+        A finished game has no children, unless `moves_outlast_game` is set. `room` has no effect, and is kept for programs
+        that pass it.
         """
-        children = self.room_for_children(room).reshape(-1, STATE + self.state_words)
-        return children[: walks.successors(self.rules, np.array(state, np.int64), children)]
+        children = self.room_for_children()[0]
+        count = walks.successors(self.rules, np.array(state, np.int64), children)
+        self.check_move_counts()
+        return children[:count].copy()  # a view would keep the whole buffer alive
 
     def all_children(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the children of all the states, concatenated in order, and the number that each state has."""
@@ -188,6 +208,7 @@ class GameRules(ABC):
         walks.all_successors(self.rules, states, counts, room, room[:0])
         children = np.empty((counts.sum(), room.shape[1]), np.int64)
         walks.all_successors(self.rules, states, counts, room, children)
+        self.check_move_counts()
         return children, counts
 
     def statuses(self, states: np.ndarray) -> np.ndarray:
@@ -229,7 +250,9 @@ class GameRules(ABC):
         if depth < 1:
             return 1
         levels = self.room_for_children(depth)
-        return int(walks.perft(self.rules, np.array(state, np.int64), levels, np.zeros(depth, np.int64)))
+        count = walks.perft(self.rules, np.array(state, np.int64), levels, np.zeros(depth, np.int64))
+        self.check_move_counts()
+        return int(count)
 
     def by_theory(self, state: State) -> int | None:
         """Return a state's outcome for the side to move (1, 0 or -1) if a theorem gives it, and otherwise None.

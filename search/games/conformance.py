@@ -14,7 +14,6 @@ from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION
 from search.game import Game
 from search.game_parts import walks
-from search.game_parts.rules import SPARE_ROOM
 from search.position import Position
 from search.rules import (
     ALL_MOVES,
@@ -122,8 +121,8 @@ def _check_position(position: Position) -> Iterator[str]:
 
 def _check_moves(position: Position) -> Iterator[str]:
     game = position.game
-    count = len(children := game.children(position.state, SPARE_ROOM))
-    if not 1 <= count <= game.max_moves:
+    count = len(children := game.children(position.state))
+    if not count:
         yield "an unfinished position must have from 1 to max_moves moves: end the game in status, or add a pass"
         return
     if len(set(children[:, MOVE])) != count or len(position.moves()) != count:
@@ -145,7 +144,7 @@ def _check_moves(position: Position) -> Iterator[str]:
 
 def _stages_agree(position: Position, children: np.ndarray) -> bool:
     game, is_noisy = position.game, children[:, FLAGS] & NOISY != 0
-    room, state = game.room_for_children(SPARE_ROOM).reshape(-1, children.shape[1]), np.array(position.state, np.int64)
+    room, state = game.room_for_children()[0], np.array(position.state, np.int64)
     stages = {NOISY_MOVES: children[is_noisy], QUIET_MOVES: children[~is_noisy], ALL_MOVES: children}
     return all(
         np.array_equal(room[: walks.staged_successors(game.rules, state, stage, room)], expected)
