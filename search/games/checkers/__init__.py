@@ -67,7 +67,9 @@ class Checkers(Game):
         return notation.match_move(text, legal)
 
     @cached_property
-    def endgames(self) -> CheckersTables:
+    def endgames(self) -> CheckersTables | None:
+        if self.kernels != Checkers.kernels:  # the tables hold only for the English rules
+            return None
         return CheckersTables(cache_root() / "endgames" / f"checkers-v{TABLE.version}")
 
     def diagram(self, state: State, side: int) -> Diagram:
