@@ -29,6 +29,7 @@ def defined_in(source: Source) -> Game:
 
     The file may also define base classes of that class. The game's rules are not checked here.
     """
+    source.allow_imports_beside()
     game_class = source.only_subclass(Game, "GridGame or Game")  # type: ignore[type-abstract]
     try:
         game = game_class()

@@ -11,6 +11,7 @@ import itertools
 import os
 import pickle
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -47,17 +48,28 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 
 def source_hash(function: Callable[..., Any]) -> str:
-    """Hash the sources that this function can call, as they were when the process first asked."""
+    """Hash the sources that this function can call, as they were when the process first asked about them."""
     folder = Path(inspect.getfile(function)).absolute().parent
     while all(os.path.isfile(each / "__init__.py") for each in (folder, folder.parent)) and folder.name:  # noqa: PTH113
         folder = folder.parent
-    return _hash_sources(folder)
+    return _hash_sources(folder, frozenset() if folder in (_SEARCH, _MODELS) else _imported_from_below(folder))
+
+
+def _imported_from_below(top: Path) -> frozenset[Path]:
+    """Return the files of the modules that were imported from a subfolder, such as `helpers/lines.py`.
+
+    Such a subfolder need not be a package. The modules' names must match their paths, which leaves out installed ones.
+    """
+    subfolders = {each.name for each in top.glob("*/") if not os.path.isfile(each / "__init__.py")}  # noqa: PTH113
+    names = (name for name in list(sys.modules) if name.partition(".")[0] in subfolders)
+    paths = (top.joinpath(*name.split(".")) for name in names)
+    return frozenset(file for path in paths for file in (path.with_suffix(".py"), path / "__init__.py"))
 
 
 @functools.cache
-def _hash_sources(top: Path) -> str:
-    """Hash the sources in `search`. For code from another folder, include that folder and `models` too."""
-    sources = set(_SEARCH.rglob("*.py"))
+def _hash_sources(top: Path, others: frozenset[Path]) -> str:
+    """Hash the sources in `search`, and `others`. For code from another folder, include that folder and `models` too."""
+    sources = {*_SEARCH.rglob("*.py"), *others}
     if top != _SEARCH:
         sources |= {*_MODELS.rglob("*.py"), *_modules_in(top)}
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
