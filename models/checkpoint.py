@@ -28,7 +28,7 @@ class Checkpoint:
         """Write the checkpoint to a safetensors file."""
         model = self.model
         header: dict[str, Any] = {"game": model.game.name, "model": model.name, "architecture": model.architecture}
-        header |= {} if model.game.digest is None else {"game_digest": model.game.digest}
+        header |= model.game.digests
         tensors = {name: tensor.numpy(force=True) for name, tensor in model.tensors().items()}
         CHECKPOINT.write(path, tensors, {**header, "origin": dict(self.origin)})
 

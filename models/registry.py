@@ -68,7 +68,7 @@ def game_in_header(path: Path, header: Mapping[str, Any]) -> "Game":
     if not isinstance(header.get("game"), str):
         raise CheckpointError(f"{path} has a damaged header: its game is missing or malformed")
     try:
-        return stored_game(header["game"], header.get("game_digest"), "it")
+        return stored_game(header["game"], header, "it")
     except SelfplayError as error:
         raise CheckpointError(f"{path} cannot be used: {error}") from error
 

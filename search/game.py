@@ -40,6 +40,7 @@ class Game(GameNotation, GameView):
         balance_margin: An opening counts as balanced if a short search with `heuristic` scores it within this distance
             of zero. None accepts every opening.
         source: The file that defines a user's game. `load_game` sets it.
+        accepts_edited: Whether checkpoints and runs from another version of that file may be used. `load_game` sets it.
         reload: The function and the arguments that load the game in another process. `load_game` sets it.
 
     Example:
@@ -60,15 +61,27 @@ class Game(GameNotation, GameView):
     balance_margin: float | None = MAX_EVALUATION
 
     source: Source | None = None
+    accepts_edited = False
     reload: tuple[Callable[..., "Game"], tuple[Any, ...]] | None = None
+
+    @cached_property
+    def defining_file(self) -> Source | None:
+        """This is the file that defines a user's game, or None if there is no such file."""
+        if self.source is not None:
+            return self.source
+        path = Path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "")
+        return Source.read(path) if path.is_file() and not self.is_built_in else None
 
     @cached_property
     def digest(self) -> str | None:
         """This is the SHA-256 of the file that defines a user's game, or None if there is no such file."""
-        if self.source is not None:
-            return self.source.digest
-        path = Path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "")
-        return Source.read(path).digest if path.is_file() and not self.is_built_in else None
+        return None if self.defining_file is None else self.defining_file.digest
+
+    @cached_property
+    def digests(self) -> Mapping[str, str]:
+        """These are the hashes by which a checkpoint or a run recognises a user's game, under their header keys."""
+        file = self.defining_file
+        return {} if file is None else {"game_digest": file.digest, "game_code_digest": file.code_digest}
 
     def random_states(self, plies: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Play random moves from the start, and return the unfinished states that they reach.

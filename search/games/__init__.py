@@ -4,7 +4,8 @@
 """
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from search.errors import SelfplayError, quoted
 from search.games.registry import DEFAULT_GAME, FAMILIES, GAMES, GAMES_BY_SUFFIX, built_in_game, is_built_in
@@ -30,7 +31,7 @@ __all__ = [
 _users_games: dict[str, "Game"] = {}  # the user's games that this process has loaded, by name
 
 
-def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
+def load_game(game: "str | os.PathLike[str] | Game", *, accept_edited: bool = False) -> "Game":
     """Return the game with this name, or the game that a Python file defines.
 
     A user's game is checked with a few random games when it is first loaded. Loading a file runs its code, so pass only
@@ -40,6 +41,8 @@ def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
     Args:
         game: A game's name, such as `"checkers"` or `"connect4-5x4"`, the path of a `.py` file that defines one game,
             or a `Game` object.
+        accept_edited: Whether a user's game may, from now on, use checkpoints and runs that were made with another
+            version of its file. Their networks must still fit its board.
 
     Returns:
         The game.
@@ -53,6 +56,9 @@ def load_game(game: "str | os.PathLike[str] | Game") -> "Game":
         >>> print(game.start().play("0"))
         X........
     """
+    if accept_edited:
+        (edited := load_game(game)).accepts_edited = True
+        return edited
     if isinstance(game, str | os.PathLike):
         name = os.fspath(game)
         return game_from(Source.read(user_path(name))) if is_python_file(name) else game_named(name)
@@ -84,17 +90,25 @@ def is_game(name: str) -> bool:
     return name in _users_games or is_built_in(name)
 
 
-def stored_game(name: str, digest: object, holder: object) -> "Game":
+def stored_game(name: str, header: Mapping[str, Any], holder: object) -> "Game":
     """Return the game that a checkpoint or a run was made for.
 
-    `digest` is the stored hash of the game's source file, or None for a built-in game. `holder` names the checkpoint or
-    the run in error messages.
+    For a user's game, the stored `header` holds the hashes of its file. `holder` names the checkpoint or the run in
+    error messages.
     """
-    if digest is not None and name not in _users_games:
+    is_from_file = header.get("game_digest") is not None
+    if is_from_file and name not in _users_games:
         raise SelfplayError(
             f"{holder} is for {quoted(name)}, a game from a Python file, which is never run unasked: "
             "name that file with --game, or after train"
         )
-    if (game := game_named(name)).digest != digest:
-        raise SelfplayError(f"{holder} was made with another version of the file that defines {name}: name that one")
+    game = game_named(name)
+    if not is_from_file and is_built_in(name) and not game.is_built_in:
+        raise SelfplayError(f"{holder} is for the built-in game {name}, not for your game of that name")
+    is_same = any(header.get(key) == digest for key, digest in game.digests.items())
+    if (is_from_file or game.digests) and not (is_same or game.accepts_edited):
+        raise SelfplayError(
+            f"{holder} was made with another version of the file that defines {name}: name that one, or add "
+            "--accept-edited to use this one"
+        )
     return game

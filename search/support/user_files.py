@@ -1,7 +1,10 @@
 """This module runs a Python file that the user has named. Nothing else in the project imports code by its path."""
 
+import ast
 import hashlib
+import io
 import sys
+import tokenize
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +37,22 @@ class Source:
     def digest(self) -> str:
         """This is the SHA-256 of the text. It does not depend on the file's name, encoding or line endings."""
         return hashlib.sha256(self.text.strip().encode()).hexdigest()
+
+    @property
+    def code_digest(self) -> str:
+        """This is the SHA-256 of the text without its comments, docstrings and blank lines. The text must be valid."""
+        lines = self.text.split("\n")
+        for token in tokenize.generate_tokens(io.StringIO(self.text).readline):
+            if token.type == tokenize.COMMENT:
+                row, column = token.start
+                lines[row - 1] = lines[row - 1][:column]
+        for node in ast.walk(ast.parse(self.text)):
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                first, last = node.lineno - 1, node.end_lineno or node.lineno
+                is_alone = not lines[first][: node.col_offset].strip() and lines[last - 1].rstrip().endswith(("'", '"'))
+                if is_alone:
+                    lines[first:last] = [""] * (last - first)
+        return hashlib.sha256("\n".join(filter(None, map(str.rstrip, lines))).encode()).hexdigest()
 
     def run(self) -> ModuleType:
         """Run the text as a module, and return the module. Each combination of path and text runs only once.

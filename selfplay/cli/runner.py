@@ -8,16 +8,19 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
-from typing import TypeVar
+from dataclasses import field, fields, make_dataclass
+from typing import Annotated, Any, TypeVar
 
 import tyro
 
 from search.errors import SelfplayError
+from search.games import load_game
 from search.support.standard_error import say, standard_error
 
 USAGE_ERROR, INTERRUPTED = 2, 130
 
 Flags = TypeVar("Flags")
+_AcceptEdited = Annotated[bool, tyro.conf.arg(help="Use checkpoints and runs from before your game's file was edited.")]
 
 
 def run_command(
@@ -41,10 +44,12 @@ def run_command(
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = sys.argv[1:] if args is None else args
-        flags: Flags = _parse(name, kind if isinstance(kind, type) else kind(args), args)
+        flags, accepts_edited = _parse_with_shared_flags(name, kind if isinstance(kind, type) else kind(args), args)
         from search.compiler import before_compiling
 
         before_compiling(lambda: say("Compiling the search for this machine; later launches skip this..."))
+        if accepts_edited and (game := vars(flags)["game"]):
+            load_game(game, accept_edited=True)
         status = command(flags) or 0
         sys.stdout.flush()
     except SelfplayError as error:
@@ -57,6 +62,18 @@ def run_command(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
+
+
+def _parse_with_shared_flags(name: str, kind: Any, args: Sequence[str]) -> tuple[Any, bool]:
+    """Return a command's own flags, and `--accept-edited`, which every command that takes a game has."""
+    names = [each.name for each in fields(kind)]
+    if "game" not in names:
+        return _parse(name, kind, args), False
+    shared = [("accept_edited", _AcceptEdited, field(default=False))]
+    flags: Any = _parse(
+        name, make_dataclass("Flags", shared, bases=(kind,), frozen=True, namespace={"__doc__": kind.__doc__}), args
+    )
+    return kind(**{each: getattr(flags, each) for each in names}), flags.accept_edited
 
 
 def _parse(name: str, kind: type[Flags], args: Sequence[str]) -> Flags:

@@ -147,7 +147,7 @@ class RunFolder:
         """Write the state, with its own copy of the settings so that the two can never disagree."""
         tensors = {f"{group}.{name}": tensor for group in _GROUPS for name, tensor in getattr(state, group).items()}
         header = {name: getattr(state, name) for name in _COUNTERS}
-        header["game_digest"] = game_named(settings.game).digest
+        header |= {"game_digest": None, **game_named(settings.game).digests}
         RUN_STATE.write(
             self.path / STATE, {**tensors, "champions": state.champions}, {**header, "settings": settings.as_stored()}
         )
@@ -177,7 +177,7 @@ class RunFolder:
         if "champions" not in tensors:
             raise CheckpointError(f"{path} is damaged: it holds no champion")
         if needs_game:
-            stored_game(str(header["settings"].get("game")), header.get("game_digest"), f"the run in {self.path}")
+            stored_game(str(header["settings"].get("game")), header, f"the run in {self.path}")
         groups: dict[str, Any] = {
             group: {name.partition(".")[2]: tensor for name, tensor in tensors.items() if name.startswith(f"{group}.")}
             for group in _GROUPS
