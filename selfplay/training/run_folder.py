@@ -24,6 +24,7 @@ from selfplay.players.checkpoints import BEST
 
 RUNS = Path("checkpoints")
 SETTINGS, STATE, LOCK = "settings.toml", "state.safetensors", ".lock"
+GAME_COPY = "game.py"
 EARLIER_STATE = "state-before.safetensors"
 RUN_STATE = TensorFormat("run state", version=2, has_checksum=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
@@ -65,6 +66,7 @@ class RunFolder:
         folder = RunFolder(path)
         with folder.locked():
             folder.check_unused()
+            folder.copy_game_file(settings)
             yield folder
 
     @staticmethod
@@ -108,6 +110,12 @@ class RunFolder:
                     f"the run in {self.path} has {name} {quoted(value)}, not {quoted(given[name])}: "
                     "leave that setting out, or start a new run"
                 )
+
+    def copy_game_file(self, settings: RunSettings) -> None:
+        """Keep a copy of the file that defines a user's game. It is run only if the user names it."""
+        source = game_named(settings.game).source
+        if source is not None and not (self.path / GAME_COPY).exists():
+            write_atomically(self.path / GAME_COPY, source.text.encode())
 
     def generation(self, number: int) -> Path:
         """Return the path of this generation's checkpoint, whether or not it exists."""
