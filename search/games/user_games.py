@@ -8,8 +8,7 @@ from numba.core.errors import NumbaError
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import conformance
-from search.games.registry import is_built_in
-from search.support.user_files import Source
+from search.support.user_files import Source, is_python_file
 
 GAMES_ON_LOADING = 5  # how many random games check a user's game each time it is loaded
 
@@ -42,9 +41,9 @@ def defined_in(source: Source) -> Game:
 
 
 def check_name(game: Game) -> None:
-    """Raise `SelfplayError` if a user's game has a malformed name, or the name of a built-in game."""
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", str(game.name)) or is_built_in(game.name):
-        raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits that no built-in game has")
+    """Raise `SelfplayError` if a user's game has a malformed name."""
+    if not re.fullmatch(r"[a-z][a-z0-9_.-]{0,39}", str(game.name)) or is_python_file(game.name):
+        raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits")
 
 
 def faults_of(game: Game, games: int, seed: int) -> list[str]:

@@ -107,7 +107,7 @@ def pretrained_file(game: str) -> Path | None:
 
 
 def _pretrained(game: Game) -> Path:
-    if (path := pretrained_file(game.name)) is None:
+    if not game.is_built_in or (path := pretrained_file(game.name)) is None:
         named = game.name if game.source is None else game.source.path
         raise SelfplayError(f"there is no pretrained player for {game.name}; make one with: selfplay train {named}")
     return path

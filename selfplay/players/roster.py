@@ -97,7 +97,7 @@ class Roster:
         built_in = {each: Entry(each, each) for each in ("pretrained", *reversed(list(game.hand_weighted)), "random")}
         built_in["perfect"] = Entry("perfect", _PERFECT)
         saved = {each.name: each for each in self._checkpoints.get(name, []) if each.name not in built_in}
-        if pretrained_file(name) is None:
+        if not game.is_built_in or pretrained_file(name) is None:
             del built_in["pretrained"]
         if not game.is_small:
             del built_in["perfect"]

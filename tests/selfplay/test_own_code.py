@@ -90,7 +90,7 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
         ("width, count = ", "widht, count = ", "Numba cannot compile"),
         ("turns_round = True", "turns_round = Ture", "edited.py, line"),
         ("    moves = moves\n", "", "must also set moves"),
-        ('"breakthrough"', '"chess"', "no built-in game has"),
+        ('"breakthrough"', '"Break Through"', "small letters and digits"),
         ("@compiled\ndef moves", "def moves", "put @compiled above moves"),
         ("(GridGame)", "", "one subclass"),
         ("def moves", "def moves(", "SyntaxError"),
@@ -150,7 +150,7 @@ def tictactoe_with(**changes):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"name": "tictactoe"}, "no built-in game has"),
+        ({"name": "mine.py"}, "small letters and digits"),
         ({"max_moves": 4}, "max_moves"),
         ({"training_defaults": {"generatons": 5}}, "Did you mean generations"),
     ],
