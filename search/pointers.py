@@ -27,6 +27,7 @@ WORDS = types.CPointer(INT)
 REALS = types.CPointer(types.float32)
 
 SCRATCH_WORDS = 64
+MAX_STACK_WORDS = 2_048
 CACHE_LINE = 64
 
 
@@ -94,6 +95,19 @@ def scratch(_: Any) -> Any:
     return WORDS(), lambda context, builder, signature, args: cgutils.alloca_once(
         builder, ir.IntType(64), size=SCRATCH_WORDS
     )
+
+
+@intrinsic
+def stack_zeros(_: Any, count: Any) -> Any:
+    """Return `count` zeros on the stack, or `MAX_STACK_WORDS` if that is fewer. They last as `scratch` does."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words, most = cgutils.alloca_once(builder, ir.IntType(64), size=MAX_STACK_WORDS), args[0].type(MAX_STACK_WORDS)
+        used = builder.select(builder.icmp_unsigned("<", args[0], most), args[0], most)
+        cgutils.memset(builder, words, builder.mul(used, used.type(np.int64().nbytes)), 0)
+        return words
+
+    return WORDS(INT), emit
 
 
 @intrinsic

@@ -128,6 +128,13 @@ class GameRules(ABC):
         """This is true if the game has a `margin` kernel, which measures the margin of victory."""
         return self.kernels.margin is not _not_given
 
+    def written_kernels(self) -> tuple[Sequence[Kernel], Kernel, int]:
+        """Return what the game's author wrote, so that its bounds can be checked.
+
+        That is the kernels that read a state, the kernel that lists moves, and how many of a state's words they index.
+        """
+        return (self.kernels.status,), self.kernels.expand, self.state_words
+
     def check_supported_by(self, algorithm: str, *supported: str) -> None:
         """Raise `SelfplayError` if the game has a trait that the named algorithm does not support.
 

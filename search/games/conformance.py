@@ -7,6 +7,7 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from search.errors import SelfplayError
 from search.evaluator import MAX_EVALUATION
 from search.game import Game
 from search.game_parts import walks
+from search.games.bounds import CheckedPointer, Interpreter
 from search.position import Position
 from search.rules import (
     ALL_MOVES,
@@ -22,24 +24,27 @@ from search.rules import (
     FORCED,
     IRREVERSIBLE,
     LOST,
+    MAX_MOVES,
     MOVE,
     NOISY,
     NOISY_MOVES,
     QUIET,
     QUIET_MOVES,
+    STATE,
 )
 
 
 def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
     """Play `games` random games, and return one sentence for each kind of fault found."""
     faults: dict[str, str] = {}
-    for fault in _check_attributes(game):
+    bounds = _BoundsCheck(game)
+    for fault in _check_attributes(game, bounds):
         faults[fault] = f"{game.name}: {fault}"
     rng, seen = random.Random(seed), dict[bytes, Position]()
     for _ in range(games):
         if faults:
             break
-        for fault, position in _check_random_game(game, rng, seen):
+        for fault, position in _check_random_game(game, rng, seen, bounds):
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     for fault, position in () if faults else _check_symmetries(game, seen):
         faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
@@ -50,7 +55,7 @@ def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
     return list(faults.values())
 
 
-def _check_attributes(game: Game) -> Iterator[str]:
+def _check_attributes(game: Game, bounds: "_BoundsCheck") -> Iterator[str]:
     if len(set(game.squares)) != len(game.squares):
         yield "two squares have the same row and column"
     if any(
@@ -65,17 +70,19 @@ def _check_attributes(game: Game) -> Iterator[str]:
         yield "a pattern names a square twice, or one that is not there"
     if not {"material", "heuristic"} <= set(game.hand_weighted):
         yield "hand_weighted must offer material and heuristic"
-    if len(game.start().state) != game.state_words:
-        yield "read_position does not return state_words words"
+    if faults := list(bounds.check(game.read_position(game.start_text))):
+        yield f"{faults[0]}, at the start"
     elif game.start().outcome is not None:
         yield "the game is over at the start"
 
 
-def _check_random_game(game: Game, rng: random.Random, seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
+def _check_random_game(
+    game: Game, rng: random.Random, seen: dict[bytes, Position], bounds: "_BoundsCheck"
+) -> Iterator[tuple[str, Position]]:
     """Play one random game and check each position. Add its unfinished positions to `seen`, by their features."""
     position, cannot_recur = game.start(), set()
     for _ in range(game.max_plies + 1):
-        faults = list(_check_position(position))
+        faults = list(bounds.check(position)) or list(_check_position(position))
         if (position.state, position.side) in cannot_recur:
             faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
@@ -88,6 +95,33 @@ def _check_random_game(game: Game, rng: random.Random, seen: dict[bytes, Positio
             cannot_recur |= {(state, (position.side + back) % 2) for back, state in enumerate(line)}
         position = following
     yield "a game lasted longer than max_plies", position
+
+
+class _BoundsCheck:
+    """This check runs a user's kernels with bounds checks. It must pass before their compiled code gets a position."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._interpreter = game, Interpreter()
+        self._children = [0] * (0 if game.is_built_in else (MAX_MOVES + 1) * (STATE + game.state_words))
+
+    def check(self, position: Position) -> Iterator[str]:
+        """Yield the first fault that the kernels show in this position, if there is one."""
+        game = self._game
+        if game.is_built_in:
+            return
+        readers, lister, indexed = game.written_kernels()
+        sizes, state = (
+            CheckedPointer(list(map(int, game.sizes))),
+            CheckedPointer(list(position.state)).window(0, indexed),
+        )
+
+        def calls() -> Iterator[tuple[Any, ...]]:
+            yield from ((kernel, sizes, state) for kernel in readers)
+            yield game.kernels.features, sizes, state, CheckedPointer([0] * game.feature_words)
+            if position.status >= QUIET:
+                yield lister, sizes, state, CheckedPointer(self._children)
+
+        yield from itertools.islice(filter(None, itertools.starmap(self._interpreter.fault_in, calls())), 1)
 
 
 def _check_position(position: Position) -> Iterator[str]:
