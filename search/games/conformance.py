@@ -46,8 +46,6 @@ def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
             break
         for fault, position in _check_random_game(game, rng, seen, bounds):
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
-    for fault, position in () if faults else _check_symmetries(game, seen):
-        faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
     # These checks are slow, so they run on a sample of the positions.
     for position in () if faults else rng.sample(list(seen.values()), min(len(seen), games)):
         for fault in _check_user_interface(position):
@@ -80,13 +78,15 @@ def _check_random_game(
     game: Game, rng: random.Random, seen: dict[bytes, Position], bounds: "_BoundsCheck"
 ) -> Iterator[tuple[str, Position]]:
     """Play one random game and check each position. Add its unfinished positions to `seen`, by their features."""
-    position, cannot_recur = game.start(), set()
+    position, cannot_recur, played = game.start(), set(), list[Position]()
     for _ in range(game.max_plies + 1):
         faults = list(bounds.check(position)) or list(_check_position(position))
         if (position.state, position.side) in cannot_recur:
             faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
+        played.append(position)
         if faults or position.outcome is not None:
+            yield from () if faults else _check_symmetries(game, played, seen)
             return
         seen[_features(position).tobytes()] = position
         following = position.play(rng.choice(position.moves()))
@@ -201,20 +201,36 @@ def _check_user_interface(position: Position) -> Iterator[str]:
         yield "one gesture begins another"
 
 
-def _check_symmetries(game: Game, seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
-    """Check that symmetric positions have symmetric successors, wherever both positions were seen."""
-    for position in seen.values():
-        for symmetry in game.feature_symmetries()[1:]:
-            image = seen.get(_features(position)[symmetry].tobytes())
-            if image is not None and _successors(position, symmetry) != _successors(image, slice(None)):
+def _check_symmetries(game: Game, line: list[Position], seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
+    """Play the image of a game under each symmetry, and check that it has the same moves and the same outcome.
+
+    An image can begin wherever one of the `seen` positions is the image of one of the game's.
+    """
+    squares = np.arange(game.feature_count).reshape(len(game.pieces), -1)  # the other side sees a symmetry turned
+    turned = (squares if game.turned_squares is None else squares[:, list(game.turned_squares)]).ravel()
+    for symmetry in game.feature_symmetries()[1:]:
+        image = None
+        for position, following in itertools.pairwise(line):
+            if not (image := image or seen.get(_features(position)[symmetry].tobytes())):
+                continue
+            after = symmetry if following.side == position.side else turned[symmetry[np.argsort(turned)]]
+            theirs = _successors(image, slice(None))
+            if Counter(theirs) != Counter(_successors(position, after)):
                 yield "a symmetry changes the moves or their outcomes", position
+                return
+            move = game.children(image.state)[theirs.index((_features(following)[after].tobytes(), following.status))]
+            image, symmetry = Position(game, tuple(move[STATE:].tolist()), following.side), after
 
 
 def _features(position: Position) -> np.ndarray:
-    return position.features().ravel()
+    return position.game.features(np.array([position.state], np.int64))[0]
 
 
-def _successors(position: Position, symmetry: np.ndarray | slice) -> Counter[tuple[bytes, int]]:
-    """Count the position's successors by their status and their features, permuted by `symmetry`."""
-    following = (position.play(move) for move in position.moves())
-    return Counter((_features(child)[symmetry].tobytes(), child.status) for child in following)
+def _successors(position: Position, symmetry: np.ndarray | slice) -> list[tuple[bytes, int]]:
+    """List the features, permuted by `symmetry`, and the status of each of the position's successors."""
+    game = position.game
+    states = np.ascontiguousarray(game.children(position.state)[:, STATE:])
+    return [
+        (row[symmetry].tobytes(), status)
+        for row, status in zip(game.features(states), game.statuses(states).tolist(), strict=True)
+    ]
