@@ -2,7 +2,9 @@
 
 import functools
 import re
+from pathlib import Path
 
+import numba
 from numba.core.errors import NumbaError
 
 from search.errors import SelfplayError
@@ -12,6 +14,7 @@ from search.support.user_files import Source, is_python_file
 
 GAMES_ON_LOADING = 5  # how many random games check a user's game each time it is loaded
 
+_LIBRARIES = (Path(numba.__file__).resolve().parent, Path(__file__).resolve().parents[1])
 _REQUIRED = ("name", "sides", "start_text", "kernels", "state_words", "max_moves", "max_plies", "pieces", "squares")
 
 
@@ -51,13 +54,23 @@ def faults_of(game: Game, games: int, seed: int) -> list[str]:
     try:
         return conformance.random_play_faults(game, games, seed)
     except NumbaError as error:
-        cause = re.sub(r"\x1b\[[0-9;]*m", "", str(error))  # removes terminal colour codes
-        lines = [line.strip() for line in cause.splitlines() if line.strip() and not line.startswith("Failed in")]
-        place = re.search(r'File "([^"]+)", (line \d+)', cause)
-        return [f"{game.name}: Numba cannot compile {place[2] if place else 'a kernel'}: {lines[0]}"]
+        return [f"{game.name}: {_explain_compile_error(str(error))}"]
     except Exception as error:
         return [
             game.source.explain(error)
             if game.source and not isinstance(error, SelfplayError)
             else f"{game.name}: {error}"
         ]
+
+
+def _explain_compile_error(message: str) -> str:
+    """Reduce Numba's report to the line of the user's code and the cause, with advice if that is an allocation."""
+    message = re.sub(r"\x1b\[[0-9;]*m", "", message)  # removes terminal colour codes
+    cause = next(line.strip() for line in message.splitlines() if line.strip() and not line.startswith("Failed in"))
+    if re.search(r"NRT required|requires NRT|NRT is|[Ll]ist|np\.(zeros|empty|ones|array)|array\(", message):
+        cause = "a kernel cannot make a list or an array: use zeros(count) from selfplay.kit, or a tuple"
+    places = re.findall(r'File "([^"]+)", line (\d+)|at (.+?\.py) \((\d+)\)', message)
+    for file, line in (("".join(place[::2]), "".join(place[1::2])) for place in places):
+        if not any(Path(file).resolve().is_relative_to(library) for library in _LIBRARIES):
+            return f"Numba cannot compile {Path(file).name}, line {line}: {cause}"
+    return f"Numba cannot compile a kernel: {cause}"
