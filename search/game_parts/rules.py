@@ -201,8 +201,8 @@ class GameRules(ABC):
     def children(self, state: State, room: int = 1) -> np.ndarray:
         """Return a row for each legal move, which holds the move's code, its flags, its hint and the new state.
 
-        A finished game has no children, unless `moves_outlast_game` is set. `room` has no effect, and is kept for programs
-        that pass it.
+        A finished game has no children, unless `moves_outlast_game` is set. `room` has no effect, and is kept for
+        programs that pass it.
         """
         children = self.room_for_children()[0]
         count = walks.successors(self.rules, np.array(state, np.int64), children)

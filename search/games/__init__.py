@@ -34,9 +34,10 @@ _users_games: dict[str, "Game"] = {}  # the user's games that this process has l
 def load_game(game: "str | os.PathLike[str] | Game", *, accept_edited: bool = False) -> "Game":
     """Return the game with this name, or the game that a Python file defines.
 
-    A user's game is checked with a few random games when it is first loaded. From then on its name means that game, even
-    if a built-in game has the same name. Loading a file runs its code, so pass only a path that the user has given. For
-    a name that was read from a checkpoint or a record, use `search.games.game_named`, which never runs a file.
+    A user's game is checked with a few random games when it is first loaded. From then on its name means that game,
+    even if a built-in game has the same name. Loading a file runs its code, so pass only a path that the user has
+    given. For a name that was read from a checkpoint or a record, use `search.games.game_named`, which never runs a
+    file.
 
     Args:
         game: A game's name, such as `"checkers"` or `"connect4-5x4"`, the path of a `.py` file that defines one game,

@@ -112,8 +112,8 @@ class Grundy(Game):
     def by_theory(self, state: State) -> int | None:
         """Return the outcome by the Sprague-Grundy theorem, or None if the position is small enough to search.
 
-        The side to move loses exactly when the exclusive or of the heaps' Grundy values is zero. A subclass that changes
-        the rules is always searched.
+        The side to move loses exactly when the exclusive or of the heaps' Grundy values is zero. A subclass that
+        changes the rules is always searched.
         """
         heaps, values = heaps_of(state), grundy_values(len(state))
         if self.kernels != Grundy.kernels or sum(heap for heap in heaps if heap >= SMALLEST_SPLIT) <= MAX_SEARCHED:

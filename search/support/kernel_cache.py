@@ -68,7 +68,7 @@ def _imported_from_below(top: Path) -> frozenset[Path]:
 
 @functools.cache
 def _hash_sources(top: Path, others: frozenset[Path]) -> str:
-    """Hash the sources in `search`, and `others`. For code from another folder, include that folder and `models` too."""
+    """Hash `others` and the sources in `search`. For code from another folder, add that folder and `models`."""
     sources = {*_SEARCH.rglob("*.py"), *others}
     if top != _SEARCH:
         sources |= {*_MODELS.rglob("*.py"), *_modules_in(top)}
