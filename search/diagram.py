@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Look = Literal["checkered", "chessboard", "felt", "frame", "paper", "tokens"]
+Look = Literal["checkered", "chessboard", "felt", "frame", "hexagons", "paper", "pits", "points", "tokens"]
 Gesture = tuple[str, ...]  # the names of the cells that a user clicks, in order, to make a move
 
 FIGURES = {
@@ -25,11 +25,17 @@ class Cell:
     label: str = ""  # text to show in the cell
     group: str = ""  # a click on any cell of a group, such as a column, selects the group's playable cell
     figure: str = ""  # one of `FIGURES`, drawn in place of a disc
+    letter: str = ""  # written on the disc, to tell kinds of piece apart
+    count: int | None = None  # the number of seeds in a pit, which belong to neither side
+    height: int = 1  # the number of rows that the cell spans, as a store of seeds does
 
 
 @dataclass(frozen=True)
 class Diagram:
-    """A `Diagram` is a board's cells, with its size, its visual style and the names of its rows and columns."""
+    """A `Diagram` is a board's cells, with its size, its visual style and the names of its rows and columns.
+
+    With the look "hexagons", each row is half a cell further right than the row above it.
+    """
 
     look: Look
     rows: int
@@ -38,12 +44,13 @@ class Diagram:
     row_names: Sequence[str] = ()
     column_names: Sequence[str] = ()
     bottom_side: int | None = None  # the side shown at the bottom; None if the board is never rotated
+    has_goal_edges: bool = False  # whether the top and bottom edges have side 0's colour, and the others side 1's
 
     def seen_by(self, side: int | None) -> "Diagram":
         """Return the diagram with `side` at the bottom. It is unchanged if that is None or the board never rotates."""
         if side is None or self.bottom_side in (None, side):
             return self
-        cells = [replace(c, row=self.rows - 1 - c.row, column=self.columns - 1 - c.column) for c in self.cells]
+        cells = [replace(c, row=self.rows - c.height - c.row, column=self.columns - 1 - c.column) for c in self.cells]
         return replace(
             self, cells=cells, row_names=self.row_names[::-1], column_names=self.column_names[::-1], bottom_side=side
         )

@@ -13,6 +13,9 @@ _BACKGROUNDS = {
     "chessboard": "#b58863",
     "felt": "#2f8557",
     "frame": "#1f4fa8",
+    "hexagons": "#c9a66b",
+    "pits": "#a9743f",
+    "points": "#c9a66b",
     "paper": "#f6f1e6",
     "tokens": "#f6f1e6",
 }
@@ -28,12 +31,14 @@ def draw_board(positions: list[Position], side: int, is_coloured: bool) -> Text:
     diagram, before = (game.diagram(each.state, each.side).seen_by(side) for each in (position, positions[-2:][0]))
     changed = set() if diagram.look == "tokens" else set(diagram.cells) - set(before.cells)
     cells, text = {(cell.row, cell.column): cell for cell in diagram.cells}, Text("\n")
+    slant = " " * (_CELL_WIDTH // 2 if diagram.look == "hexagons" else 0)
     for row in range(diagram.rows):
-        text.append(f"{''.join(diagram.row_names[row : row + 1]):>3} ")
+        text.append(f"{slant * row}{''.join(diagram.row_names[row : row + 1]):>3} ")
         for column in range(diagram.columns):
             text.append_text(_cell(cells.get((row, column)), diagram, changed))
         text.append("\n")
-    return text.append("    " + "".join(f"{name:>{_CELL_WIDTH - 1}} " for name in diagram.column_names))
+    names = "".join(f"{name:>{_CELL_WIDTH - 1}} " for name in diagram.column_names)
+    return text.append(f"{slant * diagram.rows}    {names}")
 
 
 def _cell(cell: Cell | None, diagram: Diagram, changed: Collection[Cell]) -> Text:
@@ -42,8 +47,13 @@ def _cell(cell: Cell | None, diagram: Diagram, changed: Collection[Cell]) -> Tex
             " " * _CELL_WIDTH, f"on {_LIGHT_SQUARE if diagram.look == 'checkered' else _BACKGROUNDS[diagram.look]}"
         )
     background = _LIGHT_SQUARE if is_light(cell, diagram.look) else _BACKGROUNDS[diagram.look]
-    text = Text(f"{cell.label:>2}", f"#3b3026 on {_CHANGED if cell in changed else background}")
+    style = f"#3b3026 on {_CHANGED if cell in changed else background}"
+    if cell.count is not None:
+        return Text(f"{cell.count:>{_CELL_WIDTH - 1}} ", f"bold {style}")
+    text = Text(f"{cell.label:>2}", style)
     if cell.owner is None:
         return text.append("  " if cell.label else "\N{MIDDLE DOT} ", "#dddddd")
-    piece = "XO"[cell.owner] if diagram.look == "paper" else "K" if cell.is_crowned else "\N{BLACK CIRCLE}"
+    piece = (
+        "XO"[cell.owner] if diagram.look == "paper" else "K" if cell.is_crowned else cell.letter or "\N{BLACK CIRCLE}"
+    )
     return text.append(f"{FIGURES.get(cell.figure, piece)} ", f"bold {piece_colours(diagram)[cell.owner]}")

@@ -36,18 +36,18 @@ export class Board {
     [this.touched, this.hinted, this.held] = [[], [], null];
     for (const [name, cell] of this.cells) {
       const piece = this.pieces.get(name);
-      const owner = piece ? view.sides[Number(piece.classList.contains("side1"))] : "empty";
+      const owner = piece ? view.sides[Number(piece.classList.contains("side1"))] : cell.dataset.count ?? "empty";
       cell.setAttribute("role", "button");
       const kind = piece?.querySelector(".crown") ? "king" : piece?.querySelector("text")?.dataset.figure;
       cell.setAttribute("aria-label", `${name}, ${owner}${kind ? ` ${kind}` : ""}`);
     }
     this.putCursor(this.cells.get(focused) ?? this.cells.get(this.gestures[0]?.path[0]) ?? [...this.cells.values()][0], focused);
     this.mark();
-    if (animate && view.last.length > 1 && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
+    const moved = view.last.length > 1 && this.pieces.get(view.last.at(-1));
+    if (animate && moved && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
       const hops = view.last.map((name) => ({ transform: at(centre(this.cells.get(name))) }));
-      const piece = this.pieces.get(view.last.at(-1));
-      this.svg.append(piece);
-      piece.animate(hops, { duration: HOP_MS * (hops.length - 1), easing: "ease-in-out" });
+      this.svg.append(moved);
+      moved.animate(hops, { duration: HOP_MS * (hops.length - 1), easing: "ease-in-out" });
     }
   }
 
@@ -118,7 +118,7 @@ export class Board {
     const cell = this.cellUnder(event);
     if (!cell || event.button || !this.gestures.length) return;
     if (cell.dataset.cell !== this.touched.at(-1)) this.touch(cell);
-    if (this.gestures.length && cell.dataset.cell === this.touched.at(-1)) {
+    if (this.gestures.length && cell.dataset.cell === this.touched.at(-1) && this.pieces.has(this.touched[0])) {
       this.held = this.pieces.get(this.touched[0]);
       this.svg.append(this.held);
       this.holder.setPointerCapture(event.pointerId);
