@@ -8,7 +8,13 @@ from search.position import State
 
 
 class GameView(GameInputs):
-    """This part of a game displays it. The defaults draw the network's inputs, which suits a simple board."""
+    """This part of a game displays it. The defaults draw the network's inputs, which suits a simple board.
+
+    Attributes:
+        rules_text: A line that tells a person the rules. The browser and the terminal show it.
+    """
+
+    rules_text = ""
 
     def board_text(self, state: State, side: int) -> str:
         """Return the board as lines of text for a terminal, given a state and the side to move.

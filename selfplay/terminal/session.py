@@ -24,6 +24,8 @@ def play_in_terminal(opponent: Player, adviser: Player, start: Position, side: i
     console, game = Console(highlight=False, markup=False, emoji=False, soft_wrap=True), start.game
     positions, moves = [start], list[str]()
     console.print(f"You play {game.sides[side]} against {opponent.name}. {HELP}")
+    if game.rules_text:
+        console.print(game.rules_text)
     try:
         _take_turns(opponent, adviser, side, positions, moves, console, ask)
     except (EOFError, KeyboardInterrupt):

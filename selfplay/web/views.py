@@ -36,6 +36,7 @@ def position_view(record: Record, bottom: int) -> dict[str, Any]:
         "text": str(position),
         "moves": record.moves,
         "sides": game.sides,
+        "rules": game.rules_text,
         "colours": piece_colours(diagram),
         "turns": diagram.bottom_side is not None,
         "recordSuffix": game.record_suffix,

@@ -64,6 +64,7 @@ function show(animate) {
   showText($("#error"), "");
   $("#status").textContent = status();
   $("#game-name").textContent = game.game;
+  showText($("#rules"), view.rules);
   $("#position").value = view.text;
   $("#undo").disabled = undoPly() < 0;
   $("#hint").disabled = !isPlayable();
