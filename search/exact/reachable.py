@@ -11,7 +11,7 @@ from search.compiler import compiled, entry_point
 from search.exact.budget import MEGABYTE, Budget, OutOfReachError
 from search.pointers import Struct, Words, advance, pointer
 from search.position import Position
-from search.rules import FLAGS, STATE, child_at, copy_words, expand, is_over, key_of, mover_after, status_of
+from search.rules import FLAGS, STATE, child_at, expand, is_over, key_of, mover_after, status_of
 from search.support.progress import progress_bar
 
 _CHUNK = 1 << 16  # one compiled call expands this many positions
@@ -22,19 +22,20 @@ _EMPTY = 0  # any other value in a slot of the hash table is 1 + the row of a po
 def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Return the states that can be reached from `start`, nearest first, and the side to move in each.
 
-    They include finished games and `start` itself. Raise `OutOfReachError` if they exceed the budget.
+    The states are of the game's `word_type`, and include finished games and `start` itself. Raise `OutOfReachError` if
+    they exceed the budget.
     """
     game = start.game
-    bytes_each = 8 * game.state_words + 1 + 4 * _SLOTS_PER_POSITION
+    bytes_each = game.word_type().nbytes * game.state_words + 1 + 4 * _SLOTS_PER_POSITION
     room = budget.memory * MEGABYTE // bytes_each
     try:
-        states, sides = np.empty((room, game.state_words), np.int64), np.empty(room, np.int8)
+        states, sides = np.empty((room, game.state_words), game.word_type), np.empty(room, np.int8)
         slots = np.zeros(_SLOTS_PER_POSITION * room, np.uint32)
     except MemoryError:
         raise OutOfReachError(f"this machine has no {budget.memory:,} MB to spare: lower --memory") from None
-    states[0], sides[0] = start.state, start.side
-    children = game.room_for_children()[0]
-    done, count = _explore(game.rules, states, sides, slots, children, 0, 0, 0)
+    sides[0] = start.side
+    children, state = game.room_for_children()[0], np.array(start.state, np.int64)
+    done, count = _explore(game.rules, states, sides, slots, state, children, 0, 0, 0)
     began = time.monotonic()
     with progress_bar("Counting", "positions", progress) as bar:
         while done < count:
@@ -44,7 +45,7 @@ def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[
                 raise OutOfReachError(
                     f"{game.name} has too many positions: over {count:,} within the budget of {limit}"
                 )
-            done, count = _explore(game.rules, states, sides, slots, children, done, done + _CHUNK, count)
+            done, count = _explore(game.rules, states, sides, slots, state, children, done, done + _CHUNK, count)
             bar.update(count - bar.n)
     game.check_move_counts()
     return states[:count], sides[:count]
@@ -56,6 +57,7 @@ def _explore(
     states: np.ndarray,
     sides: np.ndarray,
     slots: np.ndarray,
+    current: np.ndarray,
     children: np.ndarray,
     done: int,
     end: int,
@@ -63,13 +65,15 @@ def _explore(
 ) -> tuple[int, int]:
     """Add the children of rows `done` up to `end`, while there is room. Return the new `done` and `count`.
 
-    `count` is the number of rows in use. The first call, in which it is 0, only enters row 0 in the hash table.
+    `count` is the number of rows in use. The first call, in which it is 0, only enters the state `current`. Later calls
+    use that as room for the state that they expand.
     """
-    game = rules[0]
+    game, state = rules[0], pointer(current)
     if count == 0:
-        count = _add(game, states, sides, slots, count, pointer(states[0]), sides[0])
+        count = _add(game, states, sides, slots, count, state, sides[0])
     while done < min(end, count) and count + game.max_moves <= len(states):
-        state = pointer(states[done])
+        for word in range(game.state_words):
+            state[word] = states[done, word]
         for index in range(0 if is_over(status_of(game, state)) else expand(game, state, pointer(children))):
             child = child_at(pointer(children), index, game.state_words)
             side = mover_after(sides[done], child[FLAGS])
@@ -92,6 +96,7 @@ def _add(
         if same:
             return count
         slot = (slot + 1) % len(slots)
-    copy_words(state, pointer(states[count]), rules.state_words)
+    for word in range(rules.state_words):
+        states[count, word] = state[word]
     sides[count], slots[slot] = side, count + 1
     return count + 1

@@ -50,7 +50,7 @@ class Solution:
     best_moves: list[str]
     line: list[str]
     plies: int | None
-    margin: int | None
+    margin: float | None
     nodes: int
 
     @property
@@ -108,7 +108,7 @@ class Solver:
             reaches_end = not endless and self.game.by_theory(position.state) is None
             line = self._line(position, score, math.inf if reaches_end else PARTIAL_LINE)
             plies = len(line) if reaches_end else None
-            margin = score if self.game.has_margin else None
+            margin = self.game.points(score) if self.game.has_margin else None
             return Solution(int(np.sign(score)), best_moves, line, plies, margin, self._prover.nodes)
 
     def best(self, position: Position) -> tuple[int, list[str], int]:

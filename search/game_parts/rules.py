@@ -35,6 +35,7 @@ from search.rules import (
 )
 
 _BUILT_IN_PACKAGE = "search.games."
+_CHUNK = 1 << 16  # this many states are widened to int64 at a time
 
 # These are the traits of a game that an algorithm may not support. The strings appear in the error message.
 EXTRA_TURNS, PAYOFFS, CHANCE = "extra turns", "wins worth more than one point", "chance"
@@ -83,6 +84,9 @@ class GameRules(ABC):
         state_words: The number of int64 words in a state.
         max_moves: The most legal moves in any position.
         max_plies: The most plies in one game.
+        margin_unit: The points that one unit of the `margin` kernel stands for, such as 0.5 where half points occur.
+        holds_history: Whether a state includes earlier positions, which its text leaves out.
+        word_type: The smallest NumPy integer type that can hold every word of a state.
         is_small: Whether the solver can solve the starting position within seconds.
         can_repeat: Whether any move is reversible, so that a position can occur twice.
         moves_outlast_game: Whether a drawn position can still have legal moves, as with two bare kings in chess.
@@ -103,6 +107,9 @@ class GameRules(ABC):
     state_words: int
     max_moves: int
     max_plies: int
+    margin_unit: float = 1
+    holds_history = False
+    word_type: type[np.signedinteger] = np.int64
     is_small = False
     can_repeat = False
     moves_outlast_game = False
@@ -219,9 +226,10 @@ class GameRules(ABC):
         return children, counts
 
     def statuses(self, states: np.ndarray) -> np.ndarray:
-        """Return the status of each state, as listed in `search.rules`."""
+        """Return the status of each state, as listed in `search.rules`. The states may also be of `word_type`."""
         found = np.empty(len(states), np.int64)
-        walks.statuses(self.rules, states, found)
+        for rows in (slice(first, first + _CHUNK) for first in range(0, len(states), _CHUNK)):
+            walks.statuses(self.rules, states[rows].astype(np.int64, copy=False), found[rows])
         return found
 
     def keys(self, states: np.ndarray) -> np.ndarray:
@@ -248,6 +256,11 @@ class GameRules(ABC):
     def margin(self, state: State) -> int:
         """Return a finished game's margin of victory for the side to move, or 0 if the game has no margins."""
         return int(walks.margin(self.rules, np.array(state, np.int64)))
+
+    def points(self, margin: int) -> float:
+        """Convert a result of the `margin` kernel to the points that players count. Whole points give an int."""
+        points = margin * self.margin_unit
+        return int(points) if points == int(points) else points
 
     def perft(self, state: State, depth: int) -> int:
         """Count the sequences of `depth` legal moves from a state, which is the usual test of a move generator.

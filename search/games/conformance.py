@@ -134,7 +134,10 @@ def _check_position(position: Position) -> Iterator[str]:
         return
     try:
         again = game.parse(str(position))
-        if again.state != position.state or str(again) != str(position):
+        is_same = again.state == position.state
+        if game.holds_history:  # the text keeps only what decides the next move
+            is_same = position.outcome is not None or again.moves() == position.moves()
+        if not is_same or str(again) != str(position):
             yield "read_position does not undo write_position"
     except SelfplayError:
         yield "read_position refuses what write_position wrote"

@@ -77,7 +77,7 @@ def _score_move(move: str, player: Player, position: Position) -> Thought:
     if child.outcome is None:
         reply = player.think(child, 0)
     elif isinstance(player, PerfectPlayer) and player.game.has_margin:
-        reply = Thought("", player.game.margin(child.state))
+        reply = Thought("", player.game.points(player.game.margin(child.state)))
     else:
         reply = Thought("", finished_score(child.payoff or 0, 0))
     score = (reply.score if child.side == position.side else -reply.score) or 0.0  # The `or` turns -0.0 into 0.0.

@@ -232,7 +232,7 @@ class PerfectPlayer(Player):
     def choose(self, position: Position, seed: int) -> Thought:
         score, moves, nodes = self._solver.best(position)
         move = random.Random(seed).choice(moves)
-        return Thought(move, float(score), [move], 0, nodes)
+        return Thought(move, float(self.game.points(score)), [move], 0, nodes)
 
     def at_most(self, ms: float) -> "PerfectPlayer":
         capped = copy.copy(self)

@@ -69,7 +69,7 @@ def write_ending(position: Position) -> str:
     """Return a sentence that says how a finished game ended."""
     game = position.game
     if position.outcome:
-        margin = f" by {abs(game.margin(position.state))}" if game.has_margin else ""
+        margin = f" by {abs(game.points(game.margin(position.state)))}" if game.has_margin else ""
         return f"{game.sides[position.side if position.outcome > 0 else 1 - position.side]} wins{margin}."
     if position.played_on().outcome is not None:
         return "A draw."

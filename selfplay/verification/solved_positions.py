@@ -126,7 +126,11 @@ class SolvedPositions:
         if not len(unfinished):
             raise SelfplayError(f"there is nothing to verify: {game.name} is over before the first move")
         chosen = rng.choice(unfinished, min(count, len(unfinished)), replace=False)
-        return every[chosen], every[unfinished[: 2 * games]], len(unfinished)
+        sample, earliest = (
+            StartPositions(every.states[rows].astype(np.int64), every.sides[rows])
+            for rows in (chosen, unfinished[: 2 * games])
+        )
+        return sample, earliest, len(unfinished)
 
     def _value_moves(self, position: Position) -> dict[int, int]:
         """Map each legal move's code to its exact outcome for the side that plays it."""
