@@ -140,6 +140,7 @@ class HandWeighted:
 
     kernel: Kernel
     weights: Mapping[str, float]
+    dimensions: tuple[int, ...] = ()
 
     def evaluator(self, **changes: float) -> Evaluator:
         """Return an `Evaluator` with the default weights, except those that `changes` overrides by name."""
@@ -147,7 +148,7 @@ class HandWeighted:
             if name not in self.weights:
                 raise unknown("weight", name, self.weights)
             check_range(name, value, -MAX_HAND_WEIGHT, MAX_HAND_WEIGHT, whole=False)
-        return Evaluator(self.kernel, list({**self.weights, **changes}.values()))
+        return Evaluator(self.kernel, list({**self.weights, **changes}.values()), self.dimensions)
 
 
 def write_score(score: float) -> str:

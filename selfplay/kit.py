@@ -14,7 +14,7 @@ Attributes:
     DRAWN: What `status` returns when the game has ended in a draw.
     NOWHERE: The `origin` to give `add_move` for a newly placed piece. A pass has it as both `origin` and `target`.
     Words: The type annotation for `sizes`, `board` and `children`. Each is a pointer to 64-bit integers. It is indexed
-        like an array, but it has no length, and an index out of range is not caught and can crash Python.
+        like an array, but it has no length. An index out of range is caught only while the game is being checked.
 
 Example:
     In this game, two marks side by side in a row of three cells win.
@@ -55,7 +55,13 @@ from search.games.grid_game import (
     add_move,
     cell_count,
     column_count,
+    extra_turn,
+    extras,
+    neighbour,
+    parameter,
     row_count,
+    side_to_move,
+    zeros,
 )
 from search.pointers import Words
 from search.rules import DRAWN, LOST, WON
@@ -75,5 +81,11 @@ __all__ = [
     "cell_count",
     "column_count",
     "compiled",
+    "extra_turn",
+    "extras",
+    "neighbour",
+    "parameter",
     "row_count",
+    "side_to_move",
+    "zeros",
 ]

@@ -1,0 +1,124 @@
+"""This part of `GridGame` reads and writes positions and moves.
+
+A position is the board's rows, the side to move, any extra state, and any moves that would repeat an earlier board:
+
+    .X./XO./... O 0 !c2
+"""
+
+import re
+from collections.abc import Sequence
+
+from search.errors import NotationError, SelfplayError, quoted
+from search.games.grid_game import layout
+from search.games.grid_game.board import EMPTY
+from search.games.grid_game.rules import GridRules
+from search.position import Position, State
+from search.rules import MOVE, STATE
+
+_PASS = "pass"
+_POSITION = re.compile(
+    r"(?P<board>.+?)\s+(?P<side>[XO])(?P<extras>(\s+[0-9]{1,3})*)(?P<repeats>(\s*![a-z0-9]+)*)", re.I | re.S
+)
+
+
+class GridNotation(GridRules):
+    """`GridGame` documents this notation."""
+
+    def position_of(self, cells: Sequence[int], side: int, extras: Sequence[int] = ()) -> Position:
+        """Build a position without a history. `cells` is the board as side 0 sees it, with its own pieces positive."""
+        state = [0] * self.state_words
+        state[: self._cells + len(extras)] = [*self._flipped(cells, side), *extras]
+        if self._side_at:
+            state[self._side_at] = side
+        return Position(self, tuple(state), side)
+
+    def cells_of(self, state: State, side: int) -> list[int]:
+        """Return the board as side 0 sees it, with its own pieces positive."""
+        return self._flipped(state[: self._cells], side)
+
+    def _flipped(self, cells: Sequence[int], side: int) -> list[int]:
+        return [-cell if side and not self.max_count else cell for cell in self._as_seen_by(side, cells)]
+
+    @property
+    def _marks(self) -> dict[int, str]:
+        """This maps each value that a cell can have to its text."""
+        if self.max_count:
+            return {count: str(count) for count in range(self.max_count + 1)}
+        pairs = [(letter, letter.lower()) for letter in self.piece_kinds] or [("X", "O")]
+        marks = {sign * kind: pair[sign < 0] for kind, pair in enumerate(pairs, start=1) for sign in (1, -1)}
+        return {EMPTY: "."} | marks
+
+    def read_position(self, text: str) -> Position:
+        refusal, parts = f"{quoted(text)} is not a position of {self.name}", _POSITION.fullmatch(text.strip())
+        if not parts or (cells := self._read_board(parts["board"])) is None:
+            marks = (
+                f"counts up to {self.max_count}, with commas,"
+                if self.max_count
+                else f"marks ({', '.join(self._marks.values())})"
+            )
+            raise NotationError(
+                f"{refusal}: write {self.rows} rows of {self.columns} {marks} with / between them, then a space and the "
+                "side to move, X or O"
+            )
+        extras, limits = list(map(int, parts["extras"].split())), self.extra_state.values()
+        if extras and (len(extras) != len(limits) or any(map(int.__gt__, extras, limits))):
+            wanted = ", ".join(f"{name} (0 to {limit})" for name, limit in self.extra_state.items()) or "nothing"
+            raise NotationError(f"{refusal}: the side to move is followed by {wanted}")
+        position = self.position_of(cells, "XO".index(parts["side"].upper()), extras)
+        if repeats := parts["repeats"].lower().replace("!", " ").split():
+            hashes = self._hashes_after(position) if self.holds_history else {}
+            if wrong := [move for move in repeats if move not in hashes]:
+                raise NotationError(f"{refusal}: {quoted(wrong[0])} is not a move that could repeat a board")
+            history = [len(set(repeats)), False, *(hashes[move] for move in sorted(set(repeats)))][: self.max_plies]
+            start, end = self._history_at, self._history_at + len(history)
+            return Position(self, (*position.state[:start], *history, *position.state[end:]), position.side)
+        return position
+
+    def _read_board(self, text: str) -> list[int] | None:
+        """Return the cells' values, or None if the text is not a board of this game."""
+        values = {mark: value for value, mark in self._marks.items()}
+        rows = [re.findall(r"[^\s,]+" if self.max_count else r"\S", row) for row in text.strip("/").split("/")]
+        cells = [mark if self.piece_kinds else mark.upper() for row in rows for mark in row]
+        if len(cells) != self._cells or any(len(row) % self.columns for row in rows) or not values.keys() >= set(cells):
+            return None
+        return [values[mark] for mark in cells]
+
+    def write_position(self, position: Position) -> str:
+        extras = position.state[self._cells : self._cells + len(self.extra_state)]
+        rows = (("," if self.max_count else "").join(row) for row in self._rows_of(position.state, position.side))
+        repeats = (f"!{move}" for move in self._repeating_moves(position))
+        return " ".join(["/".join(rows), "XO"[position.side], *map(str, extras), *repeats])
+
+    def _rows_of(self, state: State, side: int) -> list[list[str]]:
+        """Return the text of each cell, row by row."""
+        marks, cells = self._marks, self.cells_of(state, side)
+        if wrong := [value for value in state[: self._cells] if value not in marks]:
+            raise SelfplayError(
+                f"a move put {wrong[0]} in a cell, but the values of cells run from {min(marks)} to {max(marks)}: "
+                "see piece_kinds and max_count"
+            )
+        return [[marks[cell] for cell in cells[at : at + self.columns]] for at in range(0, len(cells), self.columns)]
+
+    def _repeating_moves(self, position: Position) -> list[str]:
+        """Return the moves that would bring back a board from the position's history."""
+        if not self.holds_history or position.outcome is not None:
+            return []
+        state, start = position.state, self._history_at
+        hashes = state[start + layout.HASHES :][: state[start + layout.PLIES] + 1]
+        differences = {earlier ^ hashes[-1] for earlier in hashes}
+        without_history = Position(self, (*state[:start], *[0] * (self.state_words - start)), position.side)
+        return sorted(move for move, key in self._hashes_after(without_history).items() if key in differences)
+
+    def _hashes_after(self, position: Position) -> dict[str, int]:
+        """Return the board's hash after each move that changes it, in a position that has no history."""
+        at, children = STATE + self._history_at + layout.HASHES + 1, self.children(position.state)
+        return {self.spell(move, position.side): key for move, key in children[:, [MOVE, at]].tolist() if key}
+
+    def write_move(self, move: int, side: int) -> str:
+        kind = move // layout.MOVE_BASE**2
+        return "".join(self.cells_named(move, side)) + ["", *self.piece_kinds][kind].lower() or _PASS
+
+    def cells_named(self, move: int, side: int) -> tuple[str, ...]:
+        """Return the names of a move's origin and target, as far as it has them."""
+        cells = self._as_seen_by(side, self._shape.cells)
+        return tuple(cells[place - 1].name for place in divmod(move % layout.MOVE_BASE**2, layout.MOVE_BASE) if place)

@@ -1,0 +1,169 @@
+"""This part of `GridGame` turns the attributes that an author sets into the rules and inputs that a `Game` needs."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from search.compiler import Kernel, address_of
+from search.errors import SelfplayError, check_range, unknown
+from search.evaluator import HandWeighted
+from search.game import Game, Kernels
+from search.games.grid import grid_squares
+from search.games.grid_game import kernels, layout
+from search.games.grid_game.shapes import Shape
+from search.rules import EXPAND, STATUS
+
+Terms = Mapping[str, tuple[Kernel, float]]
+
+REPETITIONS = ("draw", "illegal", "loss")
+MAX_COUNT = MAX_EXTRA_VALUE = 127  # so that a byte holds any word of a state without a history
+DEFAULT_PLIES, DEFAULT_REMEMBERED_PLIES, MAX_REMEMBERED_PLIES = 1_000, 200, 500
+
+
+class GridRules(Game):
+    """`GridGame` documents the attributes of this class."""
+
+    status: ClassVar[Kernel]
+    moves: ClassVar[Kernel]
+    final_score: ClassVar[Kernel] = None
+
+    sides = ("X", "O")
+    pieces: Sequence[str] = ("own piece", "opposing piece")
+    board_shape = "squares"
+    turns_round = False
+    piece_kinds: Mapping[str, str] = MappingProxyType({})
+    max_count = 0
+    extra_state: Mapping[str, int] = MappingProxyType({})
+    sides_differ = False
+    repetition = "draw"
+    parameters: Sequence[int] = ()
+    material_terms: Terms = MappingProxyType({})
+    heuristic_terms: Terms = MappingProxyType({})
+    max_plies = DEFAULT_PLIES
+
+    def __init__(self) -> None:
+        if missing := [name for name in ("name", "start_text", "status", "moves") if not hasattr(self, name)]:
+            raise SelfplayError(f"{type(self).__name__} must also set {', '.join(missing)}")
+        self._check_choices()
+        rows = self.start_text.split()[0].split("/")
+        self.rows, self.columns = len(rows), len(rows[0].split(",") if self.max_count else rows[0])
+        self._shape, self._cells = Shape(self.board_shape, self.rows, self.columns), self.rows * self.columns
+        self._turned = list(range(self._cells)[::-1] if self.turns_round else self.turned_squares or ())
+        if self._turned and [self._turned[cell % len(self._turned)] for cell in self._turned] != list(
+            range(self._cells)
+        ):
+            raise SelfplayError(
+                "turned_squares must exchange the cells in pairs, so that turning twice changes nothing"
+            )
+        self.max_moves = getattr(self, "max_moves", 8 * self._cells)
+        self._lay_out_state()
+        self._lay_out_inputs()
+        self._terms = self._offer_terms()
+        own = type(self)  # a compiled function would bind to an instance, as a method does
+        self.kernels = Kernels(
+            kernels.status_with_history if self.holds_history else own.status,
+            kernels.expand,
+            kernels.features,
+            *filter(None, [own.final_score]),
+        )
+
+    def _check_choices(self) -> None:
+        check_range("max_count", self.max_count, 0, MAX_COUNT)
+        for name, limit in self.extra_state.items():
+            check_range(f"the largest value of {name}", limit, 1, MAX_EXTRA_VALUE)
+        if self.repetition not in REPETITIONS:
+            raise unknown("repetition", self.repetition, REPETITIONS)
+        if self.piece_kinds and self.max_count:
+            raise SelfplayError("a cell holds either a piece or a count: set piece_kinds or max_count, but not both")
+        if not all(len(letter) == 1 and "A" <= letter <= "Z" for letter in self.piece_kinds):
+            raise SelfplayError('piece_kinds must map capital letters to names, as in {"P": "pawn", "K": "king"}')
+
+    def _lay_out_state(self) -> None:
+        self.holds_history, self.state_words = self.repetition != "draw", self._cells + len(self.extra_state)
+        self._side_at = self._history_at = 0
+        if self.sides_differ or self.holds_history:
+            self._side_at, self.state_words = self.state_words, self.state_words + 1
+        if self.holds_history:
+            self.can_repeat = False  # the kernels deal with repetitions, so the search never meets one
+            self.max_plies = DEFAULT_REMEMBERED_PLIES if self.max_plies == DEFAULT_PLIES else self.max_plies
+            check_range("max_plies", self.max_plies, 1, MAX_REMEMBERED_PLIES)
+            self._history_at, self.state_words = self.state_words, self.state_words + layout.HASHES + self.max_plies + 1
+        self.word_type = np.int64 if self.holds_history else np.int8
+
+    def _lay_out_inputs(self) -> None:
+        """Name the network's inputs. State that is not on the board gets squares of its own, in further rows."""
+        if self.max_count:
+            self.pieces, self.is_partisan = [f"at least {count + 1}" for count in range(self.max_count)], False
+        elif self.piece_kinds:
+            self.pieces = [f"{owner} {name}" for owner in ("own", "opposing") for name in self.piece_kinds.values()]
+        others = range(self._cells, self._cells + sum(self.extra_state.values()) + self.sides_differ)
+        self.squares = (*grid_squares(self.columns, self.rows), *(divmod(square, self.columns) for square in others))
+        self.turned_squares = [*self._turned, *others] if self._turned else None
+        if others:
+            self.symmetries = [(*symmetry, *others) for symmetry in self.symmetries]
+            self.near_symmetries = [(*symmetry, *others) for symmetry in self.near_symmetries]
+
+    def _offer_terms(self) -> list[Kernel]:
+        """Make the players `material` and `heuristic` from the author's terms, and return the terms' functions."""
+        functions, players = list[Kernel](), dict(self.hand_weighted)
+        # The usual piece count reads the network's inputs, so it suits only a board that has nothing but pieces.
+        can_count_inputs = self.is_partisan and len(self.squares) == self._cells
+        default: Terms = {} if can_count_inputs else {"piece": (kernels.piece_lead, 1.0)}
+        material = self.material_terms or (default if players["material"] is Game.hand_weighted["material"] else {})
+        heuristic = self.heuristic_terms or (
+            material if players["heuristic"] is Game.hand_weighted["heuristic"] else {}
+        )
+        for name, terms in (("material", material), ("heuristic", heuristic)):
+            if terms:
+                weights = {term: weight for term, (_, weight) in terms.items()}
+                players[name] = HandWeighted(kernels.weighted_terms, weights, (len(terms), len(functions)))
+                functions += [function for function, _ in terms.values()]
+        self.hand_weighted = MappingProxyType(players)
+        return functions
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:  # type: ignore[override]
+        """These numbers reach every compiled function as `sizes`. `layout.py` names them."""
+        own = type(self)
+        header = {
+            layout.ROWS: self.rows,
+            layout.COLUMNS: self.columns,
+            layout.CELLS: self._cells,
+            layout.EXTRAS: len(self.extra_state),
+            layout.STATE_WORDS: self.state_words,
+            layout.KINDS: 0 if self.max_count else len(self.piece_kinds) or 1,
+            layout.MAX_COUNT: self.max_count,
+            layout.CAN_REPEAT: self.can_repeat,
+            layout.FORBIDS_REPEATS: self.repetition == "illegal",
+            layout.MAX_PLIES: self.max_plies,
+            layout.SQUARES: len(self.squares),
+            layout.FEATURE_WORDS: self.feature_words,
+            layout.STATUS: address_of(own.status, STATUS),
+            layout.MOVES: address_of(own.moves, EXPAND),
+            layout.FINAL_SCORE: 0 if own.final_score is None else address_of(own.final_score, STATUS),
+            layout.SIDE_AT: self._side_at,
+            layout.HISTORY_AT: self._history_at,
+        }
+        tables = {
+            layout.TURNED_AT: self._turned,
+            layout.NEIGHBOURS_AT: self._shape.neighbours(),
+            layout.EXTRA_LIMITS_AT: list(self.extra_state.values()),
+            layout.TERMS_AT: [address_of(term, kernels.TERM) for term in self._terms],
+            layout.PARAMETERS_AT: list(self.parameters),
+        }
+        words = [header.get(index, 0) for index in range(layout.HEADER_WORDS)]
+        for index, table in tables.items():
+            words[index] = len(words) if table or index != layout.TURNED_AT else 0
+            words += table
+        return tuple(words)
+
+    def written_kernels(self) -> tuple[Sequence[Kernel], Kernel, int]:
+        own = type(self)
+        return (own.status, *filter(None, [own.final_score]), *self._terms), own.moves, self._cells
+
+    def _as_seen_by(self, side: int, cells: Sequence[Any]) -> list[Any]:
+        """Convert a list of something for each cell from side 0's order to this side's, or back again."""
+        return [cells[cell] for cell in self._turned] if side and self._turned else list(cells)
