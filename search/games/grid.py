@@ -21,6 +21,15 @@ def grid_symmetries(width: int) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(image.ravel().tolist()) for image in images[1:])
 
 
+def centre_first(width: int, slant: int = 0) -> list[int]:
+    """Return a square board's squares, from the centre outwards. Searches are quicker if they try moves in this order.
+
+    `slant` is 1 if the squares stand for hexagons, each row of which is half a cell further right.
+    """
+    rows, columns = np.array(grid_squares(width, width)).T - (width - 1) / 2
+    return np.argsort(rows**2 + slant * rows * columns + columns**2, kind="stable").tolist()
+
+
 def windows(squares: Sequence[tuple[int, int]], height: int, width: int) -> list[tuple[int, ...]]:
     """Return the indices of the squares inside each rectangle of this size that fits on the board."""
     rows, columns = np.max(squares, axis=0) + 1

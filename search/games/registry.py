@@ -20,6 +20,7 @@ FAMILIES = {
     "connect4": "search.games.connect4:ConnectFour",
     "othello": "search.games.othello:Othello",
     "chess": "search.games.chess:Chess",
+    "hex": "search.games.hex:Hex",
 }
 # These are the names shown to users: every family, with a few example sizes.
 GAMES = (
@@ -32,6 +33,7 @@ GAMES = (
     "othello-6x6",
     "othello-4x4",
     "chess",
+    "hex-7",
 )
 DEFAULT_GAME = "checkers"
 # When game records do not name their game, the file's suffix decides.

@@ -1,0 +1,127 @@
+"""This is Hex. Black joins the top and bottom edges, and White the left and right. There is no swap rule.
+
+White sees the board reflected in its long diagonal. So the side to move always joins top to bottom, and a network needs
+to learn only one of the two tasks.
+"""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+
+from search.compiler import compiled
+from search.errors import NotationError, SelfplayError, check_range, quoted
+from search.evaluator import HandWeighted, always_even
+from search.game import Game
+from search.games.grid import centre_first, grid_squares, windows
+from search.games.grid_game import (
+    EMPTY,
+    NOWHERE,
+    ONGOING,
+    OTHER,
+    OWN,
+    GridGame,
+    add_move,
+    cell_count,
+    neighbour,
+    parameter,
+    row_count,
+    zeros,
+)
+from search.pointers import Words
+from search.position import Position
+from search.rules import LOST
+
+MIN_SIZE, MAX_SIZE, MAX_SMALL = 2, 11, 4
+NEIGHBOURS = 6
+
+
+@compiled
+def status(sizes: Words, board: Words) -> int:
+    """Return LOST if the opponent's stones join the left edge to the right, which a flood fill finds out."""
+    size, waiting, is_reached, count = row_count(sizes), zeros(cell_count(sizes)), zeros(cell_count(sizes)), 0
+    for cell in range(0, cell_count(sizes), size):
+        if board[cell] == OTHER:
+            waiting[count], is_reached[cell], count = cell, True, count + 1
+    while count:
+        count -= 1
+        cell = waiting[count]
+        for direction in range(NEIGHBOURS):
+            near = neighbour(sizes, cell, direction)
+            if near != NOWHERE and board[near] == OTHER and not is_reached[near]:
+                waiting[count], is_reached[near], count = near, True, count + 1
+    for cell in range(size - 1, cell_count(sizes), size):
+        if is_reached[cell]:
+            return LOST
+    return ONGOING
+
+
+@compiled
+def moves(sizes: Words, board: Words, children: Words) -> int:
+    """List a move for each empty cell, in the order that the parameters give."""
+    count = 0
+    for index in range(cell_count(sizes)):
+        if board[parameter(sizes, index)] == EMPTY:
+            add_move(sizes, board, children, count, NOWHERE, parameter(sizes, index))
+            count += 1
+    return count
+
+
+@compiled
+def _stones_needed(sizes: Words, board: Words, owner: int) -> int:
+    """Return the fewest stones that would join the owner's two edges, by the Bellman-Ford method."""
+    size, cells = row_count(sizes), cell_count(sizes)
+    needed, step, fewest, has_changed = zeros(cells), size if owner == OWN else 1, cells, True
+    for cell in range(cells):
+        needed[cell] = cells
+    while has_changed:
+        has_changed = False
+        for cell in range(cells):
+            if board[cell] != -owner:
+                line = cell // step % size  # how far the cell is from the owner's first edge
+                before = 0 if line == 0 else cells
+                for direction in range(NEIGHBOURS):
+                    near = neighbour(sizes, cell, direction)
+                    before = before if near == NOWHERE else min(before, needed[near])
+                if before + (board[cell] == EMPTY) < needed[cell]:
+                    needed[cell], has_changed = before + (board[cell] == EMPTY), True
+                fewest = min(fewest, needed[cell]) if line == size - 1 else fewest
+    return fewest
+
+
+@compiled
+def distance_lead(sizes: Words, board: Words) -> int:
+    """Return how many more stones the opponent needs to win than the side to move does."""
+    return _stones_needed(sizes, board, OTHER) - _stones_needed(sizes, board, OWN)
+
+
+class Hex(GridGame):
+    """This is Hex on a rhombus of any size from 2 to 11."""
+
+    sides = ("Black", "White")
+    rules_text = "Place stones in turn. Join the two edges of your colour with a chain of your stones."
+    record_suffix = ".sgf"
+    board_shape, goal_edges = "hexagons", True
+    status, moves = status, moves
+
+    hand_weighted = MappingProxyType({**Game.hand_weighted, "material": HandWeighted(always_even, {})})
+    heuristic_terms = MappingProxyType({"distance": (distance_lead, 1.0)})
+    match_opening_plies = 1
+    balance_margin = None  # a game without draws has no level openings
+
+    def __init__(self, size: Sequence[int] = (MAX_SIZE,)) -> None:
+        if len(set(size)) != 1:
+            raise SelfplayError("Hex takes one size, as in hex-7")
+        check_range("the size", width := size[0], MIN_SIZE, MAX_SIZE)
+        self.name, self.start_text = f"hex-{width}", "/".join(["." * width] * width) + " X"
+        squares = grid_squares(width, width)
+        self.turned_squares = [column * width + row for row, column in squares]
+        self.symmetries, self.patterns = [range(len(squares))[::-1]], [*windows(squares, 2, 3), *windows(squares, 3, 2)]
+        self.parameters = centre_first(width, slant=1)
+        self.max_moves = self.max_plies = len(squares)
+        self.is_small = width <= MAX_SMALL
+        super().__init__()
+
+    def read_position(self, text: str) -> Position:
+        position = super().read_position(text)
+        if self.position_of(self.cells_of(position.state, position.side), 1 - position.side).outcome is not None:
+            raise NotationError(f"{quoted(text)} is not a position of Hex: {self.sides[position.side]} has already won")
+        return position
