@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from search.game import Game
 
 # A family is a game in all its board sizes. Its class receives the numbers after the dash in the name, so connect4-5x4
-# is ConnectFour((5, 4)).
+# is ConnectFour((5, 4)). Go also takes a komi, as in go-5-k24.5.
 FAMILIES = {
     "checkers": "search.games.checkers:Checkers",
     "tictactoe": "search.games.tictactoe:TicTacToe",
@@ -21,6 +21,7 @@ FAMILIES = {
     "othello": "search.games.othello:Othello",
     "chess": "search.games.chess:Chess",
     "hex": "search.games.hex:Hex",
+    "go": "search.games.go:Go",
 }
 # These are the names shown to users: every family, with a few example sizes.
 GAMES = (
@@ -34,12 +35,14 @@ GAMES = (
     "othello-4x4",
     "chess",
     "hex-7",
+    "go-5-k24.5",
+    "go-9",
 )
 DEFAULT_GAME = "checkers"
 # When game records do not name their game, the file's suffix decides.
 GAMES_BY_SUFFIX = {".pgn": "chess"}
 
-_NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?")
+_NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?(?:-k(-?[0-9]{1,6}(?:\.[0-9]{1,6})?))?")
 
 
 def is_built_in(name: str) -> bool:
@@ -53,8 +56,11 @@ def built_in_game(name: str) -> "Game":
     if not (parts := _NAME.fullmatch(name)) or not is_built_in(name):
         raise unknown("game", name, (*GAMES, "a Python file"))
     family = pkgutil.resolve_name(FAMILIES[parts[1]])
+    accepted, komi = inspect.signature(family).parameters, {} if parts[3] is None else {"komi": float(parts[3])}
+    if komi and "komi" not in accepted:
+        raise SelfplayError(f"{parts[1]} has no komi: leave out -k{parts[3]}")
     if parts[2] is None:
-        return family()
-    if not inspect.signature(family).parameters:
+        return family(**komi)
+    if not accepted:
         raise SelfplayError(f"{parts[1]} comes in one size: leave out -{parts[2]}")
-    return family(tuple(map(int, parts[2].split("x"))))
+    return family(tuple(map(int, parts[2].split("x"))), **komi)
