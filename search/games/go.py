@@ -75,7 +75,7 @@ def _find_chains(sizes: Words, board: Words, chains: Words, liberties: Words) ->
 
 @compiled
 def area_lead(sizes: Words, board: Words) -> int:
-    """Return the mover's area minus the opponent's. An area is a side's stones, and the points that only they border."""
+    """Return the mover's area minus the opponent's. An area is a side's stones and the points only they border."""
     regions, points, lead = zeros(cell_count(sizes)), zeros(cell_count(sizes)), 0
     for first in range(cell_count(sizes)):
         lead += board[first]
@@ -192,6 +192,7 @@ class Go(GridGame):
         self.symmetries, self.patterns = grid_symmetries(width), windows(squares, 2, 3)
         self.parameters = (int(2 * komi), *centre_first(width))
         self.max_moves, self.max_plies = len(squares) + 1, max(PLIES_PER_POINT * len(squares), LEAST_PLIES)
+        self.is_small = width == MIN_SIZE
         super().__init__()
 
     def read_position(self, text: str) -> Position:

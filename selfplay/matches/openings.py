@@ -20,9 +20,8 @@ from search.support.threads import Workers
 from selfplay.matches.batch import play_batch
 from selfplay.matches.schedule import Schedule, StartPositions
 from selfplay.players.player import SearchPlayer
-from selfplay.records.grammar import written_games
 from selfplay.records.prose import FileContext, without_comment
-from selfplay.records.reader import Problem, check_games
+from selfplay.records.reader import Problem, check_games, games_in_any_format
 
 MAX_FILE_CHARACTERS = 20_000_000
 REFEREE_LIMITS = Limits(depth=8, nodes=4_000)  # the referee is the search that judges whether an opening is balanced
@@ -125,7 +124,7 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
 
 
 def _holds_records(game: Game, text: str) -> bool:
-    written = written_games(io.StringIO(text), FileContext(game, is_list=True))
+    written = games_in_any_format(io.StringIO(text), "", FileContext(game, is_list=True))
     return "/FEN" in text or any(each.moves or each.closing_result or each.tags for each in written)
 
 

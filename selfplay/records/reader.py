@@ -1,12 +1,13 @@
 """This module reads game records and checks their moves against the rules. One bad game does not affect the others."""
 
 import functools
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from search.errors import NotationError, SelfplayError, quoted
 from search.game import Game
@@ -15,7 +16,7 @@ from search.position import Position, State
 from search.support.files import failing_to, user_path
 from search.support.standard_error import warn
 from search.support.text_files import open_text
-from selfplay.records import words
+from selfplay.records import sgf, words
 from selfplay.records.grammar import NoteCallback, written_games
 from selfplay.records.moves import BadMoveError, Interpretation, resolve_moves
 from selfplay.records.prose import FileContext
@@ -24,6 +25,7 @@ from selfplay.records.written import WrittenGame
 
 FILE_KIND = "file of games"
 
+_EXAMINED_CHARACTERS = 4_096  # this much of a file shows its format
 _NO_RESULTS = ("", "*", "?", "-", "0-0")
 _OTHELLO_TRANSCRIPT = re.compile(r"(d3|c4|f5|e6)([a-h][1-8]){2}", re.IGNORECASE)
 
@@ -60,7 +62,7 @@ class Problem:
 def read_records(
     path: str | os.PathLike[str], game: Game | str | None = None, *, skip_bad: bool = False
 ) -> Iterator[Record]:
-    """Read the games in a PDN or PGN file one at a time, checking every move against the rules.
+    """Read the games in a PDN, PGN or SGF file one at a time, checking every move against the rules.
 
     Args:
         path: The file to read.
@@ -95,7 +97,28 @@ def read_records(
 def game_in(path: str | os.PathLike[str]) -> Game | None:
     """Return the game that the file's first record identifies, or else the one that its suffix implies, or None."""
     with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
-        return _game_of_record(next(written_games(text), WrittenGame())) or _game_of_suffix(path)
+        return _game_of_record(next(games_in_any_format(text, os.fspath(path)), WrittenGame())) or _game_of_suffix(path)
+
+
+def games_in_any_format(
+    text: TextIO, name: str, context: FileContext | None = None, note: NoteCallback | None = None
+) -> Iterator[WrittenGame]:
+    """Yield each game in the text, which is SGF if it begins as SGF does, or has SGF in it and is named so."""
+    first = text.read(_EXAMINED_CHARACTERS)
+    if sgf.START.match(first.lstrip()) or (name.lower().endswith(sgf.SUFFIX) and sgf.START.search(first)):
+        return sgf.written_games(first + text.read(sgf.MAX_CHARACTERS), context and context.game)
+    return written_games(cast(TextIO, _Rewound(first, text)), context, note)
+
+
+class _Rewound(io.TextIOBase):
+    """This stream gives text that was already read, and then the rest. A pipe cannot seek back."""
+
+    def __init__(self, first: str, rest: TextIO) -> None:
+        self._first, self._rest = io.StringIO(first), rest
+
+    def read(self, size: int | None = -1) -> str:
+        text = self._first.read(size)
+        return text + self._rest.read(size - len(text) if size and size > 0 else -1)
 
 
 def _game_of_record(written: WrittenGame, wanted: Game | None = None) -> Game | None:
@@ -150,7 +173,7 @@ def check_games(
         first_note[:] = first_note or [f" (line {line}: {message})"]
         note(line, message)
 
-    for written in written_games(text, FileContext(wanted or implied, is_list), remember):
+    for written in games_in_any_format(text, name, FileContext(wanted or implied, is_list), remember):
         for entry in checker.entries(written):
             number += 1
             yield replace(entry, number=number)

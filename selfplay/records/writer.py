@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from search.errors import SelfplayError, quoted
 from search.support.files import failing_to, user_path, write_all
 from selfplay.records.record import RESULT_TEXTS, Record
+from selfplay.records.sgf import is_sgf_game, sgf_text
 from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
 
 LINE_WIDTH = 80
@@ -20,7 +21,7 @@ _NO_BRACES = str.maketrans("{}", "()")  # Braces cannot be escaped inside a comm
 
 
 def record_text(record: Record) -> str:
-    """Format a game as PDN text, or as PGN for chess.
+    """Format a game as PDN text, as PGN for chess, or as SGF for Go and Hex.
 
     Args:
         record: The game to format.
@@ -42,6 +43,8 @@ def record_text(record: Record) -> str:
     for name, value in record.tags.items():
         if not re.fullmatch(TAG_NAME, name) or not isinstance(value, str):
             raise SelfplayError(f"the tag {quoted(name)} must be text, under a name of letters and digits")
+    if is_sgf_game(record.start.game):
+        return sgf_text(record)
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())
     given = {name: value for name, value in record.tags.items() if name.lower() != "setup"}

@@ -17,7 +17,7 @@ _call_moves, _call_status, _call_term = caller(EXPAND), caller(STATUS), caller(T
 
 @compiled
 def expand(sizes: Words, board: Words, children: Words) -> int:
-    """Call the author's `moves`, drop any that are forbidden repetitions, and complete the state of each of the others."""
+    """Call the author's `moves`, drop any forbidden repetitions, and complete the states of the other moves."""
     listed, words, count = _call_moves(sizes[layout.MOVES], (sizes, board, children)), sizes[layout.STATE_WORDS], 0
     if listed > MAX_MOVES:  # the caller reports this
         listed = MAX_MOVES + 1

@@ -7,6 +7,7 @@ A position is the board's rows, the side to move, any extra state, and any moves
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from search.errors import NotationError, SelfplayError, quoted
 from search.games.grid_game import layout
@@ -31,6 +32,11 @@ class GridNotation(GridRules):
         if self._side_at:
             state[self._side_at] = side
         return Position(self, tuple(state), side)
+
+    @cached_property
+    def cell_names(self) -> list[str]:
+        """These are the names of the cells, in the order in which side 0 numbers them."""
+        return [cell.name for cell in self._shape.cells]
 
     def cells_of(self, state: State, side: int) -> list[int]:
         """Return the board as side 0 sees it, with its own pieces positive."""
@@ -57,8 +63,8 @@ class GridNotation(GridRules):
                 else f"marks ({', '.join(self._marks.values())})"
             )
             raise NotationError(
-                f"{refusal}: write {self.rows} rows of {self.columns} {marks} with / between them, then a space and the "
-                "side to move, X or O"
+                f"{refusal}: write {self.rows} rows of {self.columns} {marks} with / between them, then a space and "
+                "the side to move, X or O"
             )
         extras, limits = list(map(int, parts["extras"].split())), self.extra_state.values()
         if extras and (len(extras) != len(limits) or any(map(int.__gt__, extras, limits))):
@@ -120,5 +126,5 @@ class GridNotation(GridRules):
 
     def cells_named(self, move: int, side: int) -> tuple[str, ...]:
         """Return the names of a move's origin and target, as far as it has them."""
-        cells = self._as_seen_by(side, self._shape.cells)
-        return tuple(cells[place - 1].name for place in divmod(move % layout.MOVE_BASE**2, layout.MOVE_BASE) if place)
+        names = self._as_seen_by(side, self.cell_names)
+        return tuple(names[place - 1] for place in divmod(move % layout.MOVE_BASE**2, layout.MOVE_BASE) if place)

@@ -51,7 +51,7 @@ class Shape:
 
     @property
     def column_names(self) -> list[str]:
-        """These are the names of the columns as they are drawn. Go has no column i, and a store's column has no name."""
+        """These are the names of the drawn columns. Go has no column i, and a store's column has no name."""
         letters = string.ascii_lowercase.replace("i", "") if self.name == "points" else string.ascii_lowercase
         return ["", *letters[: self.columns - 1], ""] if self.has_stores else list(letters[: self.columns])
 
