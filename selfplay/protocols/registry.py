@@ -3,16 +3,17 @@
 from search.errors import SelfplayError
 from search.game import Game
 from selfplay.protocols.client import Client
+from selfplay.protocols.gtp_client import GtpClient
 from selfplay.protocols.hub_client import HubClient
 from selfplay.protocols.uci_client import UciClient
 
-PROTOCOLS = {"checkers": "Hub", "chess": "UCI"}
-CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient}
+PROTOCOLS = {"checkers": "Hub", "chess": "UCI", "go": "GTP", "hex": "GTP", "othello": "GTP"}  # by family
+CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient}
 
 
 def protocol_of(game: Game) -> str:
     """Return the name of the game's engine protocol, or raise `SelfplayError` if it has none."""
-    if game.name not in PROTOCOLS:
+    if not game.is_built_in or (family := game.name.partition("-")[0]) not in PROTOCOLS:
         known = ", ".join(f"{protocol} for {name}" for name, protocol in PROTOCOLS.items())
         raise SelfplayError(f"there is no engine protocol for {game.name}; there is {known}")
-    return PROTOCOLS[game.name]
+    return PROTOCOLS[family]

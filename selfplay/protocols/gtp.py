@@ -1,0 +1,23 @@
+"""The Go Text Protocol (GTP) also serves Hex and Othello. Its client and its server share these parts."""
+
+from search.game import Game
+from search.position import Position
+
+COLOURS = ("black", "white")
+PASS = "pass"
+
+
+def board_size(game: Game) -> int:
+    """Return the number of rows of the game's board."""
+    return game.diagram(game.start().state, 0).rows
+
+
+def has_implied_passes(game: Game) -> bool:
+    """Say whether a side passes only when it has no move. Programs for such a game leave its passes out."""
+    return game.name.startswith("othello")
+
+
+def stones(position: Position) -> dict[str, int]:
+    """Return the side that owns each occupied cell, by the cell's name."""
+    cells = position.game.diagram(position.state, position.side).cells
+    return {cell.name: cell.owner for cell in cells if cell.owner is not None}
