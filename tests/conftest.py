@@ -15,6 +15,7 @@ from selfplay.__main__ import main
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SELFPLAY_DATA", ROOT.parent / "shared" / "data"))
+WIDE_GAMES = ("chess", "hex-7", "go-5-k24.5")  # they have many moves in a position
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -67,10 +68,11 @@ def tictactoe():
 
 
 @pytest.fixture(
-    scope="session", params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "chess")) for name in GAMES]
+    scope="session",
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in WIDE_GAMES)) for name in GAMES if name != "go-9"],
 )
 def game(request):
-    """Every registered game in turn."""
+    """Every registered game in turn, with Go in only its smaller size."""
     return load_game(request.param)
 
 
@@ -79,7 +81,7 @@ def sample(game, random_positions):
     """Positions of that game, each with a depth, that plain Python can search in a moment."""
 
     def make(count, depths):
-        if game.name == "chess":
+        if game.name in WIDE_GAMES:
             count, depths = count // 6 + 1, [min(depth, 2) for depth in depths]
         return zip(random_positions(game, count), itertools.cycle(depths))
 

@@ -106,7 +106,7 @@ def games_in_any_format(
     """Yield each game in the text, which is SGF if it begins as SGF does, or has SGF in it and is named so."""
     first = text.read(_EXAMINED_CHARACTERS)
     if sgf.START.match(first.lstrip()) or (name.lower().endswith(sgf.SUFFIX) and sgf.START.search(first)):
-        return sgf.written_games(first + text.read(sgf.MAX_CHARACTERS), context and context.game)
+        return sgf.written_games(first + text.read(sgf.MAX_CHARACTERS), (context or FileContext()).game)
     return written_games(cast(TextIO, _Rewound(first, text)), context, note)
 
 

@@ -15,7 +15,7 @@ from selfplay import find_faults
 
 
 def test_every_game_conforms(game):
-    assert find_faults(game, games=4 if game.name == "chess" else 30) == []
+    assert find_faults(game, games=4 if game.name in ("chess", "go-5-k24.5") else 30) == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,117 @@
+import itertools
+import random
+
+import pytest
+
+import selfplay
+from search.exact.solver import Solver
+
+
+def spiel_moves(state):
+    return {state.action_to_string(action).split()[-1].lower(): action for action in state.legal_actions()}
+
+
+@pytest.mark.parametrize("size", [2, 3, 6, 11])
+def test_hex_agrees_with_openspiel(size):
+    theirs, rng = pytest.importorskip("pyspiel").load_game("hex", {"board_size": size}), random.Random(size)
+    for _ in range(30 // size):
+        state, position = theirs.new_initial_state(), selfplay.load_game(f"hex-{size}").start()
+        while not state.is_terminal():
+            assert sorted(position.moves()) == sorted(legal := spiel_moves(state))
+            position = position.play(move := rng.choice(position.moves()))
+            state.apply_action(legal[move])
+        assert position.outcome == state.returns()[position.side]
+
+
+@pytest.mark.parametrize(("size", "komi"), [(3, 0.0), (5, 2.5), (9, 7.5)])
+def test_go_agrees_with_openspiel(size, komi):
+    """OpenSpiel bans only a simple ko, and ends the game at a longer cycle, so we must ban exactly those moves too."""
+    game, rng, finished = selfplay.load_game(f"go-{size}-k{komi}"), random.Random(size), 0
+    settings = {"board_size": size, "komi": komi, "max_game_length": game.max_plies}
+    theirs = pytest.importorskip("pyspiel").load_game("go", settings)
+    for _ in range(200 // size**2):
+        state, position = theirs.new_initial_state(), game.start()
+        while not state.is_terminal():
+            legal = spiel_moves(state)
+            assert set(position.moves()) <= set(legal)
+            assert all(state.child(legal[move]).is_terminal() for move in set(legal) - set(position.moves()))
+            position = position.play(move := rng.choice(position.moves()))
+            state.apply_action(legal[move])
+        assert position.outcome == state.returns()[position.side]
+        finished += 1
+    assert finished
+
+
+def test_no_move_of_go_repeats_a_board_and_every_other_is_allowed():
+    game, rng, banned = selfplay.load_game("go-2"), random.Random(0), 0
+    for _ in range(30):
+        position, boards = game.start(), set()
+        while position.outcome is None:
+            board, side = str(position).split()[:2]
+            boards.add(board)
+            fresh = game.parse(f"{board} {side}")
+            allowed = [m for m in fresh.moves() if m == "pass" or str(fresh.play(m)).split()[0] not in boards]
+            assert position.moves() == allowed == game.parse(str(position)).moves()
+            banned += len(fresh.moves()) - len(allowed)
+            position = position.play(rng.choice(allowed[:-1] or allowed))
+    assert banned > 30
+
+
+def test_a_ko_is_written_in_the_position():
+    position = selfplay.load_game("go-4").parse("..../.XO./XO.O/.XO. X").play("c2")
+    assert str(position) == "..../.XO./X.XO/.XO. O 0 !b2"
+    assert "b2" not in position.moves()
+    assert "b2" in position.play("a4").play("d4").moves()
+
+
+@pytest.mark.parametrize(("size", "count"), [(2, 57), pytest.param(3, 12_675, marks=pytest.mark.slow)])
+def test_the_number_of_legal_go_positions_is_that_of_oeis_a094777(size, count):
+    game, legal = selfplay.load_game(f"go-{size}"), 0
+    for marks in itertools.product(".XO", repeat=size**2):
+        try:
+            legal += bool(game.parse(f"{''.join(marks)} X"))
+        except selfplay.NotationError as error:
+            assert "no liberty" in str(error)
+    assert legal == count
+
+
+@pytest.mark.parametrize(("komi", "value", "margin"), [(0, "win", 1), (1, "draw", 0), (2.5, "loss", -1.5)])
+def test_black_leads_by_one_point_on_two_by_two(komi, value, margin):
+    solution = selfplay.solve_position(selfplay.load_game(f"go-2-k{komi}").start())
+    assert (solution.value, solution.margin) == (value, margin)
+
+
+@pytest.mark.parametrize(("size", "winning"), [(3, {"a2", "a3", "b2", "c1", "c2"}), (4, {"a4", "b3", "c2", "d1"})])
+def test_the_winning_first_moves_of_hex_are_the_published_ones(size, winning):
+    start = selfplay.load_game(f"hex-{size}").start()
+    solver = Solver(start.game)
+    assert {move for move in start.moves() if solver.outcome(start.play(move)) < 0} == winning
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "term", "value"),
+    [
+        ("hex-3", ".X./OX./... O", "distance", -2),
+        ("go-3", ".X./XX./..O X", "stone", 2),
+        ("go-3", ".X./XX./..O X", "area", 3),
+        ("go-3", ".X./XX./..O O", "liberty", -3),
+    ],
+)
+def test_each_term_counts_what_it_says(game, text, term, value):
+    heuristic = selfplay.load_game(game).hand_weighted["heuristic"]
+    evaluator = heuristic.evaluator(**{name: float(name == term) for name in heuristic.weights})
+    assert evaluator(selfplay.load_game(game).parse(text)) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("hex-12", "from 2 to 11"), ("go-19", "from 2 to 9"), ("go-5-k0.3", "end in .5"), ("hex-5-k1", "no komi")],
+)
+def test_a_size_or_komi_out_of_range_is_refused(name, cause):
+    with pytest.raises(selfplay.SelfplayError, match=cause):
+        selfplay.load_game(name)
+
+
+def test_hex_refuses_a_position_in_which_play_went_on_after_a_win():
+    with pytest.raises(selfplay.NotationError, match="Black has already won"):
+        selfplay.load_game("hex-2").parse("XO/XO X")
