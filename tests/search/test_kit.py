@@ -1,0 +1,107 @@
+import random
+
+import pytest
+
+import selfplay
+from search import games
+from search.support.svg import draw_svg
+from selfplay.kit import EMPTY, LOST, NOWHERE, ONGOING, OWN, GridGame, add_move, cell_count, compiled
+
+
+@pytest.fixture(autouse=True)
+def forget_games(monkeypatch):
+    monkeypatch.setattr(games, "_users_games", {})
+
+
+@pytest.mark.parametrize("name", ["kalah", "skirmish"])
+def test_an_example_is_short_and_conforms(root, name):
+    assert len((root / f"examples/{name}.py").read_text().splitlines()) < 100
+    assert selfplay.find_faults(root / f"examples/{name}.py", games=3) == []
+
+
+def test_kalah_agrees_with_openspiel(root):
+    game, rng = selfplay.load_game(root / "examples/kalah.py"), random.Random(0)
+    theirs = pytest.importorskip("pyspiel").load_game("mancala")
+    actions = {f"{pit}1": 1 + at for at, pit in enumerate("abcdef")} | {
+        f"{pit}2": 13 - at for at, pit in enumerate("abcdef")
+    }
+    for _ in range(20):
+        state, position = theirs.new_initial_state(), game.start()
+        while not state.is_terminal():
+            assert (position.side, sorted(map(actions.get, position.moves()))) == (
+                state.current_player(),
+                state.legal_actions(),
+            )
+            position = position.play(move := rng.choice(position.moves()))
+            state.apply_action(actions[move])
+        assert position.outcome == state.returns()[position.side]
+
+
+def test_counts_reach_the_network_the_terms_and_the_picture(root):
+    game = selfplay.load_game(root / "examples/kalah.py")
+    position = game.start().play("c1")
+    assert str(position) == "0,4,4,4,4,4,4/4,4,0,5,5,5,1 X"
+    assert position.features().sum(0).tolist() == list(position.state)
+    assert game.hand_weighted["heuristic"].evaluator(store=10)(position) == 10 - 0.25
+    assert 'data-cell="store1" data-group="" data-x="750" data-y="100" data-count="1"' in position._repr_svg_()
+    assert position.board_text().splitlines()[1] == " 1     4  4  0  5  5  5  1"
+
+
+def test_a_choice_of_kind_is_a_letter_and_only_one_choice_is_clicked(root):
+    game = selfplay.load_game(root / "examples/skirmish.py")
+    position = game.parse("....k/...../...../...../p..../....K O")
+    assert str(position.play("a2a1b")) == "....k/...../...../...../...../b...K X"
+    assert [game.gestures(position.state, 1, move) for move in ("a2a1r", "a2a1b")] == [[("a2", "a1")], []]
+    assert draw_svg(game.diagram(position.state, 1)).count('data-figure="king"') == 2
+
+
+@compiled
+def _never_over(sizes, board):
+    return ONGOING if cell_count(sizes) else LOST
+
+
+@compiled
+def _step_aside(sizes, board, children):
+    origin = 0
+    while board[origin] != OWN:
+        origin += 1
+    if board[origin ^ 1] == EMPTY:
+        add_move(sizes, board, children, 0, origin, origin ^ 1)
+    else:
+        add_move(sizes, board, children, 0, NOWHERE, NOWHERE)
+    return 1
+
+
+@pytest.mark.parametrize(
+    ("attributes", "moves", "outcome"),
+    [
+        ({"can_repeat": True}, 8, 0),
+        ({"repetition": "loss"}, 4, 1),
+        ({"repetition": "illegal", "max_plies": 9}, 9, 0),
+    ],
+)
+def test_what_a_repetition_means(attributes, moves, outcome):
+    rules = {"name": "shuffle", "start_text": "X.O. X", "status": _never_over, "moves": _step_aside}
+    game = selfplay.load_game(type("Shuffle", (GridGame,), rules | attributes | {"__module__": __name__})())
+    position, played = game.start(), []
+    while position.outcome is None:
+        played += position.moves()
+        position = position.play(played[-1])
+    assert (len(played), position.outcome) == (moves, outcome)
+    assert (played[3] == "pass") == (attributes.get("repetition") == "illegal")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ({"board_shape": "hexagon"}, "Did you mean hexagons"),
+        ({"repetition": "ilegal"}, "Did you mean illegal"),
+        ({"max_count": 3, "piece_kinds": {"A": "ant"}}, "not both"),
+        ({"piece_kinds": {"ant": "A"}}, "capital letters"),
+        ({"turned_squares": (1, 2, 3, 0)}, "in pairs"),
+    ],
+)
+def test_a_wrong_attribute_is_explained(attributes, cause):
+    rules = {"name": "shuffle", "start_text": "X.O. X", "status": _never_over, "moves": _step_aside}
+    with pytest.raises(selfplay.SelfplayError, match=cause):
+        type("Shuffle", (GridGame,), rules | attributes)()
