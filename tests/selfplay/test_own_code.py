@@ -1,6 +1,8 @@
 import io
 import json
+import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +13,12 @@ import selfplay
 from models.checkpoint import Checkpoint
 from models.registry import CHECKPOINT
 from search import games
+from search.games.checkers import Checkers
+from search.games.hex import Hex
 from search.games.tictactoe import TicTacToe
 from search.minimax import alphabeta
+from search.rules import LOST, WON
+from selfplay.kit import compiled
 
 
 @pytest.fixture
@@ -65,6 +71,118 @@ def test_a_checkpoint_or_a_run_asks_for_the_file_and_refuses_another(example, tm
         opening(tmp_path / "moved.py")
 
 
+def test_comments_may_be_edited_and_other_edits_need_a_flag(command, example, tmp_path, quick_pictures):
+    train("run", example, generations=0)
+    assert (tmp_path / "run/game.py").read_text() == example.read_text()
+    match = ("arena", "run", "random", "--games", "2", "--game")
+    assert command(*match, "run/game.py")[0] == 0
+    commented = edited(example, tmp_path, "# the foremost piece", "\n            # the first piece")
+    commented.write_text(commented.read_text().replace("Dan Troyka's race", "a race"))
+    assert command(*match, "edited.py")[0] == 0
+    edited(example, tmp_path, "(-1, 0, 1)", "(1, 0, -1)")
+    assert "--accept-edited" in command(*match, "edited.py")[2]
+    assert command(*match, "edited.py", "--accept-edited")[0] == 0
+
+
+def test_a_users_game_wins_over_a_built_in_one_and_keeps_its_own_checkpoints(example, root, tmp_path, quick_pictures):
+    game = selfplay.load_game(edited(example, tmp_path, '"breakthrough"', '"othello"'))
+    run = train(tmp_path / "run", game, generations=0).folder
+    assert selfplay.load_model(run).game is game
+    with pytest.raises(selfplay.SelfplayError, match="for the built-in game othello"):
+        selfplay.load_model(root / "checkpoints/pretrained/othello.safetensors")
+    games._users_games.clear()
+    with pytest.raises(selfplay.SelfplayError, match="name that file"):
+        selfplay.load_model(run, "othello")
+
+
+CROWDED = """
+from selfplay.kit import *
+@compiled
+def status(sizes, board):
+    return ONGOING if board[0] == EMPTY else LOST
+@compiled
+def moves(sizes, board, children):
+    count = {count} if board[2] == OTHER else 1
+    for index in range(count):
+        add_move(sizes, board, children, index, NOWHERE, 2 * (board[1] == OTHER and board[2] == EMPTY))
+    return count
+class Crowded(GridGame):
+    name, start_text, status, moves = "crowded", "... X", status, moves
+"""
+
+
+@pytest.mark.parametrize("count", [25, 1_000_000])
+def test_too_many_moves_late_in_a_game_is_an_error_and_no_crash(example, tmp_path, count):
+    (tmp_path / "crowded.py").write_text(CROWDED.format(count=count))
+    game = selfplay.load_game(tmp_path / "crowded.py")
+    before = game.parse(".O. X")
+    for action in (
+        lambda: game.parse("..O X"),
+        lambda: selfplay.load_player("material", game).think(before),
+        lambda: selfplay.solve_position(before),
+        lambda: game.perft(before.state, 3),
+    ):
+        with pytest.raises(selfplay.SelfplayError, match="its max_moves is 24"):
+            action()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("range(width, cell_count(sizes))", "range(width, cell_count(sizes) + 1)", "line 43: the index 20 is outside"),
+        ("origin - width + sideways", "origin - 100_000 * width", "line 45: the index -399988 is outside"),
+        ("count, origin, target)", "count, origin, 20)", "line 46: the index 20 is outside"),
+    ],
+)
+def test_an_index_off_the_board_names_its_line(example, tmp_path, old, new, fault):
+    with pytest.raises(selfplay.SelfplayError, match=f"edited.py, {fault} its array, which runs from 0 to 19"):
+        selfplay.load_game(edited(example, tmp_path, old, new))
+
+
+def test_a_game_of_bits_is_checked_too(root, example, tmp_path):
+    broken = edited(root / "search/games/tictactoe.py", tmp_path, "bits[0] = ", "bits[1] = ")
+    assert re.search(r"edited.py, line \d+: the index 1 is outside", selfplay.find_faults(broken)[0])
+
+
+def test_a_mirror_that_changes_who_has_won_is_no_symmetry():
+    mirrored = type("Mirrored", (Hex,), {"__module__": __name__})((5,))
+    assert selfplay.find_faults(mirrored, games=2) == []
+    mirrored.symmetries = [[row * 5 + 4 - column for row, column in mirrored.squares]]
+    assert "a symmetry changes" in selfplay.find_faults(mirrored, games=5)[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("helper", ["last", "helpers/last"])
+def test_an_edit_to_a_helper_file_takes_effect(python, tmp_path, helper):
+    (tmp_path / "mine/helpers").mkdir(parents=True)
+    rules = CROWDED.format(count=1).replace("else LOST", "else result()")
+    (tmp_path / "mine/crowded.py").write_text(f"from {helper.replace('/', '.')} import result{rules}")
+    for result in (1, -1):
+        text = f"from selfplay.kit import compiled\n@compiled\ndef result():\n    return {result}\n"
+        (tmp_path / f"mine/{helper}.py").write_text(text)
+        done = python("-c", "import selfplay; print(selfplay.load_game('mine/crowded.py').start().play('a1').outcome)")
+        assert done.stdout == f"{result}\n", done.stderr
+
+
+_english_status = Checkers.kernels.status
+
+
+@compiled
+def _giveaway_status(sizes, state):
+    status = _english_status(sizes, state)
+    return WON if status == LOST else status
+
+
+def test_checkers_with_other_rules_does_not_use_the_english_tables(example):
+    changes = {
+        "name": "giveaway",
+        "kernels": replace(Checkers.kernels, status=_giveaway_status),
+        "__module__": __name__,
+    }
+    game = selfplay.load_game(type("Giveaway", (Checkers,), changes)())
+    assert selfplay.solve_position(game.parse("B:W22:B14")).value == "win"
+
+
 def test_a_name_in_a_file_never_runs_code(command, tmp_path):
     (tmp_path / "chess-x.py").write_text("open('ran', 'w')")
     Checkpoint(selfplay.load_model("pretrained"), {}).save(tmp_path / "net.safetensors")
@@ -94,13 +212,17 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
         ("@compiled\ndef moves", "def moves", "put @compiled above moves"),
         ("(GridGame)", "", "one subclass"),
         ("def moves", "def moves(", "SyntaxError"),
+        ("width, count = ", "spare, width, count = [0, 0], ", "edited.py, line 40: a kernel cannot make a list"),
+        ("width, count = ", "spare, width, count = np.zeros(49), ", "edited.py, line 40: .* use zeros"),
     ],
 )
 def test_each_mistake_in_a_game_is_explained(example, tmp_path, old, new, cause):
     broken = edited(example, tmp_path, old, new)
     if "ONGOING" in new:  # a side is seldom wiped out, so begin near that
         broken.write_text(broken.read_text().replace("OOOO/OOOO/..../XXXX/XXXX", "..../.O../..../XXXX/XXXX"))
-    assert cause in selfplay.find_faults(broken)[0]
+    if "np." in new:
+        broken.write_text(broken.read_text().replace("\nfrom selfplay", "import numpy as np\nfrom selfplay"))
+    assert re.search(cause, selfplay.find_faults(broken)[0])
     with pytest.raises(selfplay.SelfplayError, match=cause):
         selfplay.load_game(broken)
 
