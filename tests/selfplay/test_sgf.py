@@ -1,0 +1,78 @@
+import random
+
+import pytest
+from sgfmill import sgf, sgf_moves
+
+import selfplay
+from selfplay.records.reader import Problem, check_file
+
+
+def random_game(name, start=None):
+    game, rng, moves = selfplay.load_game(name), random.Random(0), []
+    position = first = game.parse(start) if start else game.start()
+    while position.outcome is None:
+        moves.append(rng.choice(position.moves()))
+        position = position.play(moves[-1])
+    tags = {"Black": "Zoë [1d] \\", "Termination": "a) (;B[aa]"}
+    return selfplay.Record(first, moves, position.outcome * (-1) ** position.side, tags, {0: "before", 2: "a ] b"})
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("go-9", None), ("go-3-k0", "X../.X./..O O"), ("hex-11", None), ("hex-3", "X../.../... O")]
+)
+def test_games_are_read_back(tmp_path, name, start):
+    record = random_game(name, start)
+    (tmp_path / "games.txt").write_text(2 * selfplay.record_text(record), "utf-8")
+    read = list(selfplay.read_records(tmp_path / "games.txt"))
+    assert [(r.start, r.moves, r.result, r.comments) for r in read] == 2 * [
+        (record.start, record.moves, record.result, record.comments)
+    ]
+    assert read[0].tags.items() >= record.tags.items()
+
+
+def test_sgfmill_replays_our_go_to_the_same_score():
+    record = random_game("go-9-k5.5")
+    theirs = sgf.Sgf_game.from_string(selfplay.record_text(record))
+    board, plays = sgf_moves.get_setup_and_moves(theirs)
+    for colour, point in plays:
+        if point:
+            board.play(*point, colour)
+    lead = board.area_score() - theirs.get_komi()
+    assert theirs.get_root().get("RE") == f"{'BW'[lead < 0]}+{abs(lead):g}"
+    assert ["pass" if point is None else f"{'abcdefghj'[point[1]]}{point[0] + 1}" for _, point in plays] == record.moves
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "moves", "result"),
+    [
+        ("(;SZ[3]KM[6,50]RE[W+R];B[bb](;W[ac];B[tt])(;W[aa]))", "go-3-k6.5 .../.../... X 0", ["b2", "a1", "pass"], -1),
+        ("From a mail:\n(;GaMe[1]SiZe[3]HA[2]AB[aa:ba];White[cc])", "go-3-k0 XX./.../... O 0", ["c1"], None),
+        ("(;GM[11]SZ[3]RE[B+];B[a3];W[cb];B[resign])", "hex-3 .../.../... X", ["a3", "c2"], 1),
+    ],
+)
+def test_files_as_other_programs_write_them(tmp_path, text, start, moves, result):
+    (tmp_path / "game.SGF").write_text(text, "utf-16")
+    (record,) = selfplay.read_records(tmp_path / "game.SGF")
+    assert (f"{record.start.game.name} {record.start}", record.moves, record.result) == (start, moves, result)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(;GM[1];B[pd])", "from 2 to 9"),
+        ("(;GM[6]SZ[3])", "only Go (1) and Hex (11)"),
+        ("(;SZ[3]KM[six])", "must be numbers"),
+        ("(;SZ[3];B[aa];B[bb])", "Black moves twice"),
+        ("(;SZ[3];B[aa];W[aa])", "illegal"),
+        ("(;SZ[3];B[dd])", "not a point"),
+        ("(;SZ[3];B[aa];AW[bb])", "added or removed"),
+        ("(;GM[11]SZ[3];B[a1];W[swap-pieces])", "swap rule"),
+        ("(;SZ[3];B[aa]]", "not valid SGF"),
+    ],
+)
+def test_a_bad_game_is_named_and_the_next_is_still_read(tmp_path, text, cause):
+    (tmp_path / "games.sgf").write_text(f"(;SZ[2])\n{text}\n(;SZ[2];B[aa])")
+    first, bad, last = check_file(tmp_path / "games.sgf")
+    assert isinstance(bad, Problem)
+    assert (bad.file_line, cause in bad.cause) == (2, True), bad.cause
+    assert (first.record.moves, last.record.moves) == ([], ["a2"])
