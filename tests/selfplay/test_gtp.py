@@ -60,7 +60,7 @@ def test_a_session_of_hex_on_a_clock():
 def test_our_client_and_our_server_play_each_other(game):
     name = f"engine:{shlex.quote(sys.executable)} -m selfplay.engine random --game {game}"
     match = selfplay.play_match(name, "random", game=game, games=12, workers=1)
-    assert (match.games, match.report()["forfeits"]) == (12, [])
+    assert (match.games, len(match.forfeits)) == (12, 0)
 
 
 @pytest.mark.slow
@@ -77,7 +77,7 @@ def test_our_client_and_our_server_play_each_other(game):
 )
 def test_a_real_engine_beats_random_play_by_our_rules(game, program, flags, seed):
     match = selfplay.play_match(f"engine:{installed(program)} {flags}", "random", game=game, games=8, seed=seed)
-    assert match.report()["forfeits"] == []
+    assert not match.forfeits
     assert match.score > 0.7
 
 

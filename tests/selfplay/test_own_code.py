@@ -129,9 +129,9 @@ def test_too_many_moves_late_in_a_game_is_an_error_and_no_crash(example, tmp_pat
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ("range(width, cell_count(sizes))", "range(width, cell_count(sizes) + 1)", "line 43: the index 20 is outside"),
-        ("origin - width + sideways", "origin - 100_000 * width", "line 45: the index -399988 is outside"),
-        ("count, origin, target)", "count, origin, 20)", "line 46: the index 20 is outside"),
+        ("range(width, cell_count(sizes))", "range(width, cell_count(sizes) + 1)", "line 42: the index 20 is outside"),
+        ("origin - width + sideways", "origin - 100_000 * width", "line 44: the index -399988 is outside"),
+        ("count, origin, target)", "count, origin, 20)", "line 45: the index 20 is outside"),
     ],
 )
 def test_an_index_off_the_board_names_its_line(example, tmp_path, old, new, fault):
@@ -212,8 +212,8 @@ def test_a_name_in_a_file_never_runs_code(command, tmp_path):
         ("@compiled\ndef moves", "def moves", "put @compiled above moves"),
         ("(GridGame)", "", "one subclass"),
         ("def moves", "def moves(", "SyntaxError"),
-        ("width, count = ", "spare, width, count = [0, 0], ", "edited.py, line 40: a kernel cannot make a list"),
-        ("width, count = ", "spare, width, count = np.zeros(49), ", "edited.py, line 40: .* use zeros"),
+        ("(-1, 0, 1)", "[step - 1 for step in range(3)]", "edited.py, line 41: a kernel cannot make a list"),
+        ("width, count = ", "spare, width, count = np.zeros(49), ", "edited.py, line 39: .* use zeros"),
     ],
 )
 def test_each_mistake_in_a_game_is_explained(example, tmp_path, old, new, cause):

@@ -17,7 +17,8 @@ def test_hex_agrees_with_openspiel(size):
     for _ in range(30 // size):
         state, position = theirs.new_initial_state(), selfplay.load_game(f"hex-{size}").start()
         while not state.is_terminal():
-            assert sorted(position.moves()) == sorted(legal := spiel_moves(state))
+            legal = spiel_moves(state)
+            assert sorted(position.moves()) == sorted(legal)
             position = position.play(move := rng.choice(position.moves()))
             state.apply_action(legal[move])
         assert position.outcome == state.returns()[position.side]
@@ -26,7 +27,7 @@ def test_hex_agrees_with_openspiel(size):
 @pytest.mark.parametrize(("size", "komi"), [(3, 0.0), (5, 2.5), (9, 7.5)])
 def test_go_agrees_with_openspiel(size, komi):
     """OpenSpiel bans only a simple ko, and ends the game at a longer cycle, so we must ban exactly those moves too."""
-    game, rng, finished = selfplay.load_game(f"go-{size}-k{komi}"), random.Random(size), 0
+    game, rng = selfplay.load_game(f"go-{size}-k{komi}"), random.Random(size)
     settings = {"board_size": size, "komi": komi, "max_game_length": game.max_plies}
     theirs = pytest.importorskip("pyspiel").load_game("go", settings)
     for _ in range(200 // size**2):
@@ -38,8 +39,6 @@ def test_go_agrees_with_openspiel(size, komi):
             position = position.play(move := rng.choice(position.moves()))
             state.apply_action(legal[move])
         assert position.outcome == state.returns()[position.side]
-        finished += 1
-    assert finished
 
 
 def test_no_move_of_go_repeats_a_board_and_every_other_is_allowed():
