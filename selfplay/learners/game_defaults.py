@@ -16,7 +16,7 @@ def defaults_for(game: "Game") -> Defaults:
     family = game.name.partition("-")[0]
     if not game.is_built_in or family not in _BY_FAMILY:
         return game.training_defaults
-    return {"scheme": "lamarckian", **_BY_FAMILY[family](game)}  # these values were tuned under that scheme
+    return {"scheme": "lamarckian", **_BY_FAMILY[family](game)}  # most were tuned under that scheme
 
 
 def _tictactoe(game: "Game") -> Defaults:
@@ -97,10 +97,33 @@ def _chess(game: "Game") -> Defaults:
     }
 
 
+def _hex(game: "Game") -> Defaults:
+    cells = len(game.squares)
+    defaults = {"scheme": "pbt", "model": "nnue-shared", "match_depth": 1, "yardstick_games": 20, "noise": 0.05}
+    if game.is_small:
+        return defaults | {"generations": 40, "anneal": 40, "opening_plies": cells * 2 // 3, "trace_decay": 0.5}
+    return defaults | {"depth": 1, "generation_games": 100_000 // cells, "opening_plies": cells // 6, "batch_size": 512}
+
+
+def _go(game: "Game") -> Defaults:
+    return {
+        "scheme": "pbt",
+        "model": "nnue-shared",
+        "depth": 1,
+        "generation_games": 120_000 // game.max_plies,
+        "opening_plies": 4,
+        "batch_size": 512,
+        "match_depth": 1,
+        "yardstick_games": 20,
+    }
+
+
 _BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
     "tictactoe": _tictactoe,
     "grundy": _grundy,
     "connect4": _connect4,
     "othello": _othello,
     "chess": _chess,
+    "hex": _hex,
+    "go": _go,
 }
