@@ -4,6 +4,7 @@ import argparse
 import time
 from contextlib import closing
 
+import llvmlite.binding
 import numpy as np
 
 import selfplay
@@ -14,7 +15,8 @@ from selfplay.benchmarking import speed
 
 ROUNDS, MS, TREE_DEPTH = 5, 50, 6
 CHAIN, MULTIPLY_CYCLES = 100_000_000, 3
-VECTOR_SHORTS, MULTIPLIES_PER_CYCLE = 16, 2  # These figures are for AVX2, where loads have the same limit.
+MULTIPLIES_PER_CYCLE = 2  # Loads have the same limit.
+SHORTS_PER_VECTOR = {"avx512bw": 32, "avx2": 16}  # Other processors, such as ARM's, hold 8.
 MULTIPLIES_PER_UNIT = 3
 
 
@@ -32,6 +34,12 @@ def cycles() -> int:
     return CHAIN * MULTIPLY_CYCLES
 
 
+def vector_shorts() -> int:
+    """Return the number of 16-bit integers in this processor's widest vector."""
+    features = llvmlite.binding.get_host_cpu_features()
+    return max((shorts for name, shorts in SHORTS_PER_VECTOR.items() if features.get(name)), default=8)
+
+
 def time_evaluator() -> None:
     """Time the evaluator on a tree's leaves, in search order, and compare it with the cost of its multiplications."""
     model = selfplay.load_model("pretrained")
@@ -40,13 +48,14 @@ def time_evaluator() -> None:
     for _ in range(TREE_DEPTH):
         leaves = np.ascontiguousarray(game.all_children(leaves)[0][:, STATE:])
     rows = np.bitwise_count((bits := game.feature_bits(leaves).view(np.uint64))[1:] ^ bits[:-1]).sum(1).mean()
-    least = model.architecture["hidden"] * (2 * rows + MULTIPLIES_PER_UNIT) / VECTOR_SHORTS / MULTIPLIES_PER_CYCLE
+    least = model.architecture["hidden"] * (2 * rows + MULTIPLIES_PER_UNIT) / vector_shorts() / MULTIPLIES_PER_CYCLE
     workloads = {"cycles": cycles, "leaves": lambda: len(evaluator.values(game.rules, leaves))}
     hertz, evaluations = speed.best_rates(workloads, ROUNDS).values()
     print(
         f"{1e9 / evaluations:.0f} ns or {hertz / evaluations:.0f} cycles a leaf, with {rows:.1f} rows changed;", end=" "
     )
-    print(f"its multiplies alone take {least:.0f}: {least * evaluations / hertz:.0%} of the limit")
+    share = least * evaluations / hertz
+    print(f"its multiplies alone take {least:.0f}, at {vector_shorts()} to a vector: {share:.0%} of the limit")
 
 
 def nodes_per_second(spec: str) -> float:

@@ -103,7 +103,7 @@ def test_foreign_files_are_refused(saved, write, cause):
     [
         ({"format_version": 2}, "format version 2"),
         ({"kind": "run state"}, "not a checkpoint"),
-        ({"game": "go"}, "unknown game"),
+        ({"game": "shogi"}, "unknown game"),
         ({"game": 3}, "damaged header"),
         ({"model": "os:system"}, "unknown model"),
         ({"architecture": {"hidden": 10**9}}, "hidden must be"),
