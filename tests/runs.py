@@ -86,3 +86,9 @@ def steps(learner, generations, seed=0):
     yield (step := learner.start(rng))
     for generation in range(1, generations + 1):
         yield (step := learner.step(step.state, generation, rng))
+
+
+def shape_of_pretrained():
+    """The settings that give a learner the same network as the checkers player `pretrained`."""
+    model = selfplay.load_model("pretrained")
+    return {"model": model.name, **model.architecture}

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from runs import learner_of, steps
+from runs import learner_of, shape_of_pretrained, steps
 
 import selfplay
 from search.engine.trajectories import Trajectories
@@ -214,7 +214,7 @@ def test_a_run_refuses_a_book_that_has_changed(tmp_path):
 def test_without_selection_the_loser_sometimes_survives(seed):
     strong = selfplay.load_model("pretrained").vector()
     state = dict.fromkeys(("weights", "averages"), np.stack([strong, 0 * strong])) | {"mutation": np.ones(2)}
-    settings = {"population": 2, "generation_games": 4, "learning_rate": 0, "hidden": 256}
+    settings = {"population": 2, "generation_games": 4, "learning_rate": 0, **shape_of_pretrained()}
     with learner_of(scheme="lamarckian", selection="chance", **settings) as learner:
         rng = np.random.default_rng(seed)
         survivors = [learner.step(state, 1, rng).state["weights"][1] for _ in range(20)]
@@ -229,7 +229,7 @@ def test_book_reaches_samuels_coefficient_on_real_games(tmp_path, data, seed):
 
 def test_the_parasites_that_do_best_breed_and_their_scores_are_not_believed(seed):
     strong = selfplay.load_model("pretrained").vector()
-    with learner_of(method="td", parasite_share=0.5, noise=0, hidden=256) as learner:
+    with learner_of(method="td", parasite_share=0.5, noise=0, **shape_of_pretrained()) as learner:
         parents = np.stack([0 * strong, strong, 0 * strong])
         played, survivors = learner._play_parasites(0 * strong[None], parents, 120, 2, np.random.default_rng(seed))
     assert np.array_equal(survivors[0], strong)

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("quick_pictures")
 
 
 def learner_of(**given):
-    return runs.learner_of(**{"hidden": 256, "depth": 1, **given})  # the shape of `pretrained`
+    return runs.learner_of(**{**runs.shape_of_pretrained(), "depth": 1, **given})
 
 
 def state_with(learner, strengths):

@@ -4,7 +4,7 @@ import tomllib
 import numpy as np
 import pytest
 import torch
-from runs import logged_curves, logged_steps, repeatable_curves, train, weights
+from runs import logged_curves, logged_steps, repeatable_curves, shape_of_pretrained, train, weights
 
 import selfplay
 from models.registry import MODELS
@@ -109,7 +109,7 @@ def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path, seed):
 @pytest.fixture
 def tools():
     with open_workers() as workers:
-        yield LearnerTools(settings_from({"hidden": 256}), workers, torch.device("cpu"))  # the shape of `pretrained`
+        yield LearnerTools(settings_from(shape_of_pretrained()), workers, torch.device("cpu"))
 
 
 def test_results_pick_the_survivors_and_children_inherit_with_mutation(tools, seed):
