@@ -214,7 +214,11 @@ def _check_symmetries(game: Game, line: list[Position], seen: dict[bytes, Positi
     for symmetry in game.feature_symmetries()[1:]:
         image = None
         for position, following in itertools.pairwise(line):
-            if not (image := image or seen.get(_features(position)[symmetry].tobytes())):
+            features = _features(position)
+            found = seen.get(features[symmetry].tobytes())
+            if game.holds_history:  # only the start is sure to have the same history as its image
+                found = position if position is line[0] and np.array_equal(features[symmetry], features) else None
+            if not (image := image or found):
                 continue
             after = symmetry if following.side == position.side else turned[symmetry[np.argsort(turned)]]
             theirs = _successors(image, slice(None))
