@@ -61,6 +61,11 @@ def _never_over(sizes, board):
 
 
 @compiled
+def _level(sizes, board):
+    return 0
+
+
+@compiled
 def _step_aside(sizes, board, children):
     origin = 0
     while board[origin] != OWN:
@@ -77,6 +82,7 @@ def _step_aside(sizes, board, children):
     [
         ({"can_repeat": True}, 8, 0),
         ({"repetition": "loss"}, 4, 1),
+        ({"repetition": "loss", "final_score": _level}, 4, 1),
         ({"repetition": "illegal", "max_plies": 9}, 9, 0),
     ],
 )
@@ -98,6 +104,7 @@ def test_what_a_repetition_means(attributes, moves, outcome):
         ({"repetition": "ilegal"}, "Did you mean illegal"),
         ({"max_count": 3, "piece_kinds": {"A": "ant"}}, "not both"),
         ({"piece_kinds": {"ant": "A"}}, "capital letters"),
+        ({"repetition": "loss", "max_plies": 1_000}, "from 1 to 500"),
         ({"turned_squares": (1, 2, 3, 0)}, "in pairs"),
     ],
 )

@@ -99,6 +99,13 @@ def status_with_history(sizes: Words, board: Words) -> int:
 
 
 @compiled
+def margin_with_history(sizes: Words, board: Words) -> int:
+    """Call the author's `final_score`. A side that has lost by repeating a board loses by at least one."""
+    lead = _call_status(sizes[layout.FINAL_SCORE], (sizes, board))
+    return max(lead, 1) if board[sizes[layout.HISTORY_AT] + layout.HAS_REPEATED] else lead
+
+
+@compiled
 def features(sizes: Words, board: Words, bits: Words) -> None:
     """Write an input for each kind of piece on each cell, or for each count that a cell reaches, and then the rest."""
     cells, squares, kinds = cell_count(sizes), sizes[layout.SQUARES], sizes[layout.KINDS]

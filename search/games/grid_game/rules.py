@@ -67,7 +67,7 @@ class GridRules(Game):
             kernels.status_with_history if self.holds_history else own.status,
             kernels.expand,
             kernels.features,
-            *filter(None, [own.final_score]),
+            *([kernels.margin_with_history if self.holds_history else own.final_score] if own.final_score else []),
         )
 
     def _check_choices(self) -> None:
@@ -88,7 +88,8 @@ class GridRules(Game):
             self._side_at, self.state_words = self.state_words, self.state_words + 1
         if self.holds_history:
             self.can_repeat = False  # the kernels deal with repetitions, so the search never meets one
-            self.max_plies = DEFAULT_REMEMBERED_PLIES if self.max_plies == DEFAULT_PLIES else self.max_plies
+            if next(each for each in (self, *type(self).__mro__) if "max_plies" in vars(each)) is GridRules:
+                self.max_plies = DEFAULT_REMEMBERED_PLIES  # the author has set no limit
             check_range("max_plies", self.max_plies, 1, MAX_REMEMBERED_PLIES)
             self._history_at, self.state_words = self.state_words, self.state_words + layout.HASHES + self.max_plies + 1
         self.word_type = np.int64 if self.holds_history else np.int8
