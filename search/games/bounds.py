@@ -6,7 +6,7 @@ Compiled code cannot say where an index went wrong, and may crash instead. Pytho
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from search import bits, compiler, pointers, rules
@@ -15,10 +15,6 @@ from search.compiler import Kernel
 
 _SEARCH = Path(__file__).parents[1]
 _ALL_BITS, _SIGN_BIT = 2**WORD_BITS - 1, 2 ** (WORD_BITS - 1)
-
-
-class OutOfBoundsError(Exception):
-    """A kernel has used an index outside one of its arrays."""
 
 
 class Word(int):
@@ -71,7 +67,7 @@ class CheckedPointer:
         if place not in self.allowed:
             first, last = self.allowed.start - self.start, self.allowed.stop - 1 - self.start
             reach = f"runs from {first} to {last}" if self.allowed else "is empty"
-            raise OutOfBoundsError(f"the index {int(index)} is outside its array, which {reach}")
+            raise IndexError(f"the index {int(index)} is outside its array, which {reach}")
         return place
 
 
@@ -113,7 +109,7 @@ class Interpreter:
             return None
         try:
             self._translated(kernel, ())(*arguments)
-        except OutOfBoundsError as error:
+        except IndexError as error:
             frame = [each for each in traceback.extract_tb(error.__traceback__) if not _is_ours(each.filename)][-1]
             return f"{Path(frame.filename).name}, line {frame.lineno}: {error}"
         except Exception:  # Some valid kernels cannot run as Python, such as one that divides by zero.
@@ -129,7 +125,10 @@ class Interpreter:
         if id(value) not in self._made and hasattr(value, "py_func"):
             function, names = value.py_func, dict[str, Any]()
             code = function.__code__
-            self._made[id(value)] = FunctionType(code, names, None, function.__defaults__, function.__closure__)
+            cells = tuple(CellType() for _ in function.__closure__ or ())
+            self._made[id(value)] = FunctionType(code, names, None, function.__defaults__, cells)
+            for cell, original in zip(cells, function.__closure__ or (), strict=True):
+                cell.cell_contents = self._translated(original.cell_contents, code.co_names)
             used = (name for name in code.co_names if name in function.__globals__)
             names |= {name: self._translated(function.__globals__[name], code.co_names) for name in used}
         return self._made.get(id(value), value)

@@ -139,6 +139,14 @@ def test_an_index_off_the_board_names_its_line(example, tmp_path, old, new, faul
         selfplay.load_game(edited(example, tmp_path, old, new))
 
 
+@pytest.mark.parametrize(
+    "wrong", ["(1, 2)[board[0] + 2]", "neighbour(sizes, 0, 8)", "neighbour(sizes, 3, 0)", "parameter(sizes, -1)"]
+)
+def test_so_does_a_wrong_index_into_a_tuple_or_a_table(example, tmp_path, wrong):
+    (tmp_path / "crowded.py").write_text(CROWDED.format(count=1).replace("board[0] == EMPTY", wrong))
+    assert re.search("crowded.py, line 5: .*index", selfplay.find_faults(tmp_path / "crowded.py")[0])
+
+
 def test_a_game_of_bits_is_checked_too(root, example, tmp_path):
     broken = edited(root / "search/games/tictactoe.py", tmp_path, "bits[0] = ", "bits[1] = ")
     assert re.search(r"edited.py, line \d+: the index 1 is outside", selfplay.find_faults(broken)[0])

@@ -31,6 +31,7 @@ from search.games.grid_game.board import (
     side_to_move,
     zeros,
 )
+from search.games.grid_game.layout import MAX_SIDE
 from search.games.grid_game.notation import GridNotation
 from search.games.grid_game.shapes import LOOKS
 from search.position import State
@@ -38,6 +39,7 @@ from search.rules import MOVE
 
 __all__ = [
     "EMPTY",
+    "MAX_SIDE",
     "NOWHERE",
     "ONGOING",
     "OTHER",

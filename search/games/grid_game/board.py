@@ -138,8 +138,8 @@ def neighbour(sizes: Words, cell: int, direction: int) -> int:
         >>> Toy().start().moves()
         ['a1b1']
     """
-    row = window(sizes, sizes[layout.NEIGHBOURS_AT], layout.DIRECTIONS * cell_count(sizes))
-    return row[layout.DIRECTIONS * cell + direction]
+    table = window(sizes, sizes[layout.NEIGHBOURS_AT], layout.DIRECTIONS * cell_count(sizes))
+    return window(table, direction * cell_count(sizes), cell_count(sizes) * (0 <= direction < layout.DIRECTIONS))[cell]
 
 
 @compiled
@@ -229,7 +229,7 @@ def parameter(sizes: Words, index: int) -> int:
         >>> Toy().start().moves()
         ['c1']
     """
-    return sizes[sizes[layout.PARAMETERS_AT] + index]
+    return window(sizes, sizes[layout.PARAMETERS_AT], sizes[layout.PARAMETER_COUNT])[index]
 
 
 @numba.njit(inline="always")  # the array lies in the caller's stack frame, so Numba itself must inline this

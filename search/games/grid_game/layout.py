@@ -20,7 +20,8 @@ SIDE_AT, HISTORY_AT = range(15, 17)  # places in a state
 TURNED_AT, NEIGHBOURS_AT, EXTRA_LIMITS_AT, TERMS_AT, PARAMETERS_AT = range(
     17, 22
 )  # places of the tables that end `sizes`
-HEADER_WORDS = 22
+PARAMETER_COUNT = 22
+HEADER_WORDS = 23
 
 PLIES, HAS_REPEATED, HASHES = range(3)  # places in the history
 

@@ -145,6 +145,7 @@ class GridRules(Game):
             layout.STATUS: address_of(own.status, STATUS),
             layout.MOVES: address_of(own.moves, EXPAND),
             layout.FINAL_SCORE: 0 if own.final_score is None else address_of(own.final_score, STATUS),
+            layout.PARAMETER_COUNT: len(self.parameters),
             layout.SIDE_AT: self._side_at,
             layout.HISTORY_AT: self._history_at,
         }

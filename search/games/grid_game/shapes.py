@@ -68,16 +68,8 @@ class Shape:
         ]
 
     def neighbours(self) -> list[int]:
-        """Return `DIRECTIONS` entries for each cell in turn: its neighbour in each direction, or `NOWHERE`."""
-        steps, squares = (
-            _HEXAGON_STEPS if self.name == "hexagons" else _SQUARE_STEPS,
-            grid_squares(self.columns, self.rows),
-        )
-        numbers, unused = (
-            {square: number for number, square in enumerate(squares)},
-            [NOWHERE] * (DIRECTIONS - len(steps)),
-        )
-        rows = (
-            [numbers.get((row + down, column + right), NOWHERE) for down, right in steps] for row, column in squares
-        )
-        return [entry for row in rows for entry in (*row, *unused)]
+        """Return a row for each of the `DIRECTIONS`, which holds each cell's neighbour there, or `NOWHERE`."""
+        steps = _HEXAGON_STEPS if self.name == "hexagons" else _SQUARE_STEPS
+        numbers = {square: number for number, square in enumerate(grid_squares(self.columns, self.rows))}
+        found = [numbers.get((row + down, column + right), NOWHERE) for down, right in steps for row, column in numbers]
+        return found + [NOWHERE] * (DIRECTIONS * len(numbers) - len(found))
