@@ -109,7 +109,7 @@ def stored_game(name: str, header: Mapping[str, Any], holder: object) -> "Game":
     is_same = any(header.get(key) == digest for key, digest in game.digests.items())
     if (is_from_file or game.digests) and not (is_same or game.accepts_edited):
         raise SelfplayError(
-            f"{holder} was made with another version of the file that defines {name}: name that one, which a run keeps "
-            "as game.py in its folder, or add --accept-edited to use this one"
+            f"{holder} was made with another version of the file that defines {name}: name that one (look for "
+            "game*.py in the run's folder), or add --accept-edited to use this one"
         )
     return game

@@ -176,6 +176,8 @@ def run_training(
             state = trainer.first_state()
             _check_first_state(state, chosen, tools)
             folder = held.enter_context(RunFolder.claim(path, chosen))
+        else:
+            folder.copy_game_file(chosen)
 
         # A limit on time or games replaces the default number of generations, but not a number that the user gave.
         last = chosen.generations if (minutes, games) == (None, None) or "generations" in request.given else math.inf

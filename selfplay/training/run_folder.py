@@ -112,10 +112,14 @@ class RunFolder:
                 )
 
     def copy_game_file(self, settings: RunSettings) -> None:
-        """Keep a copy of the file that defines a user's game. It is run only if the user names it."""
-        source = game_named(settings.game).source
-        if source is not None and not (self.path / GAME_COPY).exists():
-            write_atomically(self.path / GAME_COPY, source.text.encode())
+        """Keep a copy of the file that defines a user's game, beside those of any earlier versions."""
+        if (source := game_named(settings.game).source) is None:
+            return
+        copy, content = self.path / GAME_COPY, source.text.encode()
+        if copy.exists() and copy.read_bytes() != content:
+            copy = copy.with_stem(f"{copy.stem}-{source.digest[:8]}")
+        if not copy.exists():
+            write_atomically(copy, content)
 
     def generation(self, number: int) -> Path:
         """Return the path of this generation's checkpoint, whether or not it exists."""

@@ -82,6 +82,8 @@ def test_comments_may_be_edited_and_other_edits_need_a_flag(command, example, tm
     edited(example, tmp_path, "(-1, 0, 1)", "(1, 0, -1)")
     assert "--accept-edited" in command(*match, "edited.py")[2]
     assert command(*match, "edited.py", "--accept-edited")[0] == 0
+    assert command("train", "edited.py", "--out", "run", "--resume", "--accept-edited")[0] == 0
+    assert [copy.read_text() for copy in tmp_path.glob("run/game-*.py")] == [commented.read_text()]
 
 
 def test_a_users_game_wins_over_a_built_in_one_and_keeps_its_own_checkpoints(example, root, tmp_path, quick_pictures):
