@@ -127,6 +127,8 @@ class GtpServer:
         move = self._choose(colour)
         if self._positions[-1].outcome is None:
             self._play(colour, move)
+        else:  # `undo` must take back this answer too
+            self._positions.append(self._positions[-1])
         return move
 
     def _undo(self) -> None:

@@ -29,6 +29,7 @@ class GtpClient(Client):
     def __init__(self, process: Process) -> None:
         super().__init__(process)
         self._known: Position | None = None  # the position on the engine's board
+        self._knows_history = True
 
     def greet(self, seconds: float, options: Mapping[str, str]) -> None:
         self._send("protocol_version", seconds)
@@ -52,6 +53,8 @@ class GtpClient(Client):
         move = self._send(f"genmove {colour}", seconds).lower()
         if move == "resign":
             raise ForfeitError("the engine resigned")
+        if move not in position.moves() and not self._knows_history and f"!{move}" in str(position).split():
+            raise SelfplayError(f"the engine could not be told that {move} would repeat a board, in {position}")
         if move not in position.moves():
             raise IllegalMoveError(f"{quoted(move)} is illegal in {position}")
         self._known = position.play(move)
@@ -68,7 +71,9 @@ class GtpClient(Client):
             self._send(f"time_settings {math.ceil(limits.tc.left)} 0 0", seconds, may_fail=True)
         elif limits.ms and limits.ms >= 1000:  # GTP counts whole seconds
             self._send(f"time_settings 0 {int(limits.ms / 1000)} 1", seconds, may_fail=True)
-        if (plays := _plays_between(game.start(), position)) is not None:
+        plays = _plays_between(game.start(), position)
+        self._knows_history = plays is not None
+        if plays is not None:
             return plays
         if gtp.has_implied_passes(game):
             raise SelfplayError(f"a GTP engine must be sent the moves that lead to {position}, and they were not found")

@@ -36,6 +36,8 @@ def test_a_session_of_go():
         "genmove b": "= pass",
         "final_score": "= B+8.5",
         "genmove w": "= pass",
+        "undo # the pass after the end": "=",
+        "reg_genmove w": "= pass",
         "play purple a2": "? syntax error: 'purple' is not a colour",
         "quit": "=",
     }
