@@ -29,6 +29,7 @@ _COLOURS = "BW"
 _TAGS = {"PB": "Black", "PW": "White", "EV": "Event", "PC": "Site", "DT": "Date", "RO": "Round"}
 _MARKS = {"?": ("BM", "1"), "??": ("BM", "2"), "!": ("TE", "1"), "!!": ("TE", "2"), "?!": ("DO", ""), "!?": ("IT", "")}
 _SETUP = {"AB": 1, "AW": -1, "AE": 0}  # the value that each property gives a cell
+_POSITION = "POSITION"  # our own property, for a start with passes or a ko, which SGF cannot set up
 
 Node = dict[str, list[str]]
 
@@ -84,7 +85,7 @@ def _fill(written: WrittenGame, nodes: list[Node], wanted: Game | None) -> None:
         for comment in node.get("C", ()):
             written.add_comment(comment)
     is_handicap = first_side is None and root.get("HA", "0") not in ("", "0", "1")  # White then moves first
-    if any(cells) or first_side:
+    if (any(cells) or first_side) and _POSITION not in root:
         written.setup = str(game.position_of(cells, first_side or int(is_handicap)))
 
 
@@ -149,7 +150,9 @@ def sgf_text(record: Record) -> str:
     start, game = record.start, record.start.game
     names = {tag: name for name, tag in _TAGS.items()}
     own = {re.sub("[^A-Z]", "", tag.upper())[:64]: text for tag, text in record.tags.items() if tag not in names}
-    root = {name: [text] for name, text in own.items() if len(name) > 2 and name not in ("RESULT", "VARIANT")}
+    root = {
+        name: [text] for name, text in own.items() if len(name) > 2 and name not in ("RESULT", "VARIANT", _POSITION)
+    }
     root |= {names[tag]: [text] for tag, text in record.tags.items() if tag in names}
     root |= {"FF": ["4"], "CA": ["UTF-8"], "GM": [_GAME_NUMBERS[_family(game)]], "SZ": [str(game.rows)]}
     if _family(game) == "go":
@@ -160,6 +163,8 @@ def sgf_text(record: Record) -> str:
     for name, value in _SETUP.items():
         if value and (points := [_point(game, cell) for cell, held in cells if held == value]):
             root[name] = points
+    if str(start) != str(game.position_of([held for _, held in cells], start.side)):
+        root[_POSITION] = [str(start)]
     nodes = [root | ({"PL": ["W"]} if start.side else {})]
     for ply, move in enumerate(record.moves, start=1):
         mark = [_MARKS[record.marks[ply]]] if record.marks.get(ply) in _MARKS else []

@@ -18,7 +18,14 @@ def random_game(name, start=None):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"), [("go-9", None), ("go-3-k0", "X../.X./..O O"), ("hex-11", None), ("hex-3", "X../.../... O")]
+    ("name", "start"),
+    [
+        ("go-9", None),
+        ("go-3-k0", "X../.X./..O O"),
+        ("go-4", "..../.XO./X.XO/.XO. O 1 !b2"),
+        ("hex-11", None),
+        ("hex-3", "X../.../... O"),
+    ],
 )
 def test_games_are_read_back(tmp_path, name, start):
     record = random_game(name, start)
