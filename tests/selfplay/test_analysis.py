@@ -1,7 +1,6 @@
 import json
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 import selfplay
@@ -66,7 +65,8 @@ def test_positions_draw_themselves(game, random_positions):
     groups = ElementTree.fromstring(position._repr_svg_()).findall("{*}g")
     pieces = [group for group in groups if "piece" in group.get("class")]
     if game.is_partisan:
-        features = game.features(np.array([position.state])).reshape(2, -1)
+        cells = len(game.diagram(position.state, position.side).cells)  # any further squares stand for other state
+        features = position.features()[:, :cells].reshape(2, -1)
         assert sum(f"side{position.side}" in piece.get("class") for piece in pieces) == features[0].sum()
         assert len(pieces) == features.sum()
     else:

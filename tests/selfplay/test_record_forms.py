@@ -201,7 +201,8 @@ def test_random_games_are_read_from_bare_lines(game):
             moves.append(rng.choice(position.moves()))
             position = position.play(moves[-1])
         lines.append(moves)
-    written = [" ".join(m for m in game.record_moves(game.start(), moves) if m != "pass") for moves in lines]
+    left_out = "pass" if game.name.startswith("othello") else None  # a pass in Go is a choice
+    written = [" ".join(m for m in game.record_moves(game.start(), moves) if m != left_out) for moves in lines]
     for form in ("{}\n", "{} *\n", "Game 7: {}\n"):
         assert read("".join(map(form.format, written)), game)[:2] == ([" ".join(moves) for moves in lines], [])
 
