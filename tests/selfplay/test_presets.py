@@ -25,7 +25,7 @@ def test_flags_override_a_config_file_which_overrides_the_preset(tmp_path):
         preset="champion", config=tmp_path / "mine.toml", out=tmp_path / "run", depth=1, generations=0, **SMALL
     )
     used = tomllib.loads((run.folder / "settings.toml").read_text())
-    assert (used["method"], used["anneal"], used["noise"], used["depth"]) == ("td", 560, 0.5, 1)
+    assert (used["method"], used["anneal"], used["noise"], used["depth"]) == ("td", 450, 0.5, 1)
 
 
 @pytest.mark.parametrize("again", [{}, {"preset": "champion", **SMALL}], ids=["alone", "with the preset"])
