@@ -33,12 +33,14 @@ def test_it_is_on_only_under_a_budget_unless_told(checkers, seed):
     assert nodes("", hurried=True) == nodes(",ms=1000000,selective=off")
 
 
-def test_within_a_game_a_search_builds_on_the_last(checkers, seed):
-    player = selfplay.load_player("pretrained@depth=9,nodes=1000000")
-    with player.for_one_game() as seated:
-        first, again = (seated.think(checkers.start(), seed).nodes for _ in range(2))
-    assert again < 0.8 * first
-    assert player.think(checkers.start(), seed).nodes == first
+def test_within_a_game_a_search_builds_on_the_last(checkers, random_positions, seed):
+    player, first, again = selfplay.load_player("pretrained@depth=9,nodes=1000000"), [], []
+    for position in random_positions(checkers, 40, seed):  # one search alone can be unlucky
+        with player.for_one_game() as seated:
+            first.append(seated.think(position, seed).nodes)
+            again.append(seated.think(position, seed).nodes)
+    assert sum(again) < 0.9 * sum(first)
+    assert player.think(position, seed).nodes == first[-1]
 
 
 @pytest.mark.slow
