@@ -97,7 +97,7 @@ def test_an_evaluator_and_a_vector_are_copies(model):
 
 def test_the_search_serves_every_model(model, random_positions):
     evaluator = model.randomise(np.random.default_rng(0)).evaluator()
-    count, depth = (3, 2) if model.game.name == "chess" else (10, 3)  # plain Python is slow at chess
+    count, depth = (3, 2) if len(model.game.start().moves()) >= 20 else (10, 3)  # plain Python is slow at wide games
     for position in random_positions(model.game, count):
         assert Searcher(evaluator, Limits(depth)).think(position).score == alphabeta(position, depth, evaluator)
 
