@@ -50,6 +50,11 @@ def is_built_in(name: str) -> bool:
     return name.strip().lower().partition("-")[0] in FAMILIES
 
 
+def family_of(game: "Game") -> str | None:
+    """Return a built-in game's name without its size, such as "go". A user's game has no family, whatever its name."""
+    return game.name.partition("-")[0] if game.is_built_in else None
+
+
 @functools.cache
 def built_in_game(name: str) -> "Game":
     """Return the built-in game with this name, building it on first use."""

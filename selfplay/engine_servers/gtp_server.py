@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from search.errors import IllegalMoveError, SelfplayError, quoted
 from search.game import Game
-from search.games.registry import built_in_game
+from search.games.registry import built_in_game, family_of
 from search.position import Position
 from selfplay.engine_servers.server import limits_of, read_number
 from selfplay.installation.release import release
@@ -117,7 +117,7 @@ class GtpServer:
     def _choose(self, colour: str) -> str:
         position = self._turn_of(colour)
         if self._positions[-1].outcome is not None:
-            return "resign" if self._game.name.startswith("hex") else gtp.PASS
+            return "resign" if family_of(self._game) == "hex" else gtp.PASS
         if position.side != _side(colour):
             raise SelfplayError(f"it is not {colour}'s turn")
         limits = limits_of(self._clocks[position.side])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from search.games.registry import family_of
 from search.games.suggestions import LEARN_WHOLE
 
 if TYPE_CHECKING:
@@ -13,8 +14,8 @@ Defaults = Mapping[str, Any]
 
 def defaults_for(game: "Game") -> Defaults:
     """Return the settings that suit a game. A user's game states its own, as `training_defaults`."""
-    family = game.name.partition("-")[0]
-    if not game.is_built_in or family not in _BY_FAMILY:
+    family = family_of(game)
+    if family is None or family not in _BY_FAMILY:
         return game.training_defaults
     return {"scheme": "lamarckian", **_BY_FAMILY[family](game)}  # most were tuned under that scheme
 

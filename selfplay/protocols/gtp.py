@@ -1,6 +1,7 @@
 """The Go Text Protocol (GTP) also serves Hex and Othello. Its client and its server share these parts."""
 
 from search.game import Game
+from search.games.registry import family_of
 from search.position import Position
 
 COLOURS = ("black", "white")
@@ -14,7 +15,7 @@ def board_size(game: Game) -> int:
 
 def has_implied_passes(game: Game) -> bool:
     """Say whether a side passes only when it has no move. Programs for such a game leave its passes out."""
-    return game.name.startswith("othello")
+    return family_of(game) == "othello"
 
 
 def stones(position: Position) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from search.errors import SelfplayError
 from search.game import Game
+from search.games.registry import family_of
 from selfplay.protocols.client import Client
 from selfplay.protocols.gtp_client import GtpClient
 from selfplay.protocols.hub_client import HubClient
@@ -13,7 +14,7 @@ CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": G
 
 def protocol_of(game: Game) -> str:
     """Return the name of the game's engine protocol, or raise `SelfplayError` if it has none."""
-    if not game.is_built_in or (family := game.name.partition("-")[0]) not in PROTOCOLS:
+    if (family := family_of(game)) is None or family not in PROTOCOLS:
         known = ", ".join(f"{protocol} for {name}" for name, protocol in PROTOCOLS.items())
         raise SelfplayError(f"there is no engine protocol for {game.name}; there is {known}")
     return PROTOCOLS[family]

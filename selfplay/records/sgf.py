@@ -12,7 +12,7 @@ from sgfmill import sgf_grammar
 
 from search.errors import NotationError, SelfplayError, quoted
 from search.game import Game
-from search.games.registry import built_in_game
+from search.games.registry import built_in_game, family_of
 from selfplay.records.record import RESULT_TEXTS, Record, result_in
 from selfplay.records.written import WrittenGame
 
@@ -131,7 +131,7 @@ def _read_move(game: "GridGame", text: str) -> str:
 def _cell_at(game: "GridGame", text: str) -> int:
     """Return the number of a cell, given its column and row as two letters, or, in Hex, by its usual name."""
     point, letters = text.lower(), string.ascii_lowercase[: game.rows]
-    if _family(game) == "hex" and point in game.cell_names:
+    if family_of(game) == "hex" and point in game.cell_names:
         return game.cell_names.index(point)
     if len(point) != 2 or not set(point) <= set(letters):
         raise NotationError(f"{quoted(text)} is not a point of {game.name}")
@@ -154,8 +154,8 @@ def sgf_text(record: Record) -> str:
         name: [text] for name, text in own.items() if len(name) > 2 and name not in ("RESULT", "VARIANT", _POSITION)
     }
     root |= {names[tag]: [text] for tag, text in record.tags.items() if tag in names}
-    root |= {"FF": ["4"], "CA": ["UTF-8"], "GM": [_GAME_NUMBERS[_family(game)]], "SZ": [str(game.rows)]}
-    if _family(game) == "go":
+    root |= {"FF": ["4"], "CA": ["UTF-8"], "GM": [_GAME_NUMBERS[str(family_of(game))]], "SZ": [str(game.rows)]}
+    if family_of(game) == "go":
         root |= {"KM": [f"{game.komi:g}"], "RU": ["Chinese"]}
     if record.result is not None:
         root["RE"] = [_write_result(record)]
@@ -192,7 +192,7 @@ def _write_result(record: Record) -> str:
 
 def _point(game: "GridGame", move: str) -> str:
     """Write a move as SGF does: in Hex by its usual name, and in Go as two letters, or nothing for a pass."""
-    if _family(game) == "hex" or move == "pass":
+    if family_of(game) == "hex" or move == "pass":
         return move.replace("pass", "")
     if move not in game.cell_names:
         raise NotationError(f"{quoted(move)} is not a move of {game.name}")
@@ -200,10 +200,6 @@ def _point(game: "GridGame", move: str) -> str:
     return string.ascii_lowercase[column] + string.ascii_lowercase[row]
 
 
-def _family(game: Game) -> str:
-    return game.name.partition("-")[0]
-
-
 def is_sgf_game(game: Game) -> bool:
     """Say whether a game's records are written in SGF."""
-    return game.record_suffix == SUFFIX and game.is_built_in
+    return family_of(game) in _GAME_NUMBERS
