@@ -228,8 +228,11 @@ class GameRules(ABC):
     def statuses(self, states: np.ndarray) -> np.ndarray:
         """Return the status of each state, as listed in `search.rules`. The states may also be of `word_type`."""
         found = np.empty(len(states), np.int64)
+        if states.dtype == np.int64:
+            walks.statuses(self.rules, states, found)
+            return found
         for rows in (slice(first, first + _CHUNK) for first in range(0, len(states), _CHUNK)):
-            walks.statuses(self.rules, states[rows].astype(np.int64, copy=False), found[rows])
+            walks.statuses(self.rules, states[rows].astype(np.int64), found[rows])
         return found
 
     def keys(self, states: np.ndarray) -> np.ndarray:
