@@ -156,7 +156,9 @@ class GridGame(GridNotation):
 @functools.lru_cache(16)
 def _gestures_in(game: GridGame, state: State, side: int) -> dict[str, list[Gesture]]:
     """Return the clicks for each of a position's moves. Longer ones go first, since no gesture may begin another."""
-    clicks = {game.spell(move, side): game.cells_named(move, side) for move in game.children(state)[:, MOVE].tolist()}
+    clicks = {
+        game.spell(move, side): game.origin_and_target(move, side) for move in game.children(state)[:, MOVE].tolist()
+    }
     found, taken = dict[str, list[Gesture]](), {tuple[str, ...]()}
     for move in sorted(clicks, key=lambda move: -len(clicks[move])):
         if clicks[move] not in taken:

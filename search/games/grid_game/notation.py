@@ -45,7 +45,7 @@ class GridNotation(GridRules):
     def _flipped(self, cells: Sequence[int], side: int) -> list[int]:
         return [-cell if side and not self.max_count else cell for cell in self._as_seen_by(side, cells)]
 
-    @property
+    @cached_property
     def _marks(self) -> dict[int, str]:
         """This maps each value that a cell can have to its text."""
         if self.max_count:
@@ -122,9 +122,9 @@ class GridNotation(GridRules):
 
     def write_move(self, move: int, side: int) -> str:
         kind = move // layout.MOVE_BASE**2
-        return "".join(self.cells_named(move, side)) + ["", *self.piece_kinds][kind].lower() or _PASS
+        return "".join(self.origin_and_target(move, side)) + ["", *self.piece_kinds][kind].lower() or _PASS
 
-    def cells_named(self, move: int, side: int) -> tuple[str, ...]:
+    def origin_and_target(self, move: int, side: int) -> tuple[str, ...]:
         """Return the names of a move's origin and target, as far as it has them."""
         names = self._as_seen_by(side, self.cell_names)
         return tuple(names[place - 1] for place in divmod(move % layout.MOVE_BASE**2, layout.MOVE_BASE) if place)
