@@ -78,7 +78,7 @@ class Position:
 
     @property
     def _is_drawn_by_rule(self) -> bool:
-        return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.max_idle_plies
+        return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.idle_limit(self.state)
 
     def moves(self) -> list[str]:
         """List the legal moves.

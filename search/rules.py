@@ -11,6 +11,8 @@ have equal words. `sizes` holds the game's own parameters, such as a board's wid
                                       for a loss. Without it, every win is worth one point
     margin(sizes, state)              optional: returns by how much the side to move has won a finished game, such as
                                       its lead in discs. Only the solver uses it
+    idle_limit(sizes, state)          optional: returns the number of reversible plies in a row that draws in this
+                                      position, which is at most the game's `max_idle_plies`
 
 Four more optional kernels make the search faster in a game with many moves, such as chess:
 
@@ -61,7 +63,7 @@ REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
 MAX_PAYOFF = 100
 
-STATUS = PAYOFF = MARGIN = INT(WORDS, WORDS)
+STATUS = PAYOFF = MARGIN = IDLE_LIMIT = INT(WORDS, WORDS)
 EXPAND = NULL_MOVE = INT(WORDS, WORDS, WORDS)
 GENERATE = INT(WORDS, WORDS, WORDS, INT)
 MAKE_MOVE = types.void(WORDS, WORDS, INT, WORDS)
@@ -71,7 +73,7 @@ FEATURES = types.void(WORDS, WORDS, WORDS)
 # This struct describes a game to compiled code. `GameRules.rules` fills it in.
 RULES = word_struct(
     *("sizes", "status", "expand", "features", "payoff", "margin"),  # addresses
-    *("generate", "make_move", "null_move", "loses_exchange"),  # addresses, or 0 for a kernel that the game lacks
+    *("generate", "make_move", "null_move", "loses_exchange", "idle_limit"),  # addresses, or 0 if the game lacks one
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     "moves_outlast_game",
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
@@ -182,6 +184,12 @@ def payoff_of(rules: Struct, state: Words, status: int) -> int:
 def margin_of(rules: Struct, state: Words) -> int:
     """Return the margin of victory of a finished game, for the side to move."""
     return _call_status(rules.margin, (words_at(rules.sizes), state))
+
+
+@compiled
+def idle_limit_of(rules: Struct, state: Words) -> int:
+    """Return the number of reversible plies in a row that draws in this position."""
+    return _call_status(rules.idle_limit, (words_at(rules.sizes), state)) if rules.idle_limit else rules.max_idle_plies
 
 
 @compiled

@@ -12,7 +12,7 @@ from search.engine.table import add_plies, entry_for
 from search.evaluator import OPPONENT, WIN, evaluate
 from search.game_parts.endgames import NOT_KNOWN, probe
 from search.pointers import Struct, Words, read_shared, words_at
-from search.rules import FLAGS, FORCED, IRREVERSIBLE, REPETITIONS_TO_DRAW, is_over, key_of, payoff_of
+from search.rules import FLAGS, FORCED, IRREVERSIBLE, REPETITIONS_TO_DRAW, idle_limit_of, is_over, key_of, payoff_of
 
 NODES_BETWEEN_CHECKS = 256
 
@@ -64,7 +64,7 @@ def _is_drawn_by_rule(search: Struct, state: Words, ply: int, reversible: int) -
     before the root may have been mistakes, so a position from there must occur as often as the rules say.
     """
     rules = search.rules
-    if reversible >= rules.max_idle_plies:
+    if reversible >= idle_limit_of(rules, state):
         return True
     if reversible <= 1:
         return False

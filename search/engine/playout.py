@@ -15,6 +15,7 @@ from search.rules import (
     REPETITIONS_TO_DRAW,
     STATE,
     copy_words,
+    idle_limit_of,
     is_over,
     key_of,
     mover_after,
@@ -88,7 +89,7 @@ def ending(search: Struct, state: Words, reversible: int) -> tuple[bool, int]:
     if is_over(status):
         return True, payoff_of(rules, state, status)
     occurrences = repetitions(search, key_of(rules, state), reversible, reversible) + 1
-    return reversible >= rules.max_idle_plies or occurrences >= REPETITIONS_TO_DRAW, DRAWN
+    return reversible >= idle_limit_of(rules, state) or occurrences >= REPETITIONS_TO_DRAW, DRAWN
 
 
 @compiled

@@ -19,6 +19,7 @@ from search.rules import (
     FEATURES,
     FLAGS,
     GENERATE,
+    IDLE_LIMIT,
     LOSES_EXCHANGE,
     MAKE_MOVE,
     MARGIN,
@@ -64,6 +65,7 @@ class Kernels:
     make_move: Kernel = None
     null_move: Kernel = None
     loses_exchange: Kernel = None
+    idle_limit: Kernel = None
 
 
 class GameRules(ABC):
@@ -178,6 +180,7 @@ class GameRules(ABC):
             make_move=_address_if_given(self.kernels.make_move, MAKE_MOVE),
             null_move=_address_if_given(self.kernels.null_move, NULL_MOVE),
             loses_exchange=_address_if_given(self.kernels.loses_exchange, LOSES_EXCHANGE),
+            idle_limit=_address_if_given(self.kernels.idle_limit, IDLE_LIMIT),
             state_words=self.state_words,
             feature_count=self.feature_count,
             feature_words=self.feature_words,
@@ -244,6 +247,12 @@ class GameRules(ABC):
     def payoff(self, state: State) -> int:
         """Return the points that a finished game pays the side to move."""
         return int(walks.payoff(self.rules, np.array(state, np.int64)))
+
+    def idle_limit(self, state: State) -> int:
+        """Return the number of reversible plies in a row that draws in this state."""
+        if self.kernels.idle_limit is None:
+            return self.max_idle_plies
+        return int(walks.idle_limit(self.rules, np.array(state, np.int64)))
 
     def sides_along(self, state: State, side: int, moves: Sequence[int]) -> list[int]:
         """Return the side that makes each of these moves from this state, and then the side to move after the last."""

@@ -15,6 +15,7 @@ from search.rules import (
     copy_words,
     expand,
     generate,
+    idle_limit_of,
     is_over,
     key_of,
     margin_of,
@@ -60,6 +61,12 @@ def staged_successors(rules: np.ndarray, state: np.ndarray, stage: int, children
 def payoff(rules: np.ndarray, state: np.ndarray) -> int:
     """Return what a finished game pays the side to move."""
     return payoff_of(rules[0], pointer(state), status_of(rules[0], pointer(state)))
+
+
+@entry_point
+def idle_limit(rules: np.ndarray, state: np.ndarray) -> int:
+    """Return the number of reversible plies in a row that draws in this state."""
+    return idle_limit_of(rules[0], pointer(state))
 
 
 @entry_point

@@ -73,5 +73,5 @@ def write_ending(position: Position) -> str:
         return f"{game.sides[position.side if position.outcome > 0 else 1 - position.side]} wins{margin}."
     if position.played_on().outcome is not None:
         return "A draw."
-    is_move_limit = len(position.history) >= game.max_idle_plies
-    return f"A draw: {game.max_idle_plies} plies without progress." if is_move_limit else "A draw by repetition."
+    limit = game.idle_limit(position.state)
+    return f"A draw: {limit} plies without progress." if len(position.history) >= limit else "A draw by repetition."
