@@ -45,6 +45,7 @@ class Diagram:
     column_names: Sequence[str] = ()
     bottom_side: int | None = None  # the side shown at the bottom; None if the board is never rotated
     has_goal_edges: bool = False  # whether the top and bottom edges have side 0's colour, and the others side 1's
+    is_white_first: bool = False  # whether side 0 has the light pieces, on a board where it usually has the dark
 
     def seen_by(self, side: int | None) -> "Diagram":
         """Return the diagram with `side` at the bottom. It is unchanged if that is None or the board never rotates."""

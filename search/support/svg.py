@@ -49,7 +49,11 @@ _CROWN = "M-19 12 L-23 -11 L-10 -1 L0 -17 L10 -1 L23 -11 L19 12 Z"
 
 def piece_colours(diagram: Diagram) -> list[str]:
     """Return the colour of each side's pieces."""
-    return [face for face, _ in _COLOURS[diagram.look].pieces]
+    return [face for face, _ in _faces_and_edges(diagram)]
+
+
+def _faces_and_edges(diagram: Diagram) -> tuple[tuple[str, str], ...]:
+    return _COLOURS[diagram.look].pieces[:: -1 if diagram.is_white_first else 1]
 
 
 def is_light(cell: Cell, look: str) -> bool:
@@ -59,7 +63,7 @@ def is_light(cell: Cell, look: str) -> bool:
 
 def draw_svg(diagram: Diagram) -> str:
     """Return the diagram as the text of an `<svg>` element."""
-    look, colours = diagram.look, _COLOURS[diagram.look]
+    look, colours, pieces = diagram.look, _COLOURS[diagram.look], _faces_and_edges(diagram)
     rim = _HEXAGON_RIM if look == "hexagons" else _NAMED_RIM if diagram.row_names or diagram.column_names else _RIM
     width, height = (each + CELL // 2 for each in _centre(look, diagram.rows - 1, diagram.columns - 1))
     whole = (-rim, -rim, width + 2 * rim, height + 2 * rim)
@@ -78,7 +82,7 @@ def draw_svg(diagram: Diagram) -> str:
             for x, y, right, down, name in names
         ),
         *(_cell(cell, diagram) for cell in diagram.cells),
-        *(_piece(cell, look, *colours.pieces[cell.owner]) for cell in diagram.cells if cell.owner is not None),
+        *(_piece(cell, look, *pieces[cell.owner]) for cell in diagram.cells if cell.owner is not None),
         "</svg>",
     ]
     return "".join(parts)
