@@ -18,8 +18,9 @@ from search.compiler import compiled, entry_point
 from search.evaluator import Evaluator
 from search.game import Game
 from search.games.checkers import Checkers, board, samuel
-from search.games.checkers.board import KINGS, OTHER, OWN, turned
+from search.games.checkers.board import turned
 from search.games.checkers.samuel import CENT, DENY, HALVES, MOB, MOBIL, MOVE, count_terms, is_level_ending, material_of
+from search.games.draughts.board import KINGS, OTHER, OWN
 from search.pointers import Reals, Struct, Words, advance, pointer, scratch
 from search.rules import key_of
 
@@ -39,7 +40,7 @@ _TERM_COUNT, _CASE_COUNT = len(TERMS), len(_CASES)
 CHECK, VALUE = range(2)
 _SLOT_SIZE, _CHECK_SHIFT = 2, 40
 _SLOTS = 0  # the index of the compiled evaluator's only dimension, which is the number of slots
-_SQUARE_BITS = 1 << np.array([board.bit_of(square) for square in range(1, board.SQUARES + 1)])
+_SQUARE_BITS = np.array([board.mask(square) for square in range(1, board.SQUARES + 1)])
 
 
 class Polynomial(Model):

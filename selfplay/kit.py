@@ -2,7 +2,7 @@
 
 A game is a subclass of `GridGame` with two `@compiled` functions, `status` and `moves`. Both see the board from the
 point of view of the side to move, so the rules are written once for both sides. `board[cell]` counts the cells from 0,
-row by row from the top left.
+row by row from the top left. A variant of draughts needs no functions: it is a subclass of `Draughts`.
 
 Attributes:
     EMPTY: The value of `board[cell]` where there is no piece.
@@ -45,6 +45,7 @@ Example:
 """
 
 from search.compiler import compiled
+from search.games.draughts import Draughts
 from search.games.grid_game import (
     EMPTY,
     NOWHERE,
@@ -75,6 +76,7 @@ __all__ = [
     "OTHER",
     "OWN",
     "WON",
+    "Draughts",
     "GridGame",
     "Words",
     "add_move",

@@ -11,11 +11,13 @@ import hypothesis
 import pytest
 
 from search.games import GAMES, load_game
+from search.games.registry import VARIANTS
 from selfplay.__main__ import main
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SELFPLAY_DATA", ROOT.parent / "shared" / "data"))
-WIDE_GAMES = ("chess", "hex-7", "go-5-k24.5")  # they have many moves in a position
+WIDE_GAMES = ("chess", "draughts-international", "hex-7", "go-5-k24.5")  # they have many moves in a position
+ALIKE = {"go-9", *VARIANTS} - set(WIDE_GAMES)  # they share their kernels with a game that is tested
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -69,10 +71,10 @@ def tictactoe():
 
 @pytest.fixture(
     scope="session",
-    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in WIDE_GAMES)) for name in GAMES if name != "go-9"],
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in WIDE_GAMES)) for name in GAMES if name not in ALIKE],
 )
 def game(request):
-    """Every registered game in turn, with Go in only its smaller size."""
+    """Every registered game in turn, except those that are `ALIKE`."""
     return load_game(request.param)
 
 
@@ -124,11 +126,12 @@ def random_positions():
 
 @pytest.fixture(scope="session")
 def random_fen():
-    """Checkers set-ups that are rich in kings."""
+    """Draughts set-ups that are rich in kings."""
 
-    def make(rng, most=12):
-        squares, sides = rng.sample(range(1, 33), 32), []
-        for crowning in (range(1, 5), range(29, 33)):
+    def make(rng, most=12, size=8):
+        count, row = size * size // 2, size // 2
+        squares, sides = rng.sample(range(1, count + 1), count), []
+        for crowning in (range(1, row + 1), range(count - row + 1, count + 1)):
             taken = [squares.pop() for _ in range(rng.randint(1, most))]
             sides.append(",".join(f"K{s}" if s in crowning or rng.random() < 0.5 else str(s) for s in taken))
         return f"{rng.choice('BW')}:W{sides[0]}:B{sides[1]}"

@@ -23,9 +23,19 @@ FAMILIES = {
     "hex": "search.games.hex:Hex",
     "go": "search.games.go:Go",
 }
+# These games have names of their own, and no sizes.
+VARIANTS = {
+    "draughts-international": "search.games.draughts.variants:International",
+    "draughts-russian": "search.games.draughts.variants:Russian",
+    "draughts-brazilian": "search.games.draughts.variants:Brazilian",
+    "draughts-pool": "search.games.draughts.variants:Pool",
+    "draughts-italian": "search.games.draughts.variants:Italian",
+    "checkers-giveaway": "search.games.draughts.variants:Giveaway",
+}
 # These are the names shown to users: every family, with a few example sizes.
 GAMES = (
     "checkers",
+    *VARIANTS,
     "tictactoe",
     "grundy-7",
     "connect4",
@@ -46,18 +56,21 @@ _NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?(?:-k(-?[0-9]{
 
 
 def is_built_in(name: str) -> bool:
-    """Return whether the name belongs to a built-in family, ignoring any size suffix."""
-    return name.strip().lower().partition("-")[0] in FAMILIES
+    """Return whether the name is that of a built-in game, ignoring any size suffix."""
+    plain = name.strip().lower()
+    return plain in VARIANTS or plain.partition("-")[0] in FAMILIES
 
 
 def family_of(game: "Game") -> str | None:
-    """Return a built-in game's name without its size, such as "go". A user's game has no family, whatever its name."""
+    """Return a built-in game's name up to the first dash, such as "go". A user's game has no family."""
     return game.name.partition("-")[0] if game.is_built_in else None
 
 
 @functools.cache
 def built_in_game(name: str) -> "Game":
     """Return the built-in game with this name, building it on first use."""
+    if name in VARIANTS:
+        return pkgutil.resolve_name(VARIANTS[name])()
     if not (parts := _NAME.fullmatch(name)) or not is_built_in(name):
         raise unknown("game", name, (*GAMES, "a Python file"))
     family = pkgutil.resolve_name(FAMILIES[parts[1]])

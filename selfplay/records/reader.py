@@ -12,6 +12,7 @@ from typing import TextIO, cast
 from search.errors import NotationError, SelfplayError, quoted
 from search.game import Game
 from search.games import DEFAULT_GAME, GAMES_BY_SUFFIX, game_named, is_game, load_game
+from search.games.draughts import records as draughts_records
 from search.position import Position, State
 from search.support.files import failing_to, user_path
 from search.support.standard_error import warn
@@ -97,7 +98,11 @@ def read_records(
 def game_in(path: str | os.PathLike[str]) -> Game | None:
     """Return the game that the file's first record identifies, or else the one that its suffix implies, or None."""
     with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
-        return _game_of_record(next(games_in_any_format(text, os.fspath(path)), WrittenGame())) or _game_of_suffix(path)
+        first = next(games_in_any_format(text, os.fspath(path)), WrittenGame())
+    try:
+        return _game_of_record(first) or _game_of_suffix(path) or _draughts_in(first)
+    except NotationError:  # Its rules are not played here, which reading the file will report.
+        return None
 
 
 def games_in_any_format(
@@ -134,6 +139,16 @@ def _game_of_record(written: WrittenGame, wanted: Game | None = None) -> Game | 
         if is_count or _OTHELLO_TRANSCRIPT.match(written.moves[0]):
             return game_named("othello")
     return wanted
+
+
+def _draughts_in(written: WrittenGame, note: NoteCallback | None = None) -> Game | None:
+    """Return the variant of draughts that a record's tags name, or else one that its squares suggest, or None."""
+    if name := draughts_records.named_by_tags(written.tags):
+        return game_named(name)
+    name = draughts_records.suggested_by_squares(written.setup or written.tags.get("FEN", ""), written.moves)
+    if name == draughts_records.RUSSIAN and note:
+        note(written.line, f"no tag names the game, so it was read as {name}; for other rules, use --game")
+    return None if name is None else game_named(name)
 
 
 def _game_of_suffix(path: str | os.PathLike[str]) -> Game | None:
@@ -249,7 +264,8 @@ class _Checker:
 
     def _start(self, written: WrittenGame) -> Position:
         """Return the record's starting position, which also determines its game."""
-        game = _game_of_record(written, self.wanted) or self.implied or load_game(DEFAULT_GAME)
+        game = _game_of_record(written, self.wanted) or self.implied
+        game = game or _draughts_in(written, self.note) or load_game(DEFAULT_GAME)
         if self.wanted is not None and game != self.wanted:
             raise NotationError(f"this is a game of {game.name}, not of {self.wanted.name}")
         setup = written.setup or written.tags.get(game.position_tag, "").strip()

@@ -128,9 +128,11 @@ def test_a_game_without_moves_does_not_swallow_the_next(between):
         ("11-15 " + "a" * 200_000, 2, "longer than 20,000"),
         ('[Black "b]\n[White "w"]\n11-15 *', 2, "tag is malformed"),
         ('[FEN "B:WK32:BK1"]\n' + "1-5 32-28 5-1 28-32 " * (MAX_PLIES // 4 + 1), 3, "longer than 20,000 plies"),
-        ('[GameType "25"]\nc3-d4 *', 1, "Russian draughts"),
+        ('[GameType "24"]\n*', 1, "Spanish draughts"),
+        ('[GameType "23,W,8,8,A0,0"]\nc3-d4 *', 1, "another board or first side than draughts-pool"),
+        ('[GameType "20"]\n[Variant "Antidraughts"]\n32-28 *', 1, "Antidraughts"),
+        ('[GameType "25"]\n[Variant "Brazilian"]\n*', 1, "but the GameType tag says draughts-russian"),
         ('[Variant "Frisian"]\n*', 1, "Frisian"),
-        ("32-28 19-23 *", 1, "international draughts"),
         ('[FEN "W:W1:B5"]\n*', 1, "crowning row"),
         ('[FEN "B:W6,7,14,15:B2"]\n2x18 *', 3, "2x11x18 or 2x9x18|2x9x18 or 2x11x18"),
     ],
@@ -164,6 +166,48 @@ def test_people_may_play_on_after_a_repetition():
 def test_a_record_of_another_game_is_declined():
     assert "connect4, not of checkers" in read('[Variant "connect4"]\n4 4 *', "checkers")[0].cause
     assert read("4 4 5 *", "connect4")[0].record.moves == ["4", "4", "5"]
+    assert "draughts-russian, not of checkers" in read('[GameType "25"]\nc3-d4 *', "checkers")[0].cause
+    assert "draughts-international, not of checkers" in read("32-28 19-23 *", "checkers")[0].cause
+
+
+LIDRAUGHTS = """[Event "Rated blitz game"]
+[Site "https://lidraughts.org/"]
+[Result "2-0"]
+[Variant "{}"]
+[TimeControl "180+2"]
+[GameType "{}"]
+[Opening "?"]
+[Termination "Normal"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "game", "last_move"),
+    [
+        (
+            LIDRAUGHTS.format("Standard", 20) + "\n1. 32-28 { [%clock w0:03:00 B0:03:00] } 19-23 2. 28x19 14x23 2-0",
+            "draughts-international",
+            "14x23",
+        ),
+        (
+            LIDRAUGHTS.format("From Position", 20) + '[FEN "W:WK46:B37,23,09:H0:F1"]\n[SetUp "1"]\n\n1. 46x03 2-0',
+            "draughts-international",
+            "46x32x14x3",
+        ),
+        (LIDRAUGHTS.format("Russian", 25) + "\n1. c3-d4 f6-e5 2. d4xf6 g7:e5 2-0", "draughts-russian", "g7xe5"),
+        (LIDRAUGHTS.format("Brazilian", 26) + "\n1. 22-18 11-15 2. 18x11 2-0", "draughts-brazilian", "d4xf6"),
+        ('[GameType "22,W,8,8,N2,1"]\n1. 22-19 11-15 *', "draughts-italian", "11-15"),
+        ('[Variant "Pool checkers"]\n1. 11-15 *', "draughts-pool", "11-15"),
+        ('[GameType "21"]\n[Variant "Giveaway"]\n1. 11-15 *', "checkers-giveaway", "11-15"),
+        ("32-28 19-23 *", "draughts-international", "19-23"),
+        ('[FEN "W:Wa1:Bh8"]\n1. a1-b2 *', "draughts-russian", "a1-b2"),
+    ],
+)
+def test_a_record_of_draughts_chooses_its_variant(text, game, last_move):
+    (entry,) = read(text)
+    assert (entry.record.start.game.name, entry.record.moves[-1]) == (game, last_move)
+    (again,) = read(selfplay.record_text(entry.record))
+    assert (again.record.start, again.record.moves) == (entry.record.start, entry.record.moves)
 
 
 PIECES = st.sampled_from([*'[]{}()"\\%;*.\n\0x-', "1-0", "11-15", '[FEN "', '[Variant "grundy-', "9" * 30, "\ufeff"])
@@ -235,7 +279,11 @@ def test_the_standards_own_grammar_files(data):
     accepted = list(data("pdn-grammar/accept").iterdir())
     assert len(accepted) == 8
     assert all(set(faults(path)) == {None} for path in accepted)
-    assert all(isinstance(next(check_file(path)), Problem) for path in accepted)
+    entries = [entry for path in sorted(accepted) for entry in check_file(path)]
+    (problem,) = (entry for entry in entries if isinstance(entry, Problem))
+    assert "does not say which side is to move" in problem.cause
+    games = [entry.record.start.game.name for entry in entries if entry is not problem]
+    assert games == ["draughts-russian", "checkers", *["draughts-international"] * 7]
     assert "holds another {" in faults(data("pdn-grammar/refuse/nested_comment.pdn"))[0][1]
 
 

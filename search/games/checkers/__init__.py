@@ -1,4 +1,4 @@
-"""This is English (American) checkers.
+"""This is English (American) checkers: draughts with all the default choices, and with kernels of its own for speed.
 
 Black starts on squares 1-12 and moves first. Men move only forward, and kings move one square forward or back.
 Capturing is compulsory and a multiple jump must be completed, but a player may choose among the captures. Crowning ends
@@ -6,88 +6,39 @@ the move. A player who cannot move loses. A game is drawn when a position occurs
 without a capture or a man's move. `board.py` shows the square numbers.
 """
 
-import re
-from collections.abc import Sequence
-from functools import cached_property
-from types import MappingProxyType
+from collections.abc import Iterator, Mapping
 
-from search.diagram import Cell, Diagram, Gesture
-from search.game import Game, Kernels
-from search.games.checkers import board, moves, notation, terms, variants
-from search.games.checkers.endgames.tables import TABLE, CheckersTables
-from search.games.grid import windows
-from search.position import Position, State
-from search.support.kernel_cache import cache_root
-
-_ROWS, _PER_ROW = 8, 4
-_MAX_IRREVERSIBLE_MOVES = 2 * board.PIECES_A_SIDE * _ROWS  # a man steps at most seven times and is captured once
+from search.errors import SelfplayError
+from search.game import Kernels
+from search.games.checkers import board, moves
+from search.games.draughts import Draughts, records
+from search.games.draughts.notation import squares_of
+from search.position import State
 
 
-def _row_and_column(index: int) -> tuple[int, int]:
-    rank, file = divmod(index, _PER_ROW)
-    return _ROWS - 1 - rank, 2 * (_PER_ROW - 1 - file) + rank % 2
-
-
-class Checkers(Game):
-    """This class joins the checkers kernels with the game's notation, diagram and endgame tables."""
+class Checkers(Draughts):
+    """Unlike the general kernels, these keep two captures apart even if they differ only in their path."""
 
     name = "checkers"
-    sides = notation.SIDE_NAMES
-    start_text = "B:W21-32:B1-12"
-
-    kernels = Kernels(moves.status, moves.expand, moves.features)
-    state_words = board.STATE_WORDS
+    kernels = _built_in_kernels = Kernels(moves.status, moves.expand, moves.features)
     max_moves = board.MAX_MOVES
-    can_repeat = True
-    max_idle_plies = 80
-    max_plies = (_MAX_IRREVERSIBLE_MOVES + 1) * max_idle_plies
 
-    pieces = ("own man", "own king", "opposing man", "opposing king")
-    squares = tuple(_row_and_column(index) for index in range(board.SQUARES))
-    turned_squares = range(board.SQUARES - 1, -1, -1)
-    patterns = (*windows(squares, 4, 3), *windows(squares, 2, 4))
+    def __init__(self) -> None:
+        super().__init__()
+        if self._rules_name() != records.ENGLISH or self.lone_king_against_two or self.lone_king_against_three:
+            raise SelfplayError(f"Checkers has fixed rules: to change one, let {type(self).__name__} extend Draughts")
 
-    hand_weighted = terms.HAND_WEIGHTED
-    match_opening_plies = 3
-    balance_margin = 0.5  # measured in men
+    def write_move(self, move: int, side: int) -> str:
+        jumps = move >> board.JUMPS_SHIFT & board.JUMPS_MASK
+        path = [move & board.BIT_MASK]
+        for leg in range(jumps or 1):
+            direction = move >> (board.PATH_SHIFT + board.DIRECTION_BITS * leg) & board.DIRECTION_MASK
+            path.append(path[-1] + board.STEPS[direction] * (2 if jumps else 1))
+        return ("x" if jumps else "-").join(self.notation.names_along(path, side))
 
-    position_tag = "FEN"
-    record_tags = MappingProxyType({"GameType": variants.GAME_TYPE})
-    check_record = staticmethod(variants.check_variant)
+    def _paths(self, state: State, side: int, move: str) -> Iterator[tuple[str, ...]]:
+        yield squares_of(move)
 
-    write_move = staticmethod(notation.write_move)
-
-    def read_position(self, text: str) -> Position:
-        return Position(self, *notation.read_fen(text))
-
-    def write_position(self, position: Position) -> str:
-        return notation.write_fen(position.state, position.side)
-
-    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
-        return notation.match_move(text, legal)
-
-    @cached_property
-    def endgames(self) -> CheckersTables | None:
-        if self.kernels != Checkers.kernels:  # the tables hold only for the English rules
-            return None
-        return CheckersTables(cache_root() / "endgames" / f"checkers-v{TABLE.version}")
-
-    def diagram(self, state: State, side: int) -> Diagram:
-        """Draw the board as books print it, with Black at the top."""
-        cells = []
-        for square in range(1, board.SQUARES + 1):
-            bit, (row, column) = 1 << board.bit_of(square, side), self.squares[board.SQUARES - square]
-            owner = side if state[board.OWN] & bit else 1 - side if state[board.OTHER] & bit else None
-            cells.append(Cell(str(square), row, column, owner, bool(state[board.KINGS] & bit), str(square)))
-        return Diagram("checkered", _ROWS, _ROWS, cells, bottom_side=board.WHITE)
-
-    def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        return [tuple(re.split("[-x]", move))]
-
-    def board_text(self, state: State, side: int) -> str:
-        """Draw the board as text. Kings are capital letters, and an empty square shows its number."""
-        rows = [["  "] * _ROWS for _ in range(_ROWS)]
-        for cell in self.diagram(state, side).cells:
-            letter = "" if cell.owner is None else notation.SIDE_LETTERS[cell.owner]
-            rows[cell.row][cell.column] = f"({letter if cell.is_crowned else letter.lower()})" if letter else cell.name
-        return "\n".join("".join(cell.center(3) for cell in row).rstrip() for row in rows)
+    @property
+    def record_tags(self) -> Mapping[str, str]:
+        return {"GameType": "21"}

@@ -1,26 +1,21 @@
-"""This module lays out the checkers board as a bitboard.
+"""This module holds the bitboard of `draughts/board.py` for 8x8, as constants, which make the kernels faster.
 
   32  31  30  29          34  33  32  31       On the left are the squares as Black sees them,
-28  27  26  25          30  29  28  27         and on the right their bits. Bits 8, 17 and 26
-  24  23  22  21          25  24  23  22       are unused, so that a step forward is a shift by
-20  19  18  17          21  20  19  18         4 or 5 from every square, and a step off the
-  16  15  14  13          16  15  14  13       side lands on no square.
+28  27  26  25          30  29  28  27         and on the right their bits.
+  24  23  22  21          25  24  23  22
+20  19  18  17          21  20  19  18
+  16  15  14  13          16  15  14  13
 12  11  10   9          12  11  10   9
-   8   7   6   5           7   6   5   4       The side to move is always at the bottom: with
- 4   3   2   1           3   2   1   0         White to move, the board is rotated 180 degrees.
+   8   7   6   5           7   6   5   4
+ 4   3   2   1           3   2   1   0
 """
 
 from search.bits import WORD_BITS, reverse_bits, shift_down
 from search.compiler import compiled
+from search.games.draughts import board
 
-BLACK, WHITE = 0, 1
-SQUARES = 32
-PIECES_A_SIDE = 12
+SIZE, SQUARES = 8, 32
 MAX_MOVES = 96  # a position has at most 48 non-capturing moves; a test derives the bound on captures
-
-# A state is three bitboards: the mover's pieces, the opponent's pieces, and the kings of both sides.
-OWN, OTHER, KINGS = range(3)
-STATE_WORDS = 3
 
 LAST_BIT = 34
 RIGHT, LEFT = 4, 5  # the shifts for a step forward
@@ -34,21 +29,9 @@ JUMPS_SHIFT, JUMPS_MASK = 12, 0b1111
 PATH_SHIFT, DIRECTION_BITS, DIRECTION_MASK = 16, 2, 0b11
 
 
-def bit_of(square: int, side: int = BLACK) -> int:
-    """Return the bit number of a square (1 to 32) when `side` is to move."""
-    index = square - 1 if side == BLACK else SQUARES - square
-    return index + index // 8
-
-
-def square_of(bit: int, side: int) -> int:
-    """Return the square (1 to 32) of a bit number when `side` is to move."""
-    index = bit - bit // 9
-    return index + 1 if side == BLACK else SQUARES - index
-
-
 def mask(*squares: int) -> int:
     """Return the bitboard of these squares, numbered as if the mover were Black."""
-    return sum(1 << bit_of(square) for square in squares)
+    return board.mask((square - 1 for square in squares), SIZE)
 
 
 BOARD = mask(*range(1, SQUARES + 1))
@@ -59,12 +42,6 @@ CROWNING_ROW = mask(29, 30, 31, 32)
 def turned(bits: int) -> int:
     """Rotate a bitboard by 180 degrees, to the other side's point of view."""
     return shift_down(reverse_bits(bits), WORD_BITS - 1 - LAST_BIT)
-
-
-@compiled
-def shifted(bits: int, step: int) -> int:
-    """Shift a bitboard by one of `STEPS`. The result may include bits that are off the board."""
-    return bits << step if step > 0 else bits >> -step
 
 
 @compiled

@@ -9,28 +9,22 @@ from search.games.checkers.board import (
     DIRECTION_BITS,
     JUMPS_MASK,
     JUMPS_SHIFT,
-    KINGS,
     LAST_BIT,
     LEFT,
-    OTHER,
-    OWN,
     PATH_SHIFT,
     RIGHT,
     SQUARES,
-    STATE_WORDS,
     STEPS,
     TARGET_SHIFT,
     ahead,
     behind,
-    shifted,
     turned,
     without_gaps,
 )
+from search.games.draughts.board import KINGS, OTHER, OWN, STATE_WORDS, shifted
+from search.games.draughts.moves import ALLOWS_CAPTURE_PENALTY
 from search.pointers import Words, advance
 from search.rules import FORCED, HINT, IRREVERSIBLE, LOST, MOVE, NOISY, QUIET, STATE, add_child, child_at
-
-# A step that allows a capture in reply is seldom best and has a large subtree, so its ordering hint is lowered.
-_ALLOWS_CAPTURE_PENALTY = 2
 
 
 @compiled
@@ -86,7 +80,7 @@ def _add_steps(state: Words, children: Words) -> int:
             origin_bit, target_bit = 1 << (LAST_BIT - origin), 1 << (LAST_BIT - target)
             moved = own_turned ^ origin_bit ^ target_bit
             moved_kings = (kings_turned & ~origin_bit) | (target_bit if is_king | crowned else 0)
-            hint = crowned - _ALLOWS_CAPTURE_PENALTY * (jumpers_of(other_turned, moved, moved_kings) != 0)
+            hint = crowned - ALLOWS_CAPTURE_PENALTY * (jumpers_of(other_turned, moved, moved_kings) != 0)
             child = add_child(children, count, STATE_WORDS, move, 0 if is_king else IRREVERSIBLE, hint)
             child[OWN], child[OTHER], child[KINGS] = other_turned, moved, moved_kings
             count += 1

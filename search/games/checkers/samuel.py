@@ -7,8 +7,9 @@ to move, and the *passive* side has just moved. Here the active side is at the b
 
 from search.bits import count_bits, lowest_bit, without_lowest
 from search.compiler import compiled
-from search.games.checkers.board import BOARD, CROWNING_ROW, LEFT, RIGHT, STEPS, ahead, behind, mask, shifted
+from search.games.checkers.board import BOARD, CROWNING_ROW, LEFT, RIGHT, STEPS, ahead, behind, mask
 from search.games.checkers.moves import jumpers_of
+from search.games.draughts.board import shifted
 from search.pointers import Words
 
 TERMS = {

@@ -8,28 +8,39 @@ import selfplay
 from search.compiler import entry_point
 from search.exact.solver import Solver
 from search.game_parts.endgames import EXACT_WIN
-from search.games.checkers import moves
-from search.games.checkers.endgames import index
-from search.games.checkers.endgames.tables import CheckersTables, slices
+from search.games.draughts.board import variant_at
+from search.games.draughts.endgames import index
+from search.games.draughts.endgames.tables import DraughtsTables, slices
+from search.games.registry import VARIANTS
 from search.pointers import advance, pointer, scratch
-from search.rules import STATE, child_at
+from search.rules import STATE, child_at, expand
 
 
 @entry_point
-def audit(material, size, directory, buffer):
+def _audit(game, material, size, directory, buffer):
     """Counts a slice's positions, and those whose value is not the best of their successors' or whose index is off."""
     state, children, positions, wrong = scratch(), pointer(buffer), 0, 0
+    variant = variant_at(game[0].sizes)
     for number in range(size):
-        if index.place(material, number, state):
+        if index.place(variant, material, number, state):
             best = -EXACT_WIN
-            for move in range(moves.expand(state, state, children)):
+            for move in range(expand(game[0], state, children)):
                 child = advance(child_at(children, move, 3), STATE)
                 score = -index.probe(pointer(directory), child, 5) if child[0] else EXACT_WIN
                 best = max(best, score - np.sign(score))
             positions += 1
             wrong += best != index.probe(pointer(directory), state, 5)
-            wrong += number != index.index_of(state[0], state[1], state[2])
+            wrong += number != index.index_of(variant, state[0], state[1], state[2])
     return positions, wrong
+
+
+def audit(game, material, tables=None):
+    tables = tables or game.endgames
+    return _audit(game.rules, material, tables.size_of(material), tables.directory, game.room_for_children().ravel())
+
+
+def tables_in(folder):
+    return DraughtsTables(selfplay.load_game("checkers"), 8, "checkers", folder)
 
 
 def one_colour_boards(pieces):
@@ -44,10 +55,34 @@ def test_every_value_agrees_with_its_successors(checkers, pieces, chinook_count,
     tables = checkers.endgames
     tables.load(pieces)
     these = [each for each in slices(pieces) if sum(each) == pieces]
-    buffer = checkers.room_for_children().ravel()
-    positions, wrong = np.sum([audit(each, index.slice_size(each), tables.directory, buffer) for each in these], axis=0)
+    positions, wrong = np.sum([audit(checkers, each) for each in these], axis=0)
     assert (positions + one_colour_boards(pieces), wrong) == (chinook_count, 0)
     assert max(int(v[v % 2 == 0].max()) for v in map(tables.loaded.get, these)) - 1 == longest
+
+
+@pytest.mark.parametrize("variant", ["international", "russian", "brazilian", "pool", "italian"])
+def test_every_value_of_a_variant_agrees_with_its_successors(variant):
+    game = selfplay.load_game(f"draughts-{variant}")
+    game.endgames.load(3)
+    positions, wrong = np.sum([audit(game, each) for each in slices(3)], axis=0)
+    assert positions > 150_000
+    assert wrong == 0
+
+
+def test_three_flying_kings_beat_one_only_if_it_is_off_the_long_diagonal():
+    russian = selfplay.load_game("draughts-russian")
+    assert selfplay.solve_position(russian.parse("W:WKa1,Kc1,Ke1:BKb8")).value == "win"
+    assert selfplay.solve_position(russian.parse("W:WKa3,Kc1,Ke1:BKh8")).value == "draw"
+
+
+def test_tables_are_not_shared_between_rules(tmp_path, caplog):
+    tables_in(tmp_path).load(2)
+    DraughtsTables(selfplay.load_game("draughts-russian"), 8, "other rules", tmp_path).load(2)
+    assert "it holds another table" in caplog.text
+    games = [selfplay.load_game(name) for name in VARIANTS if name != "checkers-giveaway"]
+    assert len({game.endgames.folder for game in [*games, selfplay.load_game("checkers")]}) == len(games) + 1
+    with pytest.raises(selfplay.SelfplayError, match="checkers-giveaway has no endgame tables"):
+        selfplay.verify_player("material", game="checkers-giveaway", endgames=3)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +98,7 @@ def test_every_value_agrees_with_its_successors(checkers, pieces, chinook_count,
 def test_published_slices(checkers, material, expected):
     checkers.endgames.load(3)
     values = checkers.endgames.loaded[material]
-    positions, _ = audit(material, len(values), checkers.endgames.directory, checkers.room_for_children().ravel())
+    positions, _ = audit(checkers, material)
     plies = values[values > 0].astype(int) - 1
     wins = plies[plies % 2 == 1]
     assert (len(wins), positions - len(plies), len(plies) - len(wins), wins.max()) == expected
@@ -121,23 +156,23 @@ def flip_a_byte(path):
     ],
 )
 def test_a_damaged_table_is_noticed_and_rebuilt(tmp_path, caplog, damage):
-    CheckersTables(tmp_path).load(2)
+    tables_in(tmp_path).load(2)
     path = tmp_path / "1m0k-0m1k.safetensors"
     whole = path.read_bytes()
     damage(path)
-    CheckersTables(tmp_path).load(2)
+    tables_in(tmp_path).load(2)
     assert f"{path} is" in caplog.text
     assert path.read_bytes() == whole
     caplog.clear()
-    CheckersTables(tmp_path).load(2)
+    tables_in(tmp_path).load(2)
     assert caplog.text == ""
 
 
 def test_format_version_1_opens(root, tmp_path, caplog, checkers):
-    tables = CheckersTables(shutil.copytree(root / "tests/fixtures/endgames-v1", tmp_path / "tables"))
+    tables = tables_in(shutil.copytree(root / "tests/fixtures/endgames-v1", tmp_path / "tables"))
     tables.load_for(checkers.parse("B:WK32:BK1").state)
     assert caplog.text == ""
-    assert audit((0, 1, 0, 1), 992, tables.directory, checkers.room_for_children().ravel()) == (992, 0)
+    assert audit(checkers, (0, 1, 0, 1), tables) == (992, 0)
 
 
 def test_one_wrong_bit_is_noticed_in_a_table_with_a_crc32(root, tmp_path, caplog):
@@ -145,5 +180,5 @@ def test_one_wrong_bit_is_noticed_in_a_table_with_a_crc32(root, tmp_path, caplog
     content = bytearray((root / "tests/fixtures/endgames-v1" / name).read_bytes())
     content[-1] ^= 1
     (tmp_path / name).write_bytes(content)
-    CheckersTables(tmp_path).load(2)
+    tables_in(tmp_path).load(2)
     assert "checksum is wrong" in caplog.text

@@ -10,14 +10,15 @@ import numpy as np
 
 from search.compiler import entry_point
 from search.errors import CheckpointError, SelfplayError, check_range
+from search.game import Game
 from search.game_parts.endgames import EndgameTables
-from search.games.checkers import moves
-from search.games.checkers.board import KINGS, OTHER, OWN, STATE_WORDS
-from search.games.checkers.endgames import index, retrograde
-from search.games.checkers.endgames.index import MAX_PIECES, Material, slice_size
+from search.games.draughts.board import KINGS, OTHER, OWN, STATE_WORDS, variant_at
+from search.games.draughts.endgames import index, retrograde
+from search.games.draughts.endgames.index import MAX_PIECES, Material, slice_size
 from search.pointers import address, pointer
 from search.position import State
-from search.rules import is_over
+from search.rules import is_over, status_of
+from search.support.kernel_cache import cache_root
 from search.support.progress import persistent_bar
 from search.support.standard_error import warn
 from search.support.tensor_files import TensorFormat
@@ -35,15 +36,21 @@ def slices(pieces: int) -> list[Material]:
     return sorted((each for each in every if sum(each) <= pieces), key=lambda each: (sum(each), each[0] + each[2]))
 
 
-class CheckersTables(EndgameTables):
-    """These are the endgame tables of checkers, stored in `folder` with one file for each slice."""
+class DraughtsTables(EndgameTables):
+    """These are the endgame tables of a game of draughts, stored in `folder` with one file for each slice.
 
-    max_pieces, default_pieces = MAX_PIECES, 4
+    `rules_name` stands for the rules that made them. It names the default folder, and each file holds it too.
+    """
+
     probe = staticmethod(index.probe)
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.directory = np.zeros(index.SLOTS, np.int64)
+    def __init__(self, game: Game, size: int, rules_name: str, folder: Path | None = None) -> None:
+        self._game, self._size, self._rules_name = game, size, rules_name
+        self.max_pieces = MAX_PIECES - (size > 8)  # five pieces on 10x10 would take 1.6 GB
+        self.default_pieces = self.max_pieces - 1
+        self.folder = folder or cache_root() / "endgames" / f"{rules_name}-v{TABLE.version}"
+        self.directory = np.zeros(index.SLOTS + 1, np.int64)
+        self.directory[index.SLOTS] = game.rules["sizes"][0]
         self.loaded: dict[Material, np.ndarray] = {}
         self._lock = threading.Lock()
 
@@ -51,7 +58,7 @@ class CheckersTables(EndgameTables):
         return (state[OWN] | state[OTHER]).bit_count()
 
     def load(self, pieces: int) -> None:
-        check_range("the pieces in endgame tables", pieces, MIN_PIECES, MAX_PIECES)
+        check_range("the pieces in endgame tables", pieces, MIN_PIECES, self.max_pieces)
         self._load(slices(pieces))
 
     def load_for(self, state: State) -> None:
@@ -69,13 +76,17 @@ class CheckersTables(EndgameTables):
     def sample(self, pieces: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
         self.load(pieces)
         every = slices(pieces)
-        starts = np.cumsum([0, *map(slice_size, every)])
+        starts = np.cumsum([0, *map(self.size_of, every)])
         # Holes and finished games make up less than half of any slice, so drawing three times `count` is enough.
         drawn = rng.choice(starts[-1], min(3 * count + 100, starts[-1]), replace=False)
         owners = np.searchsorted(starts, drawn, side="right") - 1
         states, usable = np.empty((len(drawn), STATE_WORDS), np.int64), np.empty(len(drawn), bool)
-        place_all(np.array(every)[owners], drawn - starts[owners], states, usable)
+        place_all(self._game.rules, np.array(every)[owners], drawn - starts[owners], states, usable)
         return states[usable][:count], round(starts[-1] * usable.mean())
+
+    def size_of(self, material: Material) -> int:
+        """Return the number of bytes in a slice."""
+        return slice_size(self._size, material)
 
     def path(self, material: Material) -> Path:
         """Return the path of a slice's file."""
@@ -86,13 +97,14 @@ class CheckersTables(EndgameTables):
             order = [each for each in wanted if each not in self.loaded]
             found = {each: values for each in order if (values := self._read(each)) is not None}
             missing = {each for each in order if each not in found or retrograde.mirror(each) not in found}
-            total = sum(map(slice_size, missing))
+            total = sum(map(self.size_of, missing))
             shape = "Building endgame tables, once: {percentage:3.0f}% |{bar}| {elapsed}<{remaining}"
             with persistent_bar(shape, total > 0, total, smoothing=0.005) as bar:
                 # The order ensures that a slice enters the directory only after all the slices that it leads to.
                 for each in order:
                     if each in missing and each not in self.loaded:
-                        for built, values in retrograde.solve(each, self.directory, bar.update).items():
+                        solved = retrograde.solve(self._game, self._size, each, self.directory, bar.update)
+                        for built, values in solved.items():
                             self._write(built, values)
                             self._install(built, values)
                     elif each not in self.loaded:
@@ -110,8 +122,8 @@ class CheckersTables(EndgameTables):
         try:
             tensors, header = TABLE.read(path)
             values = tensors.get("values", np.empty(0))
-            is_this_slice = header.get("material") == list(material) and values.shape == (slice_size(material),)
-            if not is_this_slice or values.dtype != np.uint8:
+            is_this_slice = (header.get("game"), header.get("material")) == (self._rules_name, list(material))
+            if not is_this_slice or (values.shape, values.dtype) != ((self.size_of(material),), np.uint8):
                 raise CheckpointError(f"{path} is damaged: it holds another table")
             # Older files have this CRC in place of the file format's own checksum.
             if "crc32" in header and header["crc32"] != zlib.crc32(values.data):
@@ -122,7 +134,7 @@ class CheckersTables(EndgameTables):
         return values
 
     def _write(self, material: Material, values: np.ndarray) -> None:
-        header = {"game": "checkers", "material": material}
+        header = {"game": self._rules_name, "material": material}
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             TABLE.write(self.path(material), {"values": values}, header)
@@ -131,9 +143,12 @@ class CheckersTables(EndgameTables):
 
 
 @entry_point
-def place_all(materials: np.ndarray, indices: np.ndarray, states: np.ndarray, unfinished: np.ndarray) -> None:
+def place_all(
+    game: np.ndarray, materials: np.ndarray, indices: np.ndarray, states: np.ndarray, unfinished: np.ndarray
+) -> None:
     """Write the state for each pair of material and index, and whether it is a valid, unfinished position."""
     for row in range(len(indices)):
         material = (materials[row, 0], materials[row, 1], materials[row, 2], materials[row, 3])
         state = pointer(states[row])
-        unfinished[row] = index.place(material, indices[row], state) and not is_over(moves.status(state, state))
+        is_valid = index.place(variant_at(game[0].sizes), material, indices[row], state)
+        unfinished[row] = is_valid and not is_over(status_of(game[0], state))

@@ -11,15 +11,28 @@ import numpy as np
 
 from search.bits import lowest_bit
 from search.compiler import compiled, entry_point
-from search.games.checkers import moves
-from search.games.checkers.board import BOARD, KINGS, MAX_MOVES, OTHER, OWN, STATE_WORDS, ahead, behind, turned
-from search.games.checkers.endgames.index import DRAW, Material, index_of, look_up, material_of, place, slice_size
-from search.pointers import Words, advance, pointer, scratch
-from search.rules import STATE, child_at
+from search.errors import SelfplayError
+from search.game import Game
+from search.games.draughts.board import (
+    DIRECTIONS,
+    KINGS,
+    OTHER,
+    OWN,
+    STATE_WORDS,
+    behind,
+    slid,
+    step_of,
+    turned,
+    variant_at,
+)
+from search.games.draughts.endgames.index import DRAW, Material, index_of, look_up, material_of, place, slice_size
+from search.pointers import Struct, Words, advance, pointer, scratch
+from search.rules import FORCED, STATE, child_at, expand, status_of
 from search.support.threads import check_not_stopped
 
 CHUNK = 1 << 20  # the most positions in one compiled call, since Ctrl-C must wait for the call to return
 LOST_NOW = 1  # the byte of a position whose mover has no move
+MAX_BYTE = 255
 
 # While a slice is being solved, it is an array with these three rows and a column for each position.
 VALUE = 0  # the position's byte: DRAW until a result is found, and a win may still be replaced by a quicker one
@@ -33,25 +46,27 @@ def mirror(material: Material) -> Material:
 
 
 def solve(
-    material: Material, directory: np.ndarray, report_progress: Callable[[float], object]
+    game: Game, size: int, material: Material, directory: np.ndarray, report_progress: Callable[[float], object]
 ) -> dict[Material, np.ndarray]:
     """Solve a slice and its mirror, and return the bytes of each.
 
     `directory` must hold every slice that their captures and crownings lead to. `report_progress` is called with
     amounts of work that add up to about the number of positions solved.
     """
-    work = {each: np.zeros((3, slice_size(each)), np.uint8) for each in (material, mirror(material))}
-    children = np.empty(MAX_MOVES * (STATE + STATE_WORDS), np.int64)
+    work = {each: np.zeros((3, slice_size(size, each)), np.uint8) for each in (material, mirror(material))}
+    children = game.room_for_children().ravel()
     chunks = [(each, start) for each, rows in work.items() for start in range(0, rows.shape[1], CHUNK)]
     for each, start in chunks:
         check_not_stopped()
-        report_progress(_initialise(each, work[each], start, directory, children) / 2)
+        report_progress(_initialise(game.rules, each, work[each], start, directory, children) / 2)
     byte = LOST_NOW
     while byte <= max(rows[VALUE].max() for rows in work.values()):
+        if byte == MAX_BYTE:
+            raise SelfplayError(f"{game.name} has endings too long for the tables, which hold {MAX_BYTE - 2} plies")
         for each, start in chunks:
             check_not_stopped()
             found = start + np.flatnonzero(work[each][VALUE, start : start + CHUNK] == byte)
-            _propagate(each, found, byte, work[mirror(each)])
+            _propagate(game.rules, each, found, byte, work[mirror(each)])
             report_progress(len(found) / 2)
         byte += 1
     report_progress(sum(np.count_nonzero(rows[VALUE] == DRAW) for rows in work.values()) / 2)
@@ -65,18 +80,21 @@ def is_win(byte: int) -> bool:
 
 
 @entry_point
-def _initialise(material: Material, rows: np.ndarray, start: int, directory: np.ndarray, buffer: np.ndarray) -> int:
+def _initialise(
+    game: np.ndarray, material: Material, rows: np.ndarray, start: int, directory: np.ndarray, buffer: np.ndarray
+) -> int:
     """Count the open moves of each position in a chunk, and score the moves into slices that are already solved.
 
     Return the number of indices covered.
     """
     state, children, end = scratch(), pointer(buffer), min(start + CHUNK, rows.shape[1])
+    rules, variant = game[0], variant_at(game[0].sizes)
     mirrored = (material[2], material[3], material[0], material[1])
     for index in range(start, end):
-        if not place(material, index, state):
+        if not place(variant, material, index, state):
             continue
         quickest_win, slowest_loss, open_moves = DRAW, 0, 0
-        for number in range(moves.expand(state, state, children)):  # checkers ignores `sizes`, the first argument
+        for number in range(expand(rules, state, children)):
             child = advance(child_at(children, number, STATE_WORDS), STATE)
             byte = DRAW if child[OWN] else LOST_NOW
             if child[OWN] and material_of(child[OWN], child[OTHER], child[KINGS]) != mirrored:
@@ -93,29 +111,34 @@ def _initialise(material: Material, rows: np.ndarray, start: int, directory: np.
 
 
 @entry_point
-def _propagate(material: Material, indices: np.ndarray, byte: int, mirror_rows: np.ndarray) -> None:
+def _propagate(game: np.ndarray, material: Material, indices: np.ndarray, byte: int, mirror_rows: np.ndarray) -> None:
     """Pass `byte`, the final value of the positions at `indices`, to their predecessors in the mirror slice."""
     state = scratch()
     for index in indices:
-        place(material, index, state)
-        _visit_predecessors(state, byte, mirror_rows)
+        place(variant_at(game[0].sizes), material, index, state)
+        _visit_predecessors(game[0], state, byte, mirror_rows)
 
 
 @compiled
-def _visit_predecessors(state: Words, byte: int, mirror_rows: np.ndarray) -> None:
+def _visit_predecessors(rules: Struct, state: Words, byte: int, mirror_rows: np.ndarray) -> None:
     """Update each position that leads to `state` by a move that neither captures nor crowns."""
-    own, other, kings = turned(state[OTHER]), turned(state[OWN]), turned(state[KINGS])  # the previous mover's view
-    empty, pieces = BOARD & ~(own | other), own
+    variant, before = variant_at(rules.sizes), scratch()
+    # These show the board from the previous mover's side.
+    own, other, kings = turned(variant, state[OTHER]), turned(variant, state[OWN]), turned(variant, state[KINGS])
+    empty, pieces = variant.board & ~(own | other), own
     while pieces:
         piece = 1 << lowest_bit(pieces)
         pieces ^= piece
-        origins = (behind(piece) | ahead(piece & kings)) & empty
+        origins = behind(variant, piece) & empty
+        for direction in range(DIRECTIONS if piece & kings else 0):
+            origins |= slid(piece, step_of(variant, direction), empty, variant.flying_kings != 0)
         while origins:
             origin = 1 << lowest_bit(origins)
             origins ^= origin
-            own_before, kings_before = own ^ piece ^ origin, kings ^ piece ^ origin if kings & piece else kings
-            if not moves.jumpers_of(own_before, other, kings_before):  # a step is illegal if a capture is possible
-                _update_predecessor(mirror_rows, index_of(own_before, other, kings_before), byte)
+            before[OWN], before[OTHER] = own ^ piece ^ origin, other
+            before[KINGS] = kings ^ piece ^ origin if kings & piece else kings
+            if status_of(rules, before) != FORCED:  # a step is illegal if a capture is compulsory
+                _update_predecessor(mirror_rows, index_of(variant, before[OWN], other, before[KINGS]), byte)
 
 
 @compiled

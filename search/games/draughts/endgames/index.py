@@ -13,38 +13,37 @@ import numpy as np
 from search.bits import count_bits, highest_bit, lowest_bit, without_lowest
 from search.compiler import compiled
 from search.game_parts.endgames import EXACT_WIN, NOT_KNOWN
-from search.games.checkers.board import BOARD, CROWNING_ROW, KINGS, OTHER, OWN, SQUARES, mask
-from search.pointers import Words, bytes_at
+from search.games.draughts.board import KINGS, OTHER, OWN, variant_at
+from search.pointers import Struct, Words, bytes_at
 
 Material = tuple[int, int, int, int]  # own men, own kings, opposing men, opposing kings
 
-MAX_PIECES = 5
+MAX_PIECES, MAX_SQUARES = 5, 50
 # A byte of 0 means a draw. Any other byte is 1 + the number of plies to the end of the game. The side to move wins if
 # that number of plies is odd, and loses if it is even.
 DRAW = 0
 NOT_LOADED = -1  # what `look_up` returns in place of a byte when it has no table
 
 _COUNTS = MAX_PIECES + 1
-SLOTS = _COUNTS**4
-_OWN_MEN_SQUARES, _OTHER_MEN_SQUARES = BOARD & ~CROWNING_ROW, BOARD & ~mask(1, 2, 3, 4)
-_MAN_SQUARES = _OWN_MEN_SQUARES.bit_count()
-_CHOOSE = np.array([[math.comb(squares, pieces) for pieces in range(_COUNTS)] for squares in range(SQUARES + 1)])
+SLOTS = _COUNTS**4  # after these, the directory ends with the address of the game's `VARIANT` struct
+_CHOOSE = np.array([[math.comb(squares, pieces) for pieces in range(_COUNTS)] for squares in range(MAX_SQUARES + 1)])
 
 
-def slice_size(material: Material) -> int:
-    """Return the number of indices in a slice, including the holes."""
-    return math.prod(_placement_counts.py_func(material))
+def slice_size(size: int, material: Material) -> int:
+    """Return the number of indices in a slice, including the holes, on a board of `size` rows."""
+    return math.prod(_placement_counts.py_func(size, material))
 
 
 @compiled
-def _placement_counts(material: Material) -> tuple[int, int, int, int]:
+def _placement_counts(size: int, material: Material) -> tuple[int, int, int, int]:
     """Return the number of ways to place each of the four groups, in the order of `Material`."""
     own_men, own_kings, other_men, other_kings = material
-    free = SQUARES - own_men - other_men
+    squares = size * size // 2
+    for_men, free = squares - size // 2, squares - own_men - other_men  # no man stands on its crowning row
     return (
-        _CHOOSE[_MAN_SQUARES, own_men],
+        _CHOOSE[for_men, own_men],
         _CHOOSE[free, own_kings],
-        _CHOOSE[_MAN_SQUARES, other_men],
+        _CHOOSE[for_men, other_men],
         _CHOOSE[free - own_kings, other_kings],
     )
 
@@ -62,27 +61,28 @@ def slot_of(material: Material) -> int:
 
 
 @compiled
-def index_of(own: int, other: int, kings: int) -> int:
+def index_of(variant: Struct, own: int, other: int, kings: int) -> int:
     """Return the position's index within its slice."""
-    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(material_of(own, other, kings))
-    free = BOARD & ~((own | other) & ~kings)
-    index = _rank(own & ~kings, _OWN_MEN_SQUARES) * other_men_ways + _rank(other & ~kings, _OTHER_MEN_SQUARES)
+    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(variant.size, material_of(own, other, kings))
+    free = variant.board & ~((own | other) & ~kings)
+    index = _rank(own & ~kings, variant.board & ~variant.crowning_row)
+    index = index * other_men_ways + _rank(other & ~kings, variant.board & ~variant.home_row)
     index = index * own_king_ways + _rank(own & kings, free)
     return index * other_king_ways + _rank(other & kings, free & ~own)
 
 
 @compiled
-def place(material: Material, index: int, state: Words) -> bool:
+def place(variant: Struct, material: Material, index: int, state: Words) -> bool:
     """Write the position with this index in the slice into `state`. Return False if the index is a hole."""
-    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(material)
+    _, own_king_ways, other_men_ways, other_king_ways = _placement_counts(variant.size, material)
     index, other_kings_rank = divmod(index, other_king_ways)
     index, own_kings_rank = divmod(index, own_king_ways)
     own_men_rank, other_men_rank = divmod(index, other_men_ways)
-    own_men = _unrank(own_men_rank, material[0], _OWN_MEN_SQUARES)
-    other_men = _unrank(other_men_rank, material[2], _OTHER_MEN_SQUARES)
+    own_men = _unrank(own_men_rank, material[0], variant.board & ~variant.crowning_row)
+    other_men = _unrank(other_men_rank, material[2], variant.board & ~variant.home_row)
     if own_men & other_men:
         return False
-    free = BOARD & ~(own_men | other_men)
+    free = variant.board & ~(own_men | other_men)
     own_kings = _unrank(own_kings_rank, material[1], free)
     other_kings = _unrank(other_kings_rank, material[3], free & ~own_kings)
     state[OWN], state[OTHER], state[KINGS] = own_men | own_kings, other_men | other_kings, own_kings | other_kings
@@ -94,7 +94,7 @@ def look_up(directory: Words, state: Words) -> int:
     """Return the position's byte, or `NOT_LOADED`. The position must have at most `MAX_PIECES` pieces."""
     own, other, kings = state[OWN], state[OTHER], state[KINGS]
     table = directory[slot_of(material_of(own, other, kings))]
-    return int(bytes_at(table)[index_of(own, other, kings)]) if table else NOT_LOADED
+    return int(bytes_at(table)[index_of(variant_at(directory[SLOTS]), own, other, kings)]) if table else NOT_LOADED
 
 
 @compiled

@@ -1,4 +1,0 @@
-"""This package builds endgame tables for checkers, like Chinook's but with the distance to the win.
-
-The tables ignore draws by repetition and by the limit on reversible plies.
-"""

@@ -1,0 +1,56 @@
+"""These are the built-in variants of draughts. Each sets what differs from English checkers; see `Draughts`."""
+
+from search.games.draughts import Draughts
+
+
+class International(Draughts):
+    """This is the 10x10 game of the World Draughts Federation (FMJD)."""
+
+    name = "draughts-international"
+    size, sides = 10, ("White", "Black")
+    flying_kings = men_capture_backward = True
+    compulsory = "most"
+    max_idle_plies, lone_king_against_three, lone_king_against_two = 50, 32, 10
+
+
+class Russian(Draughts):
+    """This is shashki, in which a man that is crowned during a capture goes on as a king."""
+
+    name = "draughts-russian"
+    sides, is_lettered = ("White", "Black"), True
+    flying_kings = men_capture_backward = crowns_mid_capture = True
+    max_idle_plies, lone_king_against_two = 30, 10
+
+
+class Brazilian(Draughts):
+    """This game has the international rules on an 8x8 board."""
+
+    name = "draughts-brazilian"
+    sides, is_lettered = ("White", "Black"), True
+    flying_kings = men_capture_backward = True
+    compulsory = "most"
+    max_idle_plies, lone_king_against_two = 30, 10
+
+
+class Pool(Draughts):
+    """This is American pool checkers."""
+
+    name = "draughts-pool"
+    flying_kings = men_capture_backward = True
+    max_idle_plies, lone_king_against_three = 60, 26
+
+
+class Italian(Draughts):
+    """This is dama italiana."""
+
+    name = "draughts-italian"
+    sides, is_mirrored = ("White", "Black"), True
+    men_capture_kings = False
+    compulsory = "best"
+
+
+class Giveaway(Draughts):
+    """This is English checkers, played to lose every piece or to be blocked."""
+
+    name = "checkers-giveaway"
+    giveaway = True
