@@ -21,7 +21,7 @@ from selfplay.protocols.process import MAX_LINE
 
 @dataclass(frozen=True)
 class Flags:
-    """Run a player as an engine for another program: by Hub in checkers, UCI in chess, and GTP in Go, Hex and Othello.
+    """Run a player as an engine for another program: by Hub in draughts, UCI in chess, and GTP in Go, Hex and Othello.
 
     The player searches with its own limits unless the other program sends some.
     """

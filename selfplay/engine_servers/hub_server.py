@@ -1,4 +1,4 @@
-"""This module runs a checkers player as a Hub engine."""
+"""This module runs a player of draughts as a Hub engine."""
 
 from collections.abc import Callable
 
@@ -22,25 +22,25 @@ class HubServer(Server):
         self._level: dict[str, float] = {}  # This collects the arguments of all `level` commands since the last `go`.
 
     def _handle_command(self, line: str) -> None:
-        command, arguments = hub.parse_line(line)
+        (command, arguments), game = hub.parse_line(line), self._player.game
+        variant = hub.variant_of(game)
         match command:
             case "hub":
                 self._send("id", name="selfplay", version=release())
-                self._send("param", name="variant", value="english", type="enum", values="english")
+                self._send("param", name="variant", value=variant, type="enum", values=variant)
                 self._send("wait")
             case "init":
                 self._warm_up()
                 self._send("ready")
             case "set-param":
-                if arguments.get("name") == "variant" and arguments.get("value") not in ("english", "normal"):
-                    raise SelfplayError(f"the variant {quoted(arguments.get('value'))} is not played: only english is")
+                value = arguments.get("value")
+                if arguments.get("name") == "variant" and value not in (variant, hub.DEFAULT_VARIANT):
+                    raise SelfplayError(f"the variant {quoted(value)} is not played: only {variant} is; see --game")
             case "new-game":
                 self._new_game()
             case "pos":
                 self._position = None  # If the new position is invalid, `go` must not search the previous one.
-                self._position = hub.read_position(
-                    self._player.game, arguments.get("pos", ""), arguments.get("moves", "")
-                )
+                self._position = hub.read_position(game, arguments.get("pos", ""), arguments.get("moves", ""))
             case "level":
                 self._level |= {name: read_number(name, text) for name, text in arguments.items() if name in _LEVELS}
                 level = self._level.copy()
@@ -62,12 +62,13 @@ class HubServer(Server):
 
     def _send_info(self, thoughts: list[Thought], seconds: float) -> None:
         (thought,) = thoughts
-        line = " ".join(map(hub.write_move, thought.line or [thought.move]))
+        line = " ".join(hub.write_moves(self._searched, thought.line or [thought.move]))
         figures = {"depth": thought.depth, "score": hub.write_score(thought.score), "nodes": thought.nodes}
         self._send("info", **figures, time=f"{seconds:.3f}", pv=line)
 
     def _send_move(self, line: list[str]) -> None:
-        self._send("done", **dict(zip(("move", "ponder"), list(map(hub.write_move, line)) or ["0-0"], strict=False)))
+        moves = hub.write_moves(self._searched, line[:2]) or ["0-0"]
+        self._send("done", **dict(zip(("move", "ponder"), moves, strict=False)))
 
     def _send(self, command: str, **arguments: object) -> None:
         self._send_line(hub.write_line(command, arguments))

@@ -31,6 +31,7 @@ class Server(ABC):
     def __init__(self, player: Player, write: Callable[[str], None], seed: int = 0) -> None:
         self._player, self._write, self._seed = player, write, seed
         self._position: Position | None = player.game.start()
+        self._searched = player.game.start()  # The client may send the next position before this search has ended.
         self._search_state: SearchState | None = None  # It is reused by all the searches of one game.
         self._line_count = 1  # This many of the best moves are reported.
         self._stop = np.zeros(1, np.int64)
@@ -96,7 +97,7 @@ class Server(ABC):
         if ponder and limits is not None and limits.fixed_ms:  # The clock does not run until the ponder hit.
             self._ponder_timer, limits = threading.Timer(limits.fixed_ms / 1000, self._stop.fill, [1]), UNLIMITED
         (self._may_answer.clear if wait else self._may_answer.set)()
-        player = self._player if limits is None else self._player.within(limits)
+        player, self._searched = self._player if limits is None else self._player.within(limits), self._position
         self._search_thread = threading.Thread(target=self._think, args=(player, self._position, analyse, among))
         self._search_thread.start()
 

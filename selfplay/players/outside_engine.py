@@ -113,7 +113,7 @@ class OutsideEngine(Player):
             return None
 
     def _start(self) -> Client:
-        client = self._client_class(Process(self._command))
+        client = self._client_class(Process(self._command), self.game)
         try:
             client.greet(self._start_seconds, self._options)
         except BaseException:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from search.engine.limits import Limits
 from search.engine.thought import Thought
 from search.errors import ForfeitError, SelfplayError, check_range, quoted, unknown
+from search.game import Game
 from search.position import Position
 from search.support.settings import NumericOption, read_number
 from selfplay.protocols.process import Process
@@ -19,8 +20,8 @@ class Client(ABC):
     the engine plays an illegal move.
     """
 
-    def __init__(self, process: Process) -> None:
-        self.process = process
+    def __init__(self, process: Process, game: Game) -> None:
+        self.process, self.game = process, game
         # The options that the engine has declared, by name. Those that are not numbers with a range have None.
         self.options: dict[str, NumericOption | None] = {}
 

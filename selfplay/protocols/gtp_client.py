@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from search.engine.limits import Limits
 from search.engine.thought import Thought
 from search.errors import ForfeitError, IllegalMoveError, SelfplayError, quoted
+from search.game import Game
 from search.position import Position, State
 from selfplay.protocols import gtp
 from selfplay.protocols.client import Client
@@ -26,8 +27,8 @@ class GtpClient(Client):
     to date.
     """
 
-    def __init__(self, process: Process) -> None:
-        super().__init__(process)
+    def __init__(self, process: Process, game: Game) -> None:
+        super().__init__(process, game)
         self._known: Position | None = None  # the position on the engine's board
         self._knows_history = True
 

@@ -1,21 +1,28 @@
 """This module reads and writes the messages of Fabien Letouzey's Hub protocol, version 2.
 
-It follows the dialect that pydraughts uses for English checkers. A position is the side to move, followed by a letter
-for each square. Hub was designed for games in which White moves first, so it calls the first side W and rotates the
-board: the letters run from square 32 down to square 1. Moves keep the usual square numbers. A capture is written as
-its start and end squares, followed by the squares of the captured pieces in any order.
+It follows the dialect of pydraughts. A position is the side to move, followed by a letter for each square in reading
+order. Hub was designed for games in which White moves first, so it calls the first side W and puts it at the bottom. In
+checkers, the letters therefore run from square 32 down to square 1.
+
+Moves keep the game's square numbers. A game with lettered squares numbers them from a1, row by row. A capture is
+written as its start and end squares, followed by the squares of the captured pieces in any order.
 """
 
-import itertools
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from search.diagram import Cell
 from search.errors import IllegalMoveError, NotationError, quoted
 from search.evaluator import MAX_EVALUATION, WIN
 from search.game import Game
+from search.games.draughts.notation import squares_of
 from search.position import Position
 
+DEFAULT_VARIANT = "normal"  # An engine takes this to mean its own game.
+
 _SIDES = "WB"
+_VARIANTS = {"checkers": "english", "draughts-international": DEFAULT_VARIANT}
 _WON, _PER_PLY = 100.0, 0.01  # A win in n plies scores 100 - n / 100.
 _WIN_THRESHOLD = 90.0  # A score above this means a forced win.
 _ARGUMENT = re.compile(r'([^\s=]+)(?:=(?:"([^"]*)"?|(\S*)))?')
@@ -38,18 +45,24 @@ def write_line(command: str, arguments: Mapping[str, object] | None = None) -> s
     return " ".join([command, *(f"{name}={written(value)}" for name, value in (arguments or {}).items())])
 
 
+def variant_of(game: Game) -> str:
+    """Return the game's name as a value of Hub's parameter `variant`."""
+    return _VARIANTS.get(game.name) or game.name.partition("-")[2]
+
+
 def read_position(game: Game, text: str, moves: str) -> Position:
     """Return the position reached by playing the space-separated `moves` from the Hub position `text`."""
-    if not re.fullmatch("[WB][wbWBe]{32}", text):
-        raise NotationError(f"{quoted(text)} is not a checkers position: write W or B, and 32 of w, b, W, B and e")
-
-    def squares(man: str) -> str:
-        letters = enumerate(reversed(text[1:]), start=1)
-        return ",".join(
-            f"K{square}" if letter.isupper() else str(square) for square, letter in letters if letter.lower() == man
+    names = [cell.name for cell in _in_reading_order(game.start())]
+    if not re.fullmatch(f"[WB][wbWBe]{{{len(names)}}}", text):
+        raise NotationError(
+            f"{quoted(text)} is not a {game.name} position: write W or B, and {len(names)} of w, b, W, B and e"
         )
 
-    position = game.parse(f"{'BW'[_SIDES.index(text[0])]}:W{squares('b')}:B{squares('w')}")
+    def pieces(side: int) -> str:
+        found = (each for each in zip(names, text[1:], strict=True) if each[1].upper() == _SIDES[side])
+        return game.sides[side][0] + ",".join("K" * letter.isupper() + name for name, letter in found)
+
+    position = game.parse(f"{game.sides[_SIDES.index(text[0])][0]}:{pieces(0)}:{pieces(1)}")
     for move in moves.split():
         position = position.played_on()  # The client decides when a game is drawn.
         position = position.play(read_move(position, move))
@@ -59,9 +72,11 @@ def read_position(game: Game, text: str, moves: str) -> Position:
 def write_position(position: Position) -> dict[str, str]:
     """Return the arguments of `pos`: the position after the last irreversible move, and the moves since then."""
     start, moves = position.reversible_line()
-    cells = reversed(position.game.diagram(start.state, start.side).cells)
+    cells = _in_reading_order(start)
     letters = ("e" if c.owner is None else _SIDES[c.owner] if c.is_crowned else _SIDES[c.owner].lower() for c in cells)
-    return {"pos": _SIDES[start.side] + "".join(letters)} | ({"moves": " ".join(moves)} if moves else {})
+    return {"pos": _SIDES[start.side] + "".join(letters)} | (
+        {"moves": " ".join(write_moves(start, moves))} if moves else {}
+    )
 
 
 def read_move(position: Position, text: str) -> str:
@@ -73,16 +88,24 @@ def read_move(position: Position, text: str) -> str:
         [int(number) for number in re.findall("[0-9]{1,2}", text)] if re.fullmatch(r"\d\d?([-x]\d\d?)+", text) else []
     )
     for move in position.moves():
-        if _hub_squares(move) == [*numbers[:2], *sorted(numbers[2:])]:
+        if _hub_squares(position, move) == [*numbers[:2], *sorted(numbers[2:])]:
             return move
-    if numbers and len(matches := position.game.match_move(position.state, position.side, text, position.moves())) == 1:
-        return matches[0]
+    game, names = position.game, {number: name for name, number in _numbers(position.game).items()}
+    if numbers and names.keys() >= set(numbers):
+        path = "x".join(names[number] for number in numbers)
+        if len(matches := game.match_move(position.state, position.side, path, position.moves())) == 1:
+            return matches[0]
     raise IllegalMoveError(f"{quoted(text)} is illegal in {position}")
 
 
-def write_move(move: str) -> str:
-    """Convert a move from this project's notation to Hub's."""
-    return ("x" if "x" in move else "-").join(map(str, _hub_squares(move)))
+def write_moves(position: Position, moves: Iterable[str]) -> list[str]:
+    """Convert a line of play from this position to Hub's notation."""
+    written = []
+    for move in moves:
+        position = position.played_on()
+        written.append(("x" if "x" in move else "-").join(map(str, _hub_squares(position, move))))
+        position = position.play(move)
+    return written
 
 
 def read_score(text: str) -> float:
@@ -107,10 +130,26 @@ def write_score(score: float) -> str:
     return f"{(_WON - (WIN - abs(score)) * _PER_PLY) * (1 if score > 0 else -1):.2f}"
 
 
-def _hub_squares(move: str) -> list[int]:
+def _hub_squares(position: Position, move: str) -> list[int]:
     """Return a legal move's start and end squares, followed by the captured squares in increasing order."""
-    path = [int(square) for square in re.split("[-x]", move)]
-    # The captured square's number is the mean of the jump's two ends, rounded up if the jump starts on an even row and
-    # down otherwise.
-    taken = ((start + end + ((start - 1) // 4 % 2 == 0)) // 2 for start, end in itertools.pairwise(path))
-    return [path[0], path[-1], *(sorted(taken) if "x" in move else ())]
+    numbers, path = _numbers(position.game), squares_of(move)
+    taken = (
+        _held_by(position, 1 - position.side) - _held_by(position.play(move), 1 - position.side) if "x" in move else ()
+    )
+    return [numbers[path[0]], numbers[path[-1]], *sorted(numbers[name] for name in taken)]
+
+
+def _held_by(position: Position, side: int) -> set[str]:
+    return {cell.name for cell in position.game.diagram(position.state, position.side).cells if cell.owner == side}
+
+
+def _in_reading_order(position: Position) -> list[Cell]:
+    diagram = position.game.diagram(position.state, position.side).seen_by(0)
+    return sorted(diagram.cells, key=lambda cell: (cell.row, cell.column))
+
+
+@functools.cache
+def _numbers(game: Game) -> dict[str, int]:
+    """Return the number by which Hub's moves know each of the game's squares."""
+    from_a1 = sorted(_in_reading_order(game.start()), key=lambda cell: -cell.row)
+    return {cell.name: int(cell.name) if cell.name.isdecimal() else n for n, cell in enumerate(from_a1, start=1)}

@@ -1,4 +1,4 @@
-"""This module asks an outside checkers engine for moves."""
+"""This module asks an outside draughts engine for moves."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,9 +24,10 @@ class HubClient(Client):
             if command == "param" and "name" in arguments:
                 value, low, high = (arguments.get(key, "") for key in ("value", "min", "max"))
                 self._declare(arguments["name"], value, low, high, is_whole=arguments.get("type") == "int")
-        chosen = ({"variant": "english"} if "english" in variants else {}) | self._accepted(options)
+        wanted = hub.variant_of(self.game)
+        chosen = ({"variant": wanted} if wanted in variants else {}) | self._accepted(options)
         if variants and "variant" not in chosen:
-            raise SelfplayError(f"the engine does not play english checkers, only {quoted(' '.join(variants))}")
+            raise SelfplayError(f"the engine does not play the variant {wanted}, only {quoted(' '.join(variants))}")
         lines = (hub.write_line("set-param", {"name": name, "value": value}) for name, value in chosen.items())
         self.process.send(*lines, "init")
         for _ in self._messages_until("ready", seconds):

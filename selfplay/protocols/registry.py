@@ -1,4 +1,4 @@
-"""These tables map each game to its engine protocol, and each protocol to its client class."""
+"""These tables map each family of games to its engine protocol, and each protocol to its client class."""
 
 from search.errors import SelfplayError
 from search.game import Game
@@ -8,7 +8,7 @@ from selfplay.protocols.gtp_client import GtpClient
 from selfplay.protocols.hub_client import HubClient
 from selfplay.protocols.uci_client import UciClient
 
-PROTOCOLS = {"checkers": "Hub", "chess": "UCI", "go": "GTP", "hex": "GTP", "othello": "GTP"}  # by family
+PROTOCOLS = {"checkers": "Hub", "draughts": "Hub", "chess": "UCI", "go": "GTP", "hex": "GTP", "othello": "GTP"}
 CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient}
 
 

@@ -57,13 +57,43 @@ def test_pydraughts_plays_whole_games_against_the_engine(client, checkers, fen, 
     assert fen != "startpos" or board.winner() in (ours, 0)  # 0 is a draw
 
 
+@pytest.mark.posix
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["international", "russian", "brazilian", "italian"])
+def test_pydraughts_plays_the_other_variants_against_the_engine(variant, tmp_path, seed):
+    (script := tmp_path / "run").write_text(f"#!/bin/sh\nexec {shlex.join(OURS)} heuristic --game draughts-{variant}\n")
+    script.chmod(0o755)
+    engine, rng = HubEngine(str(script)), random.Random(seed)
+    engine.configure({"variant": variant.replace("international", "normal")})
+    engine.init()
+    board = draughts.Board(variant.replace("international", "standard"))
+    while not board.is_over():
+        is_ours = board.turn == draughts.BLACK
+        board.push(
+            engine.play(board, Limit(depth=6), ponder=False).move if is_ours else rng.choice(board.legal_moves())
+        )
+    engine.quit()
+    engine.p.communicate(timeout=10)
+    assert board.winner() == draughts.BLACK
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["draughts-international", "draughts-russian", "checkers-giveaway"])
+def test_our_client_plays_the_other_variants_against_the_engine(game):
+    engine = f"engine:{shlex.join(OURS)} heuristic --game {game}"
+    match = selfplay.play_match(engine, "material", game=game, games=2, depth=3, workers=1)
+    assert (match.games, match.forfeits) == (2, ())
+
+
 def test_positions_and_moves_are_written_as_pydraughts_writes_them(checkers, random_fen):
     rng = random.Random(0)
     for position in (checkers.parse(random_fen(rng, 8)) for _ in range(40)):
         board = draughts.Board("english", str(position))
         assert hub.write_position(position) == {"pos": board._game.initial_hub_fen}
         assert hub.read_position(checkers, board._game.initial_hub_fen, "") == position
-        assert set(map(hub.write_move, position.moves())) == {move.hub_move for move in board.legal_moves()}
+        assert {hub.write_moves(position, [move])[0] for move in position.moves()} == {
+            move.hub_move for move in board.legal_moves()
+        }
 
 
 def test_an_engine_is_told_the_moves_that_could_repeat(checkers):
@@ -119,7 +149,7 @@ def test_the_players_own_limit_holds_until_a_level_is_set(checkers):
     last_infos = [hub.parse_line(heard[n - 1])[1] for n, line in enumerate(heard) if line.startswith("done")]
     assert [info["depth"] for info in last_infos] == ["5", "2"]
     line = selfplay.load_player("heuristic@depth=5").think(checkers.start(), 0).line
-    assert last_infos[0]["pv"].split() == [hub.write_move(move) for move in line]
+    assert last_infos[0]["pv"].split() == hub.write_moves(checkers.start(), line)
 
 
 @pytest.mark.parametrize(
