@@ -77,7 +77,7 @@ class Flags:
     ] = None
     csv: Annotated[Path | None, cli.optional("FILE", "Save the ratings and the cross-table.", "none")] = None
     figure: Annotated[Path | None, cli.optional("FILE", "Plot the results as .png, .svg or .pdf.", "none")] = None
-    record: Annotated[Path | None, cli.optional("FILE", "Save the games, as PDN for checkers.", "none")] = None
+    record: Annotated[Path | None, cli.optional("FILE", "Save the games, as PDN for draughts.", "none")] = None
     journal: Annotated[
         Path | None, cli.optional("FILE", "Log finished games here, so that the same command can resume.", "none")
     ] = None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Flags:
-    """Check a player against perfect play, in every position of a small game or in checkers endgames."""
+    """Check a player against perfect play, in every position of a small game or in draughts endgames."""
 
     player: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="PLAYER", help=cli.PLAYER_HELP)]
     game: cli.GameName = None
@@ -31,7 +31,7 @@ class Flags:
         DEFAULT_VERIFIED_POSITIONS
     )
     games: Annotated[int, cli.flag("N", "Also play N games against a perfect player.")] = DEFAULT_MATCH_GAMES
-    endgames: Annotated[int | None, cli.optional("N", "In checkers, test positions with at most N pieces.", 4)] = None
+    endgames: Annotated[int | None, cli.optional("N", "In draughts, test positions with at most N pieces.", 4)] = None
     seconds: cli.Seconds = Budget.seconds
     memory: cli.Memory = Budget.memory
     seed: Annotated[int, cli.flag("N", "Seed for the sample and for choosing among equally good moves.")] = 0

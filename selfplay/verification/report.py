@@ -108,7 +108,7 @@ def verify_player(
     workers: int | None = None,
     progress: bool = False,
 ) -> VerificationResult:
-    """Compare a player with perfect play, in a small game or in checkers endgames.
+    """Compare a player with perfect play, in a small game or in draughts endgames.
 
     The player chooses a move in each of a sample of solved positions, and plays games against a perfect player. An
     untrained network and the `material` evaluator take the same test as baselines.
@@ -122,7 +122,7 @@ def verify_player(
         ms: The most milliseconds to search for each move.
         positions: The most positions to test. If there are more, a uniform sample is used.
         games: The number of games to play against a perfect player.
-        endgames: In checkers, the most pieces in a tested position. The default is 4.
+        endgames: In draughts, the most pieces in a tested position. The default is 4, or 3 on 10x10.
         seconds: The solver's time limit for listing the positions, and for solving each one.
         memory: The solver's memory limit in megabytes, not counting endgame tables.
         seed: The seed for the sample, the untrained network and the choice among equally good moves.
