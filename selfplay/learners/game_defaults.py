@@ -98,6 +98,13 @@ def _chess(game: "Game") -> Defaults:
     }
 
 
+def _draughts(game: "Game") -> Defaults:
+    defaults = {"scheme": "pbt", "model": "nnue-shared"}
+    if game.name != "draughts-international":
+        return defaults
+    return defaults | {"generation_games": 1_200, "title_games": 20, "yardstick_games": 20}  # its games are long
+
+
 def _hex(game: "Game") -> Defaults:
     cells = len(game.squares)
     defaults = {"scheme": "pbt", "model": "nnue-shared", "match_depth": 1, "yardstick_games": 20, "noise": 0.05}
@@ -125,6 +132,7 @@ _BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
     "connect4": _connect4,
     "othello": _othello,
     "chess": _chess,
+    "draughts": _draughts,
     "hex": _hex,
     "go": _go,
 }
