@@ -114,6 +114,7 @@ class ConnectFour(Game):
     """This is Connect Four on a board of a given width and height."""
 
     sides = ("X", "O")
+    rules_text = "Drop discs into the columns in turn. Four of yours in a row, a column or a diagonal win."
     transcript_move = "[0-9]"
     start_text = ""
     kernels = Kernels(status, expand, features)

@@ -90,6 +90,7 @@ class Grundy(Game):
     """This is Grundy's game, starting from one heap of a given size."""
 
     sides = ("First", "Second")
+    rules_text = "Split one heap into two of different sizes. A player who cannot do so loses."
     kernels = Kernels(status, expand, features)
     # The heaps belong to neither side, so there is no material to count, and both baselines score every position 0.
     hand_weighted = MappingProxyType(dict.fromkeys(("material", "heuristic"), HandWeighted(always_even, {})))

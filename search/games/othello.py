@@ -187,6 +187,10 @@ class Othello(Game):
     """This is Othello on a square board of a given size."""
 
     sides = ("X", "O")
+    rules_text = (
+        "Place a disc so that it traps a line of opposing discs, which turn over. If you cannot, you pass. "
+        "When neither side can move, the one with more discs wins."
+    )
     kernels = Kernels(status, expand, features, margin)
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")

@@ -108,6 +108,7 @@ class TicTacToe(Game):
 
     name = "tictactoe"
     sides = ("X", "O")  # the side that moves first comes first
+    rules_text = "Mark empty cells in turn. Three of your marks in a row, a column or a diagonal win."
     transcript_move = "[0-9]"  # optional: a pattern for one move, so that records can run moves together
     start_text = "." * CELLS  # the starting position, as `read_position` takes it
 

@@ -24,6 +24,7 @@ class Chess(Game):
 
     name = "chess"
     sides = ("White", "Black")
+    rules_text = "Checkmate the king. Stalemate, a third repetition and fifty moves without progress all draw."
     start_text = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 
     kernels = Kernels(
