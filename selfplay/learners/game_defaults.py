@@ -114,13 +114,20 @@ def _hex(game: "Game") -> Defaults:
 
 
 def _go(game: "Game") -> Defaults:
+    """A game of Go is slow to play, so the network takes many small steps on few games, and trusts their results."""
     return {
         "scheme": "pbt",
-        "model": "nnue-shared",
+        "population": 2,
+        "hidden": 256,
         "depth": 1,
-        "generation_games": 120_000 // game.max_plies,
-        "opening_plies": 4,
-        "batch_size": 512,
+        "anneal": 100,
+        "generation_games": min(3_200_000 // len(game.squares) ** 2, 4_000),
+        "opening_plies": 8,
+        "noise": 0.0,
+        "trace_decay": 0.95,
+        "learning_rate": 0.002,
+        "batch_size": 128,
+        "averaging": 0.6,
         "match_depth": 1,
         "yardstick_games": 20,
     }
