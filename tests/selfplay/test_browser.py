@@ -112,6 +112,14 @@ def test_a_game_to_its_end_with_a_multi_jump_and_a_crowning(page, checkers):
     assert (record.moves, record.result) == (moves(page), position.outcome * (-1) ** position.side)
 
 
+def test_a_flying_king_may_be_clicked_along_any_of_its_paths(page):
+    new_game(page, "W:WKa1,g1:Bb2,f6,b8,d8,h6", game="draughts-russian", strength="Beginner")
+    click(page, "a1")
+    assert marked(page, "target") == ["c3", "d4", "e5"]
+    click(page, "e5", "h8")
+    assert moves(page)[0] == "a1xc3xh8"
+
+
 def test_drag_keyboard_typing_hint_undo_and_stepping(page):
     cell(page, 11).drag_to(cell(page, 15), force=True)
     assert moves(page)[0] == "11-15"
