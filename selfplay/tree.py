@@ -10,7 +10,7 @@ from typing import Annotated
 import tyro
 
 from search.errors import SelfplayError, check_range, unknown
-from search.games import load_game
+from search.games import is_game, load_game
 from search.support.files import check_writable, user_path, write_atomically
 from search.support.text_files import read_text
 from search.trees.algorithms import ALGORITHMS, principal_variation, search_tree, strategy
@@ -72,7 +72,7 @@ def tree(flags: Flags) -> None:
 
 def _tree_of(flags: Flags) -> Tree:
     is_typed, path = flags.tree.lstrip().startswith(("[", "(")), user_path(flags.tree)
-    if is_typed or (path.suffix != ".py" and (path.suffix or path.is_file())):
+    if is_typed or (path.suffix != ".py" and (path.is_file() or (path.suffix and not is_game(flags.tree)))):
         if flags.position is not None or flags.depth is not None:
             raise SelfplayError("--position and --depth are for a game; a typed tree is searched whole")
         return read_tree(flags.tree if is_typed else read_text(path, MAX_CHARACTERS))

@@ -59,6 +59,10 @@ def test_with_the_best_move_first_the_leaves_are_knuth_and_moores(algorithm, wid
     assert visited == width ** math.ceil(depth / 2) + width ** (depth // 2) - 1
 
 
+def test_a_game_whose_name_has_a_full_stop_is_not_taken_for_a_file(command):
+    assert "Principal variation" in command("tree", "go-2-k0.5", "--depth", "1")[1]
+
+
 def test_the_textbook_tree_is_drawn_as_in_the_book():
     tree = read_tree(TEXTBOOK)
     text = as_text(sketch(tree, search_tree(tree, "alphabeta")))
