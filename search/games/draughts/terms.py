@@ -21,8 +21,15 @@ HEURISTIC_WEIGHTS = {
 }
 MAN, KING, BACK_ROW, CENTRE, ADVANCE, MOBILITY, KING_CENTRE, TRADE, CHASE = range(len(HEURISTIC_WEIGHTS))
 FLYING_KING = 3.0
-# In giveaway, `material` tries to lose its pieces. `heuristic` keeps its moves open, so that it can choose when to.
-GIVEAWAY_WEIGHTS = dict.fromkeys(HEURISTIC_WEIGHTS, 0.0) | {"man": 0.1, "king": 0.3, "mobility": 0.1}
+# In giveaway, `material` tries to lose its pieces. `heuristic` also advances them, and keeps its moves open.
+GIVEAWAY_WEIGHTS = dict.fromkeys(HEURISTIC_WEIGHTS, 0.0) | {
+    "man": -1.0,
+    "king": -1.0,
+    "back_row": -0.3,
+    "advance": 0.3,
+    "mobility": 0.2,
+    "king_centre": 0.3,
+}
 
 BACK_ROW_SQUARES, CENTRE_SQUARES, FAR_HALF = range(3)  # the heuristic's `dimensions` hold these bitboards
 
