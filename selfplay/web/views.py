@@ -46,7 +46,7 @@ def position_view(record: Record, bottom: int) -> dict[str, Any]:
         "ending": None if position.outcome is None else write_ending(position),
         "mustCapture": bool(legal) and position.noisy_moves() == legal,
         "legal": [{"move": move, "gestures": game.gestures(position.state, position.side, move)} for move in legal],
-        "last": last[0] if len(last) == 1 else [],
+        "last": last[0] if len({(path[0], path[-1]) for path in last}) == 1 else [],
     }
 
 

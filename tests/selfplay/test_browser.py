@@ -116,7 +116,9 @@ def test_a_flying_king_may_be_clicked_along_any_of_its_paths(page):
     new_game(page, "W:WKa1,g1:Bb2,f6,b8,d8,h6", game="draughts-russian", strength="Beginner")
     click(page, "a1")
     assert marked(page, "target") == ["c3", "d4", "e5"]
-    click(page, "e5", "h8")
+    click(page, "e5")
+    assert page.locator(".piece.taken").get_attribute("data-cell") == "b2"
+    click(page, "h8")
     assert moves(page)[0] == "a1xc3xh8"
 
 

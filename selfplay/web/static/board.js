@@ -68,7 +68,7 @@ export class Board {
     const next = this.matchingGestures().find(({ path }) => fits(path[this.touched.length]));
     const ending = this.matchingGestures().filter(({ path }) => path.at(-1) === name && path[0] !== name);
     if (next) this.touched.push(next.path[this.touched.length]);
-    else if (this.touched.length && ending.length === 1) this.touched = [...ending[0].path];
+    else if (this.touched.length && new Set(ending.map(({ move }) => move)).size === 1) this.touched = [...ending[0].path];
     else this.touched = this.gestures.some(({ path }) => path[0] === name) ? [name] : [];
     const whole = this.matchingGestures().find(({ path }) => path.length === this.touched.length);
     if (whole) this.gestures = [];
@@ -107,7 +107,12 @@ export class Board {
 
   isJumped(piece) {
     const stops = this.touched.map((name) => centre(this.cells.get(name)));
-    return stops.slice(1).some((end, hop) => centre(piece).every((middle, axis) => 2 * middle === end[axis] + stops[hop][axis]));
+    const [x, y] = centre(piece);
+    return stops.slice(1).some(([endX, endY], hop) => {
+      const [startX, startY] = stops[hop];
+      const isInLine = (x - startX) * (endY - y) === (y - startY) * (endX - x);
+      return isInLine && (x - startX) * (endX - x) + (y - startY) * (endY - y) > 0;
+    });
   }
 
   cellUnder(event) {
