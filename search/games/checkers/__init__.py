@@ -17,7 +17,7 @@ from search.position import State
 
 
 class Checkers(Draughts):
-    """Unlike the general kernels, these keep two captures apart even if they differ only in their path."""
+    """This is English checkers. Unlike other draughts, it counts two paths of the same capture as two moves."""
 
     name = "checkers"
     kernels = _built_in_kernels = Kernels(moves.status, moves.expand, moves.features)

@@ -10,7 +10,7 @@ from search.game import Game, Kernels
 from search.games.draughts import board, moves, paths, records, terms
 from search.games.draughts.board import COMPULSORY, KINGS, OTHER, OWN
 from search.games.draughts.endgames.tables import DraughtsTables
-from search.games.draughts.notation import Notation, abbreviates, squares_of
+from search.games.draughts.notation import SHORT_MOVE, Notation, abbreviates, squares_of
 from search.games.grid import windows
 from search.pointers import struct
 from search.position import Position, State
@@ -44,7 +44,8 @@ class Draughts(Game):
             crowned only if its move ends there.
         giveaway: Whether a player who cannot move wins, instead of losing.
         max_idle_plies: The number of plies without a capture or a man's move that draws.
-        lone_king_against_two: A lower such number for a lone king against a king and at most one more piece, or None.
+        lone_king_against_two: A smaller number of such plies for a lone king against a king and at most one more
+            piece, or None.
         lone_king_against_three: The same for a lone king against three pieces that include a king.
         sides: `("Black", "White")` or `("White", "Black")`. The first moves first. Black starts on the low numbers.
         is_lettered: Whether the squares are named as in chess, instead of by number.
@@ -152,16 +153,15 @@ class Draughts(Game):
 
     def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         """Accept `-`, `x` or `:` in any move. A capture may take any of its paths, and omit intermediate squares."""
+        if self.is_lettered and (short := SHORT_MOVE.fullmatch(text.strip().lower())):
+            return [move for move in legal if move.startswith(short["file"]) and move.endswith(short["target"])]
         written = self.notation.read_squares(text)
         if exact := [move for move in legal if squares_of(move) == written]:
             return exact
         ends = (written[0], written[-1])
-        return [
-            move
-            for move in legal
-            if abbreviates(ends, squares_of(move))
-            and any(abbreviates(written, path) for path in self._paths(state, side, move))
-        ]
+        ways = {move: self.gestures(state, side, move) for move in legal if abbreviates(ends, squares_of(move))}
+        whole = [move for move, found in ways.items() if written in found]
+        return whole or [move for move, found in ways.items() if any(abbreviates(written, path) for path in found)]
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
         return list(dict.fromkeys(self._paths(state, side, move)))
@@ -171,8 +171,9 @@ class Draughts(Game):
         yield squares_of(move)
         if move.count("x") > 1:
             code = next(code for code in self.children(state)[:, MOVE].tolist() if self.spell(code, side) == move)
-            flies = self.flying_kings and bool(state[KINGS] >> (code & paths.BIT_MASK) & 1)
-            for path, _ in paths.routes(code, self.size, state[OWN] | state[OTHER], flies):
+            crowning = board.geometry(self.size)["crowning_row"] if self.crowns_mid_capture else 0
+            flies_from = state[KINGS] & state[OWN] | crowning if self.flying_kings else 0
+            for path, _ in paths.routes(code, self.size, state[OWN] | state[OTHER], flies_from):
                 yield self.notation.names_along(path, side)
 
     @property
@@ -182,14 +183,14 @@ class Draughts(Game):
         return {"Variant": self.name}
 
     def check_record(self, tags: Mapping[str, str], moves: Sequence[str]) -> None:
-        """Refuse a record of another variant. A house rule also reads the records of the games that it resembles."""
-        if tags.get("Variant") == self.name:
-            return
-        named = records.named_by_tags(tags)
+        """Refuse a record of another variant. A house rule tries to read those of any variant that is played here."""
+        named = records.named_by_tags({} if tags.get("Variant") == self.name and not self.is_built_in else tags)
         if self.is_built_in and named not in (None, self.name):
             raise NotationError(f"this is a game of {named}, not of {self.name}")
         suggested = None if named else records.suggested_by_squares(tags.get("FEN", ""), moves)
-        if {records.RUSSIAN: not self.is_lettered, records.INTERNATIONAL: self.size < max(SIZES)}.get(suggested or ""):
+        has_foreign_letters = suggested == records.RUSSIAN and not self.is_lettered
+        needs_larger_board = suggested == records.INTERNATIONAL and self.size < max(SIZES)
+        if has_foreign_letters or needs_larger_board:
             raise NotationError(f"the squares in this record look like those of {suggested}, not of {self.name}")
 
     @cached_property

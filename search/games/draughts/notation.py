@@ -8,6 +8,8 @@ from search.errors import NotationError, quoted
 from search.games.draughts import board
 from search.position import State
 
+SHORT_MOVE = re.compile(r"(?P<file>[a-j])[-x:]?(?P<target>[a-j][0-9]{1,2})")  # as in Russian books: cd4, d:f6
+
 _TAG = re.compile(r'(?:\[FEN)?"(.*)"\]?')
 _FEN = re.compile(r"([BW?]):([BW])([^:]*):([BW])([^:]*?)(?::H[0-9]+)?(?::F[0-9]+)?\.?")  # lidraughts adds H and F
 _PIECES = re.compile(r"(K?)(?:([A-J][0-9]+)|([0-9]+)(?:-K?([0-9]+))?)")
@@ -93,7 +95,7 @@ class Notation:
         tag = _TAG.fullmatch(text)
         fen = _FEN.fullmatch(tag[1] if tag else text)
         if not fen or fen[2] == fen[4]:
-            example = "W:Wa1,c1,Ke3:Bb8,d8" if self._is_lettered else "B:W21-32:B1-11,K12"
+            example = "W:Wa1,c1,Ke3:Bb8,d8" if self._is_lettered else f"{self.start} or W:WK7:B1,2"
             raise NotationError(f"write the side to move, then White's and Black's squares, like {example}")
         if fen[1] == "?":
             raise NotationError("it does not say which side is to move: write W or B in place of the ?")

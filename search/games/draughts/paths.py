@@ -15,6 +15,7 @@ from search.pointers import Struct
 BIT_MASK = 0b111111
 TARGET_SHIFT, CAPTURED_SHIFT, CHECKSUM_SHIFT = 6, 12, 54
 WITHOUT_CHECKSUM = (1 << CHECKSUM_SHIFT) - 1
+EVERYWHERE = -1  # a bitboard of all squares
 
 _MULTIPLIER, _MODULUS = 67, 509  # primes; the checksum stays below 2 ** 9
 
@@ -43,11 +44,14 @@ def path_of(move: int, size: int) -> list[int]:
     """
     if not captured_by(move, size):
         return [move & BIT_MASK, move >> TARGET_SHIFT]
-    return next(path for path, checksum in routes(move, size, 0, flies=True) if checksum == move >> CHECKSUM_SHIFT)
+    return next(path for path, checksum in routes(move, size, 0, EVERYWHERE) if checksum == move >> CHECKSUM_SHIFT)
 
 
-def routes(move: int, size: int, occupied: int, flies: bool) -> Iterator[tuple[list[int], int]]:
-    """Yield each path that makes this capture without crossing the `occupied` squares, and its checksum."""
+def routes(move: int, size: int, occupied: int, flies_from: int) -> Iterator[tuple[list[int], int]]:
+    """Yield each path that makes this capture without crossing the `occupied` squares, and its checksum.
+
+    The piece is a flying king once it has stood on one of the squares `flies_from`.
+    """
     origin, target, captured = move & BIT_MASK, move >> TARGET_SHIFT & BIT_MASK, captured_by(move, size)
     shape = geometry(size)
     empty = shape["board"] & ~occupied & ~captured | 1 << origin
@@ -62,6 +66,7 @@ def routes(move: int, size: int, occupied: int, flies: bool) -> Iterator[tuple[l
     def completed(path: list[int], left: int, checksum: int) -> Iterator[tuple[list[int], int]]:
         if not left and path[-1] == target:
             yield path, checksum
+        flies = any(flies_from >> square & 1 for square in path)
         for step in (shape["right"], shape["left"], -shape["right"], -shape["left"]):
             victim = path[-1] + step * (1 + flies * len(run(path[-1], step)))
             if victim >= 0 and left >> victim & 1:

@@ -114,6 +114,11 @@ def plain_moves(position):
     }
 
 
+def position_move(position, path):
+    (move,) = position.game.match_move(position.state, position.side, "x".join(path), position.moves())
+    return move
+
+
 def pieces_in(position):
     cells = position.game.diagram(position.state, position.side).cells
     return {(cell.name, cell.owner, cell.is_crowned) for cell in cells if cell.owner is not None}
@@ -131,12 +136,15 @@ def test_every_mix_of_choices_agrees_with_a_plain_move_generator(random_fen):
             is_lettered=rng.random() < 0.5,
             is_mirrored=rng.random() < 0.5,
         )
-        for _ in range(25):
+        for _ in range(40):
             position = game.parse(random_fen(rng, game.size * (game.size - 2) // 4, game.size))
             expected, named = plain_moves(position), {tuple(m.replace("x", "-").split("-")) for m in position.moves()}
             assert named <= expected.keys(), position
             assert {path: pieces_in(position.play("x".join(path))) for path in expected} == expected, position
             assert position.features().sum() == len(pieces_in(position))
+            assert all(
+                path in game.gestures(position.state, position.side, position_move(position, path)) for path in expected
+            )
             other_paths += len(expected) - len(named)
     assert other_paths > 20
 
