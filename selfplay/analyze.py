@@ -12,6 +12,7 @@ import tyro
 
 from search.engine.limits import Limits
 from search.errors import SelfplayError
+from search.games import DEFAULT_GAME
 from search.support.files import user_path
 from selfplay import cli
 from selfplay.reporting.figures import check_figure_path
@@ -58,7 +59,10 @@ def analyze(flags: Flags) -> None:
     if flags.file is None and (flags.number is not None or flags.record or flags.figure):
         raise SelfplayError("--number, --record and --figure are for games: name their --file")
     limits = Limits(flags.depth, flags.nodes, flags.ms)
-    game = game_of([flags.player], flags.game or (game_in(flags.file) if flags.file else None))
+    named = flags.game or (game_in(flags.file, may_guess=False) if flags.file else None)
+    game = game_of([flags.player], named)
+    if flags.file and not named and game.name == DEFAULT_GAME:  # The file's squares may show another variant.
+        game = game_in(flags.file) or game
     with closing(build_player(flags.player, game, DEFAULT_LIMITS if limits == Limits() else limits)) as player:
         report = _analyze_position(player, flags) if flags.file is None else _review_file(player, flags.file, flags)
     if flags.json:

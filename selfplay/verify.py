@@ -31,7 +31,9 @@ class Flags:
         DEFAULT_VERIFIED_POSITIONS
     )
     games: Annotated[int, cli.flag("N", "Also play N games against a perfect player.")] = DEFAULT_MATCH_GAMES
-    endgames: Annotated[int | None, cli.optional("N", "In draughts, test positions with at most N pieces.", 4)] = None
+    endgames: Annotated[
+        int | None, cli.optional("N", "In draughts, test positions with at most N pieces.", "4, or 3 on 10x10")
+    ] = None
     seconds: cli.Seconds = Budget.seconds
     memory: cli.Memory = Budget.memory
     seed: Annotated[int, cli.flag("N", "Seed for the sample and for choosing among equally good moves.")] = 0

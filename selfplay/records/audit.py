@@ -75,8 +75,8 @@ def audit(
 
 def _compare_with_tables(entry: ValidGame, pieces: int, found: Audit) -> None:
     position = entry.final_position
-    tables = position.game.require_endgames()
-    if tables.count_pieces(position.state) > pieces:
+    tables = position.game.endgames  # A file may mix games, whose tables differ.
+    if tables is None or tables.count_pieces(position.state) > min(pieces, tables.max_pieces):
         return
     exact = _solver(position.game).outcome(position) * (-1) ** position.side
     found.within_tables += 1

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from search.errors import quoted
+from search.games.draughts.records import RUSSIAN, suggested_by_squares
 from selfplay.records import words
 from selfplay.records.prose import FileContext
 from selfplay.records.tokens import MAX_TOKEN, Scanner
@@ -168,7 +169,7 @@ class _Parser:
                 # A star here either marks a forced move or ends the game, so it is treated like a blank line.
                 self.line_ends += 1
         elif token["word"]:
-            self._take_word(token["word"])
+            self._take_word(token["word"].replace(" ", ""))
         elif token["result"] == "0-0" and self._is_chess():  # This is castling typed with zeros, not a result.
             self._add_move("0-0")
         else:
@@ -176,9 +177,15 @@ class _Parser:
 
     def _is_chess(self) -> bool:
         game = self.game
+        if self._is_lettered_draughts():
+            return False
         if game.moves:
             return not game.moves[0][0].isdecimal() or game.moves[0].startswith("0-0")
         return "/" in (game.setup or game.tags.get("FEN", ""))
+
+    def _is_lettered_draughts(self) -> bool:
+        game = self.game
+        return suggested_by_squares(game.setup or game.tags.get("FEN", ""), game.moves) == RUSSIAN
 
     def _end_with_result(self, result: str) -> None:
         self.game.closing_result = result
@@ -242,7 +249,8 @@ class _Parser:
             is_list = "," in move and words.is_move(move)
             for each in map(words.split_word, move.split(",")) if is_list else [(move, None)]:
                 self._add_move(each[0])
-            if result:
+            marks_forced_move = result == "*" and self._rest_of_line().strip() and self._is_lettered_draughts()
+            if result and not marks_forced_move:
                 self._end_with_result(result)
 
     def _rest_of_line(self) -> str:

@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TextIO, cast
 
@@ -68,7 +68,7 @@ def read_records(
     Args:
         path: The file to read.
         game: The game or its name. By default each record's own tags or notation decide. Failing that, a `.pgn`
-            file holds chess and any other file holds checkers.
+            file holds chess and any other file holds English checkers.
         skip_bad: Whether to skip an invalid game with a warning, instead of raising an error.
 
     Yields:
@@ -95,12 +95,16 @@ def read_records(
             raise NotationError(f"{os.fspath(path)}, {entry}")
 
 
-def game_in(path: str | os.PathLike[str]) -> Game | None:
-    """Return the game that the file's first record identifies, or else the one that its suffix implies, or None."""
+def game_in(path: str | os.PathLike[str], *, may_guess: bool = True) -> Game | None:
+    """Return the game that the file's first record identifies, or else the one that its suffix implies, or None.
+
+    With `may_guess`, the record's squares may also suggest a variant of draughts.
+    """
     with open_text(user_path(path), FILE_KIND) as text, failing_to("read", user_path(path)):
         first = next(games_in_any_format(text, os.fspath(path)), WrittenGame())
+    game = _game_of_record(first) or _game_of_suffix(path)
     try:
-        return _game_of_record(first) or _game_of_suffix(path) or _draughts_in(first)
+        return game or _draughts_in(first, may_guess, lambda _, message: warn(f"{os.fspath(path)}: {message}"))
     except NotationError:  # Its rules are not played here, which reading the file will report.
         return None
 
@@ -141,14 +145,19 @@ def _game_of_record(written: WrittenGame, wanted: Game | None = None) -> Game | 
     return wanted
 
 
-def _draughts_in(written: WrittenGame, note: NoteCallback | None = None) -> Game | None:
+def _draughts_in(written: WrittenGame, may_guess: bool, note: NoteCallback) -> Game | None:
     """Return the variant of draughts that a record's tags name, or else one that its squares suggest, or None."""
     if name := draughts_records.named_by_tags(written.tags):
         return game_named(name)
-    name = draughts_records.suggested_by_squares(written.setup or written.tags.get("FEN", ""), written.moves)
-    if name == draughts_records.RUSSIAN and note:
-        note(written.line, f"no tag names the game, so it was read as {name}; for other rules, use --game")
+    name = draughts_records.suggested_by_squares(_setup_of(written, "FEN"), written.moves) if may_guess else None
+    if name == draughts_records.RUSSIAN:
+        note(written.line, f"lettered records that name no game were read as {name}; for other rules, use --game")
     return None if name is None else game_named(name)
+
+
+def _setup_of(written: WrittenGame, tag: str) -> str:
+    """Return a record's starting position, or "" for the usual one. A tag whose value is unknown holds a `?`."""
+    return written.setup or written.tags.get(tag, "").strip().removesuffix("?")
 
 
 def _game_of_suffix(path: str | os.PathLike[str]) -> Game | None:
@@ -207,6 +216,12 @@ class _Checker:
     plies: int | None
     is_list: bool
     note: NoteCallback
+    _noted: set[str] = field(default_factory=set)
+
+    def _note_once(self, line: int, message: str) -> None:
+        if message not in self._noted:
+            self._noted.add(message)
+            self.note(line, message)
 
     def entries(self, written: WrittenGame) -> Sequence[ValidGame | Problem]:
         """Check a written game, which may turn out to be several games if it has several lines and no tags.
@@ -265,17 +280,20 @@ class _Checker:
     def _start(self, written: WrittenGame) -> Position:
         """Return the record's starting position, which also determines its game."""
         game = _game_of_record(written, self.wanted) or self.implied
-        game = game or _draughts_in(written, self.note) or load_game(DEFAULT_GAME)
+        game = game or _draughts_in(written, True, self._note_once) or load_game(DEFAULT_GAME)
         if self.wanted is not None and game != self.wanted:
             raise NotationError(f"this is a game of {game.name}, not of {self.wanted.name}")
-        setup = written.setup or written.tags.get(game.position_tag, "").strip()
+        setup = _setup_of(written, game.position_tag)
         if not setup and words.POSITION.match(written.tags.get("Position", "")):
             setup = written.tags["Position"]
         if not setup and "1" in (written.tags.get("SetUp"), written.tags.get("Setup")):
             self.note(
                 written.line, f"the SetUp tag has no {game.position_tag} tag with it, so the usual start was used"
             )
-        game.check_record(written.tags | {game.position_tag: setup} if setup else written.tags, written.moves)
+        game.check_record(
+            written.tags | {game.position_tag: setup} if setup or game.position_tag in written.tags else written.tags,
+            written.moves,
+        )
         return game.parse(setup) if setup else _start_of(game)
 
     def _result(self, written: WrittenGame, game: Game) -> int | None:

@@ -27,6 +27,7 @@ _TAG = rf'\[ *(?P<name>{TAG_NAME}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *
 
 # A `path` is a checkers move such as 11-15, and `glued` is text that follows it without a space. A `remark` starts a
 # comment that runs to the end of the line. A `mark` is an annotation such as !? or $3. A `sign` is a lone bracket.
+# A `word` has no spaces, except in a move such as c3 - d4.
 _TOKEN = re.compile(
     rf"""(?P<space>[{_SPACE}]{{0,1000}}+)(?:
         (?P<result>{RESULT})
@@ -38,7 +39,7 @@ _TOKEN = re.compile(
       | (?P<tag>{_TAG.replace(" ", "[ ]")})
       | (?P<remark>[%;])
       | (?P<mark>(?:\$[0-9]{{1,3}}|[!?]{{1,9}})(?!{_LETTER}))
-      | (?P<word>{_LETTER}{{1,{MAX_TOKEN}}})
+      | (?P<word>(?:[a-h][1-8]\ [-:]\ (?=[a-h][1-8])){{0,99}}{_LETTER}{{1,{MAX_TOKEN}}})
       | (?P<sign>[(){{}}\[\]])
       | )""",
     re.VERBOSE,

@@ -24,7 +24,9 @@ NULL_MOVE = re.compile(rf"{_DASH}{{1,2}}|z0|0000|@@@@|<>|\$?null|pass|pa|ps", re
 # This is a final score, such as Othello's disc count.
 SCORE = re.compile(rf"([0-9]{{1,3}}) *[{DASHES}:] *([0-9]{{1,3}})")
 SQUARES = re.compile(rf"{_SQUARE}(?:{_SQUARE}|(?i:pass|pa|ps)|--)*")
-POSITION = re.compile(r"(?<!\w)(?:[BW?] ?: ?[BW][-Ka-h0-9, ]*: ?[BW]|(?:[pnbrqk1-8]{1,9}/){6})", re.IGNORECASE)
+POSITION = re.compile(
+    r"(?<!\w)(?:[BW?] ?: ?[BW](?:[-K0-9, ]|[a-h][1-8])*: ?[BW]|(?:[pnbrqk1-8]{1,9}/){6})", re.IGNORECASE
+)
 MOVE_IN_PROSE = re.compile(rf"(?<![\w{DASHES}])(?!{RESULT})(?:{_MOVE})(?![\w{DASHES}])")
 
 _ANNOTATIONS = rf"(?:[{_GLYPH}{DASHES}/,.]|\$[0-9]{{1,3}})"

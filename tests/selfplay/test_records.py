@@ -128,6 +128,8 @@ def test_a_game_without_moves_does_not_swallow_the_next(between):
         ("11-15 " + "a" * 200_000, 2, "longer than 20,000"),
         ('[Black "b]\n[White "w"]\n11-15 *', 2, "tag is malformed"),
         ('[FEN "B:WK32:BK1"]\n' + "1-5 32-28 5-1 28-32 " * (MAX_PLIES // 4 + 1), 3, "longer than 20,000 plies"),
+        ('[GameType "98"]\n*', 1, "Antidraughts"),
+        ('[GameType "20"]\n[Variant "checkers"]\n11-15 *', 1, "but the GameType tag says"),
         ('[GameType "24"]\n*', 1, "Spanish draughts"),
         ('[GameType "23,W,8,8,A0,0"]\nc3-d4 *', 1, "another board or first side than draughts-pool"),
         ('[GameType "20"]\n[Variant "Antidraughts"]\n32-28 *', 1, "Antidraughts"),
@@ -190,7 +192,7 @@ LIDRAUGHTS = """[Event "Rated blitz game"]
             "14x23",
         ),
         (
-            LIDRAUGHTS.format("From Position", 20) + '[FEN "W:WK46:B37,23,09:H0:F1"]\n[SetUp "1"]\n\n1. 46x03 2-0',
+            LIDRAUGHTS.format("From Position", 99) + '[FEN "W:WK46:B37,23,09:H0:F1"]\n[SetUp "1"]\n\n1. 46x03 2-0',
             "draughts-international",
             "46x32x14x3",
         ),
@@ -200,6 +202,15 @@ LIDRAUGHTS = """[Event "Rated blitz game"]
         ('[Variant "Pool checkers"]\n1. 11-15 *', "draughts-pool", "11-15"),
         ('[GameType "21"]\n[Variant "Giveaway"]\n1. 11-15 *', "checkers-giveaway", "11-15"),
         ("32-28 19-23 *", "draughts-international", "19-23"),
+        ('[GameType "20"]\n[FEN "?"]\n1. 32-28 *', "draughts-international", "32-28"),
+        ('[GameType "25"]\n[FEN "W:Wh6:Bg7,e7,b4"]\n1. h6:f8:c5:a3 *', "draughts-russian", "h6xf8xd6xa3"),
+        ('[FEN "W:WKb2:Bg7,h6,a5,c5,g5,c3,e3,g3,h2"]\n1. b2:f6:h8 *', "draughts-russian", "b2xd4xh8"),
+        ('[FEN "W:W22:B1"]\n1. c3-d4 *', "draughts-russian", "c3-d4"),
+        ("1. c3-d4* f6-e5 2. d4:f6* g7:e5 0-0", "draughts-russian", "g7xe5"),
+        ("1. c3 - d4! f6 - e5 2. d4 : f6 g7 : e5", "draughts-russian", "g7xe5"),
+        ("1. c3\N{EN DASH}d4 f6\N{EN DASH}e5", "draughts-russian", "f6-e5"),
+        ("1. cd4 fe5 2. d:f6 g:e5 2-0", "draughts-russian", "g7xe5"),
+        ("W: Beck, B: Wood\n1. 11-15 *", "checkers", "11-15"),
         ('[FEN "W:Wa1:Bh8"]\n1. a1-b2 *', "draughts-russian", "a1-b2"),
     ],
 )
@@ -285,6 +296,19 @@ def test_the_standards_own_grammar_files(data):
     games = [entry.record.start.game.name for entry in entries if entry is not problem]
     assert games == ["draughts-russian", "checkers", *["draughts-international"] * 7]
     assert "holds another {" in faults(data("pdn-grammar/refuse/nested_comment.pdn"))[0][1]
+
+
+def test_a_guess_at_russian_draughts_is_noted_once(command, tmp_path, caplog):
+    (tmp_path / "r.pdn").write_text("1. c3-d4 2-0\n" * 3)
+    assert command("replay", "r.pdn")[1].count("read as draughts-russian") == 1
+    assert command("book", "--records", "r.pdn", "--out", "b.json")[0] == 0
+    assert "read as draughts-russian" in caplog.text
+
+
+def test_a_game_without_tables_does_not_stop_the_check_of_the_others(command, tmp_path):
+    (tmp_path / "p.pdn").write_text('[FEN "W:WK1,K2:BK32"] 0-1\n[Variant "Giveaway"] 1. 11-15 1-0')
+    report = json.loads(command("replay", "p.pdn", "--endgames", "3", "--json")[1])
+    assert (report["games"], report["agreeing"]) == (2, 1)
 
 
 def test_results_are_checked_against_the_tables(command, tmp_path):

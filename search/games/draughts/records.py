@@ -29,16 +29,21 @@ _OTHER_GAME_TYPES = {
     "40": "Frisian draughts",
     "41": "Spantsiretti draughts",
     "50": "Othello",
+    "96": "Breakthrough on 10x10",
+    "98": "Antidraughts, or giveaway on 10x10",
 }
 _BY_NUMBER = {game_type.partition(",")[0]: name for name, game_type in GAME_TYPES.items()}
+_BY_NUMBER["99"] = INTERNATIONAL  # lidraughts gives this to a game that starts from a set position
 # These are the values of the Variant tag, without any word "checkers" or "draughts".
 _BY_VARIANT = {name.partition("-")[2]: name for name in (*GAME_TYPES, GIVEAWAY) if name != ENGLISH}
 _BY_VARIANT |= {"english": ENGLISH, "american": ENGLISH, "american pool": "draughts-pool"}
 _UNNAMED = ("", "?", "standard", "from position", "fromposition")
 
 _LETTERED_SQUARE = re.compile(r"[BW,]K?[a-h][1-8]")
-_RUSSIAN_OPENING = re.compile(r"[aceg]3[-x:]?[bdfh]4")
+_LETTERED = re.compile(r"[a-h][1-8](\W?[a-h][1-8]|x[a-h][1-8])+")
+_RUSSIAN_OPENING = re.compile(r"[aceg]3?\W?[bdfh]4")
 _NUMBERED = re.compile(r"[0-9]{1,2}([-x:][0-9]{1,2})+")
+_MOVE_COUNTERS = re.compile(r":[HF][0-9]+")
 _ONLY_ON_10X10 = range(33, 51)
 _INTERNATIONAL_OPENING = re.compile(r"3[1-5]-(2[6-9]|30)")
 
@@ -50,10 +55,11 @@ def named_by_tags(tags: Mapping[str, str]) -> str | None:
     if by_type is None and number not in ("", "?"):
         other = _OTHER_GAME_TYPES.get(number, "an unknown game")
         raise NotationError(f"this is {other}, GameType {quoted(number)}, which is not among the draughts played here")
-    if by_type not in (None, ENGLISH) and not GAME_TYPES[by_type].startswith(",".join([number, *form[:3]])):
+    if by_type is not None and by_type != ENGLISH and form[:3] != GAME_TYPES[by_type].split(",")[1:4][: len(form)]:
         given = quoted(tags["GameType"])
         raise NotationError(f"GameType {given} has another board or first side than {by_type}, {GAME_TYPES[by_type]}")
-    variant = re.sub(r"\b(checkers|draughts)\b|-", " ", tags.get("Variant", "").lower()).strip()
+    written = tags.get("Variant", "").strip().lower()
+    variant = "english" if written == ENGLISH else re.sub(r"\b(checkers|draughts)\b|-", " ", written).strip()
     if variant in _UNNAMED:
         return by_type
     if (by_variant := _BY_VARIANT.get(variant)) is None:
@@ -69,8 +75,11 @@ def suggested_by_squares(fen: str, moves: Sequence[str]) -> str | None:
     A lettered record is taken for Russian draughts, though it could also be Brazilian.
     """
     first = moves[0].lower() if moves else ""
-    if _LETTERED_SQUARE.search(fen) if fen else _RUSSIAN_OPENING.fullmatch(first):
+    if not fen and _RUSSIAN_OPENING.fullmatch(first):
         return RUSSIAN
-    squares = re.findall(r"(?<![\dHF])\d\d(?!\d)", f"{fen * (':' in fen)} {first * bool(_NUMBERED.fullmatch(first))}")
+    position = _MOVE_COUNTERS.sub("", fen) if ":" in fen else ""  # a FEN of chess has no colon
+    if position and (_LETTERED_SQUARE.search(position) or _LETTERED.fullmatch(first)):
+        return RUSSIAN
+    squares = re.findall(r"\d{1,9}", f"{position} {first}" if _NUMBERED.fullmatch(first) else position)
     is_larger = any(int(square) in _ONLY_ON_10X10 for square in squares)
     return INTERNATIONAL if is_larger or (not fen and _INTERNATIONAL_OPENING.fullmatch(first)) else None
