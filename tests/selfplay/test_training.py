@@ -94,6 +94,17 @@ def test_it_learns_checkers_and_does_not_with_learning_off(tmp_path, seed):
     assert score("off", learning_rate=0) < 0.3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["draughts-russian", "go-4-k1.5"])
+def test_it_learns_other_games_and_does_not_with_learning_off(tmp_path, game, seed):
+    def score(name, **settings):
+        short = {"generations": 5, "generation_games": 1_000, "title_games": 0, "yardstick_games": 0}
+        folder = selfplay.run_training(game, method="td", out=tmp_path / name, seed=seed, **short, **settings).folder
+        return selfplay.play_match(folder, folder / "gen-0000.safetensors", depth=2, games=200).score
+
+    assert score("on") > 0.7 > score("off", learning_rate=0)
+
+
 def test_it_learns_tictactoe_and_does_not_with_learning_off(tmp_path, seed):
     """The solver grades its move in every position, which is steadier than the result of a match."""
 
