@@ -280,3 +280,10 @@ def test_a_house_rule_plays_and_keeps_its_records(root, tmp_path, monkeypatch):
     selfplay.play_match("heuristic", "material", game=game, games=2, depth=2, record=tmp_path / "g.pdn")
     assert [record.start.game for record in selfplay.read_records(tmp_path / "g.pdn")] == [game, game]
     assert selfplay.solve_position(game.parse("B:W11:BK1")).value == "win"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["international", "russian"])
+def test_the_shipped_champion_beats_the_heuristic(variant, seed):
+    match = selfplay.play_match("pretrained", "heuristic", game=load(variant), games=60, depth=3, seed=seed)
+    assert match.score > 0.75
