@@ -107,7 +107,7 @@ class Draughts(Game):
             "max_plies": (irreversible_moves + 1) * self.max_idle_plies,
             "start_text": self.notation.start,
             "patterns": (*windows(self.squares, 4, 3), *windows(self.squares, 2, 4)),
-            "hand_weighted": terms.hand_weighted(size, self.flying_kings, self.giveaway),
+            "hand_weighted": terms.hand_weighted(self.flying_kings, self.giveaway),
             "rules_text": self._rules_text(),
         }
         for name, value in derived.items():  # a subclass may have set its own

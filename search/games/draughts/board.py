@@ -10,7 +10,8 @@
  3   2   1   0         bits, but without the gaps.
 """
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Mapping
 
 from search.bits import WORD_BITS, reverse_bits, shift_down
 from search.compiler import compiled
@@ -30,6 +31,7 @@ NONE, ANY, MOST, BEST = range(len(COMPULSORY))
 VARIANT = word_struct(
     *("size", "square_count", "last_bit", "right", "left"),  # right and left are the shifts for a step forward
     *("board", "home_row", "crowning_row"),  # bitboards
+    *("back_row", "centre", "far_half"),  # bitboards for the terms of the heuristic
     *("flying_kings", "men_capture_backward", "men_capture_kings", "compulsory", "crowns_mid_capture", "giveaway"),
     *("max_idle_plies", "lone_king_against_two", "lone_king_against_three"),
 )
@@ -52,9 +54,10 @@ def row_and_column(index: int, size: int) -> tuple[int, int]:
     return size - 1 - rank, size - 2 - 2 * file + rank % 2
 
 
-def geometry(size: int) -> dict[str, int]:
+@functools.cache
+def geometry(size: int) -> Mapping[str, int]:
     """Return those fields of `VARIANT` that depend only on the board's size."""
-    per_row, indices = size // 2, range(size * size // 2)
+    per_row, indices, inner = size // 2, range(size * size // 2), set(range(2, size - 2))
     return {
         "size": size,
         "square_count": len(indices),
@@ -64,6 +67,9 @@ def geometry(size: int) -> dict[str, int]:
         "board": mask(indices, size),
         "home_row": mask(indices[:per_row], size),
         "crowning_row": mask(indices[-per_row:], size),
+        "back_row": mask(indices[: per_row - 1], size),
+        "centre": mask((index for index in indices if set(row_and_column(index, size)) <= inner), size),
+        "far_half": mask(indices[len(indices) // 2 :], size),
     }
 
 

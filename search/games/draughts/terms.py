@@ -3,7 +3,7 @@
 from search.bits import count_bits
 from search.compiler import compiled
 from search.evaluator import HandWeighted
-from search.games.draughts.board import KINGS, OTHER, OWN, ahead, behind, mask, row_and_column, turned, variant_at
+from search.games.draughts.board import KINGS, OTHER, OWN, ahead, behind, turned, variant_at
 from search.pointers import Reals, Struct, Words
 
 # The `material` player is the fixed baseline for every measurement, so its weights must never change.
@@ -31,23 +31,15 @@ GIVEAWAY_WEIGHTS = dict.fromkeys(HEURISTIC_WEIGHTS, 0.0) | {
     "king_centre": 0.3,
 }
 
-BACK_ROW_SQUARES, CENTRE_SQUARES, FAR_HALF = range(3)  # the heuristic's `dimensions` hold these bitboards
 
-
-def hand_weighted(size: int, flying_kings: bool, giveaway: bool) -> dict[str, HandWeighted]:
+def hand_weighted(flying_kings: bool, giveaway: bool) -> dict[str, HandWeighted]:
     """Return the evaluators for a variant, by player name."""
     king = {"king": FLYING_KING} if flying_kings else {}
     counted = {name: -weight if giveaway else weight for name, weight in (MATERIAL_WEIGHTS | king).items()}
-    indices, inner = range(size * size // 2), range(2, size - 2)
-    areas = (
-        indices[: size // 2 - 1],
-        [index for index in indices if all(each in inner for each in row_and_column(index, size))],
-        indices[len(indices) // 2 :],
-    )
     weights = GIVEAWAY_WEIGHTS if giveaway else HEURISTIC_WEIGHTS | king
     return {
         "material": HandWeighted(material, counted),
-        "heuristic": HandWeighted(heuristic, weights, tuple(mask(area, size) for area in areas)),
+        "heuristic": HandWeighted(heuristic, weights),
     }
 
 
@@ -66,8 +58,8 @@ def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) ->
     variant, own, other, kings = variant_at(rules.sizes), state[OWN], state[OTHER], state[KINGS]
     lead = material(rules, state, dimensions, weights)
     value = lead + weights[TRADE] * lead / count_bits(own | other)
-    value += _positional_score(variant, own, other, kings, dimensions, weights) - _positional_score(
-        variant, turned(variant, other), turned(variant, own), turned(variant, kings), dimensions, weights
+    value += _positional_score(variant, own, other, kings, weights) - _positional_score(
+        variant, turned(variant, other), turned(variant, own), turned(variant, kings), weights
     )
     if lead > 0:
         value += weights[CHASE] * _closeness(variant, own & kings, other)
@@ -77,16 +69,16 @@ def heuristic(rules: Struct, state: Words, dimensions: Words, weights: Reals) ->
 
 
 @compiled
-def _positional_score(variant: Struct, own: int, other: int, kings: int, areas: Words, weights: Reals) -> float:
+def _positional_score(variant: Struct, own: int, other: int, kings: int, weights: Reals) -> float:
     men = own & ~kings
     reach = (ahead(variant, own) | behind(variant, own & kings)) & ~(own | other)
-    guards = count_bits(men & areas[BACK_ROW_SQUARES]) if other & ~kings else 0
+    guards = count_bits(men & variant.back_row) if other & ~kings else 0
     return (
         weights[BACK_ROW] * guards
-        + weights[CENTRE] * count_bits(men & areas[CENTRE_SQUARES])
-        + weights[ADVANCE] * count_bits(men & areas[FAR_HALF])
+        + weights[CENTRE] * count_bits(men & variant.centre)
+        + weights[ADVANCE] * count_bits(men & variant.far_half)
         + weights[MOBILITY] * count_bits(reach)
-        + weights[KING_CENTRE] * count_bits(own & kings & areas[CENTRE_SQUARES])
+        + weights[KING_CENTRE] * count_bits(own & kings & variant.centre)
     )
 
 
