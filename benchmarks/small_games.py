@@ -9,7 +9,7 @@ from pathlib import Path
 import selfplay
 
 DEPTHS = {"tictactoe": (1,), "grundy-15": (1,), "othello-4x4": (2,), "connect4-5x4": (2, 4), "hex-4": (2,)}
-POSITIONS = 60_000  # This covers every position, except in Connect Four.
+POSITIONS = 60_000  # This covers every position, except in Connect Four and Hex.
 
 
 def main() -> None:
