@@ -3,7 +3,8 @@
     evaluate(rules, state, dimensions, weights) -> float32
 
 The kernel returns the value of an unfinished state for the side to move. Higher is better, and zero is the value of a
-draw. The caller clips the value to `MAX_EVALUATION` on either side of zero.
+draw. The caller clips the value to `MAX_EVALUATION` on either side of zero. In a game of chance, values must be
+averaged, so the search converts each to an expected payoff: the game's largest payoff times the value's tanh.
 
     rules         the game's `RULES` struct, through which the kernel can ask for the state's features
     state         the position, which the kernel must not change
@@ -165,8 +166,13 @@ def finished_score(payoff: int, plies: int) -> float:
     return payoff * WIN - (plies if payoff > 0 else -plies if payoff < 0 else 0)
 
 
-def expected_results(scores: np.ndarray, max_payoff: int) -> np.ndarray:
-    """Convert a search's scores to expected payoffs, scaled so that the game's largest payoff is 1."""
+def expected_results(scores: np.ndarray, max_payoff: int, has_chance: bool = False) -> np.ndarray:
+    """Convert a search's scores to expected payoffs, scaled so that the game's largest payoff is 1.
+
+    In a game of chance, a search's scores are expected payoffs already.
+    """
+    if has_chance:
+        return np.asarray(scores / max_payoff)
     return np.where(np.abs(scores) > MAX_EVALUATION, np.round(scores / WIN) / max_payoff, np.tanh(scores))
 
 

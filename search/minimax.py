@@ -1,6 +1,6 @@
-"""These are minimax and alpha-beta in plain Python: slow, short reference versions for testing the compiled search.
+"""These are minimax, alpha-beta and expectiminimax in plain Python: references for testing the compiled search.
 
-Both are written as negamax: a value is always for the side to move, and changes its sign when the turn passes.
+All are written as negamax: a value is always for the side to move, and changes its sign when the turn passes.
 Beyond `depth` they follow only the moves that must be played out before evaluating, which is called quiescence.
 `ply` counts the moves from the root, and `mover` says whether the `SEARCHER` or its `OPPONENT` is to move.
 """
@@ -51,6 +51,24 @@ def alphabeta(
         else:
             best = max(best, -alphabeta(child, depth - 1, evaluate, -beta, -alpha, ply + 1, 1 - mover))
     return best
+
+
+def expectiminimax(position: Position, depth: int, evaluate: Evaluate, mover: int = SEARCHER) -> float:
+    """Return the expected payoff of a position in a game of chance. Only the players' moves use up `depth`."""
+    if position.payoff is not None:
+        return position.payoff
+    if depth <= 0 and position.status != FORCED:
+        return position.game.max_payoff * math.tanh(evaluate(position, mover))
+
+    def value_of(move: str, depth: int) -> float:
+        child = position.play(move)
+        if child.side == position.side:
+            return expectiminimax(child, depth, evaluate, mover)
+        return -expectiminimax(child, depth, evaluate, 1 - mover)
+
+    if chances := position.chances():
+        return sum(probability * value_of(outcome, depth) for outcome, probability in chances.items())
+    return max(value_of(move, depth - 1) for move in position.moves())
 
 
 def _choices(position: Position, depth: int, evaluate: Evaluate, ply: int, mover: int) -> tuple[float, list[str]]:

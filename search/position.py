@@ -8,7 +8,19 @@ from typing import Any
 import numpy as np
 
 from search.errors import AmbiguousMoveError, IllegalMoveError, SelfplayError, quoted
-from search.rules import DRAWN, FLAGS, IRREVERSIBLE, MOVE, NOISY, QUIET, REPETITIONS_TO_DRAW, STATE, side_after
+from search.rules import (
+    CHANCE,
+    DRAWN,
+    FLAGS,
+    HINT,
+    IRREVERSIBLE,
+    MOVE,
+    NOISY,
+    QUIET,
+    REPETITIONS_TO_DRAW,
+    STATE,
+    side_after,
+)
 from search.support.svg import draw_svg
 
 State = tuple[int, ...]
@@ -78,6 +90,8 @@ class Position:
 
     @property
     def _is_drawn_by_rule(self) -> bool:
+        if not self.history:
+            return False
         return self.repetitions + 1 >= REPETITIONS_TO_DRAW or len(self.history) >= self.game.idle_limit(self.state)
 
     def moves(self) -> list[str]:
@@ -88,6 +102,34 @@ class Position:
                 `moves_outlast_game`.
         """
         return list(self._children)
+
+    def chances(self) -> dict[str, float] | None:
+        """Give the probabilities at a chance position, such as one where the dice are to be rolled.
+
+        Returns:
+            The probability of each outcome, by its name, or None if chance does not move here. `moves` lists the same
+                outcomes, and `play` takes one.
+        """
+        if self.status != CHANCE:
+            return None
+        total = sum(child[HINT] for child in self._children.values())
+        return {name: child[HINT] / total for name, child in self._children.items()}
+
+    def roll(self, seed: int) -> str:
+        """Draw the outcome of a chance position.
+
+        Args:
+            seed: A number from 0 to 2**63 - 1. The same seed always gives the same outcome.
+
+        Returns:
+            One of `moves`, each with its own probability.
+
+        Raises:
+            SelfplayError: Chance does not move here.
+        """
+        if self.status != CHANCE:
+            raise SelfplayError(f"there is nothing to roll in {self}")
+        return self.game.spell(self.game.drawn_outcome(self.state, seed), self.side)
 
     def noisy_moves(self) -> list[str]:
         """List the legal moves that a search follows beyond its depth limit, such as captures.

@@ -3,7 +3,7 @@
 A state is a fixed number of int64 words, and always shows the board as the side to move sees it. Equal positions must
 have equal words. `sizes` holds the game's own parameters, such as a board's width. No kernel may change `state`.
 
-    status(sizes, state)              returns one of the six statuses below
+    status(sizes, state)              returns one of the seven statuses below
     expand(sizes, state, children)    writes each successor with `add_child`, and returns how many there are: at most
                                       the game's `max_moves`, and at least one if the game is not over
     features(sizes, state, bits)      writes the network's inputs as a bit set: input i is bit i % 64 of word i // 64
@@ -27,6 +27,10 @@ Only a selective search uses the last two.
 
 After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
 
+In a position whose status is `CHANCE`, nobody chooses: its children are the outcomes, such as the rolls of the dice.
+An outcome's hint is its weight, from 1 to `MAX_WEIGHT`, and its probability is its share of all the weights. A game of
+chance has no draw by repetition, so it flags every move `IRREVERSIBLE`, even though a position may come back.
+
 At its depth limit, a search goes on through "noisy" moves, such as captures, until the position is calm enough to
 evaluate. This is quiescence search. To "stand pat" there is to accept the evaluation without making a move.
 """
@@ -34,7 +38,7 @@ evaluate. This is quiescence search. To "stand pat" there is to accept the evalu
 import numba
 from numba import types
 
-from search.bits import mix, scattered, wrapping_add
+from search.bits import fraction, mix, scattered, wrapping_add
 from search.compiler import compiled, loops_are_short
 from search.pointers import INT, WORDS, Struct, Words, advance, caller, window, word_struct, words_at
 
@@ -43,6 +47,7 @@ LOST, DRAWN, WON = -1, 0, 1
 QUIET = 2  # the position can be evaluated as it stands
 TENSE = 3  # the side to move may stand pat, or try a noisy move
 FORCED = 4  # the side to move may not stand pat, so quiescence search tries every move
+CHANCE = 5  # chance picks the move; the position can be evaluated as it stands
 
 # These are the flags that a move can have.
 IRREVERSIBLE = 1  # no earlier position can occur again, so the count of reversible plies restarts
@@ -62,6 +67,7 @@ MAX_MOVES = 4_096  # the limit on any game's `max_moves`
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
 MAX_PAYOFF = 100
+MAX_WEIGHT = 10_000
 
 STATUS = PAYOFF = MARGIN = IDLE_LIMIT = INT(WORDS, WORDS)
 EXPAND = NULL_MOVE = INT(WORDS, WORDS, WORDS)
@@ -75,7 +81,7 @@ RULES = word_struct(
     *("sizes", "status", "expand", "features", "payoff", "margin"),  # addresses
     *("generate", "make_move", "null_move", "loses_exchange", "idle_limit"),  # addresses, or 0 if the game lacks one
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
-    "moves_outlast_game",
+    *("moves_outlast_game", "has_chance"),
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
 )
 RULES_TYPE = numba.from_dtype(RULES)
@@ -126,6 +132,26 @@ def is_over(status: int) -> bool:
 def expand(rules: Struct, state: Words, children: Words) -> int:
     """Write the children of an unfinished position, and return how many there are."""
     return _within_bound(rules, _call_expand(rules.expand, (words_at(rules.sizes), state, children)))
+
+
+@compiled
+def total_weight(rules: Struct, children: Words, count: int) -> int:
+    """Return the sum of the weights of a chance position's outcomes."""
+    total = 0
+    for index in range(count):
+        total += child_at(children, index, rules.state_words)[HINT]
+    return total
+
+
+@compiled
+def draw_outcome(rules: Struct, children: Words, count: int, seed: int) -> int:
+    """Return the index of the outcome that this seed gives. Each has its own probability."""
+    left = int(fraction(mix(seed, 0)) * total_weight(rules, children, count))
+    for index in range(count - 1):
+        left -= child_at(children, index, rules.state_words)[HINT]
+        if left < 0:
+            return index
+    return count - 1
 
 
 @compiled

@@ -119,6 +119,9 @@ def _accumulator_scale(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
     by_square = weight.reshape(len(game.pieces) if game.is_partisan else 1, -1, len(bias))
     highest, lowest = by_square.max(0).clip(min=0).sum(0) + bias, by_square.min(0).clip(max=0).sum(0) + bias
     rounding = by_square.shape[1]
+    if game.max_active is not None:  # pieces share squares, so the bound comes from the most extreme weights
+        ordered, rounding = np.sort(weight, axis=0), game.max_active
+        highest, lowest = ordered[-rounding:].clip(min=0).sum(0) + bias, ordered[:rounding].clip(max=0).sum(0) + bias
     return int(np.clip((_MAX_SHORT - rounding) / max(highest.max(), -lowest.min(), 1e-9), 1, _MAX_ONE))
 
 

@@ -10,6 +10,7 @@
       table        to look up and store positions in the transposition table
       selective    for the thresholds by which unpromising lines are pruned or reduced
       ordering     to try the most promising moves first
+    expectiminimax takes the place of `negamax` in a game of chance
 
 `analysis` runs the same search, but reports after each depth. `playout` plays whole games in compiled code, and
 `trajectories` holds their results. `python_evaluator` lets the search call a Python function at its leaves.

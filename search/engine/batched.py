@@ -13,7 +13,7 @@ import numpy as np
 from search.bits import mix
 from search.compiler import compiled, entry_point
 from search.engine.ordering import NO_CHILD
-from search.engine.playout import ending, make_move, move_seed
+from search.engine.playout import ending, make_move, move_seed, roll_if_due
 from search.engine.python_evaluator import PythonEvaluator
 from search.engine.root import choose_move, clear, set_history
 from search.engine.search_state import SearchState
@@ -45,7 +45,7 @@ MAX_BATCH = 4_096  # the most rows that an evaluator is given at once
 # The known leaves are sorted by key. A missing leaf is a row of words: these three, and then its state.
 _LEAVES = word_struct("keys_at", "values_at", "known", "missing_at", "missing", "game", "player")
 _KEY, _GAME, _PLAYER, _STATE = range(4)
-_PROGRESS = word_struct("ply", "mover", "reversible", "is_over", "payoff")  # of one game
+_PROGRESS = word_struct("ply", "mover", "reversible", "rolls", "is_over", "payoff")  # of one game
 _leaves_at = struct_viewer(_LEAVES)
 
 
@@ -163,10 +163,12 @@ def _play_round(
             leaves.game, leaves.player = game, seats[game, now.mover]
             search.options = all_options[leaves.player]
             clear(searches, seat)
-            choose_move(searches, seat, states[game, ply], now.reversible, move_seed(seeds[game], ply))
+            plies[game, ply].is_chance = roll_if_due(search, pointer(states[game, ply]), seeds[game], now.rolls)
+            if not plies[game, ply].is_chance:
+                choose_move(searches, seat, states[game, ply], now.reversible, move_seed(seeds[game], ply))
             now.is_over = search.child == NO_CHILD  # only a faulty game has no move here
             if now.is_over or leaves.missing > missing_before:
                 break
             next_state = pointer(states[game, ply + 1])
             now.mover, now.reversible = make_move(search, plies[game, ply], next_state, now.mover, now.reversible)
-            now.ply += 1
+            now.ply, now.rolls = ply + 1, now.rolls + plies[game, ply].is_chance

@@ -7,6 +7,7 @@ from search.errors import check_range
 from search.support.settings import CheckedSettings, setting
 
 DEFAULT_DEPTH = 4
+DEFAULT_CHANCE_DEPTH = 2  # every roll multiplies the work of a ply
 MAX_DEPTH = 64
 MAX_NODES = 10**15
 MAX_HASH = 16_384  # MB
@@ -36,6 +37,10 @@ class Limits:
         budget += [f"a clock of {self.tc}"] if self.tc else []
         return ", ".join([f"depth {self.deepest}", *budget] if self.depth or not budget else budget)
 
+    def or_default(self, has_chance: bool) -> "Limits":
+        """Return these limits, or, if there are none in a game of chance, a depth that suits it."""
+        return Limits(DEFAULT_CHANCE_DEPTH) if has_chance and self == Limits() else self
+
     def at_most(self, ms: float) -> "Limits":
         """Return these limits with the time capped at `ms` milliseconds."""
         return Limits(self.deepest, self.nodes, min(self.fixed_ms or ms, ms))
@@ -60,7 +65,7 @@ class Limits:
 class Refinements:
     """These switches turn the refinements of alpha-beta on and off.
 
-    At a fixed depth, the first four change only the amount of work. The others can change the value.
+    At a fixed depth, the first four and the last two change only the amount of work. The others can change the value.
     """
 
     ordering: bool = True  # try the most promising moves first
@@ -75,6 +80,8 @@ class Refinements:
     manage_time: bool = True  # on a clock, prefer to stop between passes, and think longer when the best move changes
     exchanges: bool = True  # in a selective search, prune the moves that the game knows to lose material
     selective: bool | None = None  # prune and reduce unpromising lines; None means only under a node or time limit
+    star1: bool = True  # leave a chance node once its remaining outcomes cannot bring it back into the window
+    star2: bool = True  # first try one move after each outcome, which may be enough to leave it
 
     def under(self, limits: Limits) -> "Refinements":
         """Return these refinements with `selective` decided for these limits, if it was None."""
@@ -86,7 +93,8 @@ class Selectivity(CheckedSettings):
     """These numbers say where a selective search prunes a line or reduces its depth.
 
     The defaults were tuned in checkers, and a game's `selectivity` overrides them. The margins are multiples of the
-    evaluator's `pruning_scale`. With an evaluator that has none, no node is pruned by its evaluation.
+    evaluator's `pruning_scale`. With an evaluator that has none, no node is pruned by its evaluation. A game of chance
+    uses only the last two numbers, and no other game uses those.
     """
 
     futility_depth: int = setting(4, "Reverse futility pruning applies up to this depth, and ProbCut above it.", 0, 16)
@@ -105,3 +113,5 @@ class Selectivity(CheckedSettings):
     lmr_history: float = setting(1.5, "Plies taken off for a perfect history, and added for the worst.", -8, 8)
     history_rate: float = setting(0.018, "How fast history scores change, for each ply of a cutoff's depth.", 0, 1)
     hint_weight: float = setting(0.03, "The history that one point of the game's ordering hint is worth.", 0, 100)
+    candidates: int = setting(8, "The most moves that are searched further, of those that look best.", 1, 4_096)
+    candidate_margin: float = setting(0.16, "The points by which such a move may look worse than the best.", 0, 200)

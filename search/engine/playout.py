@@ -4,17 +4,22 @@ import numpy as np
 
 from search.bits import mix, shift_down
 from search.compiler import compiled, entry_point
+from search.engine.expectiminimax import static_value
 from search.engine.nodes import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, clear, root_child
+from search.evaluator import SEARCHER
 from search.pointers import Struct, Words, advance, pointer, read_shared, words_at
 from search.rules import (
+    CHANCE,
     DRAWN,
     FLAGS,
     MOVE,
     REPETITIONS_TO_DRAW,
     STATE,
     copy_words,
+    draw_outcome,
+    expand,
     idle_limit_of,
     is_over,
     key_of,
@@ -28,6 +33,12 @@ from search.rules import (
 def move_seed(game_seed: int, ply: int) -> int:
     """Derive the seed for one move's search from the game's seed and the ply."""
     return shift_down(mix(mix(game_seed, 0), ply), 1)  # a seed is never negative
+
+
+@entry_point
+def dice_seed(game_seed: int, rolls: int) -> int:
+    """Derive the seed for a game's next chance outcome, after `rolls` earlier ones. The players cannot affect it."""
+    return shift_down(mix(mix(game_seed, 1), rolls), 1)
 
 
 @entry_point
@@ -65,7 +76,7 @@ def play_out(
 def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.ndarray) -> tuple[int, int]:
     """Play a game from `states[0]`. Return the payoff for the player who moves first, and the number of plies."""
     # Numba gives a literal 0 a type of its own, and would compile the called functions a second time for it.
-    rules, mover, reversible = searches[0].rules, np.int64(0), np.int64(0)
+    rules, mover, reversible, rolls = searches[0].rules, np.int64(0), np.int64(0), np.int64(0)
     for ply in range(rules.max_plies + 1):
         search = searches[mover]
         is_ended, payoff = ending(search, pointer(states[ply]), reversible)
@@ -74,7 +85,10 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
         if ply == rules.max_plies or read_shared(words_at(search.stop_at)):
             break
         searches[1 - mover].path[reversible] = key_of(rules, pointer(states[ply]))
-        choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
+        plies[ply].is_chance = roll_if_due(search, pointer(states[ply]), seed, rolls)
+        rolls += plies[ply].is_chance
+        if not plies[ply].is_chance:
+            choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
         if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not corrupt memory
             break
         mover, reversible = make_move(search, plies[ply], pointer(states[ply + 1]), mover, reversible)
@@ -90,6 +104,17 @@ def ending(search: Struct, state: Words, reversible: int) -> tuple[bool, int]:
         return True, payoff_of(rules, state, status)
     occurrences = repetitions(search, key_of(rules, state), reversible, reversible) + 1
     return reversible >= idle_limit_of(rules, state) or occurrences >= REPETITIONS_TO_DRAW, DRAWN
+
+
+@compiled
+def roll_if_due(search: Struct, state: Words, game_seed: int, rolls: int) -> bool:
+    """Return whether chance moves in this state. If so, leave its outcome in `search`, as `choose_move` would."""
+    rules, children = search.rules, words_at(search.stack_at)
+    if not rules.has_chance or status_of(rules, state) != CHANCE:
+        return False
+    search.child = draw_outcome(rules, children, expand(rules, state, children), dice_seed(game_seed, rolls))
+    search.score, search.is_random, search.is_noisy = static_value(search, state, CHANCE, SEARCHER), False, False
+    return True
 
 
 @compiled

@@ -12,6 +12,7 @@ from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
 from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move, rank_by_history
+from search.engine.expectiminimax import expectiminimax, rank_candidates, static_value
 from search.engine.negamax import negamax
 from search.engine.nodes import evaluation, extend_line, reversible_after
 from search.engine.opening_book import probe_book
@@ -22,7 +23,20 @@ from search.engine.structs import ANALYSE, CHOOSE_MOVE, MOVES_REMEMBERED, RANK_M
 from search.engine.table import AGE_STEP, clear_table
 from search.evaluator import SEARCHER, WIN
 from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
-from search.rules import FLAGS, FORCED, MOVE, NOISY, STATE, child_at, copy_words, expand, key_of, mover_after, status_of
+from search.rules import (
+    FLAGS,
+    FORCED,
+    MOVE,
+    NOISY,
+    QUIET,
+    STATE,
+    child_at,
+    copy_words,
+    expand,
+    key_of,
+    mover_after,
+    status_of,
+)
 
 _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal move from a worse one
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
@@ -94,7 +108,9 @@ def begin(searches: np.ndarray, seat: int, position: np.ndarray, reversible: int
     search.began = nanoseconds(search.clock_at)
     search.max_nodes, search.deadline = search.options.nodes, search.began + search.options.nanoseconds
     search.root, search.path[reversible] = reversible, key_of(search.rules, state)
-    search.depth, search.score = 0, evaluation(search, state, SEARCHER)
+    search.depth = 0
+    has_chance = search.rules.has_chance
+    search.score = static_value(search, state, QUIET, SEARCHER) if has_chance else evaluation(search, state, SEARCHER)
     search.age += AGE_STEP
     for earlier in range(MOVES_REMEMBERED):
         search.moves[earlier] = NO_MOVE
@@ -215,6 +231,8 @@ def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: f
     state, stack = advance(child, STATE), root_child(search, search.move_count)
     reversible, mover = reversible_after(child, search.root), mover_after(SEARCHER, child[FLAGS])
     sign, low, high = (1, alpha, beta) if mover == SEARCHER else (-1, -beta, -alpha)
+    if search.rules.has_chance:
+        return sign * expectiminimax(search, state, stack, depth - 1, 1, mover, search.rules.max_moves, low, high)
     if not search.options.selective:
         return sign * negamax(search, state, stack, depth - 1, 1, mover, reversible, low, high)
     note_move(search, 0, child[MOVE])
@@ -240,13 +258,16 @@ def _find_best_move(search: Struct, state: Words, depth: int, seed: int) -> None
     """Make one pass over the root's moves. If it is stopped, the best move so far is still a valid answer."""
     children = words_at(search.stack_at)
     count = expand(search.rules, state, children)
-    ordered, previous = search.options.ordering, search.child
-    if ordered and search.options.selective:
+    ordered, previous, candidates = search.options.ordering, search.child, count
+    if search.rules.has_chance:
+        ordered = depth > 1
+        candidates = rank_candidates(search, children, count, SEARCHER, previous) if ordered else count
+    elif ordered and search.options.selective:
         rank_by_history(search, state, children, count, contexts(search, 0, SEARCHER), previous)
     elif ordered:
         rank_children(search, children, count, SEARCHER, previous)
     best = -math.inf
-    for tried in range(count):
+    for tried in range(candidates):
         # The previous best move goes first even without ordering, so that an interrupted pass cannot pick a worse one.
         index = take_next(search.rules, children, count) if ordered else (previous + tried) % count
         child = root_child(search, index)

@@ -1,6 +1,7 @@
 """This is the Python interface to the compiled search. It sets the options, and runs searches and games."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,7 +18,7 @@ from search.errors import SelfplayError, check_range
 from search.evaluator import SEARCHER, Evaluator
 from search.game import Game
 from search.game_parts.endgames import NO_TABLES
-from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
+from search.game_parts.rules import CHANCE, EXTRA_TURNS, PAYOFFS
 from search.pointers import address, struct
 from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
@@ -28,6 +29,7 @@ _SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second i
 _MEGABYTE = 1 << 20
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
 _PLIES_PER_CALL = 1 << 15
+_NO_FILTER = {"candidates": UNLIMITED, "candidate_margin": math.inf}
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,11 @@ class Searcher:
         interruptibly(search_until)
         search_state.check()
         search, thought = search_state.searches[0], search_state.thought(position)
+        if not search["is_random"]:
+            return thought
         # The search's score belongs to the best move, so a random move reports the static evaluation instead.
-        return replace(thought, score=self.evaluator(position), depth=0) if search["is_random"] else thought
+        game, score = position.game, self.evaluator(position)
+        return replace(thought, score=game.max_payoff * math.tanh(score) if game.has_chance else score, depth=0)
 
     def new_state(self, game: Game) -> SearchState:
         """Return a new search state for this game, with an empty transposition table."""
@@ -149,11 +154,15 @@ class Searcher:
         return 1000 * soft, min(1000 * hard, limits.ms or MAX_MS)
 
     def options(self, game: Game) -> np.ndarray:
-        """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if alpha-beta cannot play it."""
-        game.check_supported_by("alpha-beta search", EXTRA_TURNS, PAYOFFS)
+        """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if the search cannot play it."""
+        game.check_supported_by("the search", EXTRA_TURNS, PAYOFFS, CHANCE)
         limits, (soft_ms, hard_ms) = self.limits, self._soft_and_hard_ms()
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
+        selectivity = vars(self.selectivity or Selectivity(**game.selectivity))
+        if game.has_chance:  # there, all that a selective search adds is the filter on candidate moves
+            selectivity = selectivity if refinements.selective else selectivity | _NO_FILTER
+            refinements = replace(refinements, selective=False)
         return struct(
             OPTIONS,
             evaluator=self.evaluator.as_struct(),
@@ -170,7 +179,7 @@ class Searcher:
             is_slow=self.evaluator.is_slow and refinements.table,
             by_depth_alone=limits.by_depth_alone,
             **vars(refinements),
-            **vars(self.selectivity or Selectivity(**game.selectivity)),
+            **selectivity,
         )
 
 

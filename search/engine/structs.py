@@ -67,6 +67,7 @@ PLY = np.dtype(
         ("mover", np.int8),  # 0 for the player who moved first in this game, else 1
         ("is_random", np.bool_),  # whether a random move was played in place of the best
         ("is_noisy", np.bool_),  # whether quiescence follows the best move, as it does a capture
+        ("is_chance", np.bool_),  # whether chance made the move; the score is then not that of a search
     ],
     align=True,
 )

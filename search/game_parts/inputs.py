@@ -22,6 +22,7 @@ class GameInputs(GameRules):
             gradient training uses them, to get more out of each position.
         is_partisan: Whether the first half of `pieces` belongs to the side to move, and the second half lists the
             opponent's pieces in the same order.
+        max_active: None if a square holds at most one piece. Otherwise the most features that can be 1 together.
         turned_squares: The index of each square as the other side sees it, or None if both sides see the board the same
             way up.
         patterns: The groups of squares that the `ntuple` model reads. Their images under `symmetries` are added for
@@ -33,6 +34,7 @@ class GameInputs(GameRules):
     symmetries: Sequence[Sequence[int]] = ()
     near_symmetries: Sequence[Sequence[int]] = ()
     is_partisan = True
+    max_active: int | None = None
     turned_squares: Sequence[int] | None = None
     patterns: Sequence[Sequence[int]] = ()
 

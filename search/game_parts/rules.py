@@ -82,7 +82,7 @@ class GameRules(ABC):
         sizes: The game's own parameters, such as a board's width. They are passed to every kernel.
         has_extra_turns: Whether any move is flagged `EXTRA_TURN`.
         max_payoff: The most points that a win can be worth. Above 1, the game needs a `payoff` kernel.
-        has_chance: Whether dice or cards decide anything. No algorithm supports that yet.
+        has_chance: Whether any position has the status `CHANCE`.
         state_words: The number of int64 words in a state.
         max_moves: The most legal moves in any position.
         max_plies: The most plies in one game.
@@ -167,6 +167,8 @@ class GameRules(ABC):
             raise SelfplayError("a payoff kernel and a max_payoff above 1 go together: give both, or neither")
         if (self.kernels.generate is None) != (self.kernels.make_move is None):
             raise SelfplayError("the kernels generate and make_move go together: give both, or neither")
+        if self.has_chance and (self.can_repeat or self.kernels.generate is not None):
+            raise SelfplayError("a game of chance has no draw by repetition and no stages: drop can_repeat or generate")
         self._sizes, self._overflow = np.array(self.sizes, np.int64), np.zeros(1, np.int64)
         return struct(
             RULES,
@@ -189,6 +191,7 @@ class GameRules(ABC):
             max_idle_plies=self.max_idle_plies,
             max_payoff=self.max_payoff,
             moves_outlast_game=self.moves_outlast_game,
+            has_chance=self.has_chance,
             overflow_at=address(self._overflow),
         )
 
@@ -247,6 +250,10 @@ class GameRules(ABC):
     def payoff(self, state: State) -> int:
         """Return the points that a finished game pays the side to move."""
         return int(walks.payoff(self.rules, np.array(state, np.int64)))
+
+    def drawn_outcome(self, state: State, seed: int) -> int:
+        """Return the code of the outcome that this seed gives in a chance position."""
+        return int(walks.drawn_outcome(self.rules, np.array(state, np.int64), self.room_for_children()[0], seed))
 
     def idle_limit(self, state: State) -> int:
         """Return the number of reversible plies in a row that draws in this state."""

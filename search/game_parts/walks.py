@@ -10,9 +10,11 @@ from search.compiler import entry_point
 from search.pointers import advance, pointer
 from search.rules import (
     FLAGS,
+    MOVE,
     STATE,
     child_at,
     copy_words,
+    draw_outcome,
     expand,
     generate,
     idle_limit_of,
@@ -61,6 +63,13 @@ def staged_successors(rules: np.ndarray, state: np.ndarray, stage: int, children
 def payoff(rules: np.ndarray, state: np.ndarray) -> int:
     """Return what a finished game pays the side to move."""
     return payoff_of(rules[0], pointer(state), status_of(rules[0], pointer(state)))
+
+
+@entry_point
+def drawn_outcome(rules: np.ndarray, state: np.ndarray, children: np.ndarray, seed: int) -> int:
+    """Return the code of the outcome that this seed gives in a chance position."""
+    count = expand(rules[0], pointer(state), pointer(children))
+    return children[draw_outcome(rules[0], pointer(children), count, seed), MOVE]
 
 
 @entry_point

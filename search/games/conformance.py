@@ -19,12 +19,14 @@ from search.games.bounds import CheckedPointer, Interpreter
 from search.position import Position
 from search.rules import (
     ALL_MOVES,
+    CHANCE,
     EXTRA_TURN,
     FLAGS,
-    FORCED,
+    HINT,
     IRREVERSIBLE,
     LOST,
     MAX_MOVES,
+    MAX_WEIGHT,
     MOVE,
     NOISY,
     NOISY_MOVES,
@@ -81,7 +83,7 @@ def _check_random_game(
     position, cannot_recur, played = game.start(), set(), list[Position]()
     for _ in range(game.max_plies + 1):
         faults = list(bounds.check(position)) or list(_check_position(position))
-        if (position.state, position.side) in cannot_recur:
+        if (position.state, position.side) in cannot_recur and not game.has_chance:
             faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
         played.append(position)
@@ -126,8 +128,11 @@ class _BoundsCheck:
 
 def _check_position(position: Position) -> Iterator[str]:
     game, states = position.game, np.array([position.state], np.int64)
-    if not LOST <= position.status <= FORCED:
-        yield "status returned none of the six statuses"
+    if not LOST <= position.status <= CHANCE:
+        yield "status returned none of the seven statuses"
+        return
+    if position.status == CHANCE and not game.has_chance:
+        yield "status returned CHANCE, but has_chance is not set"
         return
     if position.outcome is None and (faults := list(_check_moves(position))):
         yield from faults
@@ -143,7 +148,9 @@ def _check_position(position: Position) -> Iterator[str]:
         yield "read_position refuses what write_position wrote"
     if np.unpackbits(game.feature_bits(states).view(np.uint8), bitorder="little")[game.feature_count :].any():
         yield "features set a bit beyond pieces times squares"
-    if game.is_partisan and position.features().sum(0).max() > 1:
+    if game.max_active is not None and position.features().sum() > game.max_active:
+        yield "more features are set than max_active allows"
+    if game.max_active is None and game.is_partisan and position.features().sum(0).max() > 1:
         yield "features put two pieces on one square, which needs is_partisan = False"
     for name, terms in game.hand_weighted.items():
         if abs(terms.evaluator()(position)) >= MAX_EVALUATION:
@@ -173,6 +180,8 @@ def _check_moves(position: Position) -> Iterator[str]:
         yield "a move that is flagged EXTRA_TURN must be flagged IRREVERSIBLE too"
     if not game.can_repeat and not np.all(children[:, FLAGS] & IRREVERSIBLE):
         yield "a move is not flagged IRREVERSIBLE, but can_repeat is not set"
+    if position.status == CHANCE and not 1 <= children[:, HINT].min() <= children[:, HINT].max() <= MAX_WEIGHT:
+        yield f"the weight of an outcome must be from 1 to {MAX_WEIGHT:,}"
     if position.status == QUIET and position.noisy_moves():
         yield "a QUIET position has a NOISY move, which quiescence would never try"
     if game.kernels.generate is not None and not _stages_agree(position, children):
@@ -200,7 +209,8 @@ def _check_user_interface(position: Position) -> Iterator[str]:
     gestures = [each for move in position.moves() for each in game.gestures(position.state, position.side, move)]
     if len(set(cells)) != len(cells) or not set(cells).issuperset(name for each in gestures for name in each):
         yield "the diagram's cells need distinct names, and a gesture must keep to them"
-    if any(longer[: len(each)] == each for each, longer in itertools.permutations(gestures, 2)):
+    is_in_steps = game.steps(position.state, position.side, []) is not None  # then gestures only show a move
+    if not is_in_steps and any(longer[: len(each)] == each for each, longer in itertools.pairwise(sorted(gestures))):
         yield "one gesture begins another"
 
 

@@ -11,12 +11,15 @@ if TYPE_CHECKING:
 
 Defaults = Mapping[str, Any]
 
+# The dice do the exploring, and make a deeper search costly.
+_WITH_CHANCE = {"depth": 1, "match_depth": 1, "noise": 0.0, "opening_plies": 0, "trace_decay": 0.5}
+
 
 def defaults_for(game: "Game") -> Defaults:
     """Return the settings that suit a game. A user's game states its own, as `training_defaults`."""
     family = family_of(game)
     if family is None or family not in _BY_FAMILY:
-        return game.training_defaults
+        return {**(_WITH_CHANCE if game.has_chance else {}), **game.training_defaults}
     return {"scheme": "lamarckian", **_BY_FAMILY[family](game)}  # most were tuned under that scheme
 
 
@@ -133,6 +136,10 @@ def _go(game: "Game") -> Defaults:
     }
 
 
+def _backgammon(game: "Game") -> Defaults:
+    return {**_WITH_CHANCE, "scheme": "pbt", "learning_rate": 0.002, "mutation": 0.0005, "title_games": 0}
+
+
 _BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
     "tictactoe": _tictactoe,
     "grundy": _grundy,
@@ -142,4 +149,6 @@ _BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
     "draughts": _draughts,
     "hex": _hex,
     "go": _go,
+    "backgammon": _backgammon,
+    "hypergammon": _backgammon,
 }

@@ -28,7 +28,8 @@ def restart_positions(
     the same game would be played again.
     """
     is_quiet = quiet_plies(game, played)
-    states, returns = played.states[is_quiet], lambda_returns(played, trace_decay, game.max_payoff)[is_quiet]
+    states = played.states[is_quiet]
+    returns = lambda_returns(played, trace_decay, game.max_payoff, game.has_chance)[is_quiet]
     if len(states):
         errors = (
             np.abs(returns - expected_results(evaluator.values(game.rules, states), game.max_payoff)) + _LEAST_ERROR

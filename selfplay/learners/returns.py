@@ -14,14 +14,14 @@ def quiet_plies(game: Game, played: Trajectories) -> np.ndarray:
     return (game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
 
 
-def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int) -> np.ndarray:
+def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int, has_chance: bool = False) -> np.ndarray:
     """Return each ply's λ-return, from -1 to 1, for the side that moved.
 
     It is a weighted mean of the search values from that ply on, and of the final payoff. Each later ply counts
-    `trace_decay` (λ) times as much as the one before.
+    `trace_decay` (λ) times as much as the one before. A move of chance takes the return of the ply after it.
     """
     returns = np.empty(len(played.plies), np.float32)
-    estimates = expected_results(played.scores, max_payoff)
+    estimates = expected_results(played.scores, max_payoff, has_chance)
     _sweep_backwards(played.payoffs / max_payoff, played.lengths, played.plies, estimates, trace_decay, returns)
     return returns
 
@@ -43,6 +43,6 @@ def _sweep_backwards(
         for row in range(end - 1, start - 1, -1):
             sign = -1.0 if plies[row].mover else 1.0
             # The trace is cut at a random move, since what follows says nothing about the position before it.
-            decay = 0.0 if plies[row].is_random else trace_decay
+            decay = 0.0 if plies[row].is_random else 1.0 if plies[row].is_chance else trace_decay
             value = (1 - decay) * estimates[row] + decay * sign * next_return
             returns[row], next_return = value, sign * value

@@ -95,7 +95,8 @@ class TemporalDifference(Learner[TdSettings]):
         # A parasite's search values are useless as targets. Use the next ply's value, or the result at the last ply.
         game, ply = played.games_and_plies()
         next_scores = np.roll(played.scores * played.mover_signs, -1) * played.mover_signs
-        replacements = np.where(ply + 1 < played.lengths[game], next_scores, WIN * played.movers_payoffs())
+        final_scores = played.movers_payoffs() * (1 if self.tools.game.has_chance else WIN)
+        replacements = np.where(ply + 1 < played.lengths[game], next_scores, final_scores)
         plies = played.plies.copy()
         plies["score"] = np.where(seats[game, played.movers] > 0, replacements, played.scores)
         return replace(played, plies=plies), players[1 + np.argsort(-points, kind="stable")[: len(parents)]]

@@ -9,7 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from search.engine.batched import can_batch, play_batched
-from search.engine.playout import move_seed
+from search.engine.playout import dice_seed, move_seed
 from search.engine.searcher import Lineup, Searcher
 from search.engine.structs import PLY
 from search.engine.thought import Thought
@@ -18,7 +18,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.game import Game
 from search.position import Position, State
-from search.rules import DRAWN, LOST
+from search.rules import CHANCE, DRAWN, LOST
 from search.support.threads import Workers, check_not_stopped, open_workers, thread_count
 from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.cluster import Cluster
@@ -117,21 +117,26 @@ def _play_move_by_move(
 ) -> Trajectories:
     position, states, plies, forfeits = start, list[State](), np.zeros(max_plies, PLY), {}
     clocks, thoughts, agreed = [player.time_control for player in players], list[Thought](), None
+    movers = list[int]()  # of the `thoughts`, which leave out the moves of chance
     while position.outcome is None and (ply := len(states)) != max_plies:
         check_not_stopped()
-        if adjudication and (agreed := adjudication.outcome(thoughts, plies["mover"][:ply].tolist())) is not None:
+        if adjudication and (agreed := adjudication.outcome(thoughts, movers)) is not None:
             break
         mover = int(position.side != start.side)
-        try:
-            thought, clocks[mover] = _timed_move(players[mover], clocks[mover], position, move_seed(seed, ply))
-        except ForfeitError as error:
-            forfeits[0] = str(error)
-            break
+        if position.status == CHANCE:
+            thought, plies["is_chance"][ply] = Thought(position.roll(dice_seed(seed, ply - len(thoughts)))), True
+        else:
+            try:
+                thought, clocks[mover] = _timed_move(players[mover], clocks[mover], position, move_seed(seed, ply))
+            except ForfeitError as error:
+                forfeits[0] = str(error)
+                break
+            thoughts.append(thought)
+            movers.append(mover)
         move, made = position.move_code(thought.move), plies[ply]
         made["move"], made["score"], made["mover"] = move, thought.score, mover
         made["is_noisy"] = position.game.spell(move, position.side) in position.noisy_moves()
         states.append(position.state)
-        thoughts.append(thought)
         position = position.play(thought.move)
     payoff = LOST * start.game.max_payoff if forfeits else position.payoff or DRAWN  # for the side to move
     payoffs = np.array([agreed or (payoff if position.side == start.side else -payoff)])

@@ -47,11 +47,15 @@ def generate_openings(
     """Yield `count` distinct, unfinished positions near the start, or fewer if the game has no more.
 
     The positions are found breadth first, in random order within each depth. With `balanced`, those that favour one
-    side are skipped. They are generated lazily, because a sequential test may need only a few.
+    side are skipped. They are generated lazily, because a sequential test may need only a few. In a game of chance
+    every opening is the start itself, since the dice make the games differ.
     """
     start = game.start()
     if start.outcome is not None:
         raise SelfplayError(f"there is nothing to play: {game.name} is over before the first move")
+    if game.has_chance:
+        yield from itertools.repeat(Opening(start.state, start.side, start), count)
+        return
     level, seen, yielded = [Opening(start.state, start.side, start)], {(start.state, start.side)}, 0
     while level and yielded < count:
         is_deep_enough = len(level[0].moves) + 1 >= game.match_opening_plies

@@ -102,11 +102,13 @@ class Player(ABC):
             A `Thought`, which holds the move, its score and the expected continuation.
 
         Raises:
-            SelfplayError: The position is finished, or belongs to another game.
+            SelfplayError: The position is finished, is one where chance moves, or belongs to another game.
         """
         self.check_plays(position.game)
         if position.outcome is not None:
             raise SelfplayError(f"there is no move to find: the game is over in {position}")
+        if position.chances():
+            raise SelfplayError(f"chance moves in {position}: first play one of {', '.join(position.moves())}")
         return self.choose(position, self._seeds.getrandbits(SEED_BITS) if seed is None else int(seed) % 2**SEED_BITS)
 
     def within(self, limits: Limits) -> "Player":
@@ -250,5 +252,6 @@ def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOpt
         name: NumericOption(getattr(selectivity, name), low, high, field.type is int)
         for name, field in Selectivity.flags().items()
         for low, high in [field.metadata["range"]]
-        if prunes or not name.startswith(("futility_", "probcut_", "razoring_"))
+        if name.startswith("candidate") == game.has_chance
+        and (prunes or not name.startswith(("futility_", "probcut_", "razoring_")))
     }

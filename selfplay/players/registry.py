@@ -69,8 +69,8 @@ def load_player(
             score for the side to move.
         game: A `Game`, its name, or the path of its Python file. The default is the game of the checkpoint or the
             model, or else checkers.
-        depth: The search depth in plies. It is 4 if no limit is given. Any limit in `spec` replaces `depth`, `nodes`
-            and `ms` together.
+        depth: The search depth in plies. It is 4 if no limit is given, or 2 in a game of chance. Any limit in `spec`
+            replaces `depth`, `nodes` and `ms` together.
         nodes: A limit on the positions searched per move.
         ms: A limit on the milliseconds per move.
         seed: The seed for the player's random choices, such as between equally good moves.
@@ -110,6 +110,7 @@ def build_player(spec: Entrant, game: Game, limits: Limits, seed: int = 0) -> Pl
     if isinstance(spec, Player):  # it has its limits already
         spec.check_plays(game)
         return spec
+    limits = limits.or_default(game.has_chance)
     if callable(spec):
         name = getattr(spec, "__name__", type(spec).__name__)
         return SearchPlayer(name, game, Searcher(evaluator_of(spec, game), limits), seed)
