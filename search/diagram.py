@@ -1,11 +1,13 @@
 """A diagram describes how a position looks, so that SVG, the browser and the terminal can all draw it."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Look = Literal["checkered", "chessboard", "felt", "frame", "hexagons", "paper", "pits", "points", "tokens"]
+Look = Literal[
+    "backgammon", "checkered", "chessboard", "felt", "frame", "hexagons", "paper", "pits", "points", "tokens"
+]
 Gesture = tuple[str, ...]  # the names of the cells that a user clicks, in order, to make a move
 
 FIGURES = {
@@ -26,7 +28,7 @@ class Cell:
     group: str = ""  # a click on any cell of a group, such as a column, selects the group's playable cell
     figure: str = ""  # one of `FIGURES`, drawn in place of a disc
     letter: str = ""  # written on the disc, to tell kinds of piece apart
-    count: int | None = None  # the number of seeds in a pit, which belong to neither side
+    count: int | None = None  # the number of the owner's men in a stack, or of seeds in a pit, which have no owner
     height: int = 1  # the number of rows that the cell spans, as a store of seeds does
 
 
@@ -46,6 +48,7 @@ class Diagram:
     bottom_side: int | None = None  # the side shown at the bottom; None if the board is never rotated
     has_goal_edges: bool = False  # whether the top and bottom edges have side 0's colour, and the others side 1's
     is_white_first: bool = False  # whether side 0 has the light pieces, on a board where it usually has the dark
+    dice: Sequence[int] = ()  # the dice that are still to be played
 
     def seen_by(self, side: int | None) -> "Diagram":
         """Return the diagram with `side` at the bottom. It is unchanged if that is None or the board never rotates."""
@@ -55,3 +58,11 @@ class Diagram:
         return replace(
             self, cells=cells, row_names=self.row_names[::-1], column_names=self.column_names[::-1], bottom_side=side
         )
+
+
+@dataclass(frozen=True)
+class Steps:
+    """This is a move under way, in a game where a person makes a move in several steps."""
+
+    diagram: Diagram  # the board after the steps so far
+    following: Mapping[Gesture, str | None]  # each possible next step, with the move that it completes, if any

@@ -1,8 +1,10 @@
 """This part of a game draws its board, and says how a user makes a move by clicking on it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from search.diagram import Cell, Diagram, Gesture
+from search.diagram import Cell, Diagram, Gesture, Steps
 from search.game_parts.inputs import GameInputs
 from search.position import State
 
@@ -48,3 +50,10 @@ class GameView(GameInputs):
         move's name.
         """
         return [(move,)] if any(cell.name == move for cell in self.diagram(state, side).cells) else []
+
+    def steps(self, state: State, side: int, made: Sequence[Gesture]) -> Steps | None:
+        """Return how a move can go on after the steps that were `made`, or None if a move is made in one gesture.
+
+        A game overrides this if a move is several smaller ones in any order, as in backgammon.
+        """
+        return None

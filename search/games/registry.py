@@ -22,6 +22,8 @@ FAMILIES = {
     "chess": "search.games.chess:Chess",
     "hex": "search.games.hex:Hex",
     "go": "search.games.go:Go",
+    "backgammon": "search.games.backgammon:Backgammon",
+    "hypergammon": "search.games.backgammon:Hypergammon",
 }
 # These games have names of their own, and no sizes.
 VARIANTS = {
@@ -47,10 +49,13 @@ GAMES = (
     "hex-7",
     "go-5-k24.5",
     "go-9",
+    "backgammon",
+    "hypergammon",
+    "hypergammon-2",
 )
 DEFAULT_GAME = "checkers"
 # When game records do not name their game, the file's suffix decides.
-GAMES_BY_SUFFIX = {".pgn": "chess"}
+GAMES_BY_SUFFIX = {".pgn": "chess", ".mat": "backgammon"}
 
 _NAME = re.compile(r"([a-z0-9]+)(?:-([0-9]{1,6}(?:x[0-9]{1,6})?))?(?:-k(-?[0-9]{1,6}(?:\.[0-9]{1,6})?))?")
 
