@@ -12,6 +12,7 @@ from models.settings import (
     NnueSettings,
     PolynomialSettings,
     RootViewSettings,
+    TesauroSettings,
     TracedSettings,
 )
 from search.errors import CheckpointError, SelfplayError, unknown
@@ -39,6 +40,7 @@ MODELS = {
     "fogel1999": ModelEntry("models.fogel:Fogel1999", RootViewSettings),
     "blondie24": ModelEntry("models.fogel:Blondie24", RootViewSettings),
     "polynomial": ModelEntry("models.polynomial:Polynomial", PolynomialSettings),
+    "tesauro": ModelEntry("models.tesauro:Tesauro", TesauroSettings),
 }
 # A user's own network becomes one of these two models, which therefore cannot be asked for by name.
 OWN_MODELS = {

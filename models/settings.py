@@ -28,6 +28,13 @@ class NnueSettings(ModelSettings):
 
 
 @dataclass(frozen=True)
+class TesauroSettings(ModelSettings):
+    """These are the settings of the `tesauro` model."""
+
+    hidden: int = setting(80, "Units in the hidden layer.", 1, 1_024)
+
+
+@dataclass(frozen=True)
 class RootViewSettings(ModelSettings):
     """These are the settings of `ntuple`, `fogel1999` and `blondie24`. The learner sets them; they have no flags."""
 
