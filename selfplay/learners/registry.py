@@ -15,6 +15,7 @@ from selfplay.learners.book import Book
 from selfplay.learners.evolve import Evolve
 from selfplay.learners.fogel import Fogel
 from selfplay.learners.game_defaults import defaults_for
+from selfplay.learners.hill_climb import HillClimb
 from selfplay.learners.learner import Learner
 from selfplay.learners.population import Population
 from selfplay.learners.samuel import Samuel
@@ -29,6 +30,7 @@ LEARNERS: dict[str, type[Learner[Any]]] = {
     "population": Population,
     "td": TemporalDifference,
     "evolve": Evolve,
+    "hillclimb": HillClimb,
     "fogel": Fogel,
     "samuel": Samuel,
     "book": Book,

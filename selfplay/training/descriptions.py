@@ -35,6 +35,8 @@ DESCRIPTIONS = {
     "If it grows while the score falls, it is mostly noise.",
     "population/children_surviving": "The share of the newest children that survived selection; 1 if there were none.",
     "population/mean_lead": "The mean gap between the scores of a mutant and of its mirror image.",
+    "population/successes": "The share of this generation's mutants that won their match.",
+    "population/match_games": "The games in each match between the network and a mutant.",
     "population/output_size": "The mean of |tanh(score)| over the positions played. Near 1, the network is saturated.",
     "population/king_value": "The value of a king in men, averaged over the parents.",
     "options": "The value of this option so far: the moving average that tuning will report.",
