@@ -39,6 +39,8 @@ class MatchResult:
         total_payoff: The sum of the first player's payoffs. It equals wins minus losses, unless the game pays more for
             some wins.
         adjudicated: The number of games that adjudication ended.
+        payoff_squares: The sum, over the pairs, of the square of the first player's payoff from the two games.
+        max_payoff: The most points that a win is worth in this game.
 
     Example:
         >>> import selfplay
@@ -62,6 +64,8 @@ class MatchResult:
     interrupted: bool = False
     total_payoff: int = 0
     adjudicated: int = 0
+    payoff_squares: int = 0
+    max_payoff: int = 1
 
     @property
     def games(self) -> int:
@@ -103,18 +107,38 @@ class MatchResult:
         """The likelihood of superiority is the confidence, from 0 to 1, that the first player is the stronger."""
         return statistics.superiority(self.pairs)
 
+    @property
+    def points_per_game(self) -> float:
+        """This is the first player's mean payoff. A gammon counts 2, for example, and a single loss -1."""
+        return self.total_payoff / self.games
+
+    @property
+    def points_low(self) -> float:
+        """This is the lower end of the 95% confidence interval of the points per game."""
+        return max(self.points_per_game - self._points_margin, -self.max_payoff)
+
+    @property
+    def points_high(self) -> float:
+        """This is the upper end of the 95% confidence interval of the points per game."""
+        return min(self.points_per_game + self._points_margin, self.max_payoff)
+
     def report(self) -> dict[str, Any]:
         """Return the result as `selfplay arena --json` prints it.
 
         Returns:
             A dictionary of every attribute and property, by name.
         """
-        derived = ("games", "score", "score_low", "score_high", "elo", "elo_low", "elo_high", "los")
+        derived: tuple[str, ...] = ("games", "score", "score_low", "score_high", "elo", "elo_low", "elo_high", "los")
+        derived += ("points_per_game", "points_low", "points_high")
         return asdict(self) | {name: getattr(self, name) for name in derived}
 
     def score_text(self) -> str:
         """Return the score with its interval, as in "0.620 (0.571 to 0.667)"."""
         return f"{self.score:.3f} ({self.score_low:.3f} to {self.score_high:.3f})"
+
+    def points_text(self) -> str:
+        """Return the points per game with their interval, as in "+0.120 (+0.071 to +0.169)"."""
+        return f"{self.points_per_game:+z.3f} ({self.points_low:+z.3f} to {self.points_high:+z.3f})"
 
     def _repr_html_(self) -> str:
         rows = {
@@ -122,9 +146,14 @@ class MatchResult:
             "score (95% interval)": self.score_text(),
             "Elo (95% interval)": f"{self.elo:+z.0f} ({self.elo_low:+z.0f} to {self.elo_high:+z.0f})",
         }
+        rows |= {"points a game (95% interval)": self.points_text()} if self.max_payoff > 1 else {}
         rows |= {"forfeits": str(len(self.forfeits))} if self.forfeits else {}
         rows |= {"sequential test": self.sprt.accepted or "undecided"} if self.sprt else {}
         return html_table(f"{' against '.join(self.players)}: {self.games:,} games of {self.game}", rows.items())
+
+    @property
+    def _points_margin(self) -> float:
+        return statistics.payoff_margin(sum(self.pairs), self.total_payoff, self.payoff_squares, self.max_payoff)
 
     @cached_property
     def _interval(self) -> tuple[float, float]:

@@ -21,7 +21,8 @@ class Scoresheet:
         self.points: list[int] = []  # half-points, 0 to 4, for each opening in turn
         self.pairs = [0] * len(statistics.PAIR_SCORES)  # how many openings gave each number of half-points
         self._outcomes = {1: 0, 0: 0, -1: 0}
-        self._total_payoff = self._adjudicated = 0
+        self._total_payoff = self._payoff_squares = self._adjudicated = 0
+        self._max_payoff = 1
         self._games: set[int] = set()  # the games' hashes, for counting the distinct ones
         self._forfeits: list[Forfeit] = []
 
@@ -34,6 +35,8 @@ class Scoresheet:
         self._adjudicated += len(pair.played.adjudicated)
         self.points.append(pair_points(pair.played.outcomes).item())
         self.pairs[self.points[-1]] += 1
+        self._payoff_squares += sum(pair.payoffs) ** 2
+        self._max_payoff = pair.opening.origin.game.max_payoff
         for payoff in pair.payoffs:
             self._outcomes[int(np.sign(payoff))] += 1
             self._total_payoff += payoff
@@ -49,6 +52,8 @@ class Scoresheet:
             tuple(self._forfeits),
             total_payoff=self._total_payoff,
             adjudicated=self._adjudicated,
+            payoff_squares=self._payoff_squares,
+            max_payoff=self._max_payoff,
         )
 
 

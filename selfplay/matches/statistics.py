@@ -56,6 +56,15 @@ def score_interval(pairs: Sequence[int]) -> tuple[float, float]:
     return bound(0.0), bound(1.0)
 
 
+def payoff_margin(count: int, total: int, squares: int, max_payoff: int) -> float:
+    """Return the half-width of the normal interval of the payoff per game, from the sums of `count` pairs' payoffs.
+
+    One imagined pair with the largest payoff is added to the spread, so that a few equal results do not look certain.
+    """
+    variance = (squares - total**2 / count + (2 * max_payoff) ** 2) / count
+    return STANDARD_ERRORS * math.sqrt(variance / count) / 2
+
+
 def log_likelihood_lost(pairs: Sequence[int], true_score: float) -> float:
     """Return how far the maximum log-likelihood of the counts falls when the mean is fixed at `true_score`.
 

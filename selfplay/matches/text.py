@@ -16,6 +16,9 @@ def match_text(result: MatchResult, names: tuple[str, str] | None = None) -> str
         f"  Elo   {result.elo:+z.0f}  (95% interval {result.elo_low:+z.0f} to {result.elo_high:+z.0f})",
         f"  likelihood of superiority {result.los:.1%}",
     ]
+    if result.max_payoff > 1:
+        interval = f"95% interval {result.points_low:+z.3f} to {result.points_high:+z.3f}"
+        lines.insert(4, f"  points a game {result.points_per_game:+z.3f}  ({interval})")
     return "\n".join(lines if result.sprt is None else [*lines, _verdict_text(result.sprt)])
 
 
