@@ -36,6 +36,7 @@ PLAYERS: dict[str, Factory] = {
     "random": factories.random_mover,
     "pretrained": factories.checkpoint,
     "perfect": factories.perfect,
+    "gnubg": factories.gnubg,
 }
 # These players are recognised by the form of their name. A name in neither table is one of the game's own
 # hand-weighted players, or else the path of a checkpoint.
@@ -62,11 +63,11 @@ def load_player(
     """Load a player by name, from a file, or from an evaluation function.
 
     Args:
-        spec: The player. A name is "material", "heuristic", "random", "pretrained", "perfect", another of the game's
-            hand-weighted players, or "engine:COMMAND". A path is a checkpoint, a run's folder, or a Python file that
-            defines `evaluate`. Either may end in options, as in "material@depth=6,king=1.3"; docs/matches.md lists
-            them. A function of a position, or a `torch.nn.Module` of its features, gives a search that uses it as the
-            score for the side to move.
+        spec: The player. A name is "material", "heuristic", "random", "pretrained", "perfect", "gnubg", another of the
+            game's hand-weighted players, or "engine:COMMAND". A path is a checkpoint, a run's folder, or a Python file
+            that defines `evaluate`. Either may end in options, as in "material@depth=6,king=1.3"; docs/matches.md
+            lists them. A function of a position, or a `torch.nn.Module` of its features, gives a search that uses it
+            as the score for the side to move.
         game: A `Game`, its name, or the path of its Python file. The default is the game of the checkpoint or the
             model, or else checkers.
         depth: The search depth in plies. It is 4 if no limit is given, or 2 in a game of chance. Any limit in `spec`
@@ -99,7 +100,8 @@ def game_of(players: Sequence[Entrant], game: Game | Spec | None) -> Game:
         if isinstance(own := getattr(player, "game", None), Game):
             return own
         if isinstance(player, str | os.PathLike):
-            name = split_spec(player)[0]
+            if (name := split_spec(player)[0]) == "gnubg":
+                return load_game("backgammon")
             if _factory_for(name) is None:
                 return checkpoint_game(_existing_path(name))
     return load_game(DEFAULT_GAME)
@@ -136,7 +138,9 @@ def split_spec(spec: Spec) -> tuple[str, str]:
 
 def has_own_limit(spec: Spec) -> bool:
     """Return whether a spec's options set a limit on depth, nodes or time."""
-    return any(option.partition("=")[0].strip().lower() in LIMITS for option in split_spec(spec)[1].split(","))
+    return any(
+        option.partition("=")[0].strip().lower() in (*LIMITS, "plies") for option in split_spec(spec)[1].split(",")
+    )
 
 
 def _factory_for(name: str) -> Factory | None:

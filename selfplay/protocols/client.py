@@ -62,11 +62,11 @@ class Client(ABC):
         return accepted
 
     def _lines_until(self, answer: str, seconds: float) -> Iterator[str]:
-        """Yield the engine's lines, up to and including the first one that begins with the word `answer`."""
+        """Yield the engine's lines, up to and including the first one that begins with the words `answer`."""
         deadline = time.monotonic() + seconds
         while (line := self.process.receive(deadline)) is not None:
             yield line
-            if line.split()[:1] == [answer]:
+            if line.split()[: len(answer.split())] == answer.split():
                 return
         raise ForfeitError(f"the engine did not say {answer} within its timeout of {seconds:g} s")
 

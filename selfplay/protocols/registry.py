@@ -4,12 +4,21 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.games.registry import family_of
 from selfplay.protocols.client import Client
+from selfplay.protocols.gnubg_client import GnubgClient
 from selfplay.protocols.gtp_client import GtpClient
 from selfplay.protocols.hub_client import HubClient
 from selfplay.protocols.uci_client import UciClient
 
-PROTOCOLS = {"checkers": "Hub", "draughts": "Hub", "chess": "UCI", "go": "GTP", "hex": "GTP", "othello": "GTP"}
-CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient}
+PROTOCOLS = {
+    "checkers": "Hub",
+    "draughts": "Hub",
+    "chess": "UCI",
+    "go": "GTP",
+    "hex": "GTP",
+    "othello": "GTP",
+    "backgammon": "gnubg",
+}
+CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient, "gnubg": GnubgClient}
 
 
 def protocol_of(game: Game) -> str:
