@@ -9,6 +9,7 @@ Attributes:
     OWN: The value of `board[cell]` for a piece of the side to move.
     OTHER: The value of `board[cell]` for a piece of the opponent.
     ONGOING: What `status` returns while the game is not over.
+    CHANCE: What `status` returns when chance makes the next move, for example by the roll of a die.
     WON: What `status` returns when the side to move has won.
     LOST: What `status` returns when the side to move has lost, as it has after the opponent's winning move.
     DRAWN: What `status` returns when the game has ended in a draw.
@@ -54,6 +55,7 @@ from search.games.grid_game import (
     OWN,
     GridGame,
     add_move,
+    add_named_move,
     cell_count,
     column_count,
     extra_turn,
@@ -65,9 +67,10 @@ from search.games.grid_game import (
     zeros,
 )
 from search.pointers import Words
-from search.rules import DRAWN, LOST, WON
+from search.rules import CHANCE, DRAWN, LOST, WON
 
 __all__ = [
+    "CHANCE",
     "DRAWN",
     "EMPTY",
     "LOST",
@@ -80,6 +83,7 @@ __all__ = [
     "GridGame",
     "Words",
     "add_move",
+    "add_named_move",
     "cell_count",
     "column_count",
     "compiled",

@@ -21,6 +21,7 @@ from search.games.grid_game.board import (
     OTHER,
     OWN,
     add_move,
+    add_named_move,
     cell_count,
     column_count,
     extra_turn,
@@ -46,6 +47,7 @@ __all__ = [
     "OWN",
     "GridGame",
     "add_move",
+    "add_named_move",
     "cell_count",
     "column_count",
     "extra_turn",
@@ -70,7 +72,7 @@ class GridGame(GridNotation):
         start_text: The starting position: the rows from the top as `X`, `O` and `.`, with `/` between rows, then a
             space and the side to move.
         status: A `@compiled` function `status(sizes, board)`. It returns `LOST`, `DRAWN` or `WON` for the side to move,
-            or `ONGOING`.
+            or `ONGOING`, or `CHANCE` if chance makes the next move.
         moves: A `@compiled` function `moves(sizes, board, children)`. It calls `add_move` for each legal move, and
             returns how many there are. An unfinished position must have at least one move.
         final_score: An optional `@compiled` function `final_score(sizes, board)`. It returns the whole number of points
@@ -84,6 +86,8 @@ class GridGame(GridNotation):
         extra_state: The largest value of each number that a position has besides its cells, by name. See `extras`.
         sides_differ: Whether the rules need `side_to_move`.
         has_extra_turns: Whether the rules call `extra_turn`.
+        has_chance: Whether `status` can return `CHANCE`. See `add_named_move`.
+        move_names: The names of the moves that `add_named_move` adds.
         can_repeat: Whether a position can occur again, in which case its third occurrence draws.
         repetition: "illegal" forbids a move that brings back an earlier board, and "loss" makes it lose. The default,
             "draw", leaves repetitions to `can_repeat`.

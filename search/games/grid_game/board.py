@@ -5,7 +5,7 @@ import numba
 from search.compiler import compiled
 from search.games.grid_game import layout
 from search.pointers import Words, stack_zeros, window
-from search.rules import EXTRA_TURN, FLAGS, IRREVERSIBLE, MAX_MOVES, QUIET, add_child, child_at, copy_words
+from search.rules import EXTRA_TURN, FLAGS, HINT, IRREVERSIBLE, MAX_MOVES, MOVE, QUIET, add_child, child_at, copy_words
 
 ONGOING = QUIET  # every unfinished position is quiet, so these games have no quiescence search
 EMPTY, OWN, OTHER = 0, 1, -1
@@ -305,7 +305,7 @@ def add_move(sizes: Words, board: Words, children: Words, count: int, origin: in
     """
     cells, code = cell_count(sizes), (kind * layout.MOVE_BASE + origin + 1) * layout.MOVE_BASE + target + 1
     whole, copied = (
-        add_child(children, count, sizes[layout.STATE_WORDS], code, IRREVERSIBLE, 0),
+        add_child(children, count, sizes[layout.STATE_WORDS], code, IRREVERSIBLE, 1),  # as outcomes, all are as likely
         cells + sizes[layout.EXTRAS],
     )
     copy_words(window(board, 0, copied), whole, copied)
@@ -314,6 +314,47 @@ def add_move(sizes: Words, board: Words, children: Words, count: int, origin: in
         moved, after[origin] = board[origin] if sizes[layout.KINDS] != 1 else OWN, EMPTY
     if target != NOWHERE:
         after[target] = after[target] + moved if sizes[layout.MAX_COUNT] else kind if kind else moved
+    return after
+
+
+@compiled
+def add_named_move(sizes: Words, board: Words, children: Words, count: int, name: int, weight: int = 1) -> Words:
+    """Add a move that takes no piece anywhere, such as a decision to roll, or one of the outcomes of a roll.
+
+    Where `status` returns `CHANCE`, the moves are the outcomes, and chance picks one of them. The game's class must
+    then set `has_chance`. The turn passes after an outcome as it does after any move, unless you call `extra_turn`.
+
+    Args:
+        sizes: The first argument of `moves`.
+        board: The board before the move. It is not changed.
+        children: The buffer that `moves` was given for the successor positions.
+        count: How many moves have been added so far for this position.
+        name: The place of the move's name in the game's `move_names`.
+        weight: For an outcome, how likely it is compared with the others, from 1 to 10,000.
+
+    Returns:
+        The board after the move, still from the mover's point of view. Write the move's effects into it.
+
+    Example:
+        A coin that shows heads three times in four decides who gets the only cell, and so wins.
+
+        >>> from selfplay.kit import CHANCE, LOST, OTHER, OWN, WON, GridGame, add_named_move, compiled
+        >>> class Toss(GridGame):
+        ...     name, start_text, has_chance, move_names = "toss", ". X", True, ("heads", "tails")
+        ...     @compiled
+        ...     def status(sizes, board):
+        ...         return WON if board[0] == OWN else LOST if board[0] == OTHER else CHANCE
+        ...     @compiled
+        ...     def moves(sizes, board, children):
+        ...         add_named_move(sizes, board, children, 0, 0, 3)[0] = OWN
+        ...         add_named_move(sizes, board, children, 1, 1)[0] = OTHER
+        ...         return 2
+        >>> Toss().start().chances()
+        {'heads': 0.75, 'tails': 0.25}
+    """
+    after = add_move(sizes, board, children, count, NOWHERE, NOWHERE)
+    child = child_at(children, min(count, MAX_MOVES), sizes[layout.STATE_WORDS])
+    child[MOVE], child[HINT] = layout.NAMED + name, weight
     return after
 
 

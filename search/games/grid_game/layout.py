@@ -27,3 +27,4 @@ PLIES, HAS_REPEATED, HASHES = range(3)  # places in the history
 
 # A move's code has three digits in this base: the kind of piece chosen, the origin + 1, and the target + 1.
 MOVE_BASE = MAX_SIDE * MAX_SIDE + 1
+NAMED = MOVE_BASE**3  # a named move's code is this plus its place in `move_names`

@@ -121,10 +121,16 @@ class GridNotation(GridRules):
         return {self.spell(move, position.side): key for move, key in children[:, [MOVE, at]].tolist() if key}
 
     def write_move(self, move: int, side: int) -> str:
+        if move >= layout.NAMED:
+            if move - layout.NAMED >= len(self.move_names):
+                raise SelfplayError(f"a move has the name number {move - layout.NAMED}, which move_names lacks")
+            return self.move_names[move - layout.NAMED]
         kind = move // layout.MOVE_BASE**2
         return "".join(self.origin_and_target(move, side)) + ["", *self.piece_kinds][kind].lower() or _PASS
 
     def origin_and_target(self, move: int, side: int) -> tuple[str, ...]:
         """Return the names of a move's origin and target, as far as it has them."""
+        if move >= layout.NAMED:
+            return ()
         names = self._as_seen_by(side, self.cell_names)
         return tuple(names[place - 1] for place in divmod(move % layout.MOVE_BASE**2, layout.MOVE_BASE) if place)

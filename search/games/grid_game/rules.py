@@ -1,5 +1,6 @@
 """This part of `GridGame` turns the attributes that an author sets into the rules and inputs that a `Game` needs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -39,6 +40,7 @@ class GridRules(Game):
     extra_state: Mapping[str, int] = MappingProxyType({})
     sides_differ = False
     repetition = "draw"
+    move_names: Sequence[str] = ()
     parameters: Sequence[int] = ()
     material_terms: Terms = MappingProxyType({})
     heuristic_terms: Terms = MappingProxyType({})
@@ -76,6 +78,10 @@ class GridRules(Game):
             check_range(f"the largest value of {name}", limit, 1, MAX_EXTRA_VALUE)
         if self.repetition not in REPETITIONS:
             raise unknown("repetition", self.repetition, REPETITIONS)
+        if self.has_chance and self.repetition != "draw":
+            raise SelfplayError("a game of chance has no rule on repetition: leave that out")
+        if not all(re.fullmatch("[a-z0-9]+", str(name)) and isinstance(name, str) for name in self.move_names):
+            raise SelfplayError('move_names must be words of small letters and digits, as in ("roll", "6")')
         if self.piece_kinds and self.max_count:
             raise SelfplayError("a cell holds either a piece or a count: set piece_kinds or max_count, but not both")
         if not all(len(letter) == 1 and "A" <= letter <= "Z" for letter in self.piece_kinds):
