@@ -45,6 +45,7 @@ def solve(flags: Flags) -> None:
     print(solution.verdict(position))
     if solution.best_moves:
         print(f"Best moves: {', '.join(solution.best_moves)}")
+    if solution.best_moves and solution.equity is None:
         print(
             textwrap.fill(
                 f"Best line:  {' '.join(solution.line)}", 100, subsequent_indent=" " * 12, break_on_hyphens=False

@@ -15,8 +15,8 @@ from search.rules import FLAGS, STATE, child_at, expand, is_over, key_of, mover_
 from search.support.progress import progress_bar
 
 _CHUNK = 1 << 16  # one compiled call expands this many positions
-_SLOTS_PER_POSITION = 2
-_EMPTY = 0  # any other value in a slot of the hash table is 1 + the row of a position
+SLOTS_PER_POSITION = 2
+EMPTY = 0  # any other value in a slot of the hash table is 1 + the row of a position
 
 
 def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -26,11 +26,11 @@ def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[
     they exceed the budget.
     """
     game = start.game
-    bytes_each = game.word_type().nbytes * game.state_words + 1 + 4 * _SLOTS_PER_POSITION
+    bytes_each = game.word_type().nbytes * game.state_words + 1 + 4 * SLOTS_PER_POSITION
     room = budget.memory * MEGABYTE // bytes_each
     try:
         states, sides = np.empty((room, game.state_words), game.word_type), np.empty(room, np.int8)
-        slots = np.zeros(_SLOTS_PER_POSITION * room, np.uint32)
+        slots = np.zeros(SLOTS_PER_POSITION * room, np.uint32)
     except MemoryError:
         raise OutOfReachError(f"this machine has no {budget.memory:,} MB to spare: lower --memory") from None
     sides[0] = start.side
@@ -86,17 +86,34 @@ def _explore(
 def _add(
     rules: Struct, states: np.ndarray, sides: np.ndarray, slots: np.ndarray, count: int, state: Words, side: int
 ) -> int:
-    """Append a position unless the hash table (linear probing) already has it, and return the new number of rows."""
-    slot = key_of(rules, state) % len(slots)
-    while slots[slot] != _EMPTY:
-        row = int(slots[slot]) - 1
-        same = sides[row] == side
-        for word in range(rules.state_words):
-            same &= states[row, word] == state[word]
-        if same:
-            return count
-        slot = (slot + 1) % len(slots)
-    for word in range(rules.state_words):
-        states[count, word] = state[word]
-    sides[count], slots[slot] = side, count + 1
+    """Append a position unless the hash table already has it, and return the new number of rows."""
+    slot = slot_of(rules, states, slots, state, key_of(rules, state))
+    while slots[slot] != EMPTY and sides[slots[slot] - 1] != side:
+        slot = slot_of(rules, states, slots, state, slot + 1)
+    if slots[slot] != EMPTY:
+        return count
+    put_state(states, slots, slot, count, state)
+    sides[count] = side
     return count + 1
+
+
+@compiled
+def slot_of(rules: Struct, states: np.ndarray, slots: np.ndarray, state: Words, first: int) -> int:
+    """Return the next slot from `first` on that holds this state or is empty (linear probing)."""
+    slot = first % len(slots)
+    while slots[slot] != EMPTY:
+        same = True
+        for word in range(rules.state_words):
+            same &= states[slots[slot] - 1, word] == state[word]
+        if same:
+            break
+        slot = (slot + 1) % len(slots)
+    return slot
+
+
+@compiled
+def put_state(states: np.ndarray, slots: np.ndarray, slot: int, row: int, state: Words) -> None:
+    """Write a state to this row, and make an empty slot point to it."""
+    for word in range(states.shape[1]):
+        states[row, word] = state[word]
+    slots[slot] = row + 1

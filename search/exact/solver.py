@@ -4,77 +4,21 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from search.exact.budget import Budget, OutOfReachError
+from search.exact.equities import EquitySolver
 from search.exact.proof import MAX_PROOF_PLY
 from search.exact.prover import Prover
+from search.exact.solution import Solution
 from search.game import Game
 from search.game_parts.endgames import EXACT_WIN
 from search.position import Position, State
 
-VALUE_NAMES = {1: "win", 0: "draw", -1: "loss"}
 PARTIAL_LINE = 12  # a line shows at most this many plies when the distance to the end is unknown
 _FIRST_HORIZON, _HORIZON_GROWTH = 4, 1.5
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A `Solution` is the result of a position under perfect play, for the side to move.
-
-    Perfect play maximises the margin of victory in a game that has one. Otherwise it wins as quickly as possible, or
-    loses as slowly as possible.
-
-    Attributes:
-        outcome: 1 for a win, 0 for a draw, and -1 for a loss.
-        best_moves: Every move that achieves this result.
-        line: One sequence of perfect moves by both sides. It may stop before the game ends if `plies` is None.
-        plies: The length of `line` if it reaches the end of the game. It is None if the distance to the end is unknown,
-            or if only the draw rules would end the game.
-        margin: The final margin of victory, such as a lead in discs, or None in a game that has no margins.
-        nodes: The number of positions that the solver visited.
-
-    Example:
-        >>> import selfplay
-        >>> position = selfplay.load_game("tictactoe").parse("XX.OO....")
-        >>> solution = selfplay.solve_position(position)
-        >>> solution.value, solution.best_moves, solution.plies
-        ('win', ['2'], 1)
-        >>> solution.verdict(position)
-        'X to move: a win in 1 ply.'
-    """
-
-    outcome: int
-    best_moves: list[str]
-    line: list[str]
-    plies: int | None
-    margin: float | None
-    nodes: int
-
-    @property
-    def value(self) -> str:
-        """This is the outcome as a word: "win", "draw" or "loss"."""
-        return VALUE_NAMES[self.outcome]
-
-    def verdict(self, position: Position) -> str:
-        """Describe the solution in words.
-
-        Args:
-            position: The position that was solved.
-
-        Returns:
-            A sentence such as "X to move: a win in 3 plies."
-        """
-        verdict = f"{position.game.sides[position.side]} to move: a {self.value}"
-        if self.margin:
-            verdict += f" by {abs(self.margin)}"
-        if self.plies is None:
-            return f"{verdict}."
-        if self.plies == 0:
-            return f"{verdict}; the game is over."
-        return f"{verdict} in {self.plies} {'ply' if self.plies == 1 else 'plies'}."
 
 
 class Solver:
@@ -216,6 +160,17 @@ class Solver:
             horizon = math.ceil(horizon * _HORIZON_GROWTH)
 
 
+def solver_for(
+    game: Game, budget: Budget | None = None, endgames: int = 0, progress: bool = False
+) -> Solver | EquitySolver:
+    """Return the solver that suits a game. Only a game of chance is solved by value iteration."""
+    if not game.has_chance:
+        return Solver(game, budget, endgames, progress)
+    if endgames:
+        game.require_endgames()
+    return EquitySolver(game, budget, progress)
+
+
 def solve_position(
     position: Position,
     *,
@@ -237,7 +192,8 @@ def solve_position(
         progress: Whether to show a progress bar on standard error during a long search.
 
     Returns:
-        The outcome for the side to move, with the best moves and a line of perfect play.
+        The outcome for the side to move, with the best moves and a line of perfect play. In a game of chance, it
+            has the `equity` too.
 
     Raises:
         OutOfReachError: The position cannot be solved within these limits.
@@ -250,4 +206,4 @@ def solve_position(
         >>> solution.value, solution.best_moves  # only the centre holds the draw
         ('draw', ['4'])
     """
-    return Solver(position.game, Budget(seconds, nodes, memory), endgames, progress).solve(position)
+    return solver_for(position.game, Budget(seconds, nodes, memory), endgames, progress).solve(position)

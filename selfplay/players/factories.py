@@ -1,5 +1,6 @@
 """Each factory here builds one kind of player from what the user wrote. `registry.py` lists the factories."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -8,7 +9,7 @@ from typing import Any
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.opening_book import OpeningBook
 from search.engine.searcher import Searcher
-from search.errors import SelfplayError, quoted
+from search.errors import SelfplayError, check_range, quoted
 from search.evaluator import MAX_HAND_WEIGHT, Evaluator, always_even
 from search.exact.budget import Budget
 from search.game import Game
@@ -29,6 +30,7 @@ from selfplay.players.specs import (
     split_file_options,
 )
 from selfplay.players.user_evaluators import evaluator_in
+from selfplay.protocols.gnubg_client import MAX_PLIES, gnubg_command
 
 _SEARCHER_OPTIONS = ("noise", "endgames", "hash", "threads")
 _SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, "book", *REFINEMENTS, *SELECTIVITY)
@@ -101,11 +103,11 @@ def random_mover(request: Request) -> Player:
 
 def perfect(request: Request) -> Player:
     """Build a player that gets its moves from the exact solver."""
-    from search.exact.solver import Solver  # compiles the proof search, which other players do not need
+    from search.exact.solver import solver_for  # compiles the proof search, which other players do not need
 
     budget = [each.name for each in fields(Budget)]
     with request.reading(*budget, "endgames") as options:
-        solver = Solver(request.game, Budget(**_pick(options, budget)), options.get("endgames", 0))
+        solver = solver_for(request.game, Budget(**_pick(options, budget)), options.get("endgames", 0))
     return PerfectPlayer(request.label, solver, request.seed)
 
 
@@ -116,6 +118,19 @@ def outside_engine(request: Request) -> Player:
     return OutsideEngine(
         request.label, request.game, command, _limits(request, options), options.get("timeout"), theirs
     )
+
+
+def gnubg(request: Request) -> Player:
+    """Build a player that gets its moves from the installed GNU Backgammon. Its 0 `plies` are a depth of 1."""
+    if request.game.name != "backgammon" or not request.game.is_built_in:
+        raise SelfplayError(f"gnubg plays backgammon, not {request.game.name}")
+    with request.reading("plies", "depth", "timeout") as options:
+        if "plies" in options and "depth" in options:
+            raise SelfplayError("give plies or depth, not both")
+        plies = options.get("plies", (_limits(request, options).depth or 1) - 1)
+        check_range("plies, which is one less than the depth,", plies, 0, MAX_PLIES)
+    command, limits = shlex.join(gnubg_command()), Limits(plies + 1)
+    return OutsideEngine(request.label, request.game, command, limits, options.get("timeout"), {})
 
 
 def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -> Searcher:

@@ -27,6 +27,7 @@ from search.support.settings import NumericOption
 
 if TYPE_CHECKING:
     from models.checkpoint import Checkpoint
+    from search.exact.equities import EquitySolver
     from search.exact.solver import Solver
 
 SEED_BITS = 63
@@ -227,14 +228,14 @@ class SearchPlayer(Player):
 class PerfectPlayer(Player):
     """This player picks at random among the solver's best moves. It raises `OutOfReachError` if the solver does."""
 
-    def __init__(self, name: str, solver: "Solver", seed: int = 0) -> None:
+    def __init__(self, name: str, solver: "Solver | EquitySolver", seed: int = 0) -> None:
         super().__init__(name, solver.game, seed)
         self._solver = solver
 
     def choose(self, position: Position, seed: int) -> Thought:
         score, moves, nodes = self._solver.best(position)
         move = random.Random(seed).choice(moves)
-        return Thought(move, float(self.game.points(score)), [move], 0, nodes)
+        return Thought(move, float(score * self.game.margin_unit), [move], 0, nodes)
 
     def at_most(self, ms: float) -> "PerfectPlayer":
         capped = copy.copy(self)

@@ -8,7 +8,8 @@ from search.engine.trajectories import Trajectories
 from search.errors import ForfeitError, SelfplayError
 from search.exact.budget import Budget, OutOfReachError
 from search.exact.reachable import reachable
-from search.exact.solver import VALUE_NAMES, Solver
+from search.exact.solution import VALUE_NAMES
+from search.exact.solver import Solver
 from search.game import Game
 from search.position import Position
 from search.rules import FORCED, MOVE, QUIET, STATE
