@@ -17,6 +17,7 @@ _DEBIAN_FOLDER = "/usr/games"  # it is not on root's PATH
 _ARGUMENTS = ("--tty", "--quiet", "--no-rc", "--lang=C")
 _SET_UP = (
     "set player 0 human",
+    "set threads 1",  # with more, it sleeps for 10 ms while they work
     "set output rawboard on",  # each board is then one line
     "set evaluation chequerplay evaluation cubeful off",
     "set evaluation cubedecision evaluation plies 0",
