@@ -70,7 +70,11 @@ def _print_table(result: "VerificationResult") -> None:
 
     add("moves that keep the value", [grade.optimal_share for grade in grades], ".4f")
     add("errors", [grade.errors for grade in grades], ",")
-    add("evaluation orders two results rightly", [grade.separation for grade in grades], ".3f")
+    if result.material.equity_lost is None:
+        add("evaluation orders two results rightly", [grade.separation for grade in grades], ".3f")
+    else:
+        add("equity lost a move", [grade.equity_lost for grade in grades], ".5f")
+        add("  and in games against perfect", [grade.equity_lost_in_play for grade in grades], ".5f")
     for value in result.material.mean_evaluation:
         add(f"  mean evaluation of a {value}", [grade.mean_evaluation.get(value) for grade in grades], "+.2f")
     add(f"losses to perfect in {result.games} games", [grade.losses_to_perfect for grade in grades], ",")
@@ -81,7 +85,8 @@ def _print_blunders(grade: "Grade") -> None:
     for blunder in grade.blunders:
         position = blunder.position
         print(f"{position.game.sides[position.side]} to move in {str(position) or 'the start'}")
-        print(f"{blunder.move} turns a {blunder.before} into a {blunder.after}; better: {', '.join(blunder.better)}\n")
+        change = "lowers the equity from {} to {}" if position.game.has_chance else "turns a {} into a {}"
+        print(f"{blunder.move} {change.format(blunder.before, blunder.after)}; better: {', '.join(blunder.better)}\n")
         print(textwrap.indent(position.board_text(), "    "), end="\n\n")
 
 

@@ -39,9 +39,9 @@ class Baselines:
         self._solved, self._baseline_curves = None, {}
         if settings.verify_positions:
             # This import compiles the solver, which other runs do not need.
-            from selfplay.verification.solved_positions import SolvedPositions
+            from selfplay.verification.solved_equities import solve_sample
 
-            self._solved = SolvedPositions(self._game, settings.verify_positions, _EXACT_GAMES, _SEED)
+            self._solved = solve_sample(self._game, settings.verify_positions, _EXACT_GAMES, _SEED)
             self._baseline_curves = self._exact_curves(
                 build_player(MAIN_BASELINE, self._game, self._limits), f"exact_{MAIN_BASELINE}"
             )
@@ -59,5 +59,6 @@ class Baselines:
             return {}
         with open_workers(self._workers.count) as local_workers:  # the solver cannot run on a cluster
             grade = self._solved.grade(player, local_workers)
-        figures = {name: getattr(grade, name) for name in ("optimal_share", "separation", "losses_to_perfect")}
+        names = ("optimal_share", "separation", "losses_to_perfect", "equity_lost")
+        figures = {name: getattr(grade, name) for name in names}
         return {f"{group}/{name}": value for name, value in figures.items() if value is not None}

@@ -16,7 +16,8 @@ from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
 from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS, MAX_VERIFIED_POSITIONS
-from selfplay.verification.solved_positions import Grade, SolvedPositions
+from selfplay.verification.solved_equities import solve_sample
+from selfplay.verification.solved_positions import Grade
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class VerificationResult:
     """A verification result says how close a player and two baselines came to perfect play.
 
     Each of the three grades has the attributes `errors`, `optimal_share`, `separation`, `mean_evaluation`,
-    `losses_to_perfect` and `blunders`.
+    `losses_to_perfect` and `blunders`. In a game of chance, `equity_lost` is the mean equity that a move lost in the
+    critical positions, and `equity_lost_in_play` is the same in the games against a perfect player.
 
     Attributes:
         game: The game's name.
@@ -147,7 +149,7 @@ def verify_player(
     check_range("games", games, 0, MAX_GAMES)
     check_range("seed", seed, 0, MAX_SEED)
     game, limits, budget = game_of([player], game), Limits(depth, nodes, ms), Budget(seconds, memory=memory)
-    player = build_player(player, game, limits)
+    player, limits = build_player(player, game, limits), limits.or_default(game.has_chance)
 
     # The two baselines use the same search options and limits as the player.
     material = Searcher(game.hand_weighted["material"].evaluator(), limits)
@@ -160,7 +162,7 @@ def verify_player(
     baselines = (SearchPlayer("untrained", game, untrained), SearchPlayer("material", game, material))
 
     with open_workers(workers) as pool:
-        solved = SolvedPositions(game, positions, games, seed, endgames, budget, progress)
+        solved = solve_sample(game, positions, games, seed, endgames, budget, progress)
         counts = (len(solved.sample), solved.drawn_from, len(solved.critical), len(solved.starts))
         grades = [solved.grade(each, pool) for each in (player, *baselines)]
     return VerificationResult(game.name, player.name, material.limits, *counts, *grades)

@@ -29,7 +29,7 @@ class Blunder:
 
     position: Position
     move: str
-    before: str  # This and `after` are "win", "draw" or "loss", for the side that moved.
+    before: str  # This and `after` are "win", "draw" or "loss", or an equity, for the side that moved.
     after: str
     better: list[str]  # These moves would have kept the value.
 
@@ -48,6 +48,8 @@ class Grade:
         mean_evaluation: Its mean static evaluation of won, drawn and lost positions.
         losses_to_perfect: The number of games that it lost to a perfect player, from positions that were not lost.
         blunders: Its few worst errors.
+        equity_lost: In a game of chance, the mean equity that its move lost in a critical position. Otherwise None.
+        equity_lost_in_play: The same for the critical positions that it met in the games against a perfect player.
     """
 
     errors: int
@@ -56,6 +58,8 @@ class Grade:
     mean_evaluation: dict[str, float]
     losses_to_perfect: int
     blunders: list[Blunder]
+    equity_lost: float | None = None
+    equity_lost_in_play: float | None = None
 
 
 class SolvedPositions:
@@ -93,12 +97,12 @@ class SolvedPositions:
 
     def grade(self, player: Player, workers: Workers) -> Grade:
         """Grade a player on its move in each critical position, its evaluation, and games against perfect play."""
-        moved = self._play([player, player], self.sample[self.critical], workers, max_plies=1)
+        moved = play_from(self.sample[self.critical], [player, player], self._seed, workers, max_plies=1)
         choices = () if moved is None else zip(self.critical.tolist(), moved.moves.tolist(), moved.scores, strict=True)
         # Errors are sorted by how much value they lost, and then by how highly the player scored them.
         errors = [(self._move_values[row][move] - self._values[row], -score, row, move) for row, move, score in choices]
         errors = sorted(error for error in errors if error[0] < 0)
-        games = self._play([player, PerfectPlayer("perfect", self._solver)], self.starts, workers)
+        games = play_from(self.starts, [player, PerfectPlayer("perfect", self._solver)], self._seed, workers)
         return Grade(
             len(errors),
             1 - len(errors) / len(self.critical) if len(self.critical) else None,
@@ -155,20 +159,6 @@ class SolvedPositions:
             )
         return late[np.resize(np.arange(len(late)), games if len(late) else 0)]
 
-    def _play(
-        self, players: list[Player], starts: StartPositions, workers: Workers, max_plies: int | None = None
-    ) -> Trajectories | None:
-        """Play a game from each start, with the first player to move. Return None if there are no starts."""
-        schedule = Schedule.single((0, 1), starts, np.random.default_rng(self._seed), max_plies)
-        if not len(starts):
-            return None
-        jobs = []
-        for played in play_batch(self._game, players, schedule, workers):
-            if played.forfeits:
-                raise ForfeitError(f"{players[0].name} cannot be graded: {next(iter(played.forfeits.values()))}")
-            jobs.append(played)
-        return Trajectories.join(jobs)
-
     def _judge_evaluation(self, player: Player) -> tuple[float | None, dict[str, float]]:
         """Return the `separation` and the `mean_evaluation` of the player's static evaluator."""
         if not isinstance(player, SearchPlayer):
@@ -189,6 +179,20 @@ class SolvedPositions:
         return Blunder(
             position, position.game.spell(move, position.side), VALUE_NAMES[best], VALUE_NAMES[values[move]], better
         )
+
+
+def play_from(
+    starts: StartPositions, players: list[Player], seed: int, workers: Workers, max_plies: int | None = None
+) -> Trajectories | None:
+    """Play a game from each start, with the first player to move. Return None if there are no starts."""
+    if not len(starts):
+        return None
+    schedule, jobs = Schedule.single((0, 1), starts, np.random.default_rng(seed), max_plies), []
+    for played in play_batch(players[0].game, players, schedule, workers):
+        if played.forfeits:
+            raise ForfeitError(f"{players[0].name} cannot be graded: {next(iter(played.forfeits.values()))}")
+        jobs.append(played)
+    return Trajectories.join(jobs)
 
 
 def separation(scores: np.ndarray, values: np.ndarray) -> float | None:
