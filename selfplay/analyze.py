@@ -15,13 +15,14 @@ from search.errors import SelfplayError
 from search.games import DEFAULT_GAME
 from search.support.files import user_path
 from selfplay import cli
+from selfplay.analysis.limits import ANALYSIS_LIMITS, analysis_limits
 from selfplay.reporting.figures import check_figure_path
 
 if TYPE_CHECKING:
     from search.engine.thought import Thought
     from selfplay.players.player import Player
 
-DEFAULT_LIMITS = Limits(depth=10, nodes=5_000_000)
+DEFAULT_LIMITS = ANALYSIS_LIMITS
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def analyze(flags: Flags) -> None:
     game = game_of([flags.player], named)
     if flags.file and not named and game.name == DEFAULT_GAME:  # The file's squares may show another variant.
         game = game_in(flags.file) or game
-    with closing(build_player(flags.player, game, DEFAULT_LIMITS if limits == Limits() else limits)) as player:
+    limits = analysis_limits(game.has_chance) if limits == Limits() else limits
+    with closing(build_player(flags.player, game, limits)) as player:
         report = _analyze_position(player, flags) if flags.file is None else _review_file(player, flags.file, flags)
     if flags.json:
         cli.print_json({"game": game.name, "player": player.name, **report})
@@ -80,11 +82,12 @@ def _analyze_position(player: "Player", flags: Flags) -> dict[str, Any]:
 
     game, depths = player.game, list["Thought"]()
     position = game.start() if flags.position is None else game.parse(flags.position)
+    if position.outcome is None and not flags.json:
+        print(textwrap.indent(position.board_text(), "    "))
+        print(f"\n{game.sides[position.side]} to {'roll' if position.chances() else 'move'}; scores are for that side.")
     for thought in deepening(player, position):
         if not depths and not flags.json:
-            print(textwrap.indent(position.board_text(), "    "))
-            print(f"\n{game.sides[position.side]} to move; scores are for that side.\n")
-            print("depth       score        nodes  line")
+            print("\ndepth       score        nodes  line")
         depths.append(thought)
         show(thought.depth, thought, f"{thought.nodes:>11,}  ")
     ranking = rank_moves(player, position)

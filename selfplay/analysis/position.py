@@ -18,9 +18,12 @@ from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 def deepening(player: Player, position: Position) -> Iterator[Thought]:
     """Yield the player's best move after each depth of iterative deepening.
 
-    A player that does not use the built-in search, such as an outside engine, yields only its final choice.
+    A player that does not use the built-in search, such as an outside engine, yields only its final choice. Where
+    chance moves there is no best move, and nothing is yielded.
     """
     _check(player, position)
+    if position.chances():
+        return
     if not isinstance(player, SearchPlayer):
         yield player.think(position, 0)
         return
@@ -40,7 +43,7 @@ def rank_moves(player: Player, position: Position) -> list[Thought]:
 
     Returns:
         One `Thought` for each legal move. Its `score` is from the view of the side to move, and its `line` is the
-        expected continuation, starting with that move.
+        expected continuation, starting with that move. Where chance moves, there is one for each outcome.
 
     Raises:
         SelfplayError: The game is already over, or the player plays a different game.
@@ -56,7 +59,7 @@ def rank_moves(player: Player, position: Position) -> list[Thought]:
         True
     """
     _check(player, position)
-    if isinstance(player, SearchPlayer):
+    if isinstance(player, SearchPlayer) and not position.chances():
         return Analysis(player.searcher, position).ranking()
     return sorted(
         (_score_move(move, player, position) for move in position.moves()), key=lambda thought: -thought.score
@@ -66,16 +69,24 @@ def rank_moves(player: Player, position: Position) -> list[Thought]:
 def expected_points(score: float, game: Game) -> float:
     """Convert a score to expected points, from 0 for the worst certain loss to 1 for the best certain win.
 
-    This is what a trained network's score means. For other evaluators it is only a convenient scale.
+    This is what a trained network's score means. For other evaluators it is only a convenient scale. In a game of
+    chance the scale ends at an equity of one point, since larger ones are rare.
     """
+    if game.has_chance:
+        return (max(-1.0, min(score, 1.0)) + 1) / 2
     return (float(expected_results(np.array(score), game.max_payoff)) + 1) / 2
 
 
 def _score_move(move: str, player: Player, position: Position) -> Thought:
     """Score a move by asking the player about the position that it leads to."""
     child = position.play(move)
-    if child.outcome is None:
+    if chances := child.chances():
+        replies = [_score_move(outcome, player, child) for outcome in chances]
+        reply = Thought("", sum(chances[each.move] * each.score for each in replies), depth=replies[0].depth)
+    elif child.outcome is None:
         reply = player.think(child, 0)
+    elif player.game.has_chance:
+        reply = Thought("", child.payoff or 0)
     elif isinstance(player, PerfectPlayer) and player.game.has_margin:
         reply = Thought("", player.game.points(player.game.margin(child.state)))
     else:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from search.evaluator import write_score
 from search.game import Game
+from search.position import Position
 from search.support.threads import Workers
 from selfplay.analysis.position import expected_points, rank_moves
 from selfplay.players.player import Player
@@ -15,6 +16,7 @@ from selfplay.records.record import Record
 from selfplay.reporting.figures import drawing, label
 
 MARKS = {"??": 0.25, "?": 0.12, "?!": 0.06}  # A move gets a mark if it loses at least this many expected points.
+EQUITY_MARKS = {"??": 0.16, "?": 0.08, "?!": 0.04}  # In a game of chance, it must lose this much equity.
 SHOWN_PLIES = 6  # This many plies of a better line are shown.
 MAX_DRAWN_GAMES = 12
 
@@ -66,17 +68,23 @@ class Review:
 def review_game(player: Player, number: int, record: Record, workers: Workers) -> Review:
     """Score every move of a record, and mark those that lose expected points against the best move.
 
-    Moves played after the rules have ended the game are not reviewed.
+    The moves of chance are not reviewed, and nor are moves played after the rules have ended the game.
     """
     positions = list(itertools.takewhile(lambda position: position.outcome is None, record.positions()[:-1]))
-    rankings = workers.map(lambda position: rank_moves(player, position), positions)
-    moves = []
-    for ply, (position, move, ranking) in enumerate(zip(positions, record.moves, rankings, strict=False), start=1):
-        best, played = ranking[0], next(thought for thought in ranking if thought.move == move)
-        lost = expected_points(best.score, position.game) - expected_points(played.score, position.game)
-        mark = next((mark for mark, least in MARKS.items() if lost >= least), "")
-        moves.append(MoveReview(ply, position.side, move, played.score, best.score, best.line, mark))
-    return Review(number, record, moves)
+    plies = [ply for ply, position in enumerate(positions) if not position.chances()]
+    moves = workers.map(lambda ply: review_move(player, positions[ply], record.moves[ply], ply + 1), plies)
+    return Review(number, record, list(moves))
+
+
+def review_move(player: Player, position: Position, move: str, ply: int) -> MoveReview:
+    """Compare a move, in full notation, with the best one in its position."""
+    ranking, game = rank_moves(player, position), position.game
+    best, played = ranking[0], next(thought for thought in ranking if thought.move == move)
+    marks, lost = MARKS, expected_points(best.score, game) - expected_points(played.score, game)
+    if game.has_chance:
+        marks, lost = EQUITY_MARKS, best.score - played.score
+    mark = next((mark for mark, least in marks.items() if lost >= least), "")
+    return MoveReview(ply, position.side, move, played.score, best.score, best.line, mark)
 
 
 def draw_reviews(reviews: Sequence[Review], path: Path) -> None:

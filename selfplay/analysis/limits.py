@@ -1,0 +1,10 @@
+"""These are the limits of an analysis for which the user gives none."""
+
+from search.engine.limits import DEFAULT_CHANCE_DEPTH, Limits
+
+ANALYSIS_LIMITS = Limits(depth=10, nodes=5_000_000)
+
+
+def analysis_limits(has_chance: bool) -> Limits:
+    """Return the limits for a game with or without chance."""
+    return Limits(DEFAULT_CHANCE_DEPTH) if has_chance else ANALYSIS_LIMITS
