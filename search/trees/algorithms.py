@@ -1,10 +1,14 @@
-"""Minimax, alpha-beta and SSS*. Each records the bounds that it proves for every node that it visits."""
+"""Minimax, alpha-beta and SSS*. Each records the bounds that it proves for every node that it visits.
+
+In a tree with chance nodes, minimax is expectiminimax, and alpha-beta is Ballard's Star1.
+"""
 
 import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from search.errors import SelfplayError
 from search.trees.tree import Node, Tree
 
 
@@ -21,7 +25,8 @@ class Visit:
 
     def next_child(self) -> "Visit":
         """Start a visit to the first child that has not been visited."""
-        self.children.append(Visit(self.node.children[len(self.children)], not self.is_max))
+        node = self.node.children[len(self.children)]
+        self.children.append(Visit(node, not self.is_max if node.is_max is None else node.is_max))
         return self.children[-1]
 
     def back_up(self, tree: Tree) -> None:
@@ -29,9 +34,20 @@ class Visit:
         if not self.node.children:
             self.lower = self.upper = tree.leaf_value(self.node)
             return
+        if self.node.chances:
+            self.lower, self.upper = self.expected_bounds(tree)
+            return
         best, unseen = max if self.is_max else min, len(self.children) < len(self.node.children)
         self.lower = best([child.lower for child in self.children] + [-math.inf] * unseen)
         self.upper = best([child.upper for child in self.children] + [math.inf] * unseen)
+
+    def expected_bounds(self, tree: Tree) -> tuple[float, float]:
+        """Return a chance node's bounds. An outcome that was not visited could have any payoff."""
+        most, seen = tree.max_payoff or 0, list(zip(self.node.chances, self.children, strict=False))
+        unseen = most * sum(self.node.chances[len(seen) :])
+        lower = sum(chance * max(child.lower, -most) for chance, child in seen)
+        upper = sum(chance * min(child.upper, most) for chance, child in seen)
+        return lower - unseen, upper + unseen
 
     @property
     def leaves_visited(self) -> int:
@@ -53,6 +69,9 @@ def minimax(tree: Tree, visit: Visit) -> None:
 
 def alphabeta(tree: Tree, visit: Visit, alpha: float = -math.inf, beta: float = math.inf) -> None:
     """Search with alpha-beta pruning. MAX can already guarantee `alpha`, and MIN can guarantee `beta`."""
+    if visit.node.chances:
+        _star1(tree, visit, alpha, beta)
+        return
     for _ in visit.node.children:
         alphabeta(tree, child := visit.next_child(), alpha, beta)
         alpha, beta = (max(alpha, child.lower), beta) if visit.is_max else (alpha, min(beta, child.upper))
@@ -62,12 +81,27 @@ def alphabeta(tree: Tree, visit: Visit, alpha: float = -math.inf, beta: float = 
     visit.back_up(tree)
 
 
+def _star1(tree: Tree, visit: Visit, alpha: float, beta: float) -> None:
+    """Search a chance node's outcomes until the rest could not bring its value back between alpha and beta."""
+    visit.window, most = (alpha, beta), tree.max_payoff or 0
+    visit.back_up(tree)
+    for chance in visit.node.chances:
+        # The bounds so far count this outcome as the worst and as the best payoff.
+        low, high = most - (visit.upper - alpha) / chance, (beta - visit.lower) / chance - most
+        alphabeta(tree, visit.next_child(), low, high)
+        visit.back_up(tree)
+        if visit.upper <= alpha or visit.lower >= beta:
+            break
+
+
 def best_first(tree: Tree, visit: Visit) -> None:
     """Search MAX's strategies best first. This is AO*, and it visits the same leaves as Stockman's SSS*.
 
     The least leaf seen so far in a strategy is an upper bound on its value. Each step visits one more leaf of the
     strategy with the highest bound. The search ends when that strategy has no leaves left.
     """
+    if tree.max_payoff:
+        raise SelfplayError("sss cannot search a game of chance: use minimax or alphabeta")
     heaps: dict[int, list[tuple[float, int]]] = {}
     while visit.lower < visit.upper:
         _visit_next_leaf(tree, visit, visit.upper, heaps)
@@ -106,9 +140,9 @@ def search_tree(tree: Tree, algorithm: str) -> Visit:
 
 
 def principal_variation(root: Visit) -> Iterator[tuple[str, Visit]]:
-    """Yield each move of best play by both sides, with the visit to the node that it leads to."""
+    """Yield each move of best play by both sides, with the visit to the node that it leads to, until chance moves."""
     visit = root
-    while visit.children:
+    while visit.children and not visit.node.chances:
         index = visit.best_move(root.lower)
         move, visit = visit.node.moves[index], visit.children[index]
         yield move, visit

@@ -3,17 +3,18 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from html import escape
 
 from search.trees.algorithms import Visit, principal_variation
-from search.trees.tree import Tree
+from search.trees.tree import Node, Tree
 
 MAX_DRAWN = 600  # nodes
 ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
 
 _LEVEL_HEIGHT, _MARGIN, _LETTER_WIDTH, _MAX_LABEL = 104, 56, 6.5, 16
 _SMALL, _LARGE = 11, 13  # sizes of text
-_INK, _FAINT, _BEST, _MAX_FILL, _MIN_FILL = "#2b2724", "#a9a399", "#c8442f", "#fbe3c0", "#d6e4f7"
+_INK, _FAINT, _BEST, _FILLS = "#2b2724", "#a9a399", "#c8442f", {"MAX": "#fbe3c0", "MIN": "#d6e4f7", "CHANCE": "#dcefd9"}
 
 
 @dataclass
@@ -25,15 +26,11 @@ class Sketch:
     level: int
     value: str  # empty if it is pruned
     is_leaf: bool
+    mover: str  # MAX, MIN or CHANCE
     window: str = ""
     is_best: bool = False  # on the principal variation
     hidden: int = 0  # leaves below it that are not drawn
     children: list["Sketch"] = field(default_factory=list)
-
-    @property
-    def mover(self) -> str:
-        """Name the player who moves at this node."""
-        return "MIN" if self.level % 2 else "MAX"
 
 
 def sketch(tree: Tree, root: Visit) -> Sketch:
@@ -43,18 +40,29 @@ def sketch(tree: Tree, root: Visit) -> Sketch:
     def sketch_of(visit: Visit, move: str, level: int) -> Sketch:
         node = visit.node
         window = f"{ALPHA}={{}} {BETA}={{}}".format(*map(tree.value_text, visit.window)) if visit.window else ""
-        drawn = Sketch(move, node.label, level, _bounds(tree, visit), not node.children, window, id(visit) in best)
+        value, mover = _bounds(tree, visit), _mover(node, level)
+        drawn = Sketch(move, node.label, level, value, not node.children, mover, window, id(visit) in best)
         if level == last_level:
             drawn.hidden = node.leaves if node.children else 0
             return drawn
-        for name, child, seen in itertools.zip_longest(node.moves, node.children, visit.children):
-            pruned = Sketch(
-                name, child.label, level + 1, "", not child.children, hidden=child.leaves if child.children else 0
-            )
+        for name, child, seen in itertools.zip_longest(_branch_names(node), node.children, visit.children):
+            hidden = child.leaves if child.children else 0
+            pruned = Sketch(name, child.label, level + 1, "", not hidden, _mover(child, level + 1), hidden=hidden)
             drawn.children.append(sketch_of(seen, name, level + 1) if seen else pruned)
         return drawn
 
     return sketch_of(root, "", 0)
+
+
+def _mover(node: Node, level: int) -> str:
+    is_max = level % 2 == 0 if node.is_max is None else node.is_max
+    return "CHANCE" if node.chances else "MAX" if is_max else "MIN"
+
+
+def _branch_names(node: Node) -> list[str]:
+    """Return a node's moves. An outcome has its probability too."""
+    odds = [f" (p={Fraction(chance).limit_denominator()})" for chance in node.chances] or [""] * len(node.moves)
+    return [move + each for move, each in zip(node.moves, odds, strict=True)]
 
 
 def _last_level(root: Visit) -> int:
@@ -89,11 +97,11 @@ def as_svg(root: Sketch) -> str:
     """Draw the tree as SVG, with the principal variation in red and the pruned branches dashed."""
     edges: list[str] = []
     nodes: list[str] = []
-    levels: set[int] = set()
+    levels: dict[int, set[str]] = {}  # who moves at each
 
     def place(node: Sketch, left: float) -> tuple[float, float]:
         """Draw a subtree to the right of `left`. Return the x coordinates of its root and of its right edge."""
-        levels.add(node.level)
+        levels.setdefault(node.level, set()).update([] if node.is_leaf and node.level else [node.mover])
         texts = (node.window, node.move, _short(node.label), node.value)
         width = max(44, _LETTER_WIDTH * max(map(len, texts)) + 14, 2 * _half_width(node) + 4)
         right, middles = left, list[float]()
@@ -106,7 +114,7 @@ def as_svg(root: Sketch) -> str:
         return x, max(right, x + width / 2)
 
     width, height = place(root, _MARGIN)[1] + 10, _y(max(levels)) + _MARGIN
-    names = (_text(24, _y(level) + 4, "MIN" if level % 2 else "MAX", _FAINT) for level in range(max(levels) or 1))
+    names = (_text(28, _y(level) + 4, min(movers), _FAINT) for level, movers in levels.items() if len(movers) == 1)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}" '
         f'font-family="sans-serif" font-size="11" text-anchor="middle"><rect width="100%" height="100%" fill="#fff"/>'
@@ -144,11 +152,15 @@ def _edge(parent_x: float, x: float, child: Sketch) -> str:
 
 
 def _node(node: Sketch, x: float) -> str:
-    """Draw a node and its labels. MAX's nodes are square, and MIN's are round."""
+    """Draw a node and its labels. MAX's nodes are square, MIN's are round, and those of chance are pointed."""
     y, half, ink = _y(node.level), _half_width(node), _INK if node.value else _FAINT
-    fill = "#fff" if node.is_leaf or not node.value else _MIN_FILL if node.level % 2 else _MAX_FILL
+    fill = "#fff" if node.is_leaf or not node.value else _FILLS[node.mover]
     box = f'x="{x - half:.0f}" y="{y - 14}" width="{2 * half:.0f}" height="28"'
-    shape = f'<rect {box} rx="{14 if node.level % 2 and not node.is_leaf else 2}" fill="{fill}" stroke="{ink}"/>'
+    radius = 14 if node.mover == "MIN" and not node.is_leaf else 2
+    shape = f'<rect {box} rx="{radius}" fill="{fill}" stroke="{ink}"/>'
+    if node.mover == "CHANCE":
+        outline = f"M{x - half - 6:.0f} {y} l10 -14 h{2 * half - 8:.0f} l10 14 l-10 14 h{8 - 2 * half:.0f} Z"
+        shape = f'<path d="{outline}" fill="{fill}" stroke="{ink}"/>'
     notes = filter(None, (_short(node.label), node.window, f"{node.hidden:,} leaves" if node.hidden else ""))
     texts = [_text(x, y - 20, node.move, ink), _text(x, y + 5, node.value or "\N{MULTIPLICATION SIGN}", ink, _LARGE)]
     texts += [_text(x, y + 27 + 13 * row, note, ink) for row, note in enumerate(notes)]

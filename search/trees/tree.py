@@ -20,6 +20,7 @@ MAX_CHARACTERS = 4_000_000
 MAX_VALUE = 1e15
 OUTCOMES = {"W": 1, "D": 0, "L": -1}
 
+_DECIMALS = 3  # of an evaluation
 _LEAST_WIN = 10_000  # a win's value in a tree that also has numbers, as in the compiled search
 _COMMENT = re.compile(r"(?:#|//|```)[^\n]*")  # the last is Markdown's code fence
 _TOKEN = re.compile(r"[][()]|[^][()\s,;]+")
@@ -36,6 +37,8 @@ class Node:
     moves: tuple[str, ...] = ()  # the move to each child
     value: float = 0.0  # of a leaf; infinite for a win or a loss
     label: str = ""  # the position, in the game's notation
+    is_max: bool | None = None  # whether MAX is to move; None if the players simply take turns
+    chances: tuple[float, ...] = ()  # at a chance node, each child's probability
 
     @functools.cached_property
     def size(self) -> int:
@@ -54,6 +57,7 @@ class Tree:
 
     root: Node
     largest_number: float | None  # the greatest absolute value of a leaf; None if all are wins, draws or losses
+    max_payoff: int | None = None  # in a game of chance, whose values are expected payoffs
 
     @property
     def win(self) -> float:
@@ -68,6 +72,8 @@ class Tree:
         """Write a value as W, D or L, or with all the digits that tell it from any other number."""
         if math.isinf(value):
             return "\N{INFINITY}" if value > 0 else "-\N{INFINITY}"
+        if self.max_payoff:
+            return f"{round(value, _DECIMALS) + 0.0:g}"
         if self.largest_number is None or abs(value) == self.win:
             return "W" if value > 0 else "L" if value < 0 else "D"
         return repr(float(value) + 0.0).removesuffix(".0")  # adding 0.0 turns -0.0 into 0.0
@@ -118,30 +124,45 @@ def _check_separators(text: str) -> None:
 
 
 def grow_tree(start: "Position", depth: int | None, evaluator: "Evaluator") -> Tree:
-    """Build the tree of a position, to the end of the game or `depth` plies deep. Transpositions share a node."""
-    start.game.check_supported_by("the drawing of trees")  # its levels are MAX and MIN in turn
-    numbers: list[float] = []
+    """Build the tree of a position, to the end of the game or `depth` plies deep. Transpositions share a node.
+
+    The moves of chance use up no depth.
+    """
+    game, numbers = start.game, list[float]()
+    if not game.has_chance:
+        game.check_supported_by("the drawing of trees")  # its levels are MAX and MIN in turn
     too_large = SelfplayError(
         f"the tree has more than {MAX_NODES:,} nodes, {MAX_POSITIONS:,} positions or {MAX_DEPTH} levels: "
         "give a smaller --depth"
     )
 
     @functools.cache
-    def grow(position: "Position", ply: int) -> Node:
-        if grow.cache_info().currsize > MAX_POSITIONS or ply > MAX_DEPTH:
+    def grow(position: "Position", level: int, plies: int) -> Node:
+        if grow.cache_info().currsize > MAX_POSITIONS or level > MAX_DEPTH:
             raise too_large
+        is_max, label, chances = position.side == start.side, str(position), position.chances() or {}
+        sign = 1 if is_max else -1
+        if position.payoff is not None and game.has_chance:
+            return Node(value=sign * position.payoff, label=label)
         if position.outcome is not None:
-            return _outcome_leaf(position.outcome * (-1) ** ply, str(position))
-        if ply == depth:
-            numbers.append(round(evaluator(position, ply % 2), 3) * (-1) ** ply)
-            return Node(value=numbers[-1], label=str(position))
+            return _outcome_leaf(sign * position.outcome, label)
+        if plies == depth:
+            value = evaluator(position, int(not is_max))
+            numbers.append(sign * round(game.max_payoff * math.tanh(value) if game.has_chance else value, _DECIMALS))
+            return Node(value=numbers[-1], label=label)
         moves = tuple(position.moves())
-        node = Node(tuple(grow(position.play(move), ply + 1) for move in moves), moves, label=str(position))
+        children = tuple(grow(position.play(move), level + 1, plies + (not chances)) for move in moves)
+        node = Node(children, moves, label=label, is_max=is_max, chances=tuple(chances.values()))
         if node.size > MAX_NODES:
             raise too_large
         return node
 
-    return Tree(grow(start, 0), max(map(abs, numbers), default=None))
+    root = grow(start, 0, 0)
+    return (
+        Tree(root, game.max_payoff, game.max_payoff)
+        if game.has_chance
+        else Tree(root, max(map(abs, numbers), default=None))
+    )
 
 
 def _outcome_leaf(outcome: int, label: str = "") -> Node:
