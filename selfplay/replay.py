@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Flags:
     """Check every move in a file of game records, and report each game that has an error."""
 
-    file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "A PDN, PGN or SGF file, or one from selfplay arena.")]
+    file: Annotated[tyro.conf.Positional[Path], cli.flag("FILE", "A file of games: PDN, PGN, SGF or .mat.")]
     game: Annotated[
         str | None, cli.optional("NAME", cli.GAME_HELP, f"the game that the record names, else {DEFAULT_GAME}")
     ] = None

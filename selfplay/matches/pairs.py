@@ -56,6 +56,7 @@ class Pair:
             if index in played.adjudicated:
                 tags["Termination"] = "adjudication"
             comments = dict(enumerate(map(write_score, scores[index].tolist()), start=len(opening.moves) + 1))
+            comments = {} if opening.origin.game.has_chance else comments  # GNU Backgammon would warn of them
             yield Record(opening.origin, moves, int(played.outcomes[index]) * (-1) ** opening.side, tags, comments)
 
 

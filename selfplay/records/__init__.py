@@ -1,4 +1,4 @@
-"""This package reads and writes game records: PGN for chess, SGF for Go and Hex, and PDN for the other games.
+"""This package reads and writes game records: PGN for chess, SGF for Go and Hex, .mat for backgammon, or else PDN.
 
 A file is read in these steps:
 
@@ -9,5 +9,5 @@ A file is read in these steps:
 4. `reader` runs the steps above, and yields a `record.Record` or a problem for each game.
 5. `audit` totals those results for `selfplay replay`.
 
-`writer` turns a `Record` back into text. For SGF, the module `sgf` does the work of steps 1 and 2, and the writing.
+`writer` turns a `Record` back into text. The modules `sgf` and `mat` do steps 1 and 2, and the writing, for theirs.
 """

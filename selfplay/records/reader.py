@@ -17,7 +17,7 @@ from search.position import Position, State
 from search.support.files import failing_to, user_path
 from search.support.standard_error import warn
 from search.support.text_files import open_text
-from selfplay.records import sgf, words
+from selfplay.records import mat, sgf, words
 from selfplay.records.grammar import NoteCallback, written_games
 from selfplay.records.moves import BadMoveError, Interpretation, resolve_moves
 from selfplay.records.prose import FileContext
@@ -63,12 +63,12 @@ class Problem:
 def read_records(
     path: str | os.PathLike[str], game: Game | str | None = None, *, skip_bad: bool = False
 ) -> Iterator[Record]:
-    """Read the games in a PDN, PGN or SGF file one at a time, checking every move against the rules.
+    """Read the games in a PDN, PGN, SGF or .mat file one at a time, checking every move against the rules.
 
     Args:
         path: The file to read.
         game: The game or its name. By default each record's own tags or notation decide. Failing that, a `.pgn`
-            file holds chess and any other file holds English checkers.
+            file holds chess, and any other file holds the variant of draughts that its squares suggest.
         skip_bad: Whether to skip an invalid game with a warning, instead of raising an error.
 
     Yields:
@@ -112,8 +112,10 @@ def game_in(path: str | os.PathLike[str], *, may_guess: bool = True) -> Game | N
 def games_in_any_format(
     text: TextIO, name: str, context: FileContext | None = None, note: NoteCallback | None = None
 ) -> Iterator[WrittenGame]:
-    """Yield each game in the text, which is SGF if it begins as SGF does, or has SGF in it and is named so."""
+    """Yield each game in the text, which is SGF or a match file if it begins as one does, or is named so."""
     first = text.read(_EXAMINED_CHARACTERS)
+    if mat.START.search(first) or name.lower().endswith(mat.SUFFIX):
+        return mat.written_games(first + text.read(mat.MAX_CHARACTERS), (context or FileContext()).game)
     if sgf.START.match(first.lstrip()) or (name.lower().endswith(sgf.SUFFIX) and sgf.START.search(first)):
         return sgf.written_games(first + text.read(sgf.MAX_CHARACTERS), (context or FileContext()).game)
     return written_games(cast(TextIO, _Rewound(first, text)), context, note)

@@ -23,6 +23,8 @@ class Record:
         comments: The comments, each keyed by the number of plies played before it.
         marks: Marks such as `?`, each keyed by its move's ply, counted from 1. They are written to a file, but
             are not read back.
+        variations: Lines that could have replaced a move, keyed as the marks are. Each is a record that starts from
+            the position before that move. They too are only written.
 
     Example:
         >>> import selfplay
@@ -37,6 +39,7 @@ class Record:
     tags: Mapping[str, str] = field(default_factory=dict)
     comments: Mapping[int, str] = field(default_factory=dict)
     marks: Mapping[int, str] = field(default_factory=dict)
+    variations: Mapping[int, Sequence["Record"]] = field(default_factory=dict)
 
     def positions(self) -> list[Position]:
         """Replay the moves. The game may continue past a point where a draw could have been claimed.

@@ -165,19 +165,28 @@ def sgf_text(record: Record) -> str:
             root[name] = points
     if str(start) != str(game.position_of([held for _, held in cells], start.side)):
         root[_POSITION] = [str(start)]
-    nodes = [root | ({"PL": ["W"]} if start.side else {})]
+    root |= {"PL": ["W"]} if start.side else {}
+    root |= {"C": [record.comments[0]]} if record.comments.get(0) else {}
+    return f"{sgf_grammar.serialise_game_tree(_tree_of(record, [root])).decode()}\n"
+
+
+def _tree_of(record: Record, before: list[Node]) -> sgf_grammar.Coarse_game_tree:
+    """Return the tree of these nodes and then the record's moves. It branches at each move that has variations."""
+    tree = branch = sgf_grammar.Coarse_game_tree()
+    tree.sequence += map(_encoded, before)
     for ply, move in enumerate(record.moves, start=1):
+        if variations := record.variations.get(ply):
+            branch.children = [sgf_grammar.Coarse_game_tree(), *(_tree_of(line, []) for line in variations)]
+            branch = branch.children[0]
         mark = [_MARKS[record.marks[ply]]] if record.marks.get(ply) in _MARKS else []
-        colour = _COLOURS[(start.side + ply - 1) % 2]
-        nodes.append({colour: [_point(game, move.strip().lower())]} | {name: [text] for name, text in mark})
-    tree = sgf_grammar.Coarse_game_tree()
-    for ply, node in enumerate(nodes):
-        node |= {"C": [record.comments[ply]]} if record.comments.get(ply) else {}
-        escaped = {
-            name: [sgf_grammar.escape_text(text.encode(errors="replace")) for text in node[name]] for name in node
-        }
-        tree.sequence.append(escaped)
-    return f"{sgf_grammar.serialise_game_tree(tree).decode()}\n"
+        node = {_COLOURS[(record.start.side + ply - 1) % 2]: [_point(record.start.game, move.strip().lower())]}
+        node |= {name: [text] for name, text in mark}
+        branch.sequence.append(_encoded(node | ({"C": [record.comments[ply]]} if record.comments.get(ply) else {})))
+    return tree
+
+
+def _encoded(node: Node) -> dict[str, list[bytes]]:
+    return {name: [sgf_grammar.escape_text(text.encode(errors="replace")) for text in node[name]] for name in node}
 
 
 def _write_result(record: Record) -> str:

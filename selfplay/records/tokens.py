@@ -23,6 +23,8 @@ _BRACED_COMMENT = rf"(?:(?:(?!{_NEXT_GAME})[^{{}}]){{0,2000}}+\{{){{1,9}}(?:(?!{
 # A tag's value may hold unescaped quotes, or end in an unescaped backslash as Windows paths do. Only a quote followed
 # by ] closes it.
 TAG_NAME = r"\w{1,100}"
+_MAX_TEXT = MAX_TOKEN // 2  # Escaping can double a text's length, and the result must still fit in one token.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _TAG = rf'\[ *(?P<name>{TAG_NAME}) *(?:"(?P<escaped>(?:[^"\\\n]|\\.){_MOST}+)" *\]|["“](?P<raw>.{_MOST}?)["”] *\])'
 
 # A `path` is a checkers move such as 11-15, and `glued` is text that follows it without a space. A `remark` starts a
@@ -137,3 +139,13 @@ class Scanner:
         self._buffer, self._at, self._counted = self._buffer[self._at :] + chunk, 0, 0
         if not chunk:
             self._text = None
+
+
+def one_line(text: str) -> str:
+    """Truncate the text, and replace its control characters with spaces."""
+    return _CONTROL.sub(" ", text[:_MAX_TEXT])
+
+
+def escaped(value: str) -> str:
+    """Return a tag's value as it is written between its quotes."""
+    return re.sub(r'["\\]', r"\\\g<0>", one_line(value))

@@ -7,21 +7,20 @@ from contextlib import contextmanager
 
 from search.errors import SelfplayError, quoted
 from search.support.files import failing_to, user_path, write_all
+from selfplay.records.mat import MatchWriter, is_mat_game
 from selfplay.records.record import RESULT_TEXTS, Record
 from selfplay.records.sgf import is_sgf_game, sgf_text
-from selfplay.records.tokens import MAX_TOKEN, TAG_NAME
+from selfplay.records.tokens import TAG_NAME, escaped, one_line
 
 LINE_WIDTH = 80
 
 # PGN requires these seven tags, in this order. The values are its placeholders for unknown ones.
 _PGN_TAGS = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", "White": "?", "Black": "?", "Result": "*"}
-_MAX_TEXT = MAX_TOKEN // 2  # Escaping can double a text's length, and the result must still fit in one token.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NO_BRACES = str.maketrans("{}", "()")  # Braces cannot be escaped inside a comment.
 
 
 def record_text(record: Record) -> str:
-    """Format a game as PDN text, as PGN for chess, or as SGF for Go and Hex.
+    """Format a game as PDN text, as PGN for chess, as SGF for Go and Hex, or as a match file for backgammon.
 
     Args:
         record: The game to format.
@@ -38,6 +37,10 @@ def record_text(record: Record) -> str:
         >>> print(selfplay.record_text(record).strip().splitlines()[-1])
         1. 11-15 23-19 1/2-1/2
     """
+    return _text_of(record, MatchWriter())
+
+
+def _text_of(record: Record, match: MatchWriter) -> str:
     if record.result not in list(RESULT_TEXTS):
         raise SelfplayError(f"a result must be 1, 0, -1 or None, not {quoted(record.result)}")
     for name, value in record.tags.items():
@@ -45,6 +48,8 @@ def record_text(record: Record) -> str:
             raise SelfplayError(f"the tag {quoted(name)} must be text, under a name of letters and digits")
     if is_sgf_game(record.start.game):
         return sgf_text(record)
+    if is_mat_game(record.start.game):
+        return match.text(record)
     start, game, result = record.start, record.start.game, RESULT_TEXTS[record.result]
     is_setup = start.side != 0 or str(start) != str(game.start())
     given = {name: value for name, value in record.tags.items() if name.lower() != "setup"}
@@ -52,8 +57,8 @@ def record_text(record: Record) -> str:
     tags.pop(game.position_tag, None)
     if is_setup:
         tags |= {"SetUp": "1", game.position_tag: str(start)}
-    header = "".join(f'[{name} "{_escaped(value)}"]\n' for name, value in tags.items())
-    return f"{header}\n{_wrapped([*_movetext(record), result])}\n\n"
+    header = "".join(f'[{name} "{escaped(value)}"]\n' for name, value in tags.items())
+    return f"{header}\n{_wrapped([*_movetext(record, record.start.ply or 0), result])}\n\n"
 
 
 @contextmanager
@@ -76,11 +81,11 @@ def record_file(
             if not overwrite:
                 raise SelfplayError(f"{target} already exists: choose another name, or add --overwrite")
         file = target.open("ab", buffering=0)
-    is_fresh = True
+    is_fresh, match = True, MatchWriter()
 
     def add(record: Record) -> None:
         nonlocal is_fresh
-        content = record_text(record).encode()
+        content = _text_of(record, match).encode()
         with failing_to("write", target):
             if is_fresh and target.is_file():
                 file.truncate(0)
@@ -101,19 +106,20 @@ def _is_pgn(record: Record) -> bool:
     return record.start.game.record_suffix == ".pgn"
 
 
-def _movetext(record: Record) -> Iterator[str]:
-    """Yield the moves with their numbers, marks and comments.
+def _movetext(record: Record, first_ply: int) -> Iterator[str]:
+    """Yield the moves with their numbers, marks, comments and variations. `first_ply` plies came before them.
 
     If the starting position has no ply count, the side that moves first gets move 1, as in books of problems.
     """
-    start = record.start
-    moves = start.game.record_moves(start, record.moves)
+    moves = record.start.game.record_moves(record.start, record.moves)
     for index in range(len(moves) + 1):
         if comment := record.comments.get(index):
-            yield f"{{{_plain(comment).translate(_NO_BRACES)}}}"
+            yield f"{{{one_line(comment).translate(_NO_BRACES)}}}"
+        for variation in (variations := record.variations.get(index, ())):
+            yield from ("(", *_movetext(variation, first_ply + index - 1), ")")
         if index < len(moves):
-            move, (turn, is_reply) = moves[index] + record.marks.get(index + 1, ""), divmod((start.ply or 0) + index, 2)
-            is_bare = is_reply and index and not (comment and _is_pgn(record))
+            move, (turn, is_reply) = moves[index] + record.marks.get(index + 1, ""), divmod(first_ply + index, 2)
+            is_bare = is_reply and index and not variations and not (comment and _is_pgn(record))
             yield move if is_bare else f"{turn + 1}{'...' if is_reply else '.'} {move}"
 
 
@@ -125,12 +131,3 @@ def _wrapped(words: list[str]) -> str:
         else:
             lines[-1] += f" {word}"
     return "\n".join(lines)
-
-
-def _plain(text: str) -> str:
-    """Truncate the text, and replace its control characters with spaces."""
-    return _CONTROL.sub(" ", text[:_MAX_TEXT])
-
-
-def _escaped(value: str) -> str:
-    return re.sub(r'["\\]', r"\\\g<0>", _plain(value))
