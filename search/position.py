@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -239,6 +239,7 @@ class Position:
         return f"<{self.game.name} position {self}>"
 
 
+@lru_cache(1 << 16)
 def _natural_sort_key(move: str) -> list[str | int]:
     """Return a key that compares the numbers in a move by value, so that 9-13 sorts before 10-14."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", move)]
