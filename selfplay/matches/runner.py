@@ -15,7 +15,7 @@ from search.errors import SelfplayError, check_range, unknown
 from search.game import Game
 from search.support.files import user_path
 from search.support.progress import progress_bar
-from search.support.threads import Workers, interrupts_held
+from search.support.threads import MAX_WORKERS, Workers, available_cores, interrupts_held
 from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.batch import open_executor
 from selfplay.matches.journal import open_journal
@@ -119,7 +119,7 @@ def play_pairings(
     game, adjudication = players[0].game, options.adjudication()
     results = Results({(one, other): Scoresheet(game.name, (names[one], names[other])) for one, other in pairings})
     opening_rng, game_rng = np.random.default_rng(options.seed).spawn(2)
-    with open_executor(options.workers, options.cluster) as workers:
+    with open_executor(_thread_count(players, options), options.cluster) as workers:
         openings, wanted = _openings(game, options, default_games, opening_rng, workers)
         path = None if options.journal is None else user_path(options.journal)
         with (
@@ -148,6 +148,17 @@ def play_pairings(
                 return results
     results.openings_ran_out = len(results.scoresheets[pairings[-1]].points) < wanted
     return results
+
+
+def _thread_count(players: Sequence[Player], options: MatchOptions) -> int | None:
+    """Return the number of workers. By default, a player that mostly waits gets more, unless a rival is timed."""
+    per_core = max(player.games_per_core for player in players)
+    are_untimed = all(
+        each.games_per_core > 1 or (isinstance(each, SearchPlayer) and each.searcher.limits.fixed_ms is None)
+        for each in players
+    )
+    is_shared = options.workers is None and per_core > 1 and are_untimed
+    return min(per_core * available_cores(), MAX_WORKERS) if is_shared else options.workers
 
 
 def _journal_header(

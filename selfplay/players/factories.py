@@ -30,7 +30,7 @@ from selfplay.players.specs import (
     split_file_options,
 )
 from selfplay.players.user_evaluators import evaluator_in
-from selfplay.protocols.gnubg_client import MAX_PLIES, gnubg_command
+from selfplay.protocols.gnubg_client import GAMES_PER_CORE, MAX_PLIES, gnubg_command
 
 _SEARCHER_OPTIONS = ("noise", "endgames", "hash", "threads")
 _SEARCH_OPTIONS = (*_SEARCHER_OPTIONS, "book", *REFINEMENTS, *SELECTIVITY)
@@ -130,7 +130,9 @@ def gnubg(request: Request) -> Player:
         plies = options.get("plies", (_limits(request, options).depth or 1) - 1)
         check_range("plies, which is one less than the depth,", plies, 0, MAX_PLIES)
     command, limits = shlex.join(gnubg_command()), Limits(plies + 1)
-    return OutsideEngine(request.label, request.game, command, limits, options.get("timeout"), {})
+    player = OutsideEngine(request.label, request.game, command, limits, options.get("timeout"), {})
+    player.games_per_core = GAMES_PER_CORE
+    return player
 
 
 def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -> Searcher:

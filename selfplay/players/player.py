@@ -52,6 +52,7 @@ class Player(ABC):
             a checkpoint.
         numeric_options: The options in its name that `selfplay tune` can change, with their values and ranges.
         time_control: The clock with which it begins each game of a match, or None if it cannot lose on time.
+        games_per_core: How many of its games a match should run on each core. More suits a player that mostly waits.
 
     Example:
         >>> import selfplay
@@ -67,6 +68,7 @@ class Player(ABC):
 
     numeric_options: Mapping[str, NumericOption] = MappingProxyType({})
     time_control: TimeControl | None = None
+    games_per_core = 1
 
     def __init__(self, name: str, game: Game | str, seed: int = 0) -> None:
         self.name = name

@@ -12,12 +12,13 @@ from search.position import Position
 from selfplay.protocols.client import Client
 
 MAX_PLIES = 4  # as GNU Backgammon counts them: its 0 plies are our depth 1
+GAMES_PER_CORE = 4  # it often sleeps for 10 ms before it answers, so a core has time for several games
 
 _DEBIAN_FOLDER = "/usr/games"  # it is not on root's PATH
 _ARGUMENTS = ("--tty", "--quiet", "--no-rc", "--lang=C")
 _SET_UP = (
     "set player 0 human",
-    "set threads 1",  # with more, it sleeps for 10 ms while they work
+    "set threads 1",
     "set output rawboard on",  # each board is then one line
     "set evaluation chequerplay evaluation cubeful off",
     "set evaluation cubedecision evaluation plies 0",
