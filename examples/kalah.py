@@ -71,6 +71,7 @@ class Kalah(GridGame):
         "Sow a pit's seeds anticlockwise. If the last falls in your store, move again. If it falls in an empty pit of "
         "yours, take it and any seeds opposite. When a row is empty, the side with more seeds wins."
     )
+    clicks_text = "Click one of your pits to sow its seeds."
     start_text = "0,4,4,4,4,4,4/4,4,4,4,4,4,0 X"
     sides = ("South", "North")
     board_shape = "pits and stores"

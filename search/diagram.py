@@ -66,3 +66,12 @@ class Steps:
 
     diagram: Diagram  # the board after the steps so far
     following: Mapping[Gesture, str | None]  # each possible next step, with the move that it completes, if any
+
+
+@dataclass(frozen=True)
+class Commentary:
+    """This is what a person should be told about a position, beyond its pieces."""
+
+    text: str = ""  # why the game is over, as in "checkmate", or else what the mover must know, as in "check"
+    cells: Sequence[str] = ()  # the names of the cells that this is about, such as a winning line
+    counts: Sequence[str] = ()  # a figure for each side, as in "12 discs"

@@ -48,7 +48,9 @@ class Flags:
     terminal: Annotated[bool, tyro.conf.arg(help="Play in the terminal instead of the browser.")] = False
     record: Annotated[Path | None, cli.optional("FILE", "Save the game played in the terminal.", "none")] = None
     overwrite: cli.Overwrite = False
-    seed: Annotated[int | None, cli.optional("N", "Seed for choosing among equally good moves.", "random")] = None
+    seed: Annotated[
+        int | None, cli.optional("N", "Seed for the dice, and for choosing among equally good moves.", "random")
+    ] = None
 
 
 def play(flags: Flags) -> None:
@@ -74,14 +76,14 @@ def play(flags: Flags) -> None:
             from selfplay.terminal.session import play_in_terminal
 
             with record_file(flags.record, flags.overwrite, None) as write_record:
-                record = play_in_terminal(opponent, roster.adviser(opponent), start, side)
+                record = play_in_terminal(opponent, roster.adviser(opponent), start, side, seed=seed)
                 if write_record is not None:
                     write_record(record)
         else:
             from selfplay.web.app import make_app
             from selfplay.web.server import serve
 
-            serve(make_app(roster, opponent, start, side), flags.port, not flags.no_browser)
+            serve(make_app(roster, opponent, start, side, seed), flags.port, not flags.no_browser)
 
 
 def _side(name: str | None, start: "Position") -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from search.diagram import Cell, Diagram, Gesture, Steps
+from search.diagram import Cell, Commentary, Diagram, Gesture, Steps
 from search.game_parts.inputs import GameInputs
 from search.position import State
 
@@ -14,9 +14,11 @@ class GameView(GameInputs):
 
     Attributes:
         rules_text: A line that tells a person the rules. The browser and the terminal show it.
+        clicks_text: A line that says what a click on the board does, if that is not to place or to move a piece.
     """
 
     rules_text = ""
+    clicks_text = ""
 
     def board_text(self, state: State, side: int) -> str:
         """Return the board as lines of text for a terminal, given a state and the side to move.
@@ -46,10 +48,14 @@ class GameView(GameInputs):
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
         """Return each sequence of clicks on the diagram's cells that makes this legal move.
 
-        A move with no such sequence, such as a pass, gets a button. The default is one click on the cell that has the
-        move's name.
+        A move with no such sequence, such as a pass, gets a button. If several moves have the same sequence, as
+        promotions do, the person is asked which is meant. The default is one click on the cell with the move's name.
         """
         return [(move,)] if any(cell.name == move for cell in self.diagram(state, side).cells) else []
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        """Return what to tell a person about a position, such as why the game is over. The default is nothing."""
+        return Commentary()
 
     def steps(self, state: State, side: int, made: Sequence[Gesture]) -> Steps | None:
         """Return how a move can go on after the steps that were `made`, or None if a move is made in one gesture.

@@ -210,7 +210,7 @@ def _check_user_interface(position: Position) -> Iterator[str]:
     if len(set(cells)) != len(cells) or not set(cells).issuperset(name for each in gestures for name in each):
         yield "the diagram's cells need distinct names, and a gesture must keep to them"
     is_in_steps = game.steps(position.state, position.side, []) is not None  # then gestures only show a move
-    if not is_in_steps and any(longer[: len(each)] == each for each, longer in itertools.pairwise(sorted(gestures))):
+    if not is_in_steps and any(longer[: len(each)] == each for each, longer in itertools.pairwise(sorted({*gestures}))):
         yield "one gesture begins another"
 
 

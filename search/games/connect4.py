@@ -18,11 +18,11 @@ from types import MappingProxyType
 
 from search.bits import WORD_BITS, count_bits, shift_down, signed, wrapping_add
 from search.compiler import compiled
-from search.diagram import Diagram, Gesture
+from search.diagram import Commentary, Diagram, Gesture
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
-from search.games.grid import diagonals, pack_two_boards, windows
+from search.games.grid import cells_in_lines, diagonals, pack_two_boards, windows
 from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
@@ -115,6 +115,7 @@ class ConnectFour(Game):
 
     sides = ("X", "O")
     rules_text = "Drop discs into the columns in turn. Four of yours in a row, a column or a diagonal win."
+    clicks_text = "Click anywhere in a column to drop a disc there."
     transcript_move = "[0-9]"
     start_text = ""
     kernels = Kernels(status, expand, features)
@@ -201,6 +202,10 @@ class ConnectFour(Game):
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
         free = [cell for cell in self.diagram(state, side).cells if cell.group == move and cell.owner is None]
         return [(max(free, key=lambda cell: cell.row).name,)]
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        line = cells_in_lines(self.diagram(state, side), 1 - side, 4)
+        return Commentary("four in a line" if line else "", line)
 
     def _bit(self, column: int, row: int) -> int:
         return signed(1 << column * (self.height + 1) + row)

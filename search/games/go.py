@@ -12,6 +12,7 @@ import numpy as np
 import scipy.ndimage
 
 from search.compiler import compiled
+from search.diagram import Commentary
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.games.grid import centre_first, grid_squares, grid_symmetries, windows
 from search.games.grid_game import (
@@ -31,7 +32,7 @@ from search.games.grid_game import (
 )
 from search.games.grid_game.kernels import piece_lead
 from search.pointers import Words
-from search.position import Position
+from search.position import Position, State
 from search.rules import DRAWN, LOST, WON
 
 MIN_SIZE, MAX_SIZE = 2, 9
@@ -204,3 +205,10 @@ class Go(GridGame):
             if len(set(chains[beside_empty].tolist()) - {0}) < count:
                 raise NotationError(f"{quoted(text)} is not a position of Go: a chain of stones has no liberty")
         return position
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        if Position(self, state, side).outcome is None:
+            return Commentary()
+        return Commentary(
+            f"{abs(self.points(self.margin(state))):g} more points of area, with the komi" if self.margin(state) else ""
+        )

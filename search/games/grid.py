@@ -6,6 +6,7 @@ import numpy as np
 
 from search.bits import WORD_BITS, shift_down
 from search.compiler import compiled
+from search.diagram import Diagram
 from search.pointers import Words
 
 
@@ -68,3 +69,14 @@ def pack_two_boards(first: int, second: int, lines: int, length: int, stride: in
     bits[0] = low | (high << cells if cells < WORD_BITS else 0)
     if 2 * cells > WORD_BITS:
         bits[1] = shift_down(high, WORD_BITS - cells)
+
+
+def cells_in_lines(diagram: Diagram, owner: int, length: int) -> list[str]:
+    """Return the names of the cells in every row, column or diagonal of `length` pieces that one side has."""
+    owned = {(cell.row, cell.column): cell.name for cell in diagram.cells if cell.owner == owner}
+    lines = (
+        [owned.get((row + step * down, column + step * right)) for step in range(length)]
+        for row, column in owned
+        for down, right in ((0, 1), (1, 0), (1, 1), (1, -1))
+    )
+    return sorted({name for line in lines if None not in line for name in line if name})

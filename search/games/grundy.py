@@ -13,7 +13,7 @@ from types import MappingProxyType
 
 from search.bits import WORD_BITS
 from search.compiler import compiled
-from search.diagram import Cell, Diagram, Gesture
+from search.diagram import Cell, Commentary, Diagram, Gesture
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
@@ -91,6 +91,7 @@ class Grundy(Game):
 
     sides = ("First", "Second")
     rules_text = "Split one heap into two of different sizes. A player who cannot do so loses."
+    clicks_text = "Each row is a heap. Click a token to split its heap just after it."
     kernels = Kernels(status, expand, features)
     # The heaps belong to neither side, so there is no material to count, and both baselines score every position 0.
     hand_weighted = MappingProxyType(dict.fromkeys(("material", "heuristic"), HandWeighted(always_even, {})))
@@ -159,3 +160,6 @@ class Grundy(Game):
         parts = [int(part) for part in move.split("+")]
         rows = (row for row, heap in enumerate(heaps_of(state)) if heap == sum(parts))
         return [(f"{row + 1}.{part}",) for row in rows for part in parts]
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        return Commentary("no heap can be split" if Position(self, state, side).status == LOST else "")

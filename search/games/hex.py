@@ -7,7 +7,11 @@ to learn only one of the two tasks.
 from collections.abc import Sequence
 from types import MappingProxyType
 
+import numpy as np
+import scipy.ndimage
+
 from search.compiler import compiled
+from search.diagram import Commentary
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game
@@ -27,11 +31,12 @@ from search.games.grid_game import (
     zeros,
 )
 from search.pointers import Words
-from search.position import Position
+from search.position import Position, State
 from search.rules import LOST
 
 MIN_SIZE, MAX_SIZE, MAX_SMALL = 2, 11, 4
 NEIGHBOURS = 6
+_TOUCHING = ((0, 1, 1), (1, 1, 1), (1, 1, 0))  # a cell and its neighbours
 
 
 @compiled
@@ -125,3 +130,12 @@ class Hex(GridGame):
         if self.position_of(self.cells_of(position.state, position.side), 1 - position.side).outcome is not None:
             raise NotationError(f"{quoted(text)} is not a position of Hex: {self.sides[position.side]} has already won")
         return position
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        if Position(self, state, side).outcome is None:
+            return Commentary()
+        stones = np.reshape(self.cells_of(state, side), (self.rows, self.columns)) == (OWN if side else OTHER)
+        chains, _ = scipy.ndimage.label(stones, _TOUCHING)
+        edges = (chains if side else chains.T)[[0, -1]]
+        winning = np.flatnonzero(stones & np.isin(chains, np.intersect1d(*edges)))
+        return Commentary("a chain joins the two edges", [self.cell_names[cell] for cell in winning])

@@ -17,7 +17,7 @@ from dataclasses import replace
 
 from search.bits import count_bits, lowest_bit, shift_down, signed, without_lowest
 from search.compiler import compiled
-from search.diagram import Diagram
+from search.diagram import Commentary, Diagram
 from search.errors import NotationError, SelfplayError, quoted
 from search.evaluator import HandWeighted
 from search.game import Game, Kernels
@@ -255,6 +255,12 @@ class Othello(Game):
         cells = [replace(c, name=self.write_move(c.row * ROW + c.column, side), label="") for c in plain.cells]
         row_names = [str(row + 1) for row in range(self.width)]
         return replace(plain, look="felt", cells=cells, row_names=row_names, column_names=COLUMN_NAMES[: self.width])
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        owners = [cell.owner for cell in self.diagram(state, side).cells]
+        counts, is_over = [owners.count(each) for each in range(2)], Position(self, state, side).outcome is not None
+        text = f"{max(counts)} discs to {min(counts)}" if is_over else ""
+        return Commentary(text, counts=[f"{count} disc{'s' * (count != 1)}" for count in counts])
 
     def _bitboard_where(self, holds: Callable[[int, int], bool]) -> int:
         return signed(sum(1 << row * ROW + column for row, column in self.squares if holds(row, column)))

@@ -53,6 +53,15 @@ GAMES = (
     "hypergammon",
     "hypergammon-2",
 )
+# The board in the browser offers these sizes of a family, by their descriptions.
+SIZES = {
+    "grundy": {f"{tokens} tokens": f"grundy-{tokens}" for tokens in (7, 10, 15, 20)},
+    "connect4": {size: f"connect4-{size}".removesuffix("-7x6") for size in ("4x4", "5x4", "6x5", "7x6", "8x7")},
+    "othello": {size: f"othello-{size}".removesuffix("-8x8") for size in ("4x4", "6x6", "8x8")},
+    "hex": {f"{size}x{size}": f"hex-{size}" for size in (4, 5, 7, 9, 11)},
+    "go": {"5x5, komi 24.5": "go-5-k24.5", "7x7": "go-7", "9x9": "go-9"},
+    "hypergammon": {"1 man": "hypergammon-1", "2 men": "hypergammon-2", "3 men": "hypergammon"},
+}
 DEFAULT_GAME = "checkers"
 # When game records do not name their game, the file's suffix decides.
 GAMES_BY_SUFFIX = {".pgn": "chess", ".mat": "backgammon"}

@@ -27,10 +27,11 @@ from types import MappingProxyType
 
 from search.bits import count_bits
 from search.compiler import compiled
+from search.diagram import Commentary
 from search.errors import NotationError, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
-from search.games.grid import diagonals, grid_squares, grid_symmetries, windows
+from search.games.grid import cells_in_lines, diagonals, grid_squares, grid_symmetries, windows
 from search.pointers import Reals, Struct, Words
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
@@ -159,3 +160,8 @@ class TicTacToe(Game):
         if not re.fullmatch("[0-8]", text.strip()):
             raise NotationError(f"{quoted(text)} is not a tic-tac-toe move: write a cell from 0 to 8, row by row")
         return [move for move in legal if move == text.strip()]
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        """Say why a game is won, and mark the line. This is optional, and only for people."""
+        line = cells_in_lines(self.diagram(state, side), 1 - side, WIDTH)
+        return Commentary("three in a line" if line else "", line)

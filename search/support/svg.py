@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from html import escape
 
 from search.diagram import FIGURES, Cell, Diagram
+from search.support.svg_stacks import draw_stacks
 
 CELL = 100  # the side of a cell, in SVG units
 WIDTH = 360  # the picture's default width, in pixels
@@ -43,6 +44,9 @@ _COLOURS = {
     "paper": _Colours("#f6f1e6", "#3d3a34", "#f6f1e6", "#8d8676", (("#c8442f", ""), ("#2461b3", ""))),
     "tokens": _Colours("#f6f1e6", "#f6f1e6", "#f6f1e6", "#6d6759", (("#d29a3a", "#94681c"),) * 2),
 }
+_COLOURS["backgammon"] = _COLOURS["felt"]
+_COLOUR_NAMES = {"frame": ("Red", "Yellow"), "chessboard": ("White", "Black")}
+_COLOUR_NAMES |= dict.fromkeys(("felt", "hexagons", "points"), ("Black", "White"))
 _NO_EMOJI = "\N{VARIATION SELECTOR-15}"
 _CROWN = "M-19 12 L-23 -11 L-10 -1 L0 -17 L10 -1 L23 -11 L19 12 Z"
 
@@ -50,6 +54,11 @@ _CROWN = "M-19 12 L-23 -11 L-10 -1 L0 -17 L10 -1 L23 -11 L19 12 Z"
 def piece_colours(diagram: Diagram) -> list[str]:
     """Return the colour of each side's pieces."""
     return [face for face, _ in _faces_and_edges(diagram)]
+
+
+def colour_names(diagram: Diagram) -> tuple[str, str] | None:
+    """Return the name of each side's colour, or None where the pieces are not told apart by a plain colour."""
+    return _COLOUR_NAMES.get(diagram.look)
 
 
 def _faces_and_edges(diagram: Diagram) -> tuple[tuple[str, str], ...]:
@@ -64,6 +73,8 @@ def is_light(cell: Cell, look: str) -> bool:
 def draw_svg(diagram: Diagram) -> str:
     """Return the diagram as the text of an `<svg>` element."""
     look, colours, pieces = diagram.look, _COLOURS[diagram.look], _faces_and_edges(diagram)
+    if look == "backgammon":
+        return draw_stacks(diagram, pieces, WIDTH)
     rim = _HEXAGON_RIM if look == "hexagons" else _NAMED_RIM if diagram.row_names or diagram.column_names else _RIM
     width, height = (each + CELL // 2 for each in _centre(look, diagram.rows - 1, diagram.columns - 1))
     whole = (-rim, -rim, width + 2 * rim, height + 2 * rim)

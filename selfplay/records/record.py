@@ -68,13 +68,20 @@ def result_in(position: Position) -> int | None:
     return None if position.outcome is None else position.outcome * (-1) ** position.side
 
 
-def write_ending(position: Position) -> str:
-    """Return a sentence that says how a finished game ended."""
+def write_ending(position: Position, you: int | None = None, sides: Sequence[str] = ()) -> str:
+    """Say how a finished game ended, to the person who played the side `you`, if any. `sides` replaces their names."""
     game = position.game
-    if position.outcome:
-        margin = f" by {abs(game.points(game.margin(position.state)))}" if game.has_margin else ""
-        return f"{game.sides[position.side if position.outcome > 0 else 1 - position.side]} wins{margin}."
-    if position.played_on().outcome is not None:
-        return "A draw."
-    limit = game.idle_limit(position.state)
-    return f"A draw: {limit} plies without progress." if len(position.history) >= limit else "A draw by repetition."
+    if position.played_on().outcome is None:
+        limit = game.idle_limit(position.state)
+        return f"A draw: {limit} plies without progress." if len(position.history) >= limit else "A draw by repetition."
+    if reason := game.commentary(position.state, position.side).text:
+        reason = f": {reason}"
+    elif game.has_margin and position.outcome:
+        reason = f" by {abs(game.points(game.margin(position.state)))}"
+    if not position.outcome:
+        return f"A draw{reason}."
+    winner = position.side if position.outcome > 0 else 1 - position.side
+    name = (sides or game.sides)[winner]
+    return (
+        f"You win as {name}{reason}." if you == winner else f"{'' if you is None else 'You lose. '}{name} wins{reason}."
+    )

@@ -29,6 +29,11 @@ def draw_board(positions: list[Position], side: int, is_coloured: bool) -> Text:
     if not is_coloured:
         return Text(f"\n{position.board_text()}\n")
     diagram, before = (game.diagram(each.state, each.side).seen_by(side) for each in (position, positions[-2:][0]))
+    if diagram.look == "backgammon":  # its stacks do not fit a grid of cells
+        text = Text(f"\n{position.board_text()}\n", f"#d9c39a on {_BACKGROUNDS['felt']}")
+        for mark, colour in zip("OX", piece_colours(diagram), strict=True):
+            text.highlight_regex(rf"\b{mark}\b", f"bold {colour}")
+        return text
     changed = set() if diagram.look == "tokens" else set(diagram.cells) - set(before.cells)
     cells, text = {(cell.row, cell.column): cell for cell in diagram.cells}, Text("\n")
     slant = " " * (_CELL_WIDTH // 2 if diagram.look == "hexagons" else 0)

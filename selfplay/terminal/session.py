@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rich.console import Console
 
+from search.engine.playout import dice_seed
 from search.errors import NotationError, SelfplayError
 from search.evaluator import write_score
 from search.position import Position
@@ -16,10 +17,12 @@ HELP = "Type a move, or: moves, hint, undo, quit."
 Ask = Callable[[str], str]
 
 
-def play_in_terminal(opponent: Player, adviser: Player, start: Position, side: int, ask: Ask = input) -> Record:
+def play_in_terminal(
+    opponent: Player, adviser: Player, start: Position, side: int, ask: Ask = input, seed: int = 0
+) -> Record:
     """Let a person play `side` against the opponent, and return the record of the game when they quit.
 
-    `adviser` gives the hints, and `ask` shows a prompt and returns what the person types.
+    `adviser` gives the hints, and `ask` shows a prompt and returns what the person types. `seed` decides any dice.
     """
     console, game = Console(highlight=False, markup=False, emoji=False, soft_wrap=True), start.game
     positions, moves = [start], list[str]()
@@ -27,7 +30,7 @@ def play_in_terminal(opponent: Player, adviser: Player, start: Position, side: i
     if game.rules_text:
         console.print(game.rules_text)
     try:
-        _take_turns(opponent, adviser, side, positions, moves, console, ask)
+        _take_turns(opponent, adviser, side, positions, moves, console, ask, seed)
     except (EOFError, KeyboardInterrupt):
         console.print()
     except SelfplayError as error:
@@ -44,10 +47,16 @@ def _take_turns(
     moves: list[str],
     console: Console,
     ask: Ask,
+    seed: int,
 ) -> None:
     """Play until the person quits. `positions` and `moves` are updated in place, so they survive an interruption."""
     while True:
         position = positions[-1]
+        if position.chances():  # the same dice come again after an undo
+            moves.append(position.roll(dice_seed(seed, sum(bool(each.chances()) for each in positions[:-1]))))
+            positions.append(position.play(moves[-1]))
+            console.print(f"{'You roll' if position.side == side else f'{opponent.name} rolls'} {moves[-1]}")
+            continue
         if position.outcome is None and position.side != side:
             thought = opponent.think(position)
             moves.append(thought.move)
@@ -56,10 +65,16 @@ def _take_turns(
             continue
         console.print(draw_board(positions, side, bool(console.color_system) and not console.no_color))
         if position.outcome is not None:
-            console.print(f"{write_ending(position)} Type undo, or quit.")
+            console.print(f"{write_ending(position, side)} Type undo, or quit.")
+        elif remark := position.game.commentary(position.state, position.side).text:
+            console.print(f"{remark.capitalize()}.")
+        elif position.moves() == ["pass"]:
+            console.print("You cannot move: type pass.")
         elif position.noisy_moves() == position.moves():
             console.print(f"You must capture: {', '.join(position.moves())}")
-        own_turns = [ply for ply, earlier in enumerate(positions[:-1]) if earlier.side == side]
+        own_turns = [
+            ply for ply, earlier in enumerate(positions[:-1]) if earlier.side == side and not earlier.chances()
+        ]
         answer = _prompt(position, adviser, console, ask, can_undo=bool(own_turns))
         if answer == "quit":
             return

@@ -7,7 +7,7 @@ board and lets a person make a play one man at a time.
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from search.diagram import Diagram, Gesture, Steps
+from search.diagram import Commentary, Diagram, Gesture, Steps
 from search.errors import SelfplayError
 from search.evaluator import HandWeighted
 from search.game import Game, Kernels
@@ -19,6 +19,7 @@ from search.rules import MOVE, STATE
 MAX_HYPERGAMMON_MEN = 3
 
 _START = {24: 2, 13: 5, 8: 3, 6: 5}
+_WINS = ("", "all men are off, for 1 point", "a gammon, for 2 points", "a backgammon, for 3 points")
 _PIP = 0.004  # about 80 pips then stand for one point
 
 
@@ -31,6 +32,7 @@ class Backgammon(Game):
         "Move a man by each die, bring all your men home, and bear them off first. Two men hold a point; a lone man "
         "can be hit, and must then enter from the bar."
     )
+    clicks_text = "The dice are rolled for you. Click a man and then its point, or the tray to bear it off."
     record_suffix = ".mat"
 
     kernels = Kernels(board.status, moves.expand, board.features, payoff=board.payoff)
@@ -99,6 +101,12 @@ class Backgammon(Game):
         """Return each man's origin and target in turn."""
         parts = notation.read_play(move) if state[DICE] else []
         return [tuple(view.cell_name(place, side) for part in parts for place in part)] if parts else []
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        sides = board_of(state)[:: -1 if side else 1]
+        return Commentary(
+            _WINS[abs(Position(self, state, side).payoff or 0)], (), [f"{view.pips(men)} pips" for men in sides]
+        )
 
     def steps(self, state: State, side: int, made: Sequence[Gesture]) -> Steps | None:
         return view.steps(board_of(state), side, _dice_in(state), self._results(state), made) if state[DICE] else None

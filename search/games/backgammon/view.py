@@ -1,7 +1,7 @@
 """This module draws a backgammon board, and lets a person make a play one man at a time."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from search.diagram import Cell, Diagram, Gesture, Steps
 from search.errors import IllegalMoveError, quoted
@@ -19,6 +19,11 @@ _MARKS = "OX"
 def cell_name(place: int, side: int) -> str:
     """Name one of a side's places. A point has the number that side 0 gives it."""
     return {OFF: f"off{side}", BAR: f"bar{side}"}.get(place) or str(BAR - place if side else place)
+
+
+def pips(men: Sequence[int]) -> int:
+    """Return how far one side's men still have to go."""
+    return sum(place * count for place, count in enumerate(men))
 
 
 def _row_and_column(point: int) -> tuple[int, int]:
@@ -45,7 +50,7 @@ def board_text(board: Board, side: int, dice: Dice, names: Sequence[str]) -> str
     """Draw the board as text, with the mover's home board at the bottom right."""
     own, other = board
 
-    def line(points: Sequence[int], mark: "functools.partial[str]", edge: str) -> str:
+    def line(points: Sequence[int], mark: Callable[[int], str], edge: str) -> str:
         halves = ("".join(f"{mark(point):>2} " for point in half) for half in (points[:HOME], points[HOME:]))
         return f"{edge}{f'{edge} {edge}'.join(halves)}{edge}".rstrip()
 
@@ -56,14 +61,13 @@ def board_text(board: Board, side: int, dice: Dice, names: Sequence[str]) -> str
         return _MARKS[side if own[point] else 1 - side] if count >= height else "." if height == 1 else ""
 
     top, bottom, heights = range(_HALF + 1, BAR), range(_HALF, 0, -1), range(1, _TEXT_HEIGHT + 1)
-    number, rim = functools.partial(str), f"+{'-' * 3 * HOME}+-+{'-' * 3 * HOME}+"
-    lines = [line(top, number, " "), rim, *(line(top, functools.partial(man, height), "|") for height in heights)]
+    rim = f"+{'-' * 3 * HOME}+-+{'-' * 3 * HOME}+"
+    lines = [line(top, str, " "), rim, *(line(top, functools.partial(man, height), "|") for height in heights)]
     lines += [f"|{'':{3 * HOME}}| |{' '.join(map(str, dice[:2])):^{3 * HOME}}|"]
     lines += [*(line(bottom, functools.partial(man, height), "|") for height in heights[::-1]), rim]
     for row, men, owner in ((2, other, 1 - side), (-2, own, side)):
-        pips = sum(place * count for place, count in enumerate(men))
-        lines[row] += f"  {names[owner]} ({_MARKS[owner]}): {pips} pips, {men[BAR]} on the bar, {men[OFF]} off"
-    return "\n".join([*lines, line(bottom, number, " ")])
+        lines[row] += f"  {names[owner]} ({_MARKS[owner]}): {pips(men)} pips, {men[BAR]} on the bar, {men[OFF]} off"
+    return "\n".join([*lines, line(bottom, str, " ")])
 
 
 def steps(board: Board, side: int, dice: Dice, plays: Mapping[Board, str], made: Sequence[Gesture]) -> Steps:

@@ -7,12 +7,12 @@ are automatic, and need no claim. `board.py` shows the square numbers.
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from search.diagram import Cell, Diagram, Gesture
+from search.diagram import Cell, Commentary, Diagram, Gesture
 from search.errors import NotationError, quoted
 from search.game import Game, Kernels
 from search.games.chess import board, exchanges, fen, moves, notation, terms
 from search.position import Position, State
-from search.rules import FORCED, LOST
+from search.rules import DRAWN, FORCED, LOST
 
 _NAMES = ("pawn", "knight", "bishop", "rook", "queen", "king")
 _MAX_IRREVERSIBLE_MOVES = 16 * 6 + 30  # 16 pawns step at most six times each, and 30 pieces can be captured
@@ -109,8 +109,17 @@ class Chess(Game):
         return Diagram("chessboard", board.FILES, board.FILES, cells, "87654321", "abcdefgh", board.WHITE)
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        """Return the clicks that make this move. Clicking promotes to a queen; other promotions get buttons."""
-        return [(move[:2], move[2:4])] if move[4:] in ("", "q") else []
+        """Return the clicks that make this move. All four promotions of a pawn have the same ones."""
+        return [(move[:2], move[2:4])]
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        position = Position(self, state, side)
+        if position.status == DRAWN:
+            return Commentary("too few pieces to mate" if position.moves() else "stalemate")
+        if position.status not in (LOST, FORCED):
+            return Commentary()
+        kings = [cell.name for cell in self.diagram(state, side).cells if (cell.figure, cell.owner) == ("king", side)]
+        return Commentary("checkmate" if position.status == LOST else "check", kings)
 
     def board_text(self, state: State, side: int) -> str:
         ranks = zip("87654321", fen.ranks_of(fen.board_of(state, side)), strict=True)

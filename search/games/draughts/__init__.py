@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from string import ascii_lowercase
 
-from search.diagram import Cell, Diagram, Gesture
+from search.diagram import Cell, Commentary, Diagram, Gesture
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.game import Game, Kernels
 from search.games.draughts import board, moves, paths, records, terms
@@ -218,6 +218,11 @@ class Draughts(Game):
         ranks, files = [str(rank) for rank in range(named, 0, -1)], list(ascii_lowercase[:named])
         white = self.sides.index("White")
         return Diagram("checkered", self.size, self.size, cells, ranks, files, white, is_white_first=white == 0)
+
+    def commentary(self, state: State, side: int) -> Commentary:
+        if len(self.children(state)):
+            return Commentary()
+        return Commentary(f"{self.sides[side]} {'cannot move' if state[OWN] else 'has no pieces left'}")
 
     def board_text(self, state: State, side: int) -> str:
         """Draw the board as text. Kings are capital letters, and an empty square shows its name."""

@@ -153,19 +153,15 @@ class GridGame(GridNotation):
         return replace(cell, owner=int(value < 0), letter=letter, figure=name if name in FIGURES else "")
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
-        """Return the clicks that make a move. A move whose clicks would be those of another gets a button."""
+        """Return the clicks that make a move. A move whose click would begin another move gets a button."""
         return _gestures_in(self, state, side).get(move, [])
 
 
 @functools.lru_cache(16)
 def _gestures_in(game: GridGame, state: State, side: int) -> dict[str, list[Gesture]]:
-    """Return the clicks for each of a position's moves. Longer ones go first, since no gesture may begin another."""
+    """Return the clicks for each of a position's moves. No gesture may begin a longer one."""
     clicks = {
         game.spell(move, side): game.origin_and_target(move, side) for move in game.children(state)[:, MOVE].tolist()
     }
-    found, taken = dict[str, list[Gesture]](), {tuple[str, ...]()}
-    for move in sorted(clicks, key=lambda move: -len(clicks[move])):
-        if clicks[move] not in taken:
-            found[move] = [clicks[move]]
-            taken |= {clicks[move], clicks[move][:1]}
-    return found
+    beginnings = {(), *(each[:1] for each in clicks.values() if len(each) > 1)}
+    return {move: [each] for move, each in clicks.items() if each not in beginnings}
