@@ -10,6 +10,7 @@ from search.engine.limits import Limits
 from search.errors import SelfplayError, quoted
 from search.game import Game
 from search.games import GAMES, game_named
+from search.games.registry import SIZES
 from selfplay.players.checkpoints import BEST, checkpoint_game, pretrained_file
 from selfplay.players.player import Player, SearchPlayer
 from selfplay.players.registry import build_player
@@ -18,7 +19,7 @@ MAX_CHECKPOINTS = 2_000
 FOLDER_DEPTH = 3
 ADVICE_LIMITS = Limits(depth=12, ms=250)
 
-_PERFECT = "perfect@seconds=5,memory=64"
+_PERFECT = "perfect@seconds=5,memory=128"
 _CACHED_PLAYERS = 16
 
 
@@ -61,6 +62,10 @@ class Roster:
     def games(self) -> list[str]:
         """Return the names of the built-in games, the current game, and every game that has a checkpoint."""
         return list(dict.fromkeys([*GAMES, self._game.name, *self._checkpoints]))
+
+    def offered_games(self) -> list[str]:
+        """Return the names of those games, and of the other board sizes that the page offers."""
+        return [*self.games(), *(name for sizes in SIZES.values() for name in sizes.values())]
 
     def names(self, game: str) -> list[str]:
         """Return the names of a game's opponents, starting with the user's choice and the default."""

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from search.errors import SelfplayError, quoted
 
-MAX_UPLOAD_BYTES = 2_000_000
+MAX_UPLOAD_BYTES, MAX_JSON_BYTES = 20_000_000, 2_000_000
 
 Kind = TypeVar("Kind")
 
@@ -49,12 +49,15 @@ def add_request_checks(app: Flask) -> None:
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> tuple[Response, int]:
         is_large = isinstance(error, RequestEntityTooLarge)
-        cause = f"that is larger than the limit of {MAX_UPLOAD_BYTES:,} bytes" if is_large else error.description
+        limit = MAX_UPLOAD_BYTES if request.endpoint == "upload" else MAX_JSON_BYTES
+        cause = f"that is larger than the limit of {limit:,} bytes" if is_large else error.description
         return jsonify(error=cause), error.code or 400
 
 
 def json_body() -> dict[str, Any]:
     """Return the request's body as a dictionary, or raise `SelfplayError` if it is not a JSON object."""
+    if len(request.get_data()) > MAX_JSON_BYTES:
+        raise RequestEntityTooLarge
     try:
         body = json.loads(request.get_data())
     except (ValueError, RecursionError):

@@ -1,109 +1,151 @@
-"""These functions convert positions, analyses and records to the JSON that the page expects."""
+"""These functions convert games, positions and records to the JSON that the page expects."""
 
 import functools
 import itertools
-import threading
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from search.evaluator import write_score
-from search.exact.budget import Budget, OutOfReachError
+from search.diagram import FIGURES, Gesture
 from search.game import Game
+from search.games.registry import SIZES, family_of
 from search.position import Position
-from search.support.svg import draw_svg, piece_colours
-from selfplay.analysis.position import expected_points, rank_moves
-from selfplay.players.player import Player
+from search.support.svg import colour_names, draw_svg, piece_colours
 from selfplay.records.reader import Problem, ValidGame
 from selfplay.records.record import Record, result_in, write_ending
 
-if TYPE_CHECKING:
-    from search.exact.solver import Solver
+MAX_LISTED_GAMES, MAX_LISTED_PROBLEMS = 100_000, 500
 
-MAX_LISTED_GAMES = 500
-SOLVER_BUDGET = Budget(seconds=0.5, memory=32)
+_PASS = "pass"
+_CLICKS_BY_LENGTH = (  # of the longest gesture
+    "Use the buttons beside the board.",
+    "Click a marked cell to play there.",
+    "Click a piece and then each square that it lands on, or drag it.",
+)
 
-_solver_lock = threading.Lock()  # Two threads must not build the same endgame tables.
+
+@functools.cache
+def side_names(game: Game) -> Sequence[str]:
+    """Return the names of the sides for the page. X and O go by their colours, unless the board shows X and O."""
+    start = game.start()
+    return (game.sides == ("X", "O") and colour_names(game.diagram(start.state, start.side))) or game.sides
 
 
-def position_view(record: Record, bottom: int) -> dict[str, Any]:
-    """Describe the record's last position, with its picture and legal moves. The side `bottom` is drawn nearest."""
+def game_view(game: Game) -> dict[str, Any]:
+    """Describe a game for the dialog that sets one up."""
+    sizes = [{"name": name, "about": about} for about, name in SIZES.get(family_of(game) or "", {}).items()]
+    return {"sides": game.sides, "sideNames": side_names(game), "start": game.start_text, "sizes": sizes}
+
+
+def position_view(record: Record, bottom: int, made: Sequence[Gesture] = ()) -> dict[str, Any]:
+    """Describe the record's last position, with its picture and legal moves.
+
+    The side `bottom` is drawn nearest. `made` holds the steps of a move that is under way.
+    """
     *earlier, position = record.positions()
-    game, legal = position.game, position.moves()
-    diagram = game.diagram(position.state, position.side).seen_by(bottom)
-    last = game.gestures(earlier[-1].state, earlier[-1].side, record.moves[-1]) if earlier else []
+    game, state, side = position.game, position.state, position.side
+    steps = None if position.outcome is not None else game.steps(state, side, made)
+    diagram = (steps.diagram if steps else game.diagram(state, side)).seen_by(bottom)
+    commentary, names, is_over = game.commentary(state, side), side_names(game), position.outcome is not None
     return {
         "svg": draw_svg(diagram),
         "text": str(position),
         "moves": record.moves,
+        "plies": _plies(record, earlier),
         "sides": game.sides,
+        "sideNames": names,
         "rules": game.rules_text,
+        "clicks": _clicks_text(game),
         "colours": piece_colours(diagram),
         "turns": diagram.bottom_side is not None,
         "recordSuffix": game.record_suffix,
-        "side": position.side,
+        "side": side,
         "movers": [each.side for each in earlier],
         "result": result_in(position),
-        "ending": None if position.outcome is None else write_ending(position),
-        "mustCapture": bool(legal) and position.noisy_moves() == legal,
-        "legal": [{"move": move, "gestures": game.gestures(position.state, position.side, move)} for move in legal],
-        "last": last[0] if len({(path[0], path[-1]) for path in last}) == 1 else [],
+        "ending": write_ending(position, sides=names) if is_over else None,
+        "endingsFor": [write_ending(position, you, names) for you in range(2)] if is_over else None,
+        "remark": commentary.text,
+        "marked": commentary.cells,
+        "counts": commentary.counts,
+        "isChance": bool(position.chances()),
+        "mustCapture": bool(position.moves()) and position.noisy_moves() == position.moves(),
+        "mustPass": position.moves() == [_PASS],
+        "legal": _legal(position),
+        "steps": steps and [{"path": path, "move": move} for path, move in steps.following.items()],
+        **_last_move(earlier, record.moves),
     }
 
 
-def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
-    """Describe the adviser's score and expected line for each legal move, from best to worst."""
-    ranking = rank_moves(adviser, position)
-    moves = [
-        {
-            "move": each.move,
-            "score": write_score(each.score),
-            "points": expected_points(each.score, position.game),
-            "line": each.line,
-        }
-        for each in ranking
-    ]
-    return {"depth": ranking[0].depth, "moves": moves}
+def _plies(record: Record, before: Sequence[Position]) -> list[dict[str, Any]]:
+    """Describe each move as a move list shows it. A move's number rises when the turn comes back to side 0."""
+    labels, number, plies = (
+        record.start.game.record_moves(record.start, record.moves),
+        (record.start.ply or 0) // 2 + 1,
+        [],
+    )
+    for ply, (position, label) in enumerate(zip(before, labels, strict=True)):
+        number += bool(ply) and (before[ply - 1].side, position.side) == (1, 0)
+        plies.append({"label": label, "number": number, "side": position.side, "isChance": bool(position.chances())})
+    return plies
 
 
-def exact_view(position: Position) -> dict[str, Any]:
-    """Describe the position's exact value and best moves, or return an empty dictionary if that would take long."""
-    tables = position.game.endgames
-    if position.outcome is not None or (tables and tables.count_pieces(position.state) > tables.default_pieces):
-        return {}
-    try:
-        with _solver_lock:
-            solution = _solver(position.game).solve(position)
-    except OutOfReachError:
-        return {}
-    return {"verdict": solution.verdict(position), "best": solution.best_moves}
+def _legal(position: Position) -> list[dict[str, Any]]:
+    """List the moves with their gestures. Moves that share a gesture also get a `choice`, which tells them apart."""
+    gestures = {move: position.game.gestures(position.state, position.side, move) for move in position.moves()}
+    uses = Counter(itertools.chain.from_iterable(gestures.values()))
+    legal: list[dict[str, Any]] = [{"move": move, "gestures": paths} for move, paths in gestures.items()]
+    for each in legal:
+        if shared := [path for path in each["gestures"] if uses[path] > 1]:
+            after = position.play(each["move"])
+            figures = {cell.name: cell.figure for cell in after.game.diagram(after.state, after.side).cells}
+            figure = figures.get(shared[0][-1])
+            each["choice"] = f"{FIGURES[figure]} {figure.capitalize()}" if figure else each["move"]
+    return legal
+
+
+def _last_move(before: Sequence[Position], moves: Sequence[str]) -> dict[str, Any]:
+    """Describe the last move that a player made: its cells, and what to say if it was a pass."""
+    if (ply := next((ply for ply in reversed(range(len(moves))) if not before[ply].chances()), None)) is None:
+        return {"last": [], "passed": ""}
+    position, game = before[ply], before[ply].game
+    paths, how = game.gestures(position.state, position.side, moves[ply]), "passed"
+    if position.moves() == [_PASS]:
+        how = "could not move, and had to pass"
+    return {
+        "last": paths[0] if len({(path[0], path[-1]) for path in paths}) == 1 else [],
+        "passed": f"{side_names(game)[position.side]} {how}." if moves[ply] == _PASS else "",
+    }
+
+
+@functools.cache
+def _clicks_text(game: Game) -> str:
+    start = game.start()
+    lengths = [len(path) for move in start.moves() for path in game.gestures(start.state, start.side, move)]
+    return game.clicks_text or _CLICKS_BY_LENGTH[min(max(lengths, default=0), len(_CLICKS_BY_LENGTH) - 1)]
 
 
 def upload_view(entries: Iterable[ValidGame | Problem], offered: list[str]) -> dict[str, Any]:
     """Describe the valid games and the problems in an uploaded file. Only the games named in `offered` are listed."""
     listed = list(itertools.islice(entries, MAX_LISTED_GAMES + 1))
-    records = [entry.record for entry in listed[:MAX_LISTED_GAMES] if isinstance(entry, ValidGame)]
-    not_offered = {record.start.game.name for record in records} - set(offered)
-    records = [record for record in records if record.start.game.name in offered]
-    games = [
-        {"game": each.start.game.name, "start": str(each.start), "moves": each.moves, "result": each.result}
-        | {
-            "tags": each.tags,
-            "comments": each.comments,
-            "names": [
-                side if each.tags.get(side, "") in ("", "?") else each.tags[side] for side in each.start.game.sides
-            ],
-        }
-        for each in records
-    ]
-    problems = [str(entry) for entry in listed if isinstance(entry, Problem)]
+    valid = [entry for entry in listed[:MAX_LISTED_GAMES] if isinstance(entry, ValidGame)]
+    not_offered = {entry.record.start.game.name for entry in valid} - set(offered)
+    games = [_record_view(entry.number, entry.record) for entry in valid if entry.record.start.game.name in offered]
+    problems = [str(entry) for entry in listed if isinstance(entry, Problem)][:MAX_LISTED_PROBLEMS]
     problems += [f"to see {name}, start with: selfplay play --game {name}" for name in sorted(not_offered)]
     if len(listed) > MAX_LISTED_GAMES:
-        problems.append(f"only the first {MAX_LISTED_GAMES} games are listed")
+        problems.append(f"only the first {MAX_LISTED_GAMES:,} games are listed")
     return {"games": games, "problems": problems}
 
 
-@functools.lru_cache(4)
-def _solver(game: Game) -> "Solver":
-    from search.exact.solver import Solver  # Importing this compiles the proof search, so it waits until it is needed.
-
-    return Solver(game, SOLVER_BUDGET)
+def _record_view(number: int, record: Record) -> dict[str, Any]:
+    names = [side if record.tags.get(side, "") in ("", "?") else record.tags[side] for side in record.start.game.sides]
+    return {
+        "number": number,
+        "game": record.start.game.name,
+        "start": str(record.start),
+        "moves": record.moves,
+        "result": record.result,
+        "tags": record.tags,
+        "comments": record.comments,
+        "names": names,
+    }

@@ -1,164 +1,153 @@
-// This module runs the game. The game is kept in sessionStorage, so it survives a reload and each tab has its own.
+// This module runs the game: it shows a position, takes a person's moves, and asks the server for the others.
 
+import { analyse, bestMove, review } from "./analysis.js";
 import { Board } from "./board.js";
-import { keepsOwnLimit, openFile, openSetup } from "./dialogs.js";
-import { $, ask, element, showText } from "./dom.js";
-import { showBar, showExact, showMoves, showPlayers, showRanking } from "./panels.js";
+import { $, ask, element, report, showText } from "./dom.js";
+import { openFile, openGames } from "./games.js";
+import { showMoves } from "./moves.js";
+import { namesOf, showHeading, showPlayers, statusOf } from "./panels.js";
+import { keepsOwnLimit, openSetup } from "./setup.js";
+import { hasMoves, isNewLaunch, store, storedGame } from "./storage.js";
+import { follow, forkOf, lineAfter, mainLine, movesOf, newNodes, nextOf, pathTo, written } from "./tree.js";
 
-const STORED = "selfplay-game-1";
-// A computer player's move waits at least this long, so that a person can follow the game.
-const PAUSE_MS = { replying: 300, watching: 700 };
+// A move that no person makes waits at least this long, so that a person can follow the game.
+const PAUSE_MS = { rolling: 250, replying: 300, replyingToDice: 900, watching: 700 };
 
-const board = new Board($("#board"), (move) => play(move, false));
+const board = new Board($("#board"), { onMove: (move) => playOwn(move, false), onStep: addStep });
 let setup; // This holds the games and strengths that the server offers.
 let game; // This is the current game; `begin` creates it.
 let view; // This is the server's description of the position on the board.
+let steps = []; // These are the steps of a move that is under way, as in backgammon.
 // This increases whenever the position changes, so that late replies about an earlier position can be ignored.
 let latestVersion = 0;
 
-const requestBody = (ply = game.ply) => ({ game: game.game, start: game.start, moves: game.moves.slice(0, ply) });
+const requestFor = (id) => ({ game: game.game, start: game.start, moves: movesOf(game, pathTo(game, id)) });
 const isWatching = () => game.players.every(Boolean);
-const isPlayable = () => !view.ending && !game.players[view.side];
-const names = () => game.names ?? game.players.map((player) => player ?? "You");
-const adviser = () => game.players[view.side] ?? game.players.find(Boolean);
-const report = (failure) => showText($("#error"), failure.message);
-const store = () => sessionStorage.setItem(STORED, JSON.stringify(game));
+const isAutomatic = () => !view.ending && (view.isChance || Boolean(game.players[view.side]));
+const isPlayable = () => !view.ending && !isAutomatic();
+const isOwnChoice = (id) => !game.nodes[id].isChance && !game.players[game.nodes[id].side];
+const undoTarget = () => game.nodes[pathTo(game, game.at).findLast(isOwnChoice)]?.parent;
 
-// Start a game. `players` has a name for each side, or null where a person plays. `ply` is the number of moves played
-// in the position on the board.
-function begin(settings) {
+// Start a game. `players` has a name for each side, or null where a person plays. A game from a file has `names`.
+function begin({ moves = [], comments, ...settings }) {
   const kept = { strength: game?.strength ?? setup.first.strength, showsAnalysis: game?.showsAnalysis ?? true };
-  game = { ...kept, moves: [], comments: {}, tags: {}, players: [null, null], ply: 0, isPaused: false, ...settings };
-  game.bottom = Math.max(game.players.indexOf(null), 0);
-  showBar(0.5);
+  const [recorded, at] = settings.names ? [moves.length, 0] : [0, moves.length];
+  const started = { id: Date.now(), nodes: newNodes(moves, comments), at, recorded, isPaused: recorded > 0 };
+  const made = { ...kept, tags: {}, players: [null, null], wantsReview: recorded > 0, ...settings, ...started };
+  return resume({ ...made, bottom: Math.max(made.players.indexOf(null), 0) });
+}
+
+function resume(earlier) {
+  [game, steps, $("#notice").hidden] = [earlier, [], true];
   return refresh();
 }
 
-// Show the current position, and let a computer player move if it is its turn. `known` is a view already fetched.
+// Show the current position, and make the next move if no person is to make it. `known` is a view already fetched.
 async function refresh({ animate = false, known } = {}) {
   const version = ++latestVersion;
-  store();
+  const isCurrent = () => version === latestVersion;
   document.body.dataset.ready = false;
   try {
-    const answer = known ?? await ask("position", { ...requestBody(), bottom: game.bottom });
-    if (version !== latestVersion) return;
+    store(game);
+    const end = mainLine(game).at(-1);
+    if (end && !game.nodes[end].label) await describe(end);
+    const answer = known ?? await describe(game.at, { steps });
+    if (!isCurrent()) return;
     view = answer;
     show(animate);
-    analyse(version).catch(report);
-    if (!view.ending && game.players[view.side] && game.ply === game.moves.length && !game.isPaused) await reply(version);
+    analyse(game, view, requestFor(game.at), isCurrent, isPlayable() && playOwn).catch(report);
+    startReview();
+    if (isAutomatic() && !game.isPaused) await playAutomatic(isCurrent);
     else document.body.dataset.ready = true;
   } catch (failure) {
-    if (version !== latestVersion) return;
+    if (!isCurrent()) return;
     report(failure);
-    $("#status").textContent = "The game has stopped.";
-    $("#extra-moves").replaceChildren(element("button", { className: "primary", onclick: () => refresh() }, "Try again"));
+    $("#status").textContent = "The game has stopped, and is kept.";
+    $("#play-on").hidden = false;
+    $("#extra-moves").replaceChildren(element("button", { className: "primary", onclick: acting(refresh) }, "Try again"));
   }
+}
+
+// Fetch the view of a node's position, and note on the way there how the move list shows each move.
+async function describe(id, more = {}) {
+  const [{ nodes }, path] = [game, pathTo(game, id)];
+  const answer = await ask("position", { ...requestFor(id), bottom: game.bottom, ...more });
+  for (const [ply, each] of path.entries()) Object.assign(nodes[each], answer.plies[ply]);
+  return answer;
 }
 
 function show(animate) {
   const hasStrength = (player) => player && !["random", "perfect"].includes(player) && !keepsOwnLimit(setup, game.game, player);
-  const strengths = game.players.map((player) => (hasStrength(player) ? game.strength : ""));
   board.show(view, { playable: isPlayable(), animate });
-  showPlayers(view, game.bottom, names(), strengths);
+  showPlayers(game, view, game.players.map((player) => (hasStrength(player) ? game.strength : "")));
+  showHeading(game, view);
   showMoves(game, goTo);
-  showText($("#error"), "");
-  $("#status").textContent = status();
-  $("#game-name").textContent = game.game;
-  showText($("#rules"), view.rules);
-  $("#position").value = view.text;
-  $("#undo").disabled = undoPly() < 0;
-  $("#hint").disabled = !isPlayable();
-  $("#typed input").disabled = isWatching();
-  $("#undo").hidden = $("#hint").hidden = $("#typed").hidden = isWatching();
+  $("#status").textContent = statusOf(game, view);
+  $("#undo").disabled = undoTarget() === undefined && !steps.length;
+  $("#redo").disabled = !nextOf(game, game.at);
+  $("#hint").disabled = $("#typed input").disabled = !isPlayable();
+  for (const id of ["undo", "redo", "hint", "typed"]) $(`#${id}`).hidden = isWatching();
   $("#flip").hidden = !view.turns;
+  $("#play-on").hidden = !game.recorded || Boolean(view.ending);
   Object.assign($("#pause"), { hidden: !isWatching(), disabled: Boolean(view.ending), textContent: game.isPaused ? "Go on" : "Pause" });
-  const offBoard = isPlayable() ? view.legal.filter(({ gestures }) => !gestures.length) : [];
-  $("#extra-moves").replaceChildren(...offBoard.map(({ move }) => element("button", { className: "primary", onclick: () => play(move) }, move)));
+  const buttons = isPlayable() ? view.legal.filter(({ gestures }) => !gestures.length).map(({ move }) => [move, () => playOwn(move)]) : [];
+  if (isAutomatic() && game.isPaused && !isWatching() && !game.recorded) buttons.push(["Go on", actions.pause]);
+  $("#extra-moves").replaceChildren(...buttons.map(([text, act]) => element("button", { className: "primary", onclick: acting(act) }, text)));
 }
 
-function status() {
-  const [side, player] = [view.sides[view.side], game.players[view.side]];
-  if (view.ending) return view.ending;
-  if (game.ply < game.moves.length || game.isPaused) return `${side} to move, at ply ${game.ply} of ${game.moves.length}.`;
-  if (player) return `${player} is thinking…`;
-  const turn = game.players.some(Boolean) ? "Your move" : `${side} to move`;
-  return view.mustCapture ? `${turn}: a capture is forced.` : `${turn}.`;
+function startReview() {
+  const reviewed = game;
+  review(game, requestFor, () => game === reviewed, () => {
+    store(game);
+    showMoves(game, goTo, { keepScroll: true });
+  }).catch(report);
 }
 
-async function analyse(version) {
-  $("#show-analysis").checked = game.showsAnalysis;
-  $("#analysis").hidden = !game.showsAnalysis;
-  $("#analysis").classList.add("stale");
-  $("#bar").classList.toggle("off", !game.showsAnalysis);
-  for (const button of document.querySelectorAll("#ranking button")) button.disabled = true;
-  showExact({});
-  if (view.ending || !game.showsAnalysis) {
-    if (view.ending) showBar((1 + (game.bottom ? -view.result : view.result)) / 2);
-    return showRanking(null);
-  }
-  const asked = requestBody();
-  const analysis = await ask("analysis", { ...asked, player: adviser() });
-  if (version !== latestVersion) return;
-  showRanking(analysis, view, isPlayable() && play);
-  showBar(view.side === game.bottom ? analysis.moves[0].points : 1 - analysis.moves[0].points);
-  const exact = await ask("exact", asked);
-  if (version === latestVersion) showExact(exact);
+// Make a move of the dice or of a computer player. One that was made here before is made again.
+async function playAutomatic(isCurrent) {
+  const [body, made] = [requestFor(game.at), game.nodes[nextOf(game, game.at)]];
+  const kind = view.isChance ? "rolling" : game.nodes[game.at].isChance ? "replyingToDice" : isWatching() ? "watching" : "replying";
+  const asked = made ?? (view.isChance ? ask("roll", body) : ask("move", { ...body, player: game.players[view.side], strength: game.strength }));
+  const [{ move }] = await Promise.all([asked, new Promise((go) => setTimeout(go, PAUSE_MS[kind]))]);
+  if (isCurrent()) await play(move);
 }
 
-async function reply(version) {
-  const pause = new Promise((resume) => setTimeout(resume, isWatching() ? PAUSE_MS.watching : PAUSE_MS.replying));
-  const [{ move }] = await Promise.all([ask("move", { ...requestBody(), player: game.players[view.side], strength: game.strength }), pause]);
-  if (version === latestVersion) await play(move);
+function playOwn(move, animate) {
+  showText($("#error"), "");
+  return play(move, animate);
 }
 
-// Play a move, which the server checks and expands to full notation. Any later moves are dropped, unless no computer
-// player takes part and this is the game's next move anyway.
+// Play a move, which the server checks and expands to full notation.
 async function play(move, animate = true) {
-  const version = ++latestVersion;
+  const [version, body] = [++latestVersion, requestFor(game.at)];
   document.body.dataset.ready = false;
   try {
-    const known = await ask("position", { ...requestBody(), moves: [...requestBody().moves, move], bottom: game.bottom });
+    const known = await ask("position", { ...body, moves: [...body.moves, move], bottom: game.bottom });
     if (version !== latestVersion) return;
-    if (game.moves[game.ply] !== known.moves.at(-1) || game.players.some(Boolean)) truncateAt(game.ply, known.moves);
-    game.ply += 1;
+    Object.assign(game, { at: follow(game, game.at, known.moves.at(-1)), isPaused: false });
+    Object.assign(game.nodes[game.at], known.plies.at(-1));
+    steps = [];
     await refresh({ animate, known });
   } catch (failure) {
+    if (version !== latestVersion) return;
+    game.isPaused = isAutomatic(); // Otherwise a move that fails would be tried for ever.
     await refresh();
     report(failure);
   }
 }
 
-function truncateAt(ply, moves = game.moves.slice(0, ply)) {
-  const comments = Object.fromEntries(Object.entries(game.comments).filter(([after]) => after <= ply));
-  Object.assign(game, { moves, comments, result: null });
+function addStep(path) {
+  steps.push(path);
+  refresh();
 }
 
-function goTo(ply) {
-  if (ply < 0 || ply > game.moves.length || ply === game.ply) return;
-  const animate = ply === game.ply + 1;
-  game.ply = ply;
-  game.isPaused = isWatching();
+// Show another position of the game. Play goes on by itself only at the end of a person's game.
+function goTo(id) {
+  if (id === undefined || id === game.at) return;
+  const animate = game.nodes[id].parent === game.at;
+  Object.assign(game, { at: id, isPaused: isWatching() || game.recorded > 0 || Boolean(nextOf(game, id)) });
+  steps = [];
   refresh({ animate });
-}
-
-// Return the ply at which a person last had the move, or -1 if there is none.
-const undoPly = () => view.movers.slice(0, game.ply).findLastIndex((side) => !game.players[side]);
-
-async function hint() {
-  const version = latestVersion;
-  const [{ moves }, { best }] = await Promise.all([ask("analysis", { ...requestBody(), player: adviser() }), ask("exact", requestBody())]);
-  if (version !== latestVersion) return;
-  const { move } = moves.find((ranked) => !best || best.includes(ranked.move));
-  board.hint(move);
-  $("#status").textContent = `Try ${move}.`;
-}
-
-async function save() {
-  const tags = { Event: "selfplay play", ...Object.fromEntries(view.sides.map((side, index) => [side, names()[index]])), ...game.tags };
-  const { text } = await ask("download", { ...requestBody(game.moves.length), tags, comments: game.comments, result: game.result });
-  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-  element("a", { href, download: game.game + view.recordSuffix }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
 
 function change(settings) {
@@ -166,35 +155,66 @@ function change(settings) {
   refresh();
 }
 
+async function hint() {
+  const version = latestVersion;
+  const { move, labels } = await bestMove(game, requestFor(game.at));
+  if (version !== latestVersion) return;
+  board.hint(move);
+  $("#status").textContent = `Try ${labels[0]}.`;
+}
+
+async function save() {
+  const main = mainLine(game);
+  const { sides, recordSuffix } = await describe(0);
+  const tags = { Event: "selfplay play", ...Object.fromEntries(sides.map((side, index) => [side, namesOf(game)[index]])), ...game.tags };
+  const comments = Object.fromEntries([0, ...main].map((id, ply) => [ply, game.nodes[id].comment]));
+  const { text } = await ask("download", { ...requestFor(0), ...written(game, main), tags, comments, result: game.result });
+  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+  element("a", { href, download: game.game + recordSuffix }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
 const actions = {
   new: () => openSetup(game, begin),
+  "play-on": () => openSetup(game, begin, { ...requestFor(game.at), side: view?.side ?? 0 }),
   open: () => $("#file").click(),
+  games: () => openGames(game, begin, resume),
   save,
   hint,
-  undo: () => {
-    truncateAt(undoPly());
-    change({ ply: game.moves.length });
-  },
+  undo: () => (steps.pop() ? refresh() : goTo(undoTarget())),
+  redo: () => goTo(lineAfter(game, game.at).find((id) => !nextOf(game, id) || isOwnChoice(nextOf(game, id)))),
   flip: () => change({ bottom: 1 - game.bottom }),
-  pause: () => change({ isPaused: !game.isPaused, ply: game.moves.length }),
+  pause: () => change({ isPaused: !game.isPaused }),
+  review: () => change({ wantsReview: true }),
   "show-analysis": () => change({ showsAnalysis: !game.showsAnalysis }),
   position: () => $("#position").select(),
   first: () => goTo(0),
-  back: () => goTo(game.ply - 1),
-  forward: () => goTo(game.ply + 1),
-  last: () => goTo(game.moves.length),
+  back: () => goTo(game.nodes[game.at].parent),
+  forward: () => goTo(nextOf(game, game.at)),
+  last: () => goTo(lineAfter(game, game.at).at(-1)),
+  "main-line": () => goTo(forkOf(game, game.at)),
+  "start-launched": () => begin(structuredClone(setup.first)),
+  error: () => {},
 };
-for (const [id, act] of Object.entries(actions)) $(`#${id}`).onclick = () => Promise.resolve().then(act).catch(report);
+
+// An error stays until the person does something else, so that the computer's next move cannot wipe it away.
+function acting(act) {
+  return () => {
+    showText($("#error"), "");
+    return Promise.resolve().then(() => act()).catch(report);
+  };
+}
+for (const [id, act] of Object.entries(actions)) $(`#${id}`).onclick = acting(act);
 
 $("#file").onchange = async ({ target }) => {
-  await openFile(target.files[0], begin).catch(report);
+  await acting(() => target.files.length && openFile(target.files[0], game, begin, resume))();
   target.value = "";
 };
 $("#typed").onsubmit = (event) => {
   event.preventDefault();
   const input = $("#typed input");
   if (!input.value.trim() || !isPlayable()) return;
-  play(input.value);
+  playOwn(input.value);
   input.value = "";
 };
 document.addEventListener("keydown", (event) => {
@@ -204,14 +224,21 @@ document.addEventListener("keydown", (event) => {
   actions[step]();
 });
 
+// The second half of a double click must not press whatever has taken the place of the first half's button.
+let lastPressed;
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button && button !== lastPressed) event.stopPropagation();
+  else lastPressed = button;
+}, { capture: true });
+
 try {
   setup = await ask("setup");
-  game = JSON.parse(sessionStorage.getItem(STORED));
-  // Start a new game if the server has been restarted with a different game or player.
-  const launch = JSON.stringify(setup.first);
-  const isSameLaunch = sessionStorage.getItem(`${STORED}-launch`) === launch;
-  sessionStorage.setItem(`${STORED}-launch`, launch);
-  await (game && isSameLaunch ? refresh() : begin(structuredClone(setup.first)));
+  const [kept, isNew] = [storedGame(), isNewLaunch(setup.first)];
+  const started = kept && (!isNew || hasMoves(kept)) ? resume(kept) : begin(structuredClone(setup.first));
+  $("#notice").hidden = !(isNew && hasMoves(kept));
+  $("#notice span").textContent = `Your game is kept. The server now offers ${setup.first.game} against ${setup.first.players.find(Boolean)}.`;
+  await started;
 } catch (failure) {
   report(failure);
 }

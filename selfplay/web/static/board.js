@@ -1,18 +1,19 @@
 // This module shows the server's picture of the board, and turns clicks, drags and key presses into moves.
 // It knows no game's rules. The server lists each legal move's gestures: the sequences of cells that a person can
-// touch, in order, to make that move.
+// touch, in order, to make that move. Where a move is made in steps, it lists those of the next step instead.
 
-const SVG = "http://www.w3.org/2000/svg";
+import { $, element, svgElement } from "./dom.js";
+
 const HOP_MS = 170;
+const TAP_PIXELS = 10; // A finger that moves further than this is scrolling.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const centre = (node) => [Number(node.dataset.x), Number(node.dataset.y)];
 const at = ([x, y]) => `translate(${x}px, ${y}px)`;
 
 export class Board {
-  constructor(holder, onMove) {
-    this.holder = holder;
-    this.onMove = onMove;
+  constructor(holder, { onMove, onStep }) {
+    Object.assign(this, { holder, onMove, onStep });
     this.cells = new Map();
     this.gestures = [];
     this.touched = [];
@@ -32,18 +33,19 @@ export class Board {
     const byName = (kind) => new Map([...this.svg.querySelectorAll(kind)].map((node) => [node.dataset.cell, node]));
     [this.cells, this.pieces] = [byName(".cell"), byName(".piece")];
     this.view = view;
-    this.gestures = playable ? view.legal.flatMap(({ move, gestures }) => gestures.map((path) => ({ move, path }))) : [];
-    [this.touched, this.hinted, this.held] = [[], [], null];
+    const wholeMoves = view.legal.flatMap(({ gestures, ...move }) => gestures.map((path) => ({ ...move, path })));
+    this.gestures = playable ? view.steps ?? wholeMoves : [];
+    [this.touched, this.hinted, this.held, this.tap] = [[], [], null, null];
     for (const [name, cell] of this.cells) {
       const piece = this.pieces.get(name);
-      const owner = piece ? view.sides[Number(piece.classList.contains("side1"))] : cell.dataset.count ?? "empty";
+      const owner = piece && view.sideNames[Number(piece.classList.contains("side1"))];
       cell.setAttribute("role", "button");
       const kind = piece?.querySelector(".crown") ? "king" : piece?.querySelector("text")?.dataset.figure;
-      cell.setAttribute("aria-label", `${name}, ${owner}${kind ? ` ${kind}` : ""}`);
+      cell.setAttribute("aria-label", `${name}, ${[cell.dataset.count, owner, kind].filter(Boolean).join(" ") || "empty"}`);
     }
     this.putCursor(this.cells.get(focused) ?? this.cells.get(this.gestures[0]?.path[0]) ?? [...this.cells.values()][0], focused);
     this.mark();
-    const moved = view.last.length > 1 && this.pieces.get(view.last.at(-1));
+    const moved = view.last.length > 1 && !this.svg.matches(".backgammon") && this.pieces.get(view.last.at(-1));
     if (animate && moved && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
       const hops = view.last.map((name) => ({ transform: at(centre(this.cells.get(name))) }));
       this.svg.append(moved);
@@ -70,10 +72,30 @@ export class Board {
     if (next) this.touched.push(next.path[this.touched.length]);
     else if (this.touched.length && new Set(ending.map(({ move }) => move)).size === 1) this.touched = [...ending[0].path];
     else this.touched = this.gestures.some(({ path }) => path[0] === name) ? [name] : [];
-    const whole = this.matchingGestures().find(({ path }) => path.length === this.touched.length);
-    if (whole) this.gestures = [];
+    const whole = this.matchingGestures().filter(({ path }) => path.length === this.touched.length);
     this.mark();
-    if (whole) this.onMove(whole.move);
+    if (whole.length > 1) this.choose(whole);
+    else if (whole.length) this.complete(whole[0]);
+  }
+
+  complete({ move, path }) {
+    this.gestures = [];
+    if (move) this.onMove(move);
+    else this.onStep(path);
+  }
+
+  // Ask which is meant of the moves that share a gesture, as a pawn's promotions do.
+  choose(gestures) {
+    const dialog = $("#choose");
+    $("#choices").replaceChildren(...gestures.toSorted((one, other) => one.choice.codePointAt(0) - other.choice.codePointAt(0)).map((gesture) => {
+      const onclick = () => {
+        this.complete(gesture);
+        dialog.close();
+      };
+      return element("button", { onclick }, gesture.choice);
+    }));
+    dialog.onclose = () => this.gestures.length && this.clearSelection();
+    dialog.showModal();
   }
 
   // Highlight the last move, the hint, the selection and the cells that can be touched next.
@@ -88,24 +110,31 @@ export class Board {
       cell.classList.toggle("movable", isPicking && next.has(name));
       cell.classList.toggle("forced", isPicking && next.has(name) && this.view.mustCapture);
       cell.classList.toggle("target", !isPicking && next.has(name));
-      if (next.has(name)) this.addDot(cell, isPicking);
+      cell.classList.toggle("marked", this.view.marked.includes(name));
+      if (next.has(name)) this.addDot(cell, isPicking ? "origin" : this.isCaptured(name) ? "capture" : "");
+      if (this.view.ending && this.view.marked.includes(name)) this.addDot(cell, "decisive");
     }
     for (const piece of this.pieces.values()) {
       piece.style.transform = "";
       piece.classList.toggle("taken", this.isJumped(piece));
+      if (this.isJumped(piece)) this.addDot(piece, "capture");
     }
     const moving = this.touched.length > 1 && this.pieces.get(this.touched[0]);
     if (moving) moving.style.transform = at(centre(this.cells.get(this.touched.at(-1))));
   }
 
-  addDot(cell, isOrigin) {
-    const [dot, [x, y]] = [document.createElementNS(SVG, "circle"), centre(cell)];
-    const attributes = { class: isOrigin ? "dot origin" : "dot", cx: x, cy: y + isOrigin, r: isOrigin ? 42 : 12 };
-    for (const [name, value] of Object.entries(attributes)) dot.setAttribute(name, value);
-    this.svg.append(dot);
+  // Draw a spot on an empty cell, or a ring of this kind round a cell's piece.
+  addDot(cell, kind) {
+    const [cx, cy] = centre(kind ? this.pieces.get(cell.dataset.cell) ?? cell : cell);
+    this.svg.append(svgElement("circle", { class: `dot ${kind}`, cx, cy, r: kind ? 43 : 12 }));
+  }
+
+  isCaptured(name) {
+    return this.touched.length > 0 && this.pieces.get(name)?.classList.contains(`side${1 - this.view.side}`);
   }
 
   isJumped(piece) {
+    if (!this.svg.matches(".checkered")) return false;
     const stops = this.touched.map((name) => centre(this.cells.get(name)));
     const [x, y] = centre(piece);
     return stops.slice(1).some(([endX, endY], hop) => {
@@ -122,12 +151,22 @@ export class Board {
   press(event) {
     const cell = this.cellUnder(event);
     if (!cell || event.button || !this.gestures.length) return;
+    // A finger may be starting to scroll, so it plays only when it lifts again. It may pick up a piece at once.
+    if (event.pointerType !== "mouse" && !this.onlyPicksUp(cell.dataset.cell)) {
+      this.tap = { cell, x: event.clientX, y: event.clientY };
+      return;
+    }
     if (cell.dataset.cell !== this.touched.at(-1)) this.touch(cell);
-    if (this.gestures.length && cell.dataset.cell === this.touched.at(-1) && this.pieces.has(this.touched[0])) {
+    if (this.gestures.length && !$("#choose").open && cell.dataset.cell === this.touched.at(-1) && this.pieces.has(this.touched[0])) {
       this.held = this.pieces.get(this.touched[0]);
       this.svg.append(this.held);
       this.holder.setPointerCapture(event.pointerId);
     }
+  }
+
+  onlyPicksUp(name) {
+    const isTarget = this.touched.length && this.matchingGestures().some(({ path }) => path.slice(this.touched.length).includes(name));
+    return name === this.touched.at(-1) || (!isTarget && this.gestures.some(({ path }) => path[0] === name && path.length > 1));
   }
 
   drag(event) {
@@ -137,14 +176,15 @@ export class Board {
   }
 
   release(event) {
-    if (!this.held) return;
-    const cell = this.cellUnder(event);
+    const isTap = this.tap && Math.hypot(event.clientX - this.tap.x, event.clientY - this.tap.y) <= TAP_PIXELS;
+    const cell = this.held ? this.cellUnder(event) : isTap && this.tap.cell;
+    if (!this.held && !this.tap) return;
     this.drop();
     if (cell && cell.dataset.cell !== this.touched.at(-1)) this.touch(cell);
   }
 
   drop() {
-    this.held = null;
+    this.held = this.tap = null;
     this.mark();
   }
 

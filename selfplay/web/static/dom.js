@@ -8,10 +8,20 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function svgElement(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
 export function showText(node, text) {
-  node.textContent = text ?? "";
+  node.textContent = text || "";
   node.hidden = !text;
 }
+
+export const report = (failure) => showText($("#error"), failure.message);
+
+for (const button of document.querySelectorAll("dialog .cancel")) button.onclick = () => button.closest("dialog").close();
 
 export async function ask(route, body) {
   const request = body === undefined ? {} : { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };

@@ -1,51 +1,49 @@
-// These functions draw the panels around the board: the players, the move list and the analysis.
+// These functions write the text around the board: the players, the game's heading and rules, and whose turn it is.
 
 import { $, element, showText } from "./dom.js";
+import { forkOf, mainLine, pathTo } from "./tree.js";
 
-export function showPlayers(view, bottom, names, strengths) {
-  for (const [id, side] of [["#bottom-player", bottom], ["#top-player", 1 - bottom]]) {
+const RESULTS = { 1: "1–0", 0: "½–½", "-1": "0–1" };
+
+export const namesOf = (game) => game.names ?? game.players.map((player) => player ?? "You");
+export const resultOf = (game) => RESULTS[game.result] ?? "*";
+export const eventOf = ({ tags }) => [tags.Event, tags.Site, tags.Date].filter((text) => text && !text.startsWith("?")).join(", ");
+
+export function showPlayers(game, view, strengths) {
+  const names = namesOf(game);
+  for (const [id, side] of [["#bottom-player", game.bottom], ["#top-player", 1 - game.bottom]]) {
+    const about = [view.sideNames[side], view.counts[side], strengths[side]];
     $(`${id} i`).style.background = view.colours[side];
-    $(`${id} b`).textContent = names[side];
-    $(`${id} span`).textContent = [view.sides[side], strengths[side]].filter((part) => part && part !== names[side]).join(" · ");
+    $(`${id} b`).replaceChildren(element("bdi", { title: names[side] }, names[side]));
+    $(`${id} span`).textContent = about.filter((part) => part && part !== names[side]).join(" · ");
     $(id).classList.toggle("to-move", !view.ending && view.side === side);
   }
   const areAlike = view.colours[0] === view.colours[1];
-  $("#bar").style.background = areAlike ? "#888" : view.colours[1 - bottom];
-  $("#bar div").style.background = view.colours[bottom];
-  $("#bar").setAttribute("aria-label", `${view.sides[bottom]}'s expected share of the points`);
+  $("#bar").style.background = areAlike ? "#888" : view.colours[1 - game.bottom];
+  $("#bar div").style.background = view.colours[game.bottom];
+  $("#bar").setAttribute("aria-label", `${view.sideNames[game.bottom]}'s expected share of the points`);
 }
 
-export function showMoves(game, goTo) {
-  const list = $("#moves");
-  list.replaceChildren(...game.moves.flatMap((move, index) => {
-    const button = element("button", { onclick: () => goTo(index + 1) }, move);
-    if (index + 1 === game.ply) button.setAttribute("aria-current", "step");
-    return index % 2 ? [button] : [element("span", {}, `${index / 2 + 1}.`), button];
-  }));
-  list.scrollTop = ($("[aria-current]", list)?.offsetTop ?? 0) - list.clientHeight / 2;
-  showText($("#comment"), game.comments[game.ply]);
-  $("#first").disabled = $("#back").disabled = game.ply === 0;
-  $("#last").disabled = $("#forward").disabled = game.ply === game.moves.length;
+export function showHeading(game, view) {
+  $("#game-name").textContent = game.game;
+  showText($("#record"), game.names && [`${game.names.join(" – ")}  ${resultOf(game)}`, recordedResult(game, view), eventOf(game)].filter(Boolean).join(" · "));
+  showText($("#rules"), `${view.rules} ${view.clicks}`.trim());
+  $("#position").value = view.text;
 }
 
-// Set the evaluation bar. `points` is the expected result for the side at the bottom, from 0 to 1.
-export function showBar(points) {
-  $("#bar div").style.height = `${100 * points}%`;
-  $("#bar").setAttribute("aria-valuenow", Math.round(100 * points));
-}
+const recordedResult = ({ result }, { sideNames }) => ({ 1: `${sideNames[0]} won`, 0: "drawn", "-1": `${sideNames[1]} won` })[result];
 
-export function showRanking(analysis, view, play) {
-  $("#analysis").classList.remove("stale");
-  $("#analysis-about").textContent = analysis ? `for ${view.sides[view.side]}, depth ${analysis.depth}` : "";
-  $("#line").replaceChildren(...(analysis ? [element("b", {}, "Expects "), analysis.moves[0].line.join("  ").replaceAll("-", "\u2011")] : []));
-  $("#ranking").replaceChildren(...(analysis?.moves ?? []).map(({ move, score, points, line }) => {
-    const fill = element("div");
-    fill.style.width = `${100 * points}%`;
-    const parts = [element("span", {}, move), element("div", { className: "track" }, fill), element("span", {}, score)];
-    return element("button", { title: line.join(" "), disabled: !play, onclick: () => play(move) }, ...parts);
-  }));
-}
-
-export function showExact({ verdict, best }) {
-  showText($("#exact"), verdict && `Solved. ${verdict} Best: ${best.join(", ")}`);
+export function statusOf(game, view) {
+  const [side, player] = [view.sideNames[view.side], game.players[view.side]];
+  const you = game.players.filter(Boolean).length === 1 ? game.players.indexOf(null) : -1;
+  if (view.ending) return view.endingsFor[you] ?? view.ending;
+  const remark = view.remark || (view.mustCapture && "a capture is forced") || (view.mustPass && "there is none, so pass");
+  const sentence = (turn) => [view.passed, `${turn}${remark ? `: ${remark}` : ""}.`].filter(Boolean).join(" ");
+  if (game.isPaused || game.recorded) {
+    const [ply, isMain] = [pathTo(game, game.at).length, forkOf(game, game.at) === game.at];
+    return sentence(`${side} to ${view.isChance ? "roll" : "move"}, ${isMain ? `at ply ${ply} of ${mainLine(game).length}` : "in a side line"}`);
+  }
+  if (view.isChance) return `${side} rolls…`;
+  if (player) return `${player} is thinking…`;
+  return sentence(you < 0 ? `${side} to move` : "Your move");
 }
