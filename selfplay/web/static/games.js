@@ -43,7 +43,7 @@ export function openGames(current, begin, resume, { onlyFile = false } = {}) {
 
   // Every word must be found. A game whose number is the whole search comes first.
   function search() {
-    const plain = (text) => text.toLowerCase().replaceAll("–", "-").replaceAll("½", "1/2");
+    const plain = (text) => text.toLowerCase().replaceAll("–", "-");
     const [typed, textOf] = [plain($("#search").value.trim()), (row) => plain(`${row.names} ${row.about} ${row.result}`)];
     const numbered = rows.filter(({ number }) => typed && number === typed.replace(/^#|,/g, ""));
     matching = [...new Set([...numbered, ...rows.filter((row) => typed.split(/\s+/).every((word) => textOf(row).includes(word)))])];

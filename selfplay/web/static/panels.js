@@ -3,7 +3,7 @@
 import { $, element, showText } from "./dom.js";
 import { forkOf, mainLine, pathTo } from "./tree.js";
 
-const RESULTS = { 1: "1–0", 0: "½–½", "-1": "0–1" };
+const RESULTS = { 1: "1-0", 0: "1/2-1/2", "-1": "0-1" };
 
 export const namesOf = (game) => game.names ?? game.players.map((player) => player ?? "You");
 export const resultOf = (game) => RESULTS[game.result] ?? "*";
@@ -26,12 +26,15 @@ export function showPlayers(game, view, strengths) {
 
 export function showHeading(game, view) {
   $("#game-name").textContent = game.game;
-  showText($("#record"), game.names && [`${game.names.join(" – ")}  ${resultOf(game)}`, recordedResult(game, view), eventOf(game)].filter(Boolean).join(" · "));
+  showText($("#record"), game.names && [recordedResult(game, view), eventOf(game)].filter(Boolean).join(" · "));
   showText($("#rules"), `${view.rules} ${view.clicks}`.trim());
   $("#position").value = view.text;
 }
 
-const recordedResult = ({ result }, { sideNames }) => ({ 1: `${sideNames[0]} won`, 0: "drawn", "-1": `${sideNames[1]} won` })[result];
+function recordedResult(game, { sideNames }) {
+  const words = { 1: `${sideNames[0]} won`, 0: "a draw", "-1": `${sideNames[1]} won` }[game.result];
+  return words ? `${resultOf(game)}, ${words}` : "No result";
+}
 
 export function statusOf(game, view) {
   const [side, player] = [view.sideNames[view.side], game.players[view.side]];
