@@ -163,8 +163,7 @@ def _play_round(
             leaves.game, leaves.player = game, seats[game, now.mover]
             search.options = all_options[leaves.player]
             clear(searches, seat)
-            plies[game, ply].is_chance = roll_if_due(search, pointer(states[game, ply]), seeds[game], now.rolls)
-            if not plies[game, ply].is_chance:
+            if not roll_if_due(search, plies[game, ply], pointer(states[game, ply]), seeds[game], now.rolls):
                 choose_move(searches, seat, states[game, ply], now.reversible, move_seed(seeds[game], ply))
             now.is_over = search.child == NO_CHILD  # only a faulty game has no move here
             if now.is_over or leaves.missing > missing_before:

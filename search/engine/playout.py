@@ -1,13 +1,16 @@
 """This module plays whole games between two searches, without returning to Python between moves."""
 
+import math
+
 import numpy as np
 
 from search.bits import mix, shift_down
 from search.compiler import compiled, entry_point
-from search.engine.expectiminimax import static_value
+from search.engine.expectiminimax import expectiminimax
 from search.engine.nodes import repetitions, reversible_after
 from search.engine.ordering import NO_CHILD
 from search.engine.root import choose_move, clear, root_child
+from search.engine.structs import UNLIMITED
 from search.evaluator import SEARCHER
 from search.pointers import Struct, Words, advance, pointer, read_shared, words_at
 from search.rules import (
@@ -85,9 +88,9 @@ def _play_one(searches: np.ndarray, seed: int, states: np.ndarray, plies: np.nda
         if ply == rules.max_plies or read_shared(words_at(search.stop_at)):
             break
         searches[1 - mover].path[reversible] = key_of(rules, pointer(states[ply]))
-        plies[ply].is_chance = roll_if_due(search, pointer(states[ply]), seed, rolls)
-        rolls += plies[ply].is_chance
-        if not plies[ply].is_chance:
+        if roll_if_due(search, plies[ply], pointer(states[ply]), seed, rolls):
+            rolls += 1
+        else:
             choose_move(searches, mover, states[ply], reversible, move_seed(seed, ply))
         if search.child == NO_CHILD:  # only a faulty game has no move here, and it must not corrupt memory
             break
@@ -107,13 +110,17 @@ def ending(search: Struct, state: Words, reversible: int) -> tuple[bool, int]:
 
 
 @compiled
-def roll_if_due(search: Struct, state: Words, game_seed: int, rolls: int) -> bool:
-    """Return whether chance moves in this state. If so, leave its outcome in `search`, as `choose_move` would."""
-    rules, children = search.rules, words_at(search.stack_at)
-    if not rules.has_chance or status_of(rules, state) != CHANCE:
+def roll_if_due(search: Struct, made: Struct, state: Words, game_seed: int, rolls: int) -> bool:
+    """Return whether chance moves in this state, and note that in `made`. If so, leave its outcome in `search`."""
+    rules, options, children = search.rules, search.options, words_at(search.stack_at)
+    made.is_chance = rules.has_chance and status_of(rules, state) == CHANCE
+    made.is_averaged = made.is_chance and options.averages_rolls
+    if not made.is_chance:
         return False
+    search.next_check, search.stopped, search.is_random, search.is_noisy = UNLIMITED, False, False, False
+    depth, ply, mover = options.depth * made.is_averaged, np.int64(0), np.int64(SEARCHER)
+    search.score = expectiminimax(search, state, children, depth, ply, mover, rules.max_moves, -math.inf, math.inf)
     search.child = draw_outcome(rules, children, expand(rules, state, children), dice_seed(game_seed, rolls))
-    search.score, search.is_random, search.is_noisy = static_value(search, state, CHANCE, SEARCHER), False, False
     return True
 
 

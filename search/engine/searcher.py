@@ -45,6 +45,7 @@ class Searcher:
     hash: int | None = None  # the table's size in MB, which is rounded down to a power of two; by default it is fitted
     threads: int = 1  # searches of one position that share a table; under a depth limit alone, only one runs
     book: OpeningBook | None = None  # an analysis ignores it
+    averages_rolls: bool = False  # in a whole game, also search each chance position, which gives a better target
 
     def __post_init__(self) -> None:
         check_range("noise", self.noise, 0, 1, whole=False)
@@ -175,6 +176,7 @@ class Searcher:
             soft_nanoseconds=int(soft_ms * 1e6),
             table_buckets=self._table_buckets(game),
             noise=self.noise,
+            averages_rolls=self.averages_rolls,
             pruning_scale=self.evaluator.pruning_scale,
             is_slow=self.evaluator.is_slow and refinements.table,
             by_depth_alone=limits.by_depth_alone,

@@ -36,6 +36,7 @@ OPTIONS = np.dtype(
         ("pruning_scale", np.float64),
         ("is_slow", np.bool_),  # whether to keep every evaluation in the table
         ("by_depth_alone", np.bool_),
+        ("averages_rolls", np.bool_),
         *((refinement.name, np.bool_) for refinement in fields(Refinements)),
         *((number.name, np.int64 if number.type is int else np.float64) for number in fields(Selectivity)),
     ],
@@ -67,7 +68,8 @@ PLY = np.dtype(
         ("mover", np.int8),  # 0 for the player who moved first in this game, else 1
         ("is_random", np.bool_),  # whether a random move was played in place of the best
         ("is_noisy", np.bool_),  # whether quiescence follows the best move, as it does a capture
-        ("is_chance", np.bool_),  # whether chance made the move; the score is then not that of a search
+        ("is_chance", np.bool_),  # whether chance made the move; the score is then the static value, unless averaged
+        ("is_averaged", np.bool_),  # whether that score is the mean of the search's values over all the outcomes
     ],
     align=True,
 )

@@ -18,12 +18,13 @@ def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int, ha
     """Return each ply's λ-return, from -1 to 1, for the side that moved.
 
     It is a weighted mean of the search values from that ply on, and of the final payoff. Each later ply counts
-    `trace_decay` (λ) times as much as the one before. A move of chance takes the return of the ply after it.
+    `trace_decay` (λ) times as much as the one before. A move of chance takes the return of the ply after it. If its
+    outcomes were averaged, the luck of the one that came is taken out, which leaves the mean as it is.
     """
     returns = np.empty(len(played.plies), np.float32)
     estimates = expected_results(played.scores, max_payoff, has_chance)
     _sweep_backwards(played.payoffs / max_payoff, played.lengths, played.plies, estimates, trace_decay, returns)
-    return returns
+    return returns.clip(-1, 1)  # taking out the luck can overshoot
 
 
 @entry_point
@@ -39,10 +40,12 @@ def _sweep_backwards(
     end = 0
     for game in range(len(results)):
         start, end = end, end + lengths[game]
-        next_return = results[game]  # always from the first player's point of view
+        next_return = next_estimate = results[game]  # always from the first player's point of view
         for row in range(end - 1, start - 1, -1):
             sign = -1.0 if plies[row].mover else 1.0
             # The trace is cut at a random move, since what follows says nothing about the position before it.
             decay = 0.0 if plies[row].is_random else 1.0 if plies[row].is_chance else trace_decay
             value = (1 - decay) * estimates[row] + decay * sign * next_return
-            returns[row], next_return = value, sign * value
+            if plies[row].is_averaged:
+                value -= decay * (sign * next_estimate - estimates[row])
+            returns[row], next_return, next_estimate = value, sign * value, sign * estimates[row]

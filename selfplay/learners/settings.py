@@ -163,6 +163,12 @@ class ReturnSettings(GradientSettings):
         0, "Generations at the start that search to --shallow-depth.", 0, MAX_GENERATIONS
     )
     shallow_depth: int = setting(1, "Search depth during the first --shallow-generations.", 1, MAX_DEPTH)
+    average_from: int = setting(
+        0,
+        "In a game of chance, search every outcome from this generation on, so that targets hold no luck; 0 for never.",
+        0,
+        MAX_GENERATIONS,
+    )
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     weight_decay: float = setting(0.0, "Each step shrinks the weights by this times the learning rate, as in AdamW.")
     averaging: float = averaging_setting()
@@ -172,6 +178,10 @@ class ReturnSettings(GradientSettings):
     def depth_in(self, generation: int) -> int:
         """Return the search depth of this generation's training games."""
         return self.shallow_depth if generation <= self.shallow_generations else self.depth
+
+    def options_in(self, generation: int) -> dict[str, Any]:
+        """Return the search options of this generation's training games."""
+        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation}
 
 
 def annealing(generation: int, anneal: int) -> float:

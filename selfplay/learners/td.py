@@ -50,18 +50,16 @@ class TemporalDifference(Learner[TdSettings]):
         settings, tools, network, state = self.settings, self.tools, state["weights"][None], dict(state)
 
         # 1. Generate games by self-play, and any games against the parasites, and any restarts.
-        depth = settings.depth_in(generation)
+        depth, options = settings.depth_in(generation), settings.options_in(generation)
         against_parasites = int(settings.parasite_share * settings.generation_games)
         seats = np.zeros((settings.generation_games - against_parasites, 2), int)
-        played = tools.play_once(network, seats, depth, rng, noise=settings.noise)
+        played = tools.play_once(network, seats, depth, rng, **options)
         if against_parasites:
             more, state["parasites"] = self._play_parasites(network, state["parasites"], against_parasites, depth, rng)
             played = Trajectories.join([played, more])
         for _ in range(RESTART_ROUNDS if settings.restarts else 0):
             count = -(-settings.restarts // RESTART_ROUNDS)
-            played = tools.with_restarts(
-                network[0], played, count, depth, settings.trace_decay, rng, noise=settings.noise
-            )
+            played = tools.with_restarts(network[0], played, count, depth, settings.trace_decay, rng, **options)
 
         # 2. Move the value of each quiet position towards its λ-return, by gradient descent.
         training_set = tools.training_set(played, settings.trace_decay)

@@ -93,7 +93,8 @@ class LearnerTools(GameTools):
     def player(self, weights: np.ndarray, depth: int, **options: Any) -> SearchPlayer:
         """Build a player that searches to `depth` with these weights.
 
-        `options` are passed to its `Searcher`: `noise` (the probability of a random move) and `refinements`.
+        `options` are passed to its `Searcher`: `noise` (the probability of a random move), `refinements`, and
+        `averages_rolls` (whether to search every outcome of a chance position, for `training_set`).
         """
         evaluator = self._template.load_vector(weights).evaluator()
         return SearchPlayer("network", self.game, Searcher(evaluator, Limits(depth), **options))

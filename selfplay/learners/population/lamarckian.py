@@ -30,7 +30,7 @@ class Lamarckian(Learner[PopulationSettings]):
 
         # 1. Evaluation: play a round robin, each opening with both colours. A member's fitness is its mean score.
         games, depth = settings.generation_games, settings.depth_in(generation)
-        fitness, played = tools.play_round_robin(weights, games, depth, rng, noise=settings.noise)
+        fitness, played = tools.play_round_robin(weights, games, depth, rng, **settings.options_in(generation))
 
         # 2. Selection: the better half survives. Children come first in the population, so they win ties.
         ranking = (

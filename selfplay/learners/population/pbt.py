@@ -53,7 +53,7 @@ class PopulationBasedTraining(Learner[PopulationSettings]):
         # 1. Play. Members play with their averaged weights. The raw ones are noisier at a higher rate, so selection
         #    on them would always favour a lower rate, however much that costs later.
         games, depth = settings.generation_games, settings.depth_in(generation)
-        scores, played = tools.play_round_robin(state["averages"], games, depth, rng, noise=settings.noise)
+        scores, played = tools.play_round_robin(state["averages"], games, depth, rng, **settings.options_in(generation))
         fitness = FITNESS_MEMORY * state["fitness"] + scores - 0.5
         if generation < FIRST_SELECTION:
             # Far too high a rate leads at first, but it kills hidden units, and every descendant would lack them.
