@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,6 +14,8 @@ import selfplay
 # Chromium would otherwise call its makers, and look up names.
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 AMBIGUOUS = "B:W6,7,14,15,32:B2,21"  # 2 reaches 18 by way of 9 or of 11
+LONG_RUN = "tictactoe-population-with-a-very-long-name-that-no-phone-has-room-for"
+RECORD = '[Event "Club"]\n[Black "Ann"]\n[White "Bob"]\n1. 11-15 22-18 2. 15x22 25x18 3. 9-14 18x9 4. 5x14 0-1\n'
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -26,17 +29,30 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
 
+@contextmanager
+def serving(folder, *arguments):
+    command = [sys.executable, "-m", "selfplay", "play", "--no-browser", "--seed", "0", *arguments]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
 @pytest.fixture(scope="module")
-def address(browser, tmp_path_factory):
-    command = [sys.executable, "-m", "selfplay", "play", "heuristic", "--port", "0", "--no-browser", "--seed", "0"]
-    with subprocess.Popen(command, cwd=tmp_path_factory.mktemp("play"), stdout=subprocess.PIPE, text=True) as server:
-        yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        server.terminate()
+def address(browser, tmp_path_factory, root):
+    folder = tmp_path_factory.mktemp("play")
+    (folder / "checkpoints" / LONG_RUN).mkdir(parents=True)
+    shutil.copy(
+        root / "tests/fixtures/run-v1/best.safetensors", folder / "checkpoints" / LONG_RUN / "gen-0120.safetensors"
+    )
+    with serving(folder, "heuristic", "--port", "0") as address:
+        yield address
 
 
-@pytest.fixture
-def page(browser, address):
-    with browser.new_context(reduced_motion="reduce") as context:
+@contextmanager
+def opened(browser, address, **options):
+    with browser.new_context(reduced_motion="reduce", **options) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
@@ -47,6 +63,18 @@ def page(browser, address):
         settle(page)
         yield page
         assert faults == []
+
+
+@pytest.fixture
+def page(browser, address):
+    with opened(browser, address) as page:
+        yield page
+
+
+@pytest.fixture
+def phone(browser, address):
+    with opened(browser, address, viewport={"width": 390, "height": 664}, has_touch=True, is_mobile=True) as page:
+        yield page
 
 
 def settle(page):
@@ -60,10 +88,9 @@ def new_game(page, start="", **choices):
         if name == "game" and page.input_value("[name=game]") != value:
             with page.expect_response("**/api/game"):
                 page.select_option("[name=game]", value)
-            expect(page.locator("[name=start]")).to_have_attribute(
-                "placeholder", selfplay.load_game(value).start_text or "the moves so far"
-            )
-        page.select_option(f"[name={name}]", value)
+        else:
+            page.select_option(f"[name={name}]", value)
+        expect(page.locator("#setup .primary")).to_be_enabled()
     page.fill("[name=start]", start)
     page.click("#setup .primary")
     expect(page.locator("#setup")).to_be_hidden()
@@ -81,7 +108,23 @@ def click(page, *names):
 
 def moves(page):
     settle(page)
-    return page.locator("#moves button").all_text_contents()
+    return [text.rstrip("?!") for text in page.locator("#moves .turn button").all_text_contents()]
+
+
+def open_text(page, folder, text, name="a.pdn"):
+    (folder / name).write_text(text)
+    page.set_input_files("#file", folder / name)
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.click("#save")
+    return download.value.path()
+
+
+def position_of(page):
+    settle(page)
+    return page.input_value("#position")
 
 
 def marked(page, kind):
@@ -105,10 +148,8 @@ def test_a_game_to_its_end_with_a_multi_jump_and_a_crowning(page, checkers):
         settle(page)
         was_crowned |= page.locator(".piece.side0 .crown").count() > 0
     assert was_crowned
-    expect(page.locator("#status")).to_have_text(re.compile("wins|A draw"))
-    with page.expect_download() as download:
-        page.click("#save")
-    (record,) = selfplay.read_records(download.value.path())
+    expect(page.locator("#status")).to_have_text(re.compile("win|A draw"))
+    (record,) = selfplay.read_records(saved(page))
     assert (record.moves, record.result) == (moves(page), position.outcome * (-1) ** position.side)
 
 
@@ -126,7 +167,7 @@ def test_drag_keyboard_typing_hint_undo_and_stepping(page):
     cell(page, 11).drag_to(cell(page, 15), force=True)
     assert moves(page)[0] == "11-15"
     page.click("#undo")
-    assert moves(page) == []
+    assert position_of(page) == str(selfplay.load_game("checkers").start())
     cell(page, 9).focus()
     for key in ("ArrowLeft", "Enter", "ArrowUp", "Enter"):
         page.keyboard.press(key)
@@ -169,8 +210,14 @@ def test_other_games_are_played_by_touch(page, name, touched, move):
 def test_a_pass_has_a_button_and_a_solved_position_says_so(page):
     new_game(page, "OX-------------- X", game="othello-4x4")
     expect(page.locator("#exact")).to_contain_text("a loss by 16")
-    page.click("#extra-moves button")
-    assert moves(page) == ["pass", "c1"]
+    expect(page.locator("#status")).to_have_text("Your move: there is none, so pass.")
+    expect(page.locator("#bottom-player span")).to_have_text("Black · 1 disc")
+    expect(page.locator("#ranking button")).to_contain_text("White wins by 16")
+    expect(page.locator("#bar")).to_have_attribute("aria-valuenow", "0")
+    undo = page.locator("#undo").bounding_box()
+    page.dblclick("#extra-moves button", delay=150)
+    expect(page.locator("#status")).to_have_text("You lose. White wins: 3 discs to 0.")
+    assert (moves(page), page.locator("#undo").bounding_box()) == (["pass", "c1"], undo)
 
 
 def test_watching_two_players(page):
@@ -189,3 +236,186 @@ def test_an_uploaded_games_names_and_comments_stay_text(page, tmp_path):
     expect(page.locator("#comment")).to_have_text(markup)
     expect(page.locator("#bottom-player b")).to_have_text(markup)
     assert page.locator("img").count() == 1  # the logo
+
+
+def test_studying_a_game_marks_it_and_side_lines_leave_it_whole(page, tmp_path):
+    open_text(page, tmp_path, RECORD)
+    expect(page.locator("#record")).to_have_text("0-1, White won · Club")
+    recorded = moves(page)
+    expect(page.locator("#graph polyline")).to_have_attribute("points", re.compile(r"(\S+ ){6}"))
+    page.click("#forward")
+    expect(page.locator("#ranking .played")).to_contain_text("22-18")
+    expect(page.locator("#analysis-about")).to_contain_text("+ is good for Black")
+    page.locator("#ranking button:not(.played)").first.click()
+    expect(page.locator("#status")).to_contain_text("in a side line")
+    side_line = page.text_content(".side-line button")
+    (record,) = selfplay.read_records(file := saved(page))
+    assert (moves(page), record.moves, record.result, record.tags["Black"]) == (recorded, recorded, -1, "Ann")
+    assert f"( 1... {side_line} )" in file.read_text()
+    page.click("#main-line")
+    expect(page.locator("#moves [aria-current]")).to_have_text("11-15")
+    page.click("#play-on")
+    page.click("#setup .primary")
+    expect(page.locator("#bottom-player b")).to_have_text("You")
+    click(page, 24, 20)
+    assert (moves(page)[:2], len(moves(page))) == (["11-15", "24-20"], 3)
+
+
+def test_a_review_gives_the_marks_of_analyze(page, tmp_path):
+    open_text(page, tmp_path, '[Variant "tictactoe"]\n1. 0 1 2. 4 8 *')
+    expect(page.locator("#moves .blunder")).to_have_text(["1??"])
+    expect(page.locator("#graph circle")).to_have_count(1)
+    page.click("#moves .blunder")
+    expect(page.locator("#comment")).to_contain_text("Better was 4")
+
+
+def test_the_list_reaches_every_game_of_a_large_file(page, data):
+    page.set_input_files("#file", data("pdn/OCA_2.0.pdn"))
+    expect(page.locator("#count")).to_have_text("22,621 of 22,621 games", timeout=180_000)
+    page.locator("#found button").last.scroll_into_view_if_needed()
+    expect(page.locator("#found button").nth(150)).to_be_attached()
+    page.fill("#search", "tinsley lafferty 1/2")
+    assert all("Tinsley" in row and "1/2-1/2" in row for row in page.locator("#found button").all_text_contents())
+    assert 0 < page.locator("#found button").count() < 100
+    page.fill("#search", "22621")
+    page.locator("#found button").first.click()
+    expect(page.locator("#record")).to_be_visible()
+
+
+def test_undo_redo_and_opening_a_file_lose_nothing(page, tmp_path):
+    for _ in range(3):
+        settle(page)
+        page.fill("#typed input", selfplay.load_game("checkers").parse(position_of(page)).moves()[0])
+        page.keyboard.press("Enter")
+    played, end = moves(page), position_of(page)
+    page.locator("#moves button").nth(3).click()
+    settle(page)
+    page.click("#undo")
+    assert (moves(page), position_of(page) == end) == (played, False)
+    for _ in range(2):
+        page.click("#redo")
+        settle(page)
+    assert position_of(page) == end
+    open_text(page, tmp_path, RECORD)
+    expect(page.locator("#replacing")).to_be_visible()
+    assert moves(page) == played
+    page.click("#found button")
+    expect(page.locator("#bottom-player b")).to_have_text("Ann")
+    page.click("#games")
+    page.locator("#found button", has_text="You").click()
+    assert (moves(page), position_of(page)) == (played, end)
+
+
+def test_the_game_outlives_its_server(browser, tmp_path):
+    with ExitStack() as pages:
+        with serving(tmp_path, "material", "--port", "0") as address:
+            page = pages.enter_context(opened(browser, address))
+            click(page, 11, 15)
+            played = moves(page)
+        page.click("#undo")
+        expect(page.locator("#error")).to_contain_text("the game is kept")
+        with serving(tmp_path, "random", "--game", "tictactoe", "--port", address.split(":")[-1].strip("/")):
+            page.reload()
+            assert (moves(page), len(played)) == (played, 2)
+            page.click("#start-launched")
+            expect(page.locator("#game-name")).to_have_text("tictactoe")
+
+
+def test_a_game_that_version_1_of_the_page_stored_opens(page):
+    old = {"game": "checkers", "start": "", "moves": ["11-15", "23-19"], "comments": {"1": "hi"}, "tags": {}, "ply": 2}
+    old |= {"players": [None, "heuristic"], "strength": "Club", "showsAnalysis": False, "isPaused": False, "bottom": 0}
+    page.evaluate("old => { sessionStorage.clear(); sessionStorage['selfplay-game-1'] = JSON.stringify(old); }", old)
+    page.reload()
+    assert moves(page) == old["moves"]
+
+
+def test_chess_has_san_a_chooser_for_promotion_capture_rings_and_check(page):
+    new_game(page, "r3k3/1P6/8/8/8/8/8/R3K3 w - - 0 30", game="chess", strength="Beginner")
+    click(page, "b7")
+    assert page.locator(".dot.capture").count() == 1
+    click(page, "a8")
+    assert [text[2:] for text in page.locator("#choices button").all_text_contents()] == [
+        "Queen",
+        "Rook",
+        "Bishop",
+        "Knight",
+    ]
+    page.click("#choices button:has-text('Rook')")
+    assert (moves(page)[0], page.locator("#moves span").first.text_content()) == ("bxa8=R+", "30.")
+    page.click("#back")
+    expect(page.locator("#status")).to_contain_text(": check.")
+    assert marked(page, "marked") == ["e8"]
+
+
+def test_the_opponents_forced_pass_is_announced(page):
+    new_game(page, "XO------------OX X", game="othello-4x4")
+    click(page, "c1")
+    expect(page.locator("#status")).to_have_text("White could not move, and had to pass. Your move.")
+
+
+def test_backgammon_is_played_one_man_at_a_time(page):
+    new_game(page, "4HPwATDgc/ABMA 31", game="backgammon", strength="Beginner")
+    click(page, 8, 5)
+    expect(page.locator(".die")).to_have_count(1)
+    page.click("#undo")
+    expect(page.locator(".die")).to_have_count(2)
+    click(page, 6, 5)
+    settle(page)
+    cell(page, 8).drag_to(cell(page, 5), force=True)
+    played = moves(page)
+    assert (played[0], len(played), page.locator("#moves .roll").count()) == ("8/5 6/5", 4, 2)
+    assert next(selfplay.read_records(saved(page))).moves == played
+
+
+def test_the_setup_keeps_a_typed_position_and_waits_for_the_right_players(page):
+    page.click("#new")
+    page.fill("[name=start]", "4453")
+    held = []
+    page.route("**/api/game", lambda route: held.append(route), times=1)
+    page.select_option("[name=game]", "connect4")
+    expect(page.locator("#setup .primary")).to_be_disabled()
+    page.wait_for_timeout(200)
+    held[0].continue_()
+    page.select_option("[name=size]", label="6x5")
+    page.click("#setup .primary")
+    expect(page.locator("#game-name")).to_have_text("connect4-6x5")
+    assert position_of(page) == "4453"
+
+
+def test_watching_has_one_opinion_goes_on_in_place_and_keeps_errors(page):
+    advisers = set()
+    page.on("request", lambda sent: sent.url.endswith("analysis") and advisers.add(sent.post_data_json.get("player")))
+    page.route("**/api/analysis", lambda route: route.fulfill(status=400, json={"error": "it broke"}), times=1)
+    new_game(page, you="watch", player="heuristic", rival="material", strength="Beginner")
+    expect(page.locator("#moves button").nth(4)).to_be_visible()
+    expect(page.locator("#error")).to_have_text("it broke")
+    page.click("#first")
+    played = moves(page)
+    page.click("#pause")
+    expect(page.locator("#moves button").first).to_have_attribute("aria-current", "step")
+    page.click("#pause")
+    assert (moves(page), advisers) == (played, {"heuristic"})
+
+
+def test_a_finger_that_scrolls_plays_no_move_and_a_tap_does(phone):
+    new_game(phone, game="tictactoe", player=f"{LONG_RUN}/gen-0120")
+    settle(phone)
+    box, finger = cell(phone, 7).bounding_box(), phone.context.new_cdp_session(phone)
+    for kind, rise in [("touchStart", 0), *(("touchMove", 20 * step) for step in range(1, 8)), ("touchEnd", None)]:
+        points = [] if rise is None else [{"x": box["x"] + 40, "y": box["y"] + 40 - rise}]
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    phone.wait_for_timeout(1_000)
+    assert (moves(phone), phone.evaluate("scrollY > 0")) == ([], True)
+    cell(phone, 4).tap(force=True)
+    assert moves(phone)[0] == "4"
+    name, room = (phone.locator(f"#top-player {part}").bounding_box() for part in ("bdi", "b"))
+    assert name["x"] < room["x"] < name["x"] + name["width"] <= room["x"] + room["width"] + 1  # only its start is cut
+
+
+def test_a_phone_held_sideways_gives_the_board_its_height(phone):
+    phone.set_viewport_size({"width": 740, "height": 360})
+    assert cell(phone, 11).bounding_box()["width"] > 40
+    assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    for name in (11, 15):
+        cell(phone, name).tap(force=True)
+    assert moves(phone)[0] == "11-15"

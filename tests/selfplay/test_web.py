@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import selfplay
 from search.games import GAMES
+from search.games.registry import SIZES
 from selfplay.players.roster import Roster
 from selfplay.web import app as web
-from selfplay.web.validation import MAX_UPLOAD_BYTES
+from selfplay.web.validation import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 
-ROUTES = ["game", "position", "move", "analysis", "exact", "download"]
+ROUTES = ["game", "position", "move", "analysis", "exact", "download", "roll", "review"]
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,8 @@ def test_other_sites_are_refused(client, headers):
         ("position", b'{"game": "checkers", "start": "B:W5:B5"}', 400, "two pieces"),
         ("move", b'{"game": "checkers", "start": "W:W:B5", "player": "random"}', 400, "game is over"),
         ("upload", b"hello", 400, "holds no games"),
-        ("upload", b" " * (MAX_UPLOAD_BYTES + 1), 413, "limit of 2,000,000 bytes"),
+        ("upload", b" " * (MAX_UPLOAD_BYTES + 1), 413, "limit of 20,000,000 bytes"),
+        ("position", b" " * (MAX_JSON_BYTES + 1), 413, "limit of 2,000,000 bytes"),
         ("nothing", b"", 404, "not found"),
     ],
     ids=lambda value: str(value)[:20],
@@ -112,7 +114,9 @@ LEAVES = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4) | st.sampled_from(["4", "random"])
 )
 JUNK = LEAVES | st.lists(LEAVES, max_size=2) | st.dictionaries(st.text("1a²", max_size=2), LEAVES, max_size=2)
-KEYS = st.sampled_from(["game", "start", "moves", "player", "strength", "bottom", "tags", "comments", "result"])
+KEYS = st.sampled_from(
+    ["game", "start", "moves", "player", "strength", "bottom", "tags", "comments", "result", "steps", "variations"]
+)
 
 
 @settings(max_examples=300)
@@ -140,6 +144,77 @@ def test_a_download_can_be_uploaded(client):
         sent[key] for key in ("start", "moves", "comments")
     ]
     assert game["names"] == ['é"', "White"]
+
+
+@pytest.mark.parametrize(
+    ("game", "moves", "other", "written"),
+    [
+        ("chess", ["e2e4", "e7e5", "g1f3"], ["c7c5", "g1f3"], "1. e4 e5 ( 1... c5 2. Nf3 ) 2. Nf3 *"),
+        ("hex-4", ["a1", "b2", "c3"], ["b1", "c1"], ";B[a1](;W[b2];B[c3])(;W[b1];B[c1]))"),
+        ("backgammon", ["31", "8/5 6/5", "42"], ["24/20"], '[Ply2 "(or 24/20)"]'),
+    ],
+)
+def test_a_download_has_the_side_lines_and_keeps_its_main_line(client, game, moves, other, written):
+    text = post(client, "download", game=game, moves=moves, variations=[{"ply": 2, "moves": other}]).json["text"]
+    assert written.replace(" ", "") in "".join(text.split())
+    assert client.post("/api/upload?name=a" + ".pgn" * (game == "chess"), data=text).json["games"][0]["moves"] == moves
+
+
+@pytest.mark.parametrize(
+    ("game", "start", "moves", "ending", "marked"),
+    [
+        ("tictactoe", "XX.OO....", ["2"], "You win as X: three in a line.", ["0", "1", "2"]),
+        ("connect4", "112233", ["4"], "You win as Red: four in a line.", ["1.1", "2.1", "3.1", "4.1"]),
+        ("othello-4x4", "OX-------------- O", ["c1"], "You lose. White wins: 3 discs to 0.", []),
+        ("chess", "", ["f3", "e5", "g4", "Qh4"], "You lose. Black wins: checkmate.", ["e1"]),
+        ("chess", "7k/8/8/5Q2/8/8/8/K7 w - - 0 1", ["Qf7"], "A draw: stalemate.", []),
+        ("checkers", "B:W14:B9", ["9x18"], "You win as Black: White has no pieces left.", []),
+        ("grundy-7", "3", ["2+1"], "You win as First: no heap can be split.", []),
+        (
+            "hex-4",
+            "XO.X/XO../XO../.... X",
+            ["a4"],
+            "You win as Black: a chain joins the two edges.",
+            ["a1", "a2", "a3", "a4"],
+        ),
+        (
+            "hex-4",
+            "XXX./OOO./X.../.... O",
+            ["d1"],
+            "You lose. White wins: a chain joins the two edges.",
+            ["a2", "b2", "c2", "d1"],
+        ),
+        ("go-7", "", ["d4", "pass", "pass"], "You win as Black: 41.5 more points of area, with the komi.", []),
+    ],
+)
+def test_an_ending_names_the_winners_colour_and_the_reason(client, game, start, moves, ending, marked):
+    view = post(client, "position", game=game, start=start, moves=moves).json
+    assert (view["endingsFor"][0], sorted(view["marked"])) == (ending, marked)
+
+
+def test_the_move_list_numbers_turns_and_not_plies(client):
+    def plies(**body):
+        return [
+            (each["number"], each["side"], each["label"]) for each in post(client, "position", **body).json["plies"]
+        ]
+
+    assert plies(game="chess", start="4k3/8/8/8/8/8/8/4K1N1 b - - 0 30", moves=["e8e7"])[:1] == [(30, 1, "Ke7")]
+    assert [each[:2] for each in plies(game="backgammon", moves=["31", "24/20", "21", "13/10", "65"])] == [
+        *[(1, 0), (1, 0), (1, 1), (1, 1), (2, 0)]
+    ]
+
+
+def test_a_solved_ranking_is_exact_and_from_the_first_sides_view(client):
+    moves = post(client, "exact", game="tictactoe", start="X........", ranks=True).json["moves"]
+    assert [(each["move"], each["firstScore"], each["firstPoints"]) for each in moves[:1]] == [("4", "draw", 0.5)]
+    assert {(each["firstScore"], each["firstPoints"]) for each in moves[1:]} == {("X wins in 6", 1)}
+
+
+@pytest.mark.slow
+def test_every_game_and_size_has_its_rules_and_says_what_a_click_does(client):
+    for name in {*GAMES, *(name for sizes in SIZES.values() for name in sizes.values())}:
+        view = post(client, "position", game=name).json
+        assert (selfplay.load_game(name).name, bool(view["rules"]), "lick" in view["clicks"]) == (name, True, True)
 
 
 def test_an_upload_lists_its_notes(client):
