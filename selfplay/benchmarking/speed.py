@@ -21,6 +21,7 @@ from selfplay.players.player import SearchPlayer
 
 DEPTH = 12
 WIDE_DEPTH, WIDE_MOVES = 4, 16  # A game with at least WIDE_MOVES first moves is searched to WIDE_DEPTH.
+CHANCE_DEPTH = 3
 PLIES_FROM_START = (0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44)
 GAMES = 400
 
@@ -29,18 +30,23 @@ Workload = Callable[[], int]  # A workload runs once and returns how many nodes 
 
 def depth_for(game: Game) -> int:
     """Return the benchmark's search depth, which is lower for a game with a large branching factor."""
+    if game.has_chance:
+        return CHANCE_DEPTH
     return WIDE_DEPTH if len(game.start().moves()) >= WIDE_MOVES else DEPTH
 
 
 def positions(game: Game) -> list[Position]:
     """Return opening, middlegame and endgame positions from one deterministic game."""
     found, position = [], game.start()
+    material = Searcher(game.hand_weighted["material"].evaluator(), Limits().or_default(game.has_chance))
     for ply in range(max(PLIES_FROM_START) + 1):
+        while position.chances():
+            position = position.play(position.roll(ply))
         if position.outcome is not None:
             break
         if ply in PLIES_FROM_START:
             found.append(position)
-        position = position.play(Searcher(game.hand_weighted["material"].evaluator()).think(position, ply).move)
+        position = position.play(material.think(position, ply).move)
     return found
 
 
