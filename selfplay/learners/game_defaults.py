@@ -137,7 +137,12 @@ def _go(game: "Game") -> Defaults:
 
 
 def _backgammon(game: "Game") -> Defaults:
-    return {**_WITH_CHANCE, "scheme": "pbt", "learning_rate": 0.002, "mutation": 0.0005, "title_games": 0}
+    defaults = {**_WITH_CHANCE, "scheme": "pbt", "mutation": 0.0005, "title_games": 0, "batch_size": 512}
+    if game.name == "backgammon":
+        return defaults | {"learning_rate": 0.002, "weight_decay": 0.1, "generation_games": 1_200, "anneal": 100}
+    # Few men make few moves, so it costs little to search every roll. Random openings bring in the rare positions.
+    defaults |= {"learning_rate": 0.004, "average_from": 1, "opening_plies": 30, "variety": 3, "population": 2}
+    return defaults | {"generations": 80, "anneal": 80, "batch_size": 256, "verify_positions": 1_000 * game.is_small}
 
 
 _BY_FAMILY: dict[str, Callable[["Game"], Defaults]] = {
