@@ -2,6 +2,7 @@ import functools
 import itertools
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SELFPLAY_DATA", ROOT.parent / "shared" / "data"))
 WIDE_GAMES = ("chess", "draughts-international", "hex-7", "go-5-k24.5")  # they have many moves in a position
 ALIKE = {"go-9", *VARIANTS} - set(WIDE_GAMES)  # they share their kernels with a game that is tested
+OF_CHANCE = {"backgammon", "hypergammon", "hypergammon-2"}  # they have another search, and tests of their own
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -69,12 +71,38 @@ def tictactoe():
     return load_game("tictactoe")
 
 
+@pytest.fixture(scope="session")
+def backgammon():
+    return load_game("backgammon")
+
+
+@pytest.fixture(scope="session")
+def pig():
+    return load_game(ROOT / "examples" / "pig.py")
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Finds a program that Debian puts among its games."""
+
+    def find(program, package):
+        if (path := shutil.which(program) or shutil.which(program, path="/usr/games")) is None:
+            pytest.skip(f"needs {program}: apt-get install {package}")
+        return path
+
+    return find
+
+
 @pytest.fixture(
     scope="session",
-    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in WIDE_GAMES)) for name in GAMES if name not in ALIKE],
+    params=[
+        pytest.param(name, marks=[pytest.mark.slow] * (name in WIDE_GAMES))
+        for name in GAMES
+        if name not in ALIKE | OF_CHANCE
+    ],
 )
 def game(request):
-    """Every registered game in turn, except those that are `ALIKE`."""
+    """Every registered game in turn, except those that are `ALIKE` or `OF_CHANCE`."""
     return load_game(request.param)
 
 

@@ -27,6 +27,7 @@ TINY = {
     "verify_positions": 0,
     "games_each": 1,
     "broods": 2,
+    "challenges": 30,
     "generation_positions": 100,
     "rote_bits": 8,
 }

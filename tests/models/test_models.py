@@ -15,8 +15,8 @@ FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
     params=[
         (name, game)
         for name in MODELS
-        for game in (GAMES if name in ("mlp", "nnue") else FOUR_GAMES)
-        if model_class(name).suits(load_game(game))
+        for game in (GAMES if name in ("mlp", "nnue", "tesauro") else FOUR_GAMES)
+        if game != "hypergammon" and model_class(name).suits(load_game(game))
     ],
     ids="-".join,
 )

@@ -107,9 +107,6 @@ def test_algorithms_refuse_by_name_what_they_do_not_support(sowing, command):
     with pytest.raises(selfplay.SelfplayError, match=r"sowing has extra turns and wins worth more .* the solver"):
         selfplay.solve_position(sowing.start())
     assert "extra turns" in command("tree", sowing.source.path, "--depth", "2")[2]
-    dice = type("Dice", (type(sowing),), {"name": "dice", "has_chance": True})()
-    with pytest.raises(selfplay.SelfplayError, match="dice has chance, which alpha-beta search does not support"):
-        selfplay.load_player("material", dice).think(dice.start())
 
 
 def test_a_game_must_declare_its_extra_turns_and_payoffs(sowing):

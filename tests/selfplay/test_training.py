@@ -34,7 +34,7 @@ def test_the_seed_alone_decides_the_weights_in_every_game(tmp_path, game):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("method", ["td", "evolve", "fogel"])
 def test_methods_and_models_mix(tmp_path, method, model, seed):
-    game = "checkers" if model == "polynomial" else "connect4-5x4"
+    game = {"polynomial": "checkers", "tesauro": "hypergammon-2"}.get(model, "connect4-5x4")
     size = {} if method == "td" else {"population": 20}  # so many that some mutant does better than another
     result = train(tmp_path, game, method=method, model=model, generations=2, depth=1, title_games=0, seed=seed, **size)
     first, last = (selfplay.load_model(path) for path in (tmp_path / "gen-0000.safetensors", result.best))
