@@ -46,7 +46,8 @@ def engine(flags: Flags) -> None:
     with closing(
         load_player(flags.player, flags.game, depth=flags.depth, nodes=flags.nodes, ms=flags.ms, seed=flags.seed)
     ) as player:
-        protocol = protocol_of(player.game)
+        if (protocol := protocol_of(player.game)) not in SERVERS:
+            raise SelfplayError(f"{player.game.name} has no protocol in which selfplay could serve as an engine")
         lines: Iterable[str] = iter(lambda: _read_line(sys.stdin.buffer), "")
         if first_line is not None:
             if (line := result_of(first_line)).strip() != "uci":

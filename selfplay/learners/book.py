@@ -42,9 +42,11 @@ class Book(Learner[BookSettings]):
     settings_class = BookSettings
 
     def __init__(self, settings: BookSettings, tools: "LearnerTools") -> None:
+        from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
         from selfplay.learners.book_moves import read_book  # loads torch, which --help does not need
 
         super().__init__(settings, tools)
+        tools.game.check_supported_by("the method book", EXTRA_TURNS, PAYOFFS)
         self._training, self._held_out, self._bad_games = read_book(tools.game, settings.book, settings.held_out_share)
 
     def start(self, rng: np.random.Generator) -> Step:

@@ -4,6 +4,7 @@ from search.engine.limits import Limits
 from search.errors import SelfplayError, check_range
 from search.evaluator import WIN
 from search.game import Game
+from search.game_parts.rules import EXTRA_TURNS, PAYOFFS
 from search.games import DEFAULT_GAME, load_game
 from search.support.files import check_writable, user_path
 from search.support.progress import progress_bar
@@ -75,8 +76,13 @@ def build_book(
     check_writable(path := user_path(out))
     if path.exists() and not overwrite:
         raise SelfplayError(f"{path} already exists: add --overwrite, or choose another name")
+    game = (
+        game_of([] if player is None else [player], game)
+        if records is None
+        else load_game(game or game_in(records) or DEFAULT_GAME)
+    )
+    game.check_supported_by("an opening book", EXTRA_TURNS, PAYOFFS)
     if records is not None:
-        game = load_game(game or game_in(records) or DEFAULT_GAME)
         with progress_bar("Reading", "games", progress, read_records(records, game, skip_bad=True)) as games:
             moves = tally_book(games, plies, min_games)
         if not moves:
@@ -85,7 +91,6 @@ def build_book(
             raise SelfplayError(f"the book would have over {MAX_POSITIONS:,} positions: raise --min-games")
     else:
         assert player is not None
-        game = game_of([player], game)
         builder = build_player(player, game, _SEARCH_LIMITS)
         if not isinstance(builder, SearchPlayer) or builder.searcher.is_random:
             builder.close()

@@ -7,7 +7,7 @@ from selfplay.learners.settings import Settings
 from selfplay.learners.tools import LearnerTools
 from selfplay.training.baselines import MAIN_BASELINE, Baselines, Measurement
 from selfplay.training.monitor import Monitor
-from selfplay.training.piece_values import draw_piece_values
+from selfplay.training.piece_values import MAX_DRAWN_PIECES, draw_piece_values
 from selfplay.training.run_folder import RunState
 from selfplay.training.trainer import PICTURE_STREAM, Generation, Trainer
 
@@ -49,7 +49,8 @@ class NetworkMonitor(Monitor):
         number, named = generation.state.generation, self._tools.model(generation.step.candidate).named_weights()
         self._curves.add_scalars(number, {f"coefficients/{name}": value for name, (value, _) in named.items()})
         if number == 1 or number % (PICTURE_EVERY * (self._settings.measure_every or 1)) == 0:
-            self._curves.add_picture(number, "piece_values", self._picture(generation.state))
+            if len(self._tools.game.pieces) <= MAX_DRAWN_PIECES:
+                self._curves.add_picture(number, "piece_values", self._picture(generation.state))
             for tag, png in self._trainer.learner.pictures(generation.state.learner, number).items():
                 self._curves.add_picture(number, tag, png)
 

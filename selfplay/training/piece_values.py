@@ -7,6 +7,7 @@ import torch
 
 from models.model import Model
 
+MAX_DRAWN_PIECES = 16  # a game with more kinds counts seeds or stacks, which this picture does not suit
 MIN_SIGHTINGS = 5  # a piece seen less often on a square gets no value there
 
 

@@ -222,3 +222,15 @@ def test_the_terminal_rolls_the_dice_and_undo_does_not_roll_again(capsys):
     assert re.findall(r"rolls? \d\d", seen[2]) == re.findall(r"rolls? \d\d", seen[5]) != []
     assert record.result is not None
     assert re.search(r"You (win|lose).* for \d point", seen[-1])
+
+
+def test_what_does_not_suit_chance_says_so_and_a_data_set_holds_equities(command, tmp_path):
+    assert (
+        "chance, which an opening book"
+        in command("book", "--player", "material", "--game", "backgammon", "--out", "b")[2]
+    )
+    assert "no protocol" in command("engine", "material", "--game", "backgammon")[2]
+    selfplay.save_dataset("material", "d.npz", game="hypergammon-2", games=5, depth=1, trace_decay=0.0)
+    with np.load(tmp_path / "d.npz") as data:
+        is_last = np.append(np.diff(data["game_number"]) != 0, True)
+        assert 3 * data["target"][is_last] == pytest.approx(data["result"][is_last])
