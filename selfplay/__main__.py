@@ -6,32 +6,40 @@ import sys
 from search.errors import unknown
 from search.support.standard_error import say
 
-COMMANDS = {
-    "train": "teach a network a game by self-play",
-    "tune": "improve a player's numeric options from the results of its games",
-    "study": "compare ways of training over several seeds, on an equal budget",
-    "arena": "play a match or a tournament, and rate the players",
-    "play": "play against a player, in the browser or the terminal",
-    "analyze": "score the moves of a position, or find the mistakes in recorded games",
-    "engine": "run a player as a Hub or UCI engine for other programs",
-    "book": "build an opening book, by search or from game records",
-    "export": "write a network as ONNX, or as integers, for other programs",
-    "dataset": "save self-play positions with their training targets",
-    "replay": "check the moves in a file of game records",
-    "solve": "find the exact value of a position",
-    "verify": "check a player against perfect play",
-    "bench": "measure the speed of the search on this machine",
-    "tree": "draw how minimax, alpha-beta or SSS* searches a small tree",
-    "matrix": "solve a matrix game, in which both players move simultaneously",
+_SECTIONS = {
+    "The main commands": {
+        "train": "teach a network a game by self-play",
+        "play": "play against a player, in the browser or the terminal",
+        "arena": "play a match or a tournament, and rate the players",
+        "analyze": "score the moves of a position, or find the mistakes in recorded games",
+    },
+    "Experiments and exact answers": {
+        "study": "compare ways of training over several seeds, on an equal budget",
+        "tune": "improve a player's numeric options from the results of its games",
+        "verify": "check a player against perfect play",
+        "solve": "find the exact value of a position",
+        "tree": "draw how minimax, alpha-beta or SSS* searches a small tree",
+        "matrix": "solve a matrix game, in which both players move simultaneously",
+    },
+    "Files and other programs": {
+        "replay": "check the moves in a file of game records",
+        "engine": "run a player as a Hub, UCI or GTP engine for other programs",
+        "book": "build an opening book, by search or from game records",
+        "export": "write a network as ONNX, or as integers, for other programs",
+        "dataset": "save self-play positions with their training targets",
+        "bench": "measure the speed of the search on this machine",
+    },
 }
+COMMANDS = {command: purpose for section in _SECTIONS.values() for command, purpose in section.items()}
 
 
 def main() -> int:
     """Run the command that the first argument names, and return its exit status."""
     name, *args = sys.argv[1:] or ["--help"]
     if name in ("-h", "--help"):
-        print("usage: selfplay COMMAND [--help] ...\n")
-        print("\n".join(f"  {command:8} {purpose}" for command, purpose in COMMANDS.items()))
+        print("usage: selfplay COMMAND [--help] ...\nStart with: selfplay train checkers")
+        for title, section in _SECTIONS.items():
+            print("\n".join([f"\n{title}:", *(f"  {command:8} {purpose}" for command, purpose in section.items())]))
         return 0
     if name not in COMMANDS:
         say(f"error: {unknown('command', name, COMMANDS)}")

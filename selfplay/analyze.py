@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from selfplay.players.player import Player
 
 DEFAULT_LIMITS = ANALYSIS_LIMITS
+_DEFAULT_DEPTH = f"{DEFAULT_LIMITS}; with dice, {analysis_limits(has_chance=True)}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Flags:
     position: cli.PositionText = None
     file: Annotated[Path | None, cli.optional("FILE", "Review these games instead of a position.", "none")] = None
     number: Annotated[int | None, cli.optional("N", "Review only the Nth game of the file.", "all")] = None
-    record: Annotated[Path | None, cli.optional("FILE", "Write the annotated games here.", "./NAME-annotated.pdn")] = (
+    record: Annotated[Path | None, cli.optional("FILE", "Write the annotated games here.", "./NAME-annotated.EXT")] = (
         None
     )
     figure: Annotated[
@@ -42,7 +43,7 @@ class Flags:
     overwrite: cli.Overwrite = False
     game: cli.GameName = None
     depth: Annotated[
-        int | None, cli.optional("N", "Search depth in plies, before quiescence search.", DEFAULT_LIMITS)
+        int | None, cli.optional("N", "Search depth in plies, before quiescence search.", _DEFAULT_DEPTH)
     ] = None
     nodes: cli.Nodes = None
     ms: cli.Milliseconds = None

@@ -27,6 +27,7 @@ _HOW_TO_READ = (
     "The score is for the side to move, called active. So a negative weight on a feature of the other, passive side\n"
     "means that the feature is good to have. Each term is a count, minus the same count with the sides swapped."
 )
+_GAME_HELP = f"{cli.GAME_HELP}. With --resume, it may be a run's folder."
 _PRESET_HELP = f"Named settings to start from; --config and flags override them. One of: {', '.join(PRESETS)}."
 
 
@@ -34,7 +35,7 @@ _PRESET_HELP = f"Named settings to start from; --config and flags override them.
 class RunFlags:
     """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers."""
 
-    game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", cli.GAME_HELP, DEFAULT_GAME)] = None
+    game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", _GAME_HELP, DEFAULT_GAME)] = None
     out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-METHOD")] = None
     resume: Annotated[bool, tyro.conf.arg(help="Continue the run in --out, or else the most recent run.")] = False
     preset: Annotated[str | None, cli.optional("NAME", _PRESET_HELP, "none")] = None
@@ -55,7 +56,7 @@ def _with_settings(args: Sequence[str]) -> type[RunFlags]:
         if flag == "--method" and is_python_file(value):  # a user's learner may have flags of its own
             name = learner_in(Source.read(user_path(value)))
             learners = {name: learner_named(name)}
-    for owners in (learners, MODELS):
+    for owners in (MODELS, learners):  # --help keeps this order, which leaves the rarer methods' settings for last
         by_name: dict[str, dict[str, Field[Any]]] = {}
         for owner, entry in owners.items():
             for name, setting in entry.settings_class.flags().items():
@@ -84,7 +85,7 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
     default = listed(lambda setting: str(setting.default) or "none", "; ")
     for method, learner in LEARNERS.items():
         if first.name in learner.settings_class.model_defaults:
-            default += f"; {method}: {learner.settings_class.model_defaults[first.name]}"
+            default += f"; with the method {method}: {learner.settings_class.model_defaults[first.name]}"
     kind = float if first.type in (float, "float") else type(first.default)
     metavar = "PLAYER" if first.name == "init" else {int: "N", float: "X"}.get(kind, "NAME" if choices else "FILE")
     return Annotated[kind | None, cli.optional(metavar, meaning, default)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import tyro
 
-from search.engine.limits import DEFAULT_DEPTH
+from search.engine.limits import DEFAULT_CHANCE_DEPTH, DEFAULT_DEPTH
 from search.errors import SelfplayError
 from search.games import DEFAULT_GAME, GAMES
 from search.support.files import user_path
@@ -27,10 +27,11 @@ def optional(metavar: str, help_text: str, default: object) -> Any:
 
 GAME_HELP = f"{', '.join(GAMES)}, or your own game.py"
 PLAYER_HELP = (
-    "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect, engine:COMMAND or evaluator.py. "
-    "Add a suffix to set this player's search limit or weights, as in material@depth=6,king=1.3"
+    "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect, gnubg, engine:COMMAND or "
+    "evaluator.py. Add a suffix to set this player's search limit or weights, as in material@depth=6,king=1.3"
 )
-Depth = Annotated[int | None, optional("N", "Search depth in plies, before quiescence search.", DEFAULT_DEPTH)]
+_DEPTHS = f"{DEFAULT_DEPTH}, or {DEFAULT_CHANCE_DEPTH} with dice"
+Depth = Annotated[int | None, optional("N", "Search depth in plies, before quiescence search.", _DEPTHS)]
 Nodes = Annotated[int | None, optional("N", "Search at most N positions for each move.", "no limit")]
 Milliseconds = Annotated[float | None, optional("X", "Search for at most X milliseconds for each move.", "no limit")]
 PositionText = Annotated[str | None, optional("P", "The position, in the game's notation.", "the start")]

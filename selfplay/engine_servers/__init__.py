@@ -1,1 +1,1 @@
-"""This package runs a player as an engine that another program controls, through the Hub or UCI protocol."""
+"""This package runs a player as an engine that another program controls, through Hub, UCI or GTP."""

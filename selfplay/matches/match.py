@@ -30,7 +30,7 @@ def play_match(first: Entrant, second: Entrant, *, sprt: bool = False, **options
         game: A `Game` or its name. The default is the game of the first player that has one, or else checkers.
         games: The number of games, which must be even. The default is 200, or at most 40,000 with `sprt`, or two for
             each opening in `openings`.
-        depth: The search depth in plies, for players with no limit of their own. It is 4 if no limit is given.
+        depth: The search depth in plies, for players with no limit of their own. The default is 4, or 2 with dice.
         nodes: A limit on the positions searched per move, for the same players.
         ms: A limit on the milliseconds per move, for the same players.
         tc: A clock for the same players, such as "10+0.1": seconds for the game, and more for each move.

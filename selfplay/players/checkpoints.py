@@ -34,7 +34,7 @@ def load_model(spec: Spec, game: Game | str | None = None, *, model: Any = None)
 
     Returns:
         The model. It maps a batch of feature rows, which `model.inputs(positions)` builds, to one score each for the
-            side to move. The tanh of a score is the expected outcome, from -1 to 1.
+            side to move. The tanh of a score is the expected outcome, from -1 for the worst loss to 1.
 
     Raises:
         CheckpointError: The file cannot be used.

@@ -1,1 +1,1 @@
-"""This package holds the clients that ask an outside engine for moves over Hub or UCI, and Hub's message format."""
+"""This package holds the clients that ask an outside engine for moves (Hub, UCI, GTP, gnubg), and their formats."""
