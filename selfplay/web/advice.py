@@ -27,6 +27,7 @@ SOLVER_BUDGET = Budget(seconds=0.5, memory=32)
 EQUITY_BUDGET = Budget(seconds=10, memory=128)  # a small game of chance is solved whole, once
 
 _solver_lock = threading.Lock()  # Two threads must not build the same endgame tables.
+_too_slow: set[Game] = set()  # These games of chance did not fit their budget, and are not tried again.
 
 
 def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
@@ -56,9 +57,12 @@ def exact_view(position: Position, ranks: bool = False) -> dict[str, Any]:
     if position.outcome is not None or is_large:
         return {}
     with _solver_lock:
+        if game in _too_slow:
+            return {}
         try:
             solution = _solver(game).solve(position)
         except SelfplayError:  # It is out of reach, or the solver does not support the game.
+            _too_slow.update([game] if game.has_chance else [])
             return {}
         verdict = solution.verdict(position).replace(game.sides[position.side], side_names(game)[position.side], 1)
         view: dict[str, Any] = {"verdict": verdict, "best": solution.best_moves}

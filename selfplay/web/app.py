@@ -25,7 +25,7 @@ from selfplay.records.audit import Audit
 from selfplay.records.reader import FILE_KIND, check_games
 from selfplay.records.writer import record_text
 from selfplay.web import advice, views
-from selfplay.web.games import annotated_record_in, record_in, steps_in
+from selfplay.web.requested_game import annotated_record_in, record_in, steps_in
 from selfplay.web.validation import add_request_checks, field, json_body
 
 MAX_THINKING_MS = 5_000

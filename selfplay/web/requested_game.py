@@ -8,6 +8,7 @@ from typing import Any
 from search.errors import SelfplayError, quoted, unknown
 from search.games import game_named
 from search.position import Position
+from selfplay.analysis.review import MARKS
 from selfplay.players.roster import Roster
 from selfplay.records.record import Record, result_in
 from selfplay.records.tokens import MAX_NESTING, TAG_NAME
@@ -25,8 +26,12 @@ def record_in(body: dict[str, Any], roster: Roster) -> Record:
 
 
 def annotated_record_in(body: dict[str, Any], roster: Roster) -> Record:
-    """Return that game with its result, its tags, its comments and its side lines."""
+    """Return that game with its result, its tags, its comments, its marks and its side lines."""
     record, tags, comments = record_in(body, roster), field(body, "tags", dict, {}), field(body, "comments", dict, {})
+    marks = field(body, "marks", dict, {})
+    if not all(key.isdecimal() and mark in list(MARKS) for key, mark in marks.items()):
+        raise SelfplayError(f"marks must give one of {', '.join(MARKS)} for each of some plies")
+    record = replace(record, marks={int(ply): mark for ply, mark in marks.items()})
     if not all(re.fullmatch(TAG_NAME, key) and isinstance(value, str) for key, value in (tags | comments).items()):
         raise SelfplayError("tags and comments must be text, under names of letters and digits")
     if (given := body.get("result")) not in (None, -1, 0, 1):

@@ -419,3 +419,28 @@ def test_a_phone_held_sideways_gives_the_board_its_height(phone):
     for name in (11, 15):
         cell(phone, name).tap(force=True)
     assert moves(phone)[0] == "11-15"
+
+
+def test_two_tabs_on_one_game_do_not_overwrite_each_other(page, address):
+    click(page, 11, 15)
+    settle(page)
+    (other := page.context.new_page()).goto(address)
+    settle(other)
+    other.click("#games")
+    other.click("#found button")
+    other.fill("#typed input", selfplay.load_game("checkers").parse(position_of(other)).moves()[0])
+    other.keyboard.press("Enter")
+    assert len(moves(other)) == 4
+    page.reload()
+    settle(page)
+    page.click("#games")
+    expect(page.locator("#found button")).to_contain_text(["4 plies"])
+
+
+def test_moves_added_to_a_problem_are_not_saved_as_its_players(page, tmp_path):
+    open_text(page, tmp_path, '[Black "Ann"]\n[White "Bob"]\n[FEN "W:W27,32:B1,2"]\n0-1')
+    expect(page.locator("#play-on")).to_be_visible()
+    click(page, 27, 23)
+    settle(page)
+    (record,) = selfplay.read_records(saved(page))
+    assert (record.moves, record.result, "Black" in record.tags) == (["27-23"], None, False)

@@ -6,7 +6,8 @@ import { mainLine, nextOf } from "./tree.js";
 
 const reviewing = new WeakSet(); // These are the games whose review is under way.
 
-const adviserOf = (game) => game.players.find((player) => player && !["random", "perfect"].includes(player));
+export const searches = (player) => Boolean(player) && !["random", "perfect"].includes(player);
+const adviserOf = (game) => game.players.find(searches);
 
 export async function analyse(game, view, body, isCurrent, play) {
   $("#show-analysis").checked = game.showsAnalysis;

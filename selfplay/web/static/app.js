@@ -1,6 +1,6 @@
 // This module runs the game: it shows a position, takes a person's moves, and asks the server for the others.
 
-import { analyse, bestMove, review } from "./analysis.js";
+import { analyse, bestMove, review, searches } from "./analysis.js";
 import { Board } from "./board.js";
 import { $, ask, element, report, showText } from "./dom.js";
 import { openFile, openGames } from "./games.js";
@@ -8,7 +8,7 @@ import { showMoves } from "./moves.js";
 import { namesOf, showHeading, showPlayers, statusOf } from "./panels.js";
 import { keepsOwnLimit, openSetup } from "./setup.js";
 import { hasMoves, isNewLaunch, store, storedGame } from "./storage.js";
-import { follow, forkOf, lineAfter, mainLine, movesOf, newNodes, nextOf, pathTo, written } from "./tree.js";
+import { follow, forkOf, lineAfter, mainLine, movesOf, newNodes, nextOf, pathTo, promote, written } from "./tree.js";
 
 // A move that no person makes waits at least this long, so that a person can follow the game.
 const PAUSE_MS = { rolling: 250, replying: 300, replyingToDice: 900, watching: 700 };
@@ -28,7 +28,13 @@ const isPlayable = () => !view.ending && !isAutomatic();
 const isOwnChoice = (id) => !game.nodes[id].isChance && !game.players[game.nodes[id].side];
 const undoTarget = () => game.nodes[pathTo(game, game.at).findLast(isOwnChoice)]?.parent;
 
-// Start a game. `players` has a name for each side, or null where a person plays. A game from a file has `names`.
+// Start a game. A game is plain data, so that it can be stored. It has these fields:
+//   game, start          the game's name, and its first position as text
+//   nodes, at, recorded  its tree of moves (see tree.js), the node on the board, and the number of moves from a file
+//   players, strength    a name for each side, or null where a person plays; and how far those players search
+//   names, tags, result  what a file says about it; only a game from a file has `names`
+//   id                   when it began, which also identifies it in storage
+//   bottom, isPaused, showsAnalysis, wantsReview    how it is being viewed
 function begin({ moves = [], comments, ...settings }) {
   const kept = { strength: game?.strength ?? setup.first.strength, showsAnalysis: game?.showsAnalysis ?? true };
   const [recorded, at] = settings.names ? [moves.length, 0] : [0, moves.length];
@@ -77,7 +83,7 @@ async function describe(id, more = {}) {
 }
 
 function show(animate) {
-  const hasStrength = (player) => player && !["random", "perfect"].includes(player) && !keepsOwnLimit(setup, game.game, player);
+  const hasStrength = (player) => searches(player) && !keepsOwnLimit(setup, game.game, player);
   board.show(view, { playable: isPlayable(), animate });
   showPlayers(game, view, game.players.map((player) => (hasStrength(player) ? game.strength : "")));
   showHeading(game, view);
@@ -88,10 +94,10 @@ function show(animate) {
   $("#hint").disabled = $("#typed input").disabled = !isPlayable();
   for (const id of ["undo", "redo", "hint", "typed"]) $(`#${id}`).hidden = isWatching();
   $("#flip").hidden = !view.turns;
-  $("#play-on").hidden = !game.recorded || Boolean(view.ending);
+  $("#play-on").hidden = !game.names || Boolean(view.ending);
   Object.assign($("#pause"), { hidden: !isWatching(), disabled: Boolean(view.ending), textContent: game.isPaused ? "Go on" : "Pause" });
   const buttons = isPlayable() ? view.legal.filter(({ gestures }) => !gestures.length).map(({ move }) => [move, () => playOwn(move)]) : [];
-  if (isAutomatic() && game.isPaused && !isWatching() && !game.recorded) buttons.push(["Go on", actions.pause]);
+  if (isAutomatic() && game.isPaused && !isWatching()) buttons.push([view.isChance ? "Roll" : "Go on", actions.pause]);
   $("#extra-moves").replaceChildren(...buttons.map(([text, act]) => element("button", { className: "primary", onclick: acting(act) }, text)));
 }
 
@@ -163,12 +169,18 @@ async function hint() {
   $("#status").textContent = `Try ${labels[0]}.`;
 }
 
+// Save the game, with the line on the board as its main line unless it has one from a file.
 async function save() {
-  const main = mainLine(game);
-  const { sides, recordSuffix } = await describe(0);
-  const tags = { Event: "selfplay play", ...Object.fromEntries(sides.map((side, index) => [side, namesOf(game)[index]])), ...game.tags };
-  const comments = Object.fromEntries([0, ...main].map((id, ply) => [ply, game.nodes[id].comment]));
-  const { text } = await ask("download", { ...requestFor(0), ...written(game, main), tags, comments, result: game.result });
+  promote(game, game.at);
+  showMoves(game, goTo);
+  const [main, { sides, recordSuffix }] = [mainLine(game), await describe(0)];
+  const byPly = (read) => Object.fromEntries([0, ...main].map((id, ply) => [ply, read(game.nodes[id]) || undefined]));
+  const notes = { comments: byPly(({ comment }) => comment), marks: byPly(({ review }) => review?.mark) };
+  const players = Object.fromEntries(sides.map((side, index) => [side, namesOf(game)[index]]));
+  // Moves that were added to a file's bare position are not those of its players.
+  const isAnalysis = game.names && !game.recorded && main.length > 0;
+  const about = isAnalysis ? { tags: { Event: "Analysis" } } : { tags: { Event: "selfplay play", ...players, ...game.tags }, result: game.result };
+  const { text } = await ask("download", { ...requestFor(0), ...written(game, main), ...notes, ...about });
   const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
   element("a", { href, download: game.game + recordSuffix }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);

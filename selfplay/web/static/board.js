@@ -1,6 +1,7 @@
 // This module shows the server's picture of the board, and turns clicks, drags and key presses into moves.
-// It knows no game's rules. The server lists each legal move's gestures: the sequences of cells that a person can
-// touch, in order, to make that move. Where a move is made in steps, it lists those of the next step instead.
+// It knows how the boards look, but not which moves are legal. The server lists each legal move's gestures: the
+// sequences of cells that a person can touch, in order, to make that move.
+// Where a move is made in steps, it lists those of the next step instead.
 
 import { $, element, svgElement } from "./dom.js";
 

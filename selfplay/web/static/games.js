@@ -2,7 +2,7 @@
 
 import { $, ask, element, showText } from "./dom.js";
 import { eventOf, namesOf, resultOf } from "./panels.js";
-import { earlierGames, hasMoves } from "./storage.js";
+import { earlierGames, hasMoves, hasOwnMoves } from "./storage.js";
 import { mainLine } from "./tree.js";
 
 const ROWS_AT_ONCE = 100; // More are added as the list is scrolled.
@@ -55,7 +55,7 @@ export function openGames(current, begin, resume, { onlyFile = false } = {}) {
   $("#search").oninput = search;
   list.onscroll = () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && addRows();
   search();
-  $("#replacing").hidden = !hasMoves(current) || current.nodes.length === current.recorded + 1;
+  $("#replacing").hidden = !hasOwnMoves(current);
   showText($(".error", dialog), file.problems.join("\n"));
   dialog.showModal();
 }

@@ -10,12 +10,17 @@ const GAMES_KEPT = 30;
 export const hasMoves = (game) => game?.nodes.some((node) => node.move && !node.isChance) ?? false;
 export const earlierGames = () => JSON.parse(localStorage.getItem(EARLIER)) ?? [];
 
+// A game from a file is safe in that file, until moves are added to it.
+export const hasOwnMoves = (game) => hasMoves(game) && game.nodes.length > game.recorded + 1;
+
 export function store(game) {
+  const games = earlierGames();
+  const isMissing = ({ move, parent }, id) => game.nodes[id]?.move !== move || game.nodes[id]?.parent !== parent;
+  // If another tab has played on in this game, the two become separate games.
+  if (games.find(({ id }) => id === game.id)?.nodes.some(isMissing)) game.id = Date.now();
   sessionStorage.setItem(CURRENT, JSON.stringify(game));
-  // A game from a file is safe in that file, until it has side lines.
-  if (!hasMoves(game) || game.nodes.length === game.recorded + 1) return;
-  const others = earlierGames().filter(({ id }) => id !== game.id);
-  localStorage.setItem(EARLIER, JSON.stringify([game, ...others].slice(0, GAMES_KEPT)));
+  if (!hasOwnMoves(game)) return;
+  localStorage.setItem(EARLIER, JSON.stringify([game, ...games.filter(({ id }) => id !== game.id)].slice(0, GAMES_KEPT)));
 }
 
 export function storedGame() {

@@ -48,17 +48,21 @@ export function sideLinesAt(game, id) {
   return { instead: instead.map(whole), after: id === game.recorded ? children.map(whole) : [] };
 }
 
-// Return the id of the node that a move leads to, adding it if it is new. In a game that is being played, the moves up
-// to there become the main line.
+// Return the id of the node that a move leads to, adding it if it is new, and promote it.
 export function follow(game, parent, move) {
   const { nodes } = game;
   let id = nodes[parent].children.find((child) => nodes[child].move === move);
   if (!id) nodes[parent].children.push(id = nodes.push({ parent, move, children: [] }) - 1);
+  promote(game, id);
+  return id;
+}
+
+// Make the moves up to a node the main line, unless the main line is a file's.
+export function promote(game, id) {
   for (const each of game.recorded ? [] : pathTo(game, id)) {
-    const above = nodes[nodes[each].parent];
+    const above = game.nodes[game.nodes[each].parent];
     above.children = [each, ...above.children.filter((child) => child !== each)];
   }
-  return id;
 }
 
 // Return a line's moves and side lines in the form that the server saves.
