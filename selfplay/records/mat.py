@@ -93,6 +93,8 @@ class _GameReader:
 
     def _add_entries(self, number: int, line: str, entries: list[re.Match[str]]) -> None:
         turns = []
+        if len(entries) > 1:  # a full row shows best where the columns are
+            self._middle = (entries[0].start() + entries[1].start()) // 2
         for entry, following in itertools.zip_longest(entries, entries[1:]):
             column = int(entry.start() > self._middle)
             if entry["roll"]:
@@ -102,6 +104,8 @@ class _GameReader:
                 self._written.tags["Cube"] = "used, but left out here"
             elif entry["end"] == "Wins":
                 self._winner = column
+            elif self._winner is None:
+                self._winner = 1 - column
         self._rows += [turns] if turns else []
 
     def finished(self, wanted: Game | None) -> WrittenGame:
@@ -115,7 +119,13 @@ class _GameReader:
             del written.moves[-1], written.move_lines[-1]  # a player may resign after the roll
         if len(tags.get("Position", "").split()) > 1:  # the first roll is part of the position
             del written.moves[:1], written.move_lines[:1]
-        names = [tags.pop(tag, name) for tag, name in zip(_PLAYERS, self._names, strict=False)]
+        whole_names = [tags.pop(tag) for tag in _PLAYERS if tag in tags]
+        by_short = {_short(name): name for name in whole_names}
+        names = (
+            whole_names
+            if list(map(_short, whole_names)) == self._names
+            else [by_short.get(name, name) for name in self._names]
+        )
         tags |= zip(_SIDES, names[::-1] if first else names, strict=False)
         tags["Result"] = RESULT_TEXTS[None if self._winner is None else 1 if self._winner == first else -1]
         variation = tags.pop("Variation", "")
