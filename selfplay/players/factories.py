@@ -127,7 +127,9 @@ def gnubg(request: Request) -> Player:
     with request.reading("plies", "depth", "timeout") as options:
         if "plies" in options and "depth" in options:
             raise SelfplayError("give plies or depth, not both")
-        plies = options.get("plies", (_limits(request, options).depth or 1) - 1)
+        if "plies" not in options and not _limits(request, options).by_depth_alone:
+            raise SelfplayError("gnubg takes no limit on nodes or time: give it one of its own, as in gnubg@plies=2")
+        plies = options.get("plies", _limits(request, options).deepest - 1)
         check_range("plies, which is one less than the depth,", plies, 0, MAX_PLIES)
     command, limits = shlex.join(gnubg_command()), Limits(plies + 1)
     player = OutsideEngine(request.label, request.game, command, limits, options.get("timeout"), {})

@@ -14,6 +14,7 @@ from selfplay.protocols.client import Client
 MAX_PLIES = 4  # as GNU Backgammon counts them: its 0 plies are our depth 1
 GAMES_PER_CORE = 4  # it often sleeps for 10 ms before it answers, so a core has time for several games
 
+_USUAL_DEPTH = 3  # it cannot search for a given time, so it then plays at its own default level
 _DEBIAN_FOLDER = "/usr/games"  # it is not on root's PATH
 _ARGUMENTS = ("--tty", "--quiet", "--no-rc", "--lang=C")
 _SET_UP = (
@@ -40,7 +41,7 @@ def gnubg_command() -> list[str]:
 
 
 class GnubgClient(Client):
-    """This client sets up each position in GNU Backgammon, and plays its first hint. It needs a limit on depth."""
+    """This client sets up each position in GNU Backgammon, and plays its first hint."""
 
     def greet(self, seconds: float, options: Mapping[str, str]) -> None:
         self._accepted(options)
@@ -50,9 +51,10 @@ class GnubgClient(Client):
         pass
 
     def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
-        (board, dice), depth = str(position).split(), min(limits.deepest, MAX_PLIES + 1)
-        if limits.depth is None:
-            raise SelfplayError("GNU Backgammon takes no limit on nodes or time: write one such as gnubg@plies=0")
+        (board, dice), depth = (
+            str(position).split(),
+            limits.deepest if limits.deepest <= MAX_PLIES + 1 else _USUAL_DEPTH,
+        )
         if position.moves() == [PASS]:  # there is no hint then, but the opponent's equity gives the score
             lines = self._type(seconds, f"set board {position.play(PASS)}", "eval")
             return Thought(PASS, -float(_found(_EQUITY, lines, position)["equity"]), [PASS], 1)

@@ -199,6 +199,7 @@ def test_without_gnubg_the_user_is_told_what_to_install(command, monkeypatch):
     status, _, error = command("arena", "material", "gnubg@plies=0")
     assert (status, "apt install gnubg" in error) == (2, True)
     assert "gnubg plays backgammon" in command("arena", "material", "gnubg", "--game", "checkers")[2]
+    assert "no limit on nodes or time" in command("arena", "material", "gnubg", "--ms", "50")[2]
 
 
 def test_a_review_marks_plays_by_equity_and_skips_the_rolls(command, tmp_path):
@@ -234,3 +235,19 @@ def test_what_does_not_suit_chance_says_so_and_a_data_set_holds_equities(command
     with np.load(tmp_path / "d.npz") as data:
         is_last = np.append(np.diff(data["game_number"]) != 0, True)
         assert 3 * data["target"][is_last] == pytest.approx(data["result"][is_last])
+
+
+def test_a_matchs_columns_decide_who_played_and_who_won():
+    def first_game(*changes):
+        text = CLUB_MATCH
+        for old, new in changes:
+            text = text.replace(old, new, 1)
+        record = read(text)[0].record
+        return record.tags["White"], record.result
+
+    assert first_game(('1 "Ann Lee"', '1 "Bob"'), ('2 "Bob"', '2 "Ann Lee"')) == ("Bob", 1)
+    assert first_game(("Drops                            Wins", "Losses")) == ("Bob", 1)
+    assert first_game((" " * 26 + "Bob", "  Bob"), ("Drops                            Wins", "     Wins")) == (
+        "Bob",
+        -1,
+    )

@@ -156,7 +156,7 @@ def await_file(path, process):
 
 @pytest.mark.slow
 def test_killed_at_random_moments_every_method_ends_as_if_undisturbed(tmp_path, method):
-    """Nine kills for each of six methods."""
+    """Nine kills for each of methods."""
     rng, folder = random.Random(0), tmp_path / "killed"
     train(folder, **method, generations=1, depth=1, measure_every=2)
 
