@@ -96,6 +96,7 @@ def settings_from(given: Mapping[str, Any], flags: Iterable[str] = ()) -> Settin
         raise SelfplayError(f"there is nothing to learn: {game.name} is over before the first move")
     _check_names(given, method, game)
     taken = settings_class.takes_from_game or setting_names(method)
+    taken = [*taken, "depth"] if game.has_chance else taken  # a method's own depth would be far too slow
     suggested = {key: value for key, value in defaults_for(game).items() if key in taken}
     defaults = {**settings_class.model_defaults, **settings_class.defaults_with(game.name, given), **suggested}
     values = {**defaults, **given, "game": game.name, "method": method}
