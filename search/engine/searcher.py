@@ -18,7 +18,7 @@ from search.errors import SelfplayError, check_range
 from search.evaluator import SEARCHER, Evaluator
 from search.game import Game
 from search.game_parts.endgames import NO_TABLES
-from search.game_parts.rules import CHANCE, EXTRA_TURNS, PAYOFFS
+from search.game_parts.rules import CHANCE_MOVES, EXTRA_TURNS, PAYOFFS
 from search.pointers import address, struct
 from search.position import Position
 from search.support.threads import check_not_stopped, interruptibly
@@ -156,7 +156,7 @@ class Searcher:
 
     def options(self, game: Game) -> np.ndarray:
         """Return the `OPTIONS` struct for this game, or raise `SelfplayError` if the search cannot play it."""
-        game.check_supported_by("the search", EXTRA_TURNS, PAYOFFS, CHANCE)
+        game.check_supported_by("the search", EXTRA_TURNS, PAYOFFS, CHANCE_MOVES)
         limits, (soft_ms, hard_ms) = self.limits, self._soft_and_hard_ms()
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)

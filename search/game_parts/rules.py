@@ -39,7 +39,7 @@ _BUILT_IN_PACKAGE = "search.games."
 _CHUNK = 1 << 16  # this many states are widened to int64 at a time
 
 # These are the traits of a game that an algorithm may not support. The strings appear in the error message.
-EXTRA_TURNS, PAYOFFS, CHANCE = "extra turns", "wins worth more than one point", "chance"
+EXTRA_TURNS, PAYOFFS, CHANCE_MOVES = "extra turns", "wins worth more than one point", "chance"
 
 
 @compiled
@@ -147,9 +147,9 @@ class GameRules(ABC):
     def check_supported_by(self, algorithm: str, *supported: str) -> None:
         """Raise `SelfplayError` if the game has a trait that the named algorithm does not support.
 
-        `supported` lists the traits that it does support, out of `EXTRA_TURNS`, `PAYOFFS` and `CHANCE`.
+        `supported` lists the traits that it does support, out of `EXTRA_TURNS`, `PAYOFFS` and `CHANCE_MOVES`.
         """
-        traits = {EXTRA_TURNS: self.has_extra_turns, PAYOFFS: self.max_payoff > 1, CHANCE: self.has_chance}
+        traits = {EXTRA_TURNS: self.has_extra_turns, PAYOFFS: self.max_payoff > 1, CHANCE_MOVES: self.has_chance}
         if unsupported := [trait for trait, has_it in traits.items() if has_it and trait not in supported]:
             raise SelfplayError(f"{self.name} has {' and '.join(unsupported)}, which {algorithm} does not support")
 

@@ -39,7 +39,7 @@ class Baselines:
         self._solved, self._baseline_curves = None, {}
         if settings.verify_positions:
             # This import compiles the solver, which other runs do not need.
-            from selfplay.verification.solved_equities import solve_sample
+            from selfplay.verification.samples import solve_sample
 
             self._solved = solve_sample(self._game, settings.verify_positions, _EXACT_GAMES, _SEED)
             self._baseline_curves = self._exact_curves(

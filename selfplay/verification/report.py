@@ -16,7 +16,7 @@ from selfplay.matches.limits import DEFAULT_MATCH_GAMES, MAX_GAMES, MAX_SEED
 from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import Entrant, build_player, game_of
 from selfplay.verification.limits import DEFAULT_VERIFIED_POSITIONS, MAX_VERIFIED_POSITIONS
-from selfplay.verification.solved_equities import solve_sample
+from selfplay.verification.samples import solve_sample
 from selfplay.verification.solved_positions import Grade
 
 

@@ -12,7 +12,7 @@ from search.rules import CHANCE, QUIET
 from search.support.threads import Workers
 from selfplay.matches.schedule import StartPositions
 from selfplay.players.player import SEED_BITS, PerfectPlayer, Player
-from selfplay.verification.solved_positions import BLUNDERS_SHOWN, Blunder, Grade, SolvedPositions, play_from
+from selfplay.verification.solved_positions import BLUNDERS_SHOWN, Blunder, Grade, play_from
 
 
 class SolvedEquities:
@@ -73,20 +73,3 @@ def _rolled(position: Position, rng: np.random.Generator) -> Position:
     while position.status == CHANCE:
         position = position.play(position.roll(int(rng.integers(2**SEED_BITS))))
     return position
-
-
-def solve_sample(
-    game: Game,
-    positions: int,
-    games: int,
-    seed: int,
-    pieces: int | None = None,
-    budget: Budget | None = None,
-    progress: bool = False,
-) -> SolvedPositions | SolvedEquities:
-    """Return the kind of test set that suits the game. The arguments are those of `SolvedPositions`."""
-    if not game.has_chance:
-        return SolvedPositions(game, positions, games, seed, pieces, budget, progress)
-    if pieces is not None:
-        game.require_endgames()
-    return SolvedEquities(game, positions, games, seed, budget, progress)
