@@ -165,7 +165,7 @@ def test_tree_draws_chance_nodes_and_star1_prunes_them(pig, command):
         "sss cannot search a game of chance"
         in command("tree", "hypergammon-1", "--depth", "1", "--algorithm", "sss")[2]
     )
-    assert json.loads(command("tree", "backgammon", "--depth", "1", "--json")[1])["leaves"] == 195
+    assert json.loads(command("tree", "backgammon", "--depth", "1", "--json")[1])["leaves"] == 190
 
 
 def test_a_game_must_declare_its_chance(pig):

@@ -173,7 +173,8 @@ def test_a_bad_line_of_a_match_is_named_and_spoils_only_its_game():
 def test_gnu_backgammon_imports_a_match_and_exports_the_same_games(installed, tmp_path):
     gnubg, ours, theirs = installed("gnubg", "gnubg"), tmp_path / "ours.mat", tmp_path / "theirs.mat"
     match = selfplay.play_match("heuristic", "random", game="backgammon", depth=1, games=20, record=ours)
-    script = f"import mat {ours}\nexport match mat {theirs}\nshow score\n"
+    no_jacoby = "set jacoby off"  # by that rule, gammons would not count without the cube
+    script = f"{no_jacoby}\nimport mat {ours}\nexport match mat {theirs}\nshow score\n"
     said = subprocess.run([gnubg, "-t", "-q", "--no-rc"], input=script, text=True, stdout=-1, stderr=-2).stdout
     assert not re.search("Unrecognised|Invalid|Illegal", said, re.IGNORECASE)
     assert int.__sub__(*map(int, re.search(r"heuristic (\d+), random (\d+)", said).groups())) == match.total_payoff
