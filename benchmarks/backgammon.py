@@ -1,6 +1,6 @@
 """Compare the games a second of TD-Gammon's network at depth 1 with OpenSpiel's random games, on one core.
 
-OpenSpiel's games run wholly in C++, through its own `RandomRolloutEvaluator`. A random game has more moves than a
+OpenSpiel's games each run wholly in C++, between its own random bots. A random game has more moves than a
 well-played one, but needs no evaluation.
 """
 
@@ -24,14 +24,15 @@ def main() -> None:
     player = selfplay.load_player(parser.parse_args().player, depth=1)
     starts = StartPositions.of([player.game.start()] * GAMES)
     schedule = Schedule.single((0, 0), starts, np.random.default_rng(0), None)
-    peer = pyspiel.load_game("backgammon").new_initial_state()
+    peer, bots = pyspiel.load_game("backgammon"), [pyspiel.make_uniform_random_bot(side, side) for side in (0, 1)]
 
     def ours() -> int:
         with open_workers(1) as workers:
             return sum(len(played.payoffs) for played in play_batch(player.game, [player], schedule, workers))
 
     def theirs() -> int:
-        pyspiel.RandomRolloutEvaluator(GAMES, 0).evaluate(peer)
+        for seed in range(GAMES):
+            pyspiel.evaluate_bots(peer.new_initial_state(), bots, seed)
         return GAMES
 
     rates = speed.best_rates({"selfplay, depth 1": ours, "OpenSpiel, random": theirs}, ROUNDS)
