@@ -92,7 +92,7 @@ def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
     commands = commands_in_the_docs(root)
     assert len(commands) > 40
     for name, *args in commands:
-        if "stockfish" in " ".join(args) and not shutil.which("/usr/games/stockfish"):
+        if any(each in " ".join(args) and not shutil.which(f"/usr/games/{each}") for each in ("stockfish", "gnubg")):
             continue
         shorter = {
             "train": ["--generations", "1", "--yardstick-games", "0"] if "--resume" not in args else ["--minutes", "0"],

@@ -6,7 +6,7 @@ from models.registry import MODELS, model_class, new_model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.games import GAMES, load_game
-from search.minimax import alphabeta
+from search.minimax import alphabeta, expectiminimax
 
 FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
 
@@ -99,7 +99,12 @@ def test_the_search_serves_every_model(model, random_positions):
     evaluator = model.randomise(np.random.default_rng(0)).evaluator()
     count, depth = (3, 2) if len(model.game.start().moves()) >= 20 else (10, 3)  # plain Python is slow at wide games
     for position in random_positions(model.game, count):
-        assert Searcher(evaluator, Limits(depth)).think(position).score == alphabeta(position, depth, evaluator)
+        if model.game.has_chance:
+            position = position.play(position.roll(seed=0)) if position.chances() else position
+            expected = pytest.approx(expectiminimax(position, 1, evaluator), abs=1e-6)
+            assert Searcher(evaluator, Limits(1)).think(position).score == expected
+        else:
+            assert Searcher(evaluator, Limits(depth)).think(position).score == alphabeta(position, depth, evaluator)
 
 
 def test_checkers_inputs_are_seen_from_the_side_to_move(checkers):

@@ -24,7 +24,7 @@ def test_every_game_conforms(game):
         ({"max_moves": 8}, "max_moves"),
         ({"pieces": ("own mark",)}, "is_partisan"),
         ({"patterns": ((0, 9),)}, "a pattern names"),
-        ({"gestures": lambda self, state, side, move: [("0",)]}, "one gesture begins another"),
+        ({"gestures": lambda self, state, side, move: [("0",), ("0", "1")]}, "one gesture begins another"),
         ({"max_plies": 6}, "max_plies"),
         ({"squares": ((0, 0), (0, 1), (0, 2)), "symmetries": (), "patterns": ()}, "beyond pieces times squares"),
         ({"symmetries": ((0,) * 9,)}, "not a permutation"),

@@ -47,11 +47,11 @@ def test_counts_reach_the_network_the_terms_and_the_picture(root):
     assert position.board_text().splitlines()[1] == " 1     4  4  0  5  5  5  1"
 
 
-def test_a_choice_of_kind_is_a_letter_and_only_one_choice_is_clicked(root):
+def test_a_choice_of_kind_is_a_letter_and_all_choices_share_their_clicks(root):
     game = selfplay.load_game(root / "examples/skirmish.py")
     position = game.parse("....k/...../...../...../p..../....K O")
     assert str(position.play("a2a1b")) == "....k/...../...../...../...../b...K X"
-    assert [game.gestures(position.state, 1, move) for move in ("a2a1r", "a2a1b")] == [[("a2", "a1")], []]
+    assert [game.gestures(position.state, 1, move) for move in ("a2a1r", "a2a1b")] == [[("a2", "a1")]] * 2
     assert draw_svg(game.diagram(position.state, 1)).count('data-figure="king"') == 2
 
 

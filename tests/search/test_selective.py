@@ -53,13 +53,17 @@ def test_it_beats_the_plain_search_at_equal_nodes(seed, game, games):
 @pytest.mark.parametrize("option", Selectivity.flags())
 def test_each_threshold_is_an_option_that_changes_the_search(option):
     game, depth = ("chess", 5) if option == "quiescence_plies" else ("checkers", 13)
+    game, depth = ("backgammon", 2) if option.startswith("candidate") else (game, depth)
 
     def nodes(value):
         player = selfplay.load_player(f"pretrained@depth={depth},selective=on,{option}={value}", game)
-        return player.think(player.game.start(), 0).nodes
+        start = player.game.start()
+        return player.think(start.play("43") if start.chances() else start, 0).nodes
 
     default = getattr(Selectivity(), option)
-    assert nodes(default) != nodes({"quiescence_plies": 0, "iir_depth": 9}.get(option, 2 * default))
+    assert nodes(default) != nodes(
+        {"quiescence_plies": 0, "iir_depth": 9, "candidates": 1, "candidate_margin": 0.01}.get(option, 2 * default)
+    )
     with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
         nodes(-9)
 

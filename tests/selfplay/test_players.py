@@ -93,7 +93,7 @@ def test_compiled_code_never_gets_another_games_state(checkers, tictactoe):
         selfplay.load_model("pretrained").inputs([tictactoe.start()])
 
 
-@pytest.mark.parametrize("name", PLAYERS)
+@pytest.mark.parametrize("name", [name for name in PLAYERS if name != "gnubg"])  # that one has tests of its own
 def test_every_player_moves_legally_and_by_its_seed(checkers, name):
     position = selfplay.load_game("othello").start() if name == "table" else checkers.parse("B:WK32,29:BK1")
     first, again = (selfplay.load_player(name, position.game).think(position, seed=5) for _ in range(2))
