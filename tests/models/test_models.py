@@ -32,7 +32,7 @@ def assert_evaluator_agrees(model, positions):
     np.testing.assert_allclose([evaluator(position) for position in positions], expected, rtol=1e-4, atol=tolerance)
 
 
-@pytest.mark.parametrize("spread", [0.05, 1.0])
+@pytest.mark.parametrize("spread", [pytest.param(0.05, marks=pytest.mark.slow), 1.0])
 def test_every_compiled_evaluator_agrees_on_random_positions_and_weights(model, random_positions, spread):
     model.load_vector(np.random.default_rng(0).normal(0, spread, len(model.vector())))
     assert_evaluator_agrees(model, random_positions(model.game, 300))

@@ -123,6 +123,7 @@ def test_the_line_leads_to_the_score(game, sample):
     assert len(think(game.start(), 4, line=False).line) == 1
 
 
+@pytest.mark.slow
 def test_every_tictactoe_move_has_the_value_reported(tictactoe):
     values = {}
 

@@ -68,6 +68,7 @@ def test_each_threshold_is_an_option_that_changes_the_search(option):
         nodes(-9)
 
 
+@pytest.mark.slow
 def test_a_games_own_thresholds_apply_unless_the_player_sets_them():
     chess = selfplay.load_game("chess")
     options = selfplay.load_player("pretrained@ms=1,lmr_base=2", chess).searcher.options(chess)

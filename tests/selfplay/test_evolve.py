@@ -25,6 +25,7 @@ def test_the_defaults_follow_the_model(given, model, hall_share):
     assert (settings.model, settings.hall_share) == (model, hall_share)
 
 
+@pytest.mark.slow
 def test_whitening_evens_out_how_much_each_direction_changes_the_scores(checkers, seed):
     rng = np.random.default_rng(seed)
     with learner_of(method="evolve") as learner:

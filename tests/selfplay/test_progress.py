@@ -41,6 +41,7 @@ def test_every_method_rates_its_champion_inside_an_interval(tmp_path, method):
     assert all(low <= middle <= high for low, middle, high in zip(*ratings, strict=True))
 
 
+@pytest.mark.slow
 def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tmp_path, seed):
     settings = {"method": "td", "hidden": 32, "depth": 1, "generation_games": 300, "yardstick_games": 100, "seed": seed}
     settings["title_games"] = 0

@@ -124,6 +124,7 @@ def pieces_in(position):
     return {(cell.name, cell.owner, cell.is_crowned) for cell in cells if cell.owner is not None}
 
 
+@pytest.mark.slow
 def test_every_mix_of_choices_agrees_with_a_plain_move_generator(random_fen):
     rng, other_paths = random.Random(0), 0
     flags = ("flying_kings", "men_capture_backward", "men_capture_kings", "crowns_mid_capture")
