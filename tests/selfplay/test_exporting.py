@@ -39,19 +39,19 @@ def test_the_docs_numpy_reads_an_integer_file_of_version_1(score_in_the_docs, ro
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [*sorted(MODELS.keys() - {"polynomial"}), networks.residual, networks.with_cumsum])
-def test_onnxruntime_gets_torchs_scores_from_the_exported_file(kind, checkers, random_positions, command):
+def test_onnxruntime_gets_torchs_scores_from_the_exported_file(kind, random_positions, command):
     import onnxruntime
 
-    rng = np.random.default_rng(0)
-    module = new_model(kind, checkers).randomise(rng) if kind in MODELS else kind(checkers).eval()
-    model = selfplay.load_model(selfplay.save_model(module, "net.safetensors", checkers))
+    game, rng = selfplay.load_game("backgammon" if kind == "tesauro" else "checkers"), np.random.default_rng(0)
+    module = new_model(kind, game).randomise(rng) if kind in MODELS else kind(game).eval()
+    model = selfplay.load_model(selfplay.save_model(module, "net.safetensors", game))
     assert command("export", "net.safetensors", "--out", "net.onnx")[:2] == (0, "Wrote net.onnx\n")
     session = onnxruntime.InferenceSession("net.onnx")
     for count in (1, 33):
-        features = model.inputs(random_positions(checkers, count))
+        features = model.inputs(random_positions(game, count))
         (scores,) = session.run(["score"], {"features": features.numpy()})
         assert scores == pytest.approx(module(features).detach().numpy().ravel(), rel=1e-3, abs=1e-5)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["selfplay"])["game"] == "checkers"
+    assert json.loads(session.get_modelmeta().custom_metadata_map["selfplay"])["game"] == game.name
 
 
 @pytest.mark.parametrize(
