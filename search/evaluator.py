@@ -121,6 +121,11 @@ class Evaluator:
         """Return the position's value for the side to move, which is the `SEARCHER` or its `OPPONENT`."""
         return float(self.values(position.game.rules, np.array([position.state]), mover)[0])
 
+    def score(self, position: Position, mover: int = SEARCHER) -> float:
+        """Return the position's value on the scale of a search's scores: in a game of chance, an expected payoff."""
+        game, value = position.game, self(position, mover)
+        return game.max_payoff * math.tanh(value) if game.has_chance else value
+
     def _kernel_address(self) -> int:
         return address_of(self.kernel, EVALUATE)
 

@@ -86,8 +86,7 @@ class Searcher:
         if not search["is_random"]:
             return thought
         # The search's score belongs to the best move, so a random move reports the static evaluation instead.
-        game, score = position.game, self.evaluator(position)
-        return replace(thought, score=game.max_payoff * math.tanh(score) if game.has_chance else score, depth=0)
+        return replace(thought, score=self.evaluator.score(position), depth=0)
 
     def new_state(self, game: Game) -> SearchState:
         """Return a new search state for this game, with an empty transposition table."""
