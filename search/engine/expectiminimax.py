@@ -123,7 +123,8 @@ def expectiminimax(
         child = child_at(children, index, rules.state_words)
         probability, bound = child[HINT] * per_weight, -most
         if options.star2 and beta < most and child[FLAGS] & EXTRA_TURN:
-            after, high, one = advance(child, STATE), (beta - lower) / probability - most, min(every, 1)
+            after, high = advance(child, STATE), (beta - lower) / probability - most
+            one = min(every, 1)  # Numba would give a literal 1 a type of its own, which the signature lacks
             bound = expectiminimax(search, after, stack, depth, ply + 1, mover, one, -math.inf, high)
             lower += probability * (bound + most)
             if bound >= high or search.stopped:
