@@ -171,13 +171,8 @@ def finished_score(payoff: int, plies: int) -> float:
     return payoff * WIN - (plies if payoff > 0 else -plies if payoff < 0 else 0)
 
 
-def expected_results(scores: np.ndarray, max_payoff: int, has_chance: bool = False) -> np.ndarray:
-    """Convert a search's scores to expected payoffs, scaled so that the game's largest payoff is 1.
-
-    In a game of chance, a search's scores are expected payoffs already.
-    """
-    if has_chance:
-        return np.asarray(scores / max_payoff)
+def expected_results(scores: np.ndarray, max_payoff: int) -> np.ndarray:
+    """Convert an evaluator's values, or alpha-beta's scores, to expected payoffs, scaled so that the largest is 1."""
     return np.where(np.abs(scores) > MAX_EVALUATION, np.round(scores / WIN) / max_payoff, np.tanh(scores))
 
 

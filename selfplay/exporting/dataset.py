@@ -110,7 +110,7 @@ def _checked_path(out: Spec, overwrite: bool) -> Path:
 def _columns(game: Game, played: Trajectories, trace_decay: float, first_game: int) -> dict[str, np.ndarray]:
     is_quiet, (numbers, plies) = quiet_plies(game, played), played.games_and_plies()
     columns = {
-        "target": lambda_returns(played, trace_decay, game.max_payoff, game.has_chance),
+        "target": lambda_returns(game, played, trace_decay),
         "score": played.scores.astype(np.float32),
         "result": played.movers_payoffs().astype(np.int8),
         "game_number": (first_game + numbers).astype(np.int32),

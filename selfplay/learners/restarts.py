@@ -29,7 +29,7 @@ def restart_positions(
     """
     is_quiet = quiet_plies(game, played)
     states = played.states[is_quiet]
-    returns = lambda_returns(played, trace_decay, game.max_payoff, game.has_chance)[is_quiet]
+    returns = lambda_returns(game, played, trace_decay)[is_quiet]
     if len(states):
         errors = (
             np.abs(returns - expected_results(evaluator.values(game.rules, states), game.max_payoff)) + _LEAST_ERROR

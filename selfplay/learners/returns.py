@@ -14,16 +14,17 @@ def quiet_plies(game: Game, played: Trajectories) -> np.ndarray:
     return (game.statuses(played.states) != FORCED) & ~played.plies["is_noisy"]
 
 
-def lambda_returns(played: Trajectories, trace_decay: float, max_payoff: int, has_chance: bool = False) -> np.ndarray:
+def lambda_returns(game: Game, played: Trajectories, trace_decay: float) -> np.ndarray:
     """Return each ply's λ-return, from -1 to 1, for the side that moved.
 
     It is a weighted mean of the search values from that ply on, and of the final payoff. Each later ply counts
     `trace_decay` (λ) times as much as the one before. A move of chance takes the return of the ply after it. If its
     outcomes were averaged, the luck of the one that came is taken out, which leaves the mean as it is.
     """
-    returns = np.empty(len(played.plies), np.float32)
-    estimates = expected_results(played.scores, max_payoff, has_chance)
-    _sweep_backwards(played.payoffs / max_payoff, played.lengths, played.plies, estimates, trace_decay, returns)
+    returns, most = np.empty(len(played.plies), np.float32), game.max_payoff
+    # In a game of chance, the search's scores are expected payoffs already.
+    estimates = played.scores / most if game.has_chance else expected_results(played.scores, most)
+    _sweep_backwards(played.payoffs / most, played.lengths, played.plies, estimates, trace_decay, returns)
     return returns.clip(-1, 1)  # taking out the luck can overshoot
 
 

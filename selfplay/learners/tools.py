@@ -150,7 +150,7 @@ class LearnerTools(GameTools):
         features, counts = self.game.feature_bits(states[first]), np.bincount(which)
 
         def labelled(trace_decay: float) -> TrainingSet:
-            returns = lambda_returns(played, trace_decay, self.game.max_payoff, self.game.has_chance)[is_quiet]
+            returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
             return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32))
 
         return list(self._workers.map(labelled, trace_decays))

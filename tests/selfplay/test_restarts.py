@@ -46,7 +46,7 @@ def test_a_restart_that_is_cut_off_ends_in_its_last_score_and_is_no_draw(learner
     assert lengths.max() == RESTART_PLIES
     assert counts.games == len(lengths) > 40
     assert counts.draws < len(cut_off) / 2
-    assert np.allclose(lambda_returns(joined, 1.0, 1)[cut_off], np.tanh(joined.scores[cut_off]))
+    assert np.allclose(lambda_returns(learner.tools.game, joined, 1.0)[cut_off], np.tanh(joined.scores[cut_off]))
 
 
 def test_a_run_with_restarts_plays_them_and_resumes_exactly(tmp_path, quick_pictures):

@@ -155,13 +155,13 @@ def test_gating_needs_a_win_over_the_champion_and_past_champions(tools, seed):
     assert not takes(blank, strong, suicidal)
 
 
-def test_lambda_returns_by_hand():
+def test_lambda_returns_by_hand(checkers):
     def returns(trace_decay, is_random=(False,) * 5):
         plies = np.zeros(5, PLY)
         plies["score"], plies["mover"] = np.arctanh([0.1, -0.2, 0.4, 0.5, 0.0]), [0, 1, 0, 0, 1]
         plies["is_random"] = is_random
         played = Trajectories(np.array([1, -1]), np.array([3, 2]), None, plies)
-        return pytest.approx(lambda_returns(played, trace_decay, 1).tolist(), abs=1e-6)
+        return pytest.approx(lambda_returns(checkers, played, trace_decay).tolist(), abs=1e-6)
 
     assert returns(1.0) == [1, -1, 1, -1, 1]
     assert returns(0.0) == [0.1, -0.2, 0.4, 0.5, 0]
