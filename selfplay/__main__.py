@@ -27,6 +27,7 @@ _SECTIONS = {
         "book": "build an opening book, by search or from game records",
         "export": "write a network as ONNX, or as integers, for other programs",
         "dataset": "save self-play positions with their training targets",
+        "examples": "copy the manual's example games and networks into a folder",
         "bench": "measure the speed of the search on this machine",
     },
 }

@@ -50,6 +50,28 @@ def test_an_install_outside_the_checkout_trains(root, tmp_path, python, source):
     run("-m", "selfplay.train", "--preset", "champion", "--generations", "0", "--yardstick-games", "0")
     (script,) = site.glob("*/selfplay*.exe" if sys.platform == "win32" else "bin/selfplay")
     assert json.loads(run(script, "arena", "pretrained", best, "--json"))["score"] > 0.9
+    run(script, "examples")
+    assert files_in(work / "examples") == files_in(root / "examples")
+    assert files_in(site / "selfplay" / "pretrained") == files_in(root / "checkpoints" / "pretrained")
+    for package in ("search", "models", "selfplay"):
+        assert files_in(site / package) >= files_in(root / package)
+
+
+def files_in(folder):
+    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in files if "__pycache__" not in path.parts}
+
+
+def test_the_examples_are_copied_and_an_edited_one_is_kept(root, command):
+    assert "pig.py" in command("examples")[1]
+    assert files_in(Path("examples")) == files_in(root / "examples")
+    Path("examples/pig.py").write_text("mine")
+    Path("examples/lunch.csv").unlink()
+    assert json.loads(command("examples", "--json")[1])["copied"] == ["lunch.csv"]
+    assert Path("examples/pig.py").read_text() == "mine"
+    assert Path("examples/lunch.csv").read_bytes() == (root / "examples" / "lunch.csv").read_bytes()
+    status, _, error = command("examples", "--out", "examples/pig.py")
+    assert (status, "cannot make the folder" in error) == (2, True)
 
 
 @pytest.mark.slow
@@ -86,7 +108,6 @@ def commands_in_the_docs(root):
 @pytest.mark.slow
 def test_the_commands_in_the_docs_work(root, tmp_path, command, monkeypatch):
     """In order, as a reader types them. Runs are cut to a few games, and the board is set up but not served."""
-    shutil.copytree(root / "examples", tmp_path / "examples")
     selfplay.run_training("checkers", generations=20, generation_games=12, title_games=0, yardstick_games=0)
     monkeypatch.setattr("selfplay.web.server.serve", lambda *_: None)
     commands = commands_in_the_docs(root)

@@ -1,1 +1,1 @@
-"""This package finds the installed version, and checks that no user's file hides one of the installed packages."""
+"""This package finds the installed version and its files, and checks that no user's file hides its packages."""

@@ -54,7 +54,7 @@ class Cluster(Workers):
         try:
             import distributed
         except ImportError:
-            raise SelfplayError('--cluster needs Dask: pip install ".[cluster]" in a clone') from None
+            raise SelfplayError("--cluster needs Dask: pip install distributed") from None
         super().__init__(threads)
         self._dask, self._address = distributed, address
         self._threads, self._counted_at = 0, 0.0  # the cluster's thread count, and when it was last checked

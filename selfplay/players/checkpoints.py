@@ -8,6 +8,7 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.support.files import user_path
+from selfplay.installation.shipped import PRETRAINED
 from selfplay.players.specs import Spec
 from selfplay.players.user_networks import UserNetwork
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from models.model import Model
 
 BEST = "best.safetensors"  # the champion's file in a run's folder
-
-_PACKAGE = Path(__file__).parent.parent
 
 
 def load_model(spec: Spec, game: Game | str | None = None, *, model: Any = None) -> "Model":
@@ -101,9 +100,8 @@ def checkpoint_game(path: Path) -> Game:
 
 def pretrained_file(game: str) -> Path | None:
     """Return the path of the pretrained checkpoint for this game, or None if there is none."""
-    # An installed wheel has these files inside the package, and a source checkout has them beside it.
-    folders = (_PACKAGE / "pretrained", _PACKAGE.parent / "checkpoints" / "pretrained")
-    return next((path for folder in folders if (path := folder / f"{game}.safetensors").exists()), None)
+    path = PRETRAINED / f"{game}.safetensors"
+    return path if path.exists() else None
 
 
 def _pretrained(game: Game) -> Path:

@@ -1,0 +1,47 @@
+"""The `selfplay examples` command copies the manual's example files, for users who have no clone."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from search.support.files import failing_to, user_path, write_atomically
+from selfplay import cli
+from selfplay.installation.shipped import EXAMPLES
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Copy the example games, networks and other files that the manual uses. No existing file is replaced."""
+
+    out: Annotated[Path, cli.flag("DIR", "The folder to copy them into.")] = Path("examples")
+    json: cli.Json = False
+
+
+def copy_examples(flags: Flags) -> None:
+    """Copy each example that the folder lacks, and print which were copied and which were there already."""
+    folder = user_path(flags.out)
+    with failing_to("make the folder", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    names = sorted(path.name for path in EXAMPLES.iterdir() if path.is_file())
+    kept = [name for name in names if os.path.lexists(folder / name)]
+    copied = [name for name in names if name not in kept]
+    for name in copied:
+        write_atomically(folder / name, (EXAMPLES / name).read_bytes())
+    if flags.json:
+        cli.print_json({"folder": str(folder), "copied": copied, "kept": kept})
+        return
+    if copied:
+        print(f"Copied into {folder}: {', '.join(copied)}")
+    if kept:
+        print(f"Already in {folder}, and left as they are: {', '.join(kept)}")
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    return cli.run_command("examples", Flags, copy_examples, args)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
