@@ -7,6 +7,7 @@ an array of `SEARCH` structs and the index of the one to use, which is called `s
 import math
 
 import numpy as np
+from numba import types
 
 from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
@@ -19,10 +20,18 @@ from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, rank_children, take_next
 from search.engine.pruning import NULL_WINDOW, reduction
 from search.engine.selective import enter, selective
-from search.engine.structs import ANALYSE, CHOOSE_MOVE, MOVES_REMEMBERED, RANK_MOVES, RANKED_MOVE, UNLIMITED
+from search.engine.structs import (
+    ANALYSE,
+    CHOOSE_MOVE,
+    MOVES_REMEMBERED,
+    RANK_MOVES,
+    RANKED_MOVE,
+    SEARCH_TYPE,
+    UNLIMITED,
+)
 from search.engine.table import AGE_STEP, clear_table
 from search.evaluator import SEARCHER, WIN
-from search.pointers import Struct, Words, advance, pointer, struct_viewer, words_at
+from search.pointers import INT, WORDS, Struct, Words, advance, caller, pointer, struct_viewer, words_at
 from search.rules import (
     FLAGS,
     FORCED,
@@ -44,6 +53,9 @@ _ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limit
 _UNSETTLED_TIME = 2  # the soft limit is multiplied by this while the best move keeps changing
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
+
+SEARCH_MOVE = types.float64(SEARCH_TYPE, WORDS, INT, types.float64, types.float64)
+_call_search_move = caller(SEARCH_MOVE)
 
 
 @entry_point
@@ -226,7 +238,7 @@ def _choose_at_random(search: Struct, state: Words, seed: int) -> None:
 
 
 @compiled
-def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
+def search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
     """Return the value of a root move for the searcher, or a bound on it outside (alpha, beta)."""
     state, stack = advance(child, STATE), root_child(search, search.move_count)
     reversible, mover = reversible_after(child, search.root), mover_after(SEARCHER, child[FLAGS])
@@ -238,6 +250,12 @@ def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: f
     note_move(search, 0, child[MOVE])
     status = enter(search, state, depth - 1, 1, mover)
     return sign * selective(search, state, stack, status, depth - 1, 1, mover, reversible, low, high)
+
+
+@compiled
+def _search_move(search: Struct, child: Words, depth: int, alpha: float, beta: float) -> float:
+    """Call `search_move` by its address. Otherwise Numba would optimise all three searches again in every caller."""
+    return _call_search_move(search.search_move_at, (search, child, depth, alpha, beta))
 
 
 @compiled

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from search.compiler import address_of
 from search.engine import root
 from search.engine.clock import CLOCK
 from search.engine.structs import BUCKET, MAX_PLY, SEARCH
@@ -38,6 +39,7 @@ class SearchState:
         self.searches["table_at"] = [address(table) for table in self._tables]
         self.searches["stack_at"] = [address(stack) for stack in self._stacks]
         self.searches["clock_at"] = CLOCK
+        self.searches["search_move_at"] = address_of(root.search_move, root.SEARCH_MOVE)
         self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
         self._failure: BaseException | None = None
 

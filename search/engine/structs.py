@@ -99,6 +99,7 @@ SEARCH = np.dtype(
         ("age", np.int64),  # counts the searches that have used the table
         ("stop_at", np.int64),  # a word that another thread sets to end the search
         ("clock_at", np.int64),
+        ("search_move_at", np.int64),  # the kernel that searches one of the root's moves
         # These fields enforce the limits, which are checked when `nodes` reaches `next_check`.
         ("nodes", np.int64),
         ("next_check", np.int64),
