@@ -38,13 +38,13 @@ def pytest_addoption(parser):
 
 
 def pytest_xdist_auto_num_workers(config):
-    """Only the whole quick suite runs in several processes, unless -n gives a number.
+    """Only a whole suite runs in several processes, unless -n gives a number.
 
-    A few chosen tests would wait longer for the workers than they take, and the slow tests use every core themselves.
+    A few chosen tests would wait longer for the workers than they take.
     """
     option = config.option
-    is_whole_quick_suite = option.markexpr == "not slow" and not (option.file_or_dir or option.keyword)
-    return None if is_whole_quick_suite else 0  # None leaves the count to xdist
+    is_whole_suite = option.markexpr in ("slow", "not slow") and not (option.file_or_dir or option.keyword)
+    return None if is_whole_suite else 0  # None leaves the count to xdist
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
