@@ -18,6 +18,8 @@ from search.pointers import address, aligned_copy, aligned_zeros
 from search.position import Position
 from search.support.threads import open_workers
 
+_SEARCH_MOVE_AT = address_of(root.search_move, root.SEARCH_MOVE)  # found now, so that threads cannot race to compile it
+
 
 class SearchState:
     """A `SearchState` owns an array of `SEARCH` structs, and the buffers that they point to."""
@@ -39,7 +41,7 @@ class SearchState:
         self.searches["table_at"] = [address(table) for table in self._tables]
         self.searches["stack_at"] = [address(stack) for stack in self._stacks]
         self.searches["clock_at"] = CLOCK
-        self.searches["search_move_at"] = address_of(root.search_move, root.SEARCH_MOVE)
+        self.searches["search_move_at"] = _SEARCH_MOVE_AT
         self.evaluator: Evaluator | None = None  # this keeps alive an evaluator that was made for one search
         self._failure: BaseException | None = None
 
