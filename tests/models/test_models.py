@@ -13,7 +13,7 @@ FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
 
 @pytest.fixture(
     params=[
-        (name, game)
+        pytest.param((name, game), marks=[pytest.mark.slow] * (name != "tesauro" and game not in FOUR_GAMES))
         for name in MODELS
         for game in (GAMES if name in ("mlp", "nnue", "tesauro") else FOUR_GAMES)
         if game != "hypergammon" and model_class(name).suits(load_game(game))

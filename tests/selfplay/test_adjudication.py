@@ -33,6 +33,7 @@ def test_neither_moves_without_a_search_nor_one_players_extra_turns_are_agreemen
     assert TERMS.outcome(4 * [selfplay.Thought("", 9, depth=1)], [0, 0, 0, 0]) is None
 
 
+@pytest.mark.slow
 def test_resigning_shortens_the_same_games_and_keeps_their_winners(tmp_path):
     players, terms = ("pretrained@depth=4", "pretrained@depth=1"), {"games": 8, "workers": 1}
     selfplay.play_match(*players, **terms, record=tmp_path / "whole.pdn")

@@ -49,6 +49,7 @@ def test_openings_are_distinct_unfinished_and_reached_by_their_moves(game):
     assert all(position.outcome is None for position in positions)
 
 
+@pytest.mark.slow
 def test_balanced_openings_lose_no_piece_by_force(checkers, tictactoe):
     judge = selfplay.load_player("material@depth=10")
     kept, everything = (generated(checkers, 216, balanced)[0] for balanced in (True, False))

@@ -248,6 +248,7 @@ def test_the_pieces_in_which_a_file_is_read_do_not_matter(monkeypatch):
     assert [game.fault for game in whole] == [None] * 24
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path):
     def peak(games):
         (tmp_path / "a.pdn").write_text((GOOD + " " * 900) * games)

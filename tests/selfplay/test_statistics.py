@@ -64,6 +64,7 @@ def test_all_draws_leave_doubt():
     assert low < -50 < 50 < high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chances", [(0.1, 0.2, 0.3, 0.25, 0.15), (0.0, 0.01, 0.04, 0.2, 0.75)])
 def test_intervals_cover(chances, seed):
     true = np.dot(chances, PAIR_SCORES)

@@ -49,7 +49,12 @@ def one_colour_boards(pieces):
 
 @pytest.mark.parametrize(
     ("pieces", "chinook_count", "longest"),
-    [(2, 6_972, 13), (3, 261_224, 61), (4, 7_092_774, 109), pytest.param(5, 148_688_232, 161, marks=pytest.mark.slow)],
+    [
+        (2, 6_972, 13),
+        (3, 261_224, 61),
+        pytest.param(4, 7_092_774, 109, marks=pytest.mark.slow),
+        pytest.param(5, 148_688_232, 161, marks=pytest.mark.slow),
+    ],
 )
 def test_every_value_agrees_with_its_successors(checkers, pieces, chinook_count, longest):
     tables = checkers.endgames
