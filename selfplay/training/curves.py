@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
+from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_BLOB_SEQUENCE, DATA_CLASS_SCALAR, Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary
 
@@ -83,14 +83,13 @@ class Curves:
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
         """Add one point to each curve in `values`, which is keyed by tag."""
         for tag, value in values.items():
-            self._add(generation, summary=self._described(summary.scalar(tag, value)))
+            self._add(generation, summary=self._described(summary.scalar(tag, value), "scalars", DATA_CLASS_SCALAR))
 
     def add_picture(self, generation: int, tag: str, png: bytes) -> None:
         """Add a PNG image under this tag."""
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
         picture = summary.image(tag, pixels, dataformats="HWC")
-        picture.value[0].metadata.summary_description = description_of(tag)
-        self._add(generation, summary=picture)
+        self._add(generation, summary=self._described(picture, "images", DATA_CLASS_BLOB_SEQUENCE))
 
     def flush(self) -> None:
         """Append the buffered events to the file, and wait until they are on disk."""
@@ -99,14 +98,14 @@ class Curves:
             write_all(file.fileno(), events)
             os.fsync(file.fileno())
 
-    def _described(self, point: Summary) -> Summary:
-        """Add its chart's description to a curve's first point in this file."""
+    def _described(self, point: Summary, plugin: str, data_class: int) -> Summary:
+        """Add its description to a tag's first point or picture in this file."""
         value = point.value[0]
         if value.tag not in self._described_tags:
             self._described_tags.add(value.tag)
             value.metadata.summary_description = description_of(value.tag)
             # Without these two, TensorBoard's fast loader drops the description.
-            value.metadata.plugin_data.plugin_name, value.metadata.data_class = "scalars", DATA_CLASS_SCALAR
+            value.metadata.plugin_data.plugin_name, value.metadata.data_class = plugin, data_class
         return point
 
     def _add(self, step: int, **content: Any) -> None:

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from runs import logged_curves, train
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_BLOB_SEQUENCE
 
 import selfplay
 from selfplay.matches.statistics import elo, expected_score, score_interval
@@ -70,6 +72,16 @@ def test_every_chart_has_a_description(tmp_path, method):
         charts = events.PluginTagToContent("scalars")
         assert len(charts) >= 2
         assert [tag for tag in charts if not events.SummaryMetadata(tag).summary_description] == []
+
+
+def test_a_picture_states_its_kind_so_that_the_fast_loader_keeps_its_description(tmp_path):
+    train(tmp_path, generations=1)
+    events = LegacyEventFileLoader(str(next(tmp_path.glob("events.*")))).Load()
+    pictures = [value.metadata for event in events for value in event.summary.value if value.HasField("image")]
+    assert {(each.plugin_data.plugin_name, each.data_class) for each in pictures} == {
+        ("images", DATA_CLASS_BLOB_SEQUENCE)
+    }
+    assert all(each.summary_description for each in pictures)
 
 
 def test_the_rating_is_also_drawn_against_games_and_seconds_across_a_resume(tmp_path):
