@@ -16,6 +16,7 @@ from search.support.files import user_path
 from search.support.user_files import Source, is_python_file
 from selfplay import cli
 from selfplay.learners.registry import LEARNERS, learner_in, learner_named
+from selfplay.learners.settings import Settings
 from selfplay.training.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ _PRESET_HELP = f"Named settings to start from; --config and flags override them.
 
 @dataclass(frozen=True)
 class RunFlags:
-    """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers."""
+    """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers.
+
+    Each method has settings of its own. For another's, type for example: selfplay train --method td --help
+    """
 
     game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", _GAME_HELP, DEFAULT_GAME)] = None
     out: Annotated[Path | None, cli.optional("DIR", "The run's folder.", "checkpoints/GAME-METHOD")] = None
@@ -49,24 +53,31 @@ class RunFlags:
     json: cli.Json = False
 
 
+def _learners_with_flags(args: Sequence[str]) -> dict[str, Any]:
+    """Return the methods whose settings become flags. The help shows those of one method only."""
+    pairs = itertools.pairwise(word for arg in args for word in arg.split("=", 1))
+    method = dict(pairs).get("--method", Settings.method)
+    if is_python_file(method):  # a user's learner may have flags of its own
+        method = learner_in(Source.read(user_path(method)))
+    elif not {"-h", "--help"} & set(args):
+        return dict(LEARNERS)  # a preset, a settings file or a resumed run may choose any of them
+    return {method: learner_named(method)}
+
+
 def _with_settings(args: Sequence[str]) -> type[RunFlags]:
-    """Make a flag of each setting of every method and every model. A flag stays None unless it is given."""
-    added, learners = [], dict(LEARNERS)
-    for flag, value in itertools.pairwise(word for arg in args for word in arg.split("=", 1)):
-        if flag == "--method" and is_python_file(value):  # a user's learner may have flags of its own
-            name = learner_in(Source.read(user_path(value)))
-            learners = {name: learner_named(name)}
-    for owners in (MODELS, learners):  # --help keeps this order, which leaves the rarer methods' settings for last
+    """Make a flag of each setting of the methods and the models. A flag stays None unless it is given."""
+    added, learners = [], _learners_with_flags(args)
+    for owners in (learners, MODELS):
         by_name: dict[str, dict[str, Field[Any]]] = {}
         for owner, entry in owners.items():
             for name, setting in entry.settings_class.flags().items():
                 by_name.setdefault(name, {})[owner] = setting
         by_name.pop("game", None)  # it is the positional argument
-        added += [(name, _flag(by_owner, len(owners)), field(default=None)) for name, by_owner in by_name.items()]
+        added += [(name, _flag(each, len(owners), learners), field(default=None)) for name, each in by_name.items()]
     return make_dataclass("Flags", added, bases=(RunFlags,), frozen=True, namespace={"__doc__": RunFlags.__doc__})
 
 
-def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
+def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int, learners: dict[str, Any]) -> Any:
     """Return one flag's annotation. Its help names the methods or models that have it, where they differ."""
 
     def listed(describe: Callable[["Field[Any]"], str], joiner: str, name_all: bool = False) -> str:
@@ -83,7 +94,7 @@ def _flag(by_owner: dict[str, "Field[Any]"], owner_count: int) -> Any:
     meaning = listed(lambda setting: setting.metadata["meaning"], " ", name_all=len(by_owner) < owner_count)
     meaning += f" One of: {', '.join(choices)}." if choices else ""
     default = listed(lambda setting: str(setting.default) or "none", "; ")
-    for method, learner in LEARNERS.items():
+    for method, learner in learners.items():
         if first.name in learner.settings_class.model_defaults:
             default += f"; with the method {method}: {learner.settings_class.model_defaults[first.name]}"
     kind = float if first.type in (float, "float") else type(first.default)
