@@ -3,12 +3,14 @@
 import re
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from search.engine.limits import Limits
 from search.engine.thought import Thought
 from search.errors import ForfeitError, IllegalMoveError, NotationError, SelfplayError
 from search.games.backgammon.notation import PASS
 from search.position import Position
+from search.support.files import failing_to
 from selfplay.protocols.client import Client
 
 MAX_PLIES = 4  # as GNU Backgammon counts them: its 0 plies are our depth 1
@@ -37,6 +39,10 @@ def gnubg_command() -> list[str]:
             "the player gnubg needs GNU Backgammon. On Debian or Ubuntu: sudo apt install gnubg. "
             "Elsewhere, get it from https://www.gnu.org/software/gnubg/ and put gnubg on the PATH"
         )
+    # It makes these folders on its first start, and exits if another copy of it makes one at the same moment.
+    folder = Path.home() / ".gnubg" / "backup"
+    with failing_to("make GNU Backgammon's folder", folder):
+        folder.mkdir(parents=True, exist_ok=True)
     return [program, *_ARGUMENTS]
 
 

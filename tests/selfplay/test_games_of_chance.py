@@ -171,11 +171,12 @@ def test_a_bad_line_of_a_match_is_named_and_spoils_only_its_game():
 
 @pytest.mark.slow
 def test_gnu_backgammon_imports_a_match_and_exports_the_same_games(installed, tmp_path):
-    gnubg, ours, theirs = installed("gnubg", "gnubg"), tmp_path / "ours.mat", tmp_path / "theirs.mat"
+    installed("gnubg", "gnubg")
+    gnubg, ours, theirs = gnubg_client.gnubg_command(), tmp_path / "ours.mat", tmp_path / "theirs.mat"
     match = selfplay.play_match("heuristic", "random", game="backgammon", depth=1, games=20, record=ours)
     no_jacoby = "set jacoby off"  # by that rule, gammons would not count without the cube
     script = f"{no_jacoby}\nimport mat {ours}\nexport match mat {theirs}\nshow score\n"
-    said = subprocess.run([gnubg, "-t", "-q", "--no-rc"], input=script, text=True, stdout=-1, stderr=-2).stdout
+    said = subprocess.run(gnubg, input=script, text=True, stdout=-1, stderr=-2).stdout
     assert not re.search("Unrecognised|Invalid|Illegal", said, re.IGNORECASE)
     assert int.__sub__(*map(int, re.search(r"heuristic (\d+), random (\d+)", said).groups())) == match.total_payoff
     games = [
@@ -193,6 +194,16 @@ def test_gnubg_plays_and_the_champion_keeps_up_with_it(installed, backgammon, se
     assert (thought.move, round(thought.score, 1)) == ("8/5 6/5", 0.2)
     match = selfplay.play_match("pretrained@depth=1", "gnubg@plies=0", games=200, seed=seed)
     assert (match.score > 0.33, match.forfeits) == (True, ())
+
+
+def test_gnubg_has_no_folder_left_to_make_so_its_copies_cannot_race(installed, monkeypatch, tmp_path):
+    installed("gnubg", "gnubg")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    gnubg = gnubg_client.gnubg_command()
+    before = set(tmp_path.rglob(".gnubg/**"))
+    said = subprocess.run(gnubg, input="show prompt\n", text=True, capture_output=True).stdout
+    assert "The prompt is set" in said
+    assert set(tmp_path.rglob(".gnubg/**")) == before
 
 
 def test_without_gnubg_the_user_is_told_what_to_install(command, monkeypatch):

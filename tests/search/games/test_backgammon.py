@@ -11,6 +11,7 @@ import pytest
 import selfplay
 from search.games.backgammon.board import BAR, board_of, state_of
 from search.games.backgammon.notation import position_id
+from selfplay.protocols.gnubg_client import gnubg_command
 
 OPENING_PLAYS = {"21": 15, "31": 16, "41": 14, "51": 8, "61": 10, "32": 17, "42": 18, "52": 8, "62": 14}
 OPENING_PLAYS |= {"43": 17, "53": 9, "63": 14, "54": 9, "64": 14, "65": 7}
@@ -147,7 +148,8 @@ def test_the_legal_plays_of_10_000_positions_are_gnu_backgammons(backgammon, ins
     positions = played + [scattered(backgammon, rng) for _ in range(10_000 - len(played))]
     commands = ["set player 0 human", "set output rawboard on", "set evaluation chequerplay evaluation plies 0"]
     commands += ["set evaluation chequerplay evaluation cubeful off", "new game"]
-    gnubg, jobs = [installed("gnubg", "gnubg"), "-t", "-q", "--no-rc", "--lang=C"], []
+    installed("gnubg", "gnubg")
+    gnubg, jobs = gnubg_command(), []
     for part in range(10):  # it sleeps for most of the time, so several run at once
         asked = (str(each).split() for each in positions[part::10])
         script = [f"set board {board}\nset dice {' '.join(dice)}\nhint 4000\nshow prompt" for board, dice in asked]
