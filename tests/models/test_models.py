@@ -13,7 +13,7 @@ FOUR_GAMES = ("checkers", "tictactoe", "connect4", "othello")
 
 @pytest.fixture(
     params=[
-        pytest.param((name, game), marks=[pytest.mark.slow] * (name != "tesauro" and game not in FOUR_GAMES))
+        pytest.param((name, game), marks=() if name == "tesauro" or game in FOUR_GAMES else pytest.mark.slow)
         for name in MODELS
         for game in (GAMES if name in ("mlp", "nnue", "tesauro") else FOUR_GAMES)
         if game != "hypergammon" and model_class(name).suits(load_game(game))

@@ -36,20 +36,15 @@ def test_help_loads_neither_torch_nor_numba(python, name):
     assert not re.search(r"\| +(torch|numba)$", result.stderr, re.MULTILINE)
 
 
-def test_the_help_of_train_shows_one_methods_settings(python):
-    usual, fogel = (
-        python("-m", "selfplay.train", *chosen, "--help", COLUMNS="400").stdout for chosen in ([], ["--method=fogel"])
-    )
-    assert ("--scheme" in usual, "--king-mutation" in usual, "generations. (default: 100)" in usual) == (
-        True,
-        False,
-        True,
-    )
-    assert ("--scheme" in fogel, "--king-mutation" in fogel, "generations. (default: 840)" in fogel) == (
-        False,
-        True,
-        True,
-    )
+@pytest.mark.parametrize(
+    ("chosen", "shown", "hidden", "generations"),
+    [([], "--scheme", "--king-mutation", 100), (["--method=fogel"], "--king-mutation", "--scheme", 840)],
+)
+def test_the_help_of_train_shows_one_methods_settings(python, chosen, shown, hidden, generations):
+    words = python("-m", "selfplay.train", *chosen, "--help", COLUMNS="400").stdout
+    assert shown in words
+    assert hidden not in words
+    assert f"generations. (default: {generations})" in words
 
 
 def test_train_then_arena_in_json(command):
