@@ -36,7 +36,7 @@ _PRESET_HELP = f"Named settings to start from; --config and flags override them.
 class RunFlags:
     """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers.
 
-    Each method has settings of its own. For another's, type for example: selfplay train --method td --help
+    Each method has settings of its own. To see another method's, name it: selfplay train --method td --help
     """
 
     game: Annotated[tyro.conf.Positional[str | None], cli.optional("GAME", _GAME_HELP, DEFAULT_GAME)] = None
