@@ -5,7 +5,6 @@ Each `_check_` function yields a sentence for each fault that it finds.
 
 import itertools
 import random
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +14,8 @@ from search.evaluator import MAX_EVALUATION
 from search.game import Game
 from search.game_parts import walks
 from search.game_parts.guard import KernelError
+from search.games.grid_game import GridGame
+from search.games.image_play import play_images
 from search.position import Position
 from search.rules import (
     ALL_MOVES,
@@ -30,7 +31,6 @@ from search.rules import (
     NOISY_MOVES,
     QUIET,
     QUIET_MOVES,
-    STATE,
 )
 
 
@@ -43,6 +43,8 @@ def random_play_faults(game: Game, games: int = 50, seed: int = 0) -> list[str]:
             break
         for fault, position in _check_random_game(game, rng, seen):
             faults.setdefault(fault, f"{game.name}: {fault}, as in {position}")
+    for fault in () if faults else _check_symmetries(game, seen, games, seed):
+        faults[fault] = f"{game.name}: {fault}"
     # These checks are slow, so they run on a sample of the positions.
     for position in () if faults else rng.sample(list(seen.values()), min(len(seen), games)):
         for fault in _check_user_interface(position):
@@ -54,8 +56,6 @@ def _check_attributes(game: Game) -> Iterator[str]:
     if len(set(game.squares)) != len(game.squares):
         yield "two squares have the same row and column"
     squares = list(range(len(game.squares)))
-    if any(sorted(symmetry) != squares for symmetry in (*game.symmetries, *game.near_symmetries)):
-        yield "a symmetry is not a permutation of the squares"
     if game.turned_squares is not None and sorted(game.turned_squares) != squares:
         yield "turned_squares is not a permutation of the squares"
     if game.is_partisan and len(game.pieces) % 2:
@@ -70,15 +70,13 @@ def _check_attributes(game: Game) -> Iterator[str]:
 
 def _check_random_game(game: Game, rng: random.Random, seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
     """Play one random game and check each position. Add its unfinished positions to `seen`, by their features."""
-    position, cannot_recur, played = game.start(), set(), list[Position]()
+    position, cannot_recur = game.start(), set()
     for _ in range(game.max_plies + 1):
         faults = list(_check_kernels(position))
         if (position.state, position.side) in cannot_recur and not game.has_chance:
             faults.append("a position came back after a move flagged IRREVERSIBLE (in a GridGame, set can_repeat)")
         yield from ((fault, position) for fault in faults)
-        played.append(position)
         if faults or position.outcome is not None:
-            yield from () if faults else _check_symmetries(game, played, seen)
             return
         seen[_features(position).tobytes()] = position
         following = position.play(rng.choice(position.moves()))
@@ -186,40 +184,23 @@ def _check_user_interface(position: Position) -> Iterator[str]:
         yield "one gesture begins another"
 
 
-def _check_symmetries(game: Game, line: list[Position], seen: dict[bytes, Position]) -> Iterator[tuple[str, Position]]:
-    """Play the image of a game under each symmetry, and check that it has the same moves and the same outcome.
-
-    An image can begin wherever one of the `seen` positions is the image of one of the game's.
-    """
-    squares = np.arange(game.feature_count).reshape(len(game.pieces), -1)  # the other side sees a symmetry turned
-    turned = (squares if game.turned_squares is None else squares[:, list(game.turned_squares)]).ravel()
-    for symmetry in game.feature_symmetries()[1:]:
-        image = None
-        for position, following in itertools.pairwise(line):
-            features = _features(position)
-            found = seen.get(features[symmetry].tobytes())
-            if game.holds_history:  # only the start is sure to have the same history as its image
-                found = position if position is line[0] and np.array_equal(features[symmetry], features) else None
-            if not (image := image or found):
-                continue
-            after = symmetry if following.side == position.side else turned[symmetry[np.argsort(turned)]]
-            theirs = _successors(image, slice(None))
-            if Counter(theirs) != Counter(_successors(position, after)):
-                yield "a symmetry changes the moves or their outcomes", position
+def _check_symmetries(game: Game, seen: dict[bytes, Position], games: int, seed: int) -> Iterator[str]:
+    """Play games beside their images under each symmetry, from each `seen` position whose image was seen too."""
+    is_listed = not (isinstance(game, GridGame) and game.finds_symmetries)  # only training should start that search
+    symmetries = (*game.symmetries, *(game.near_symmetries if is_listed else ()))
+    if any(sorted(symmetry) != list(range(len(game.squares))) for symmetry in symmetries):
+        yield "a symmetry is not a permutation of the squares"
+        return
+    # Only the start is sure to have the same history as its image.
+    starts = {_features(game.start()).tobytes(): game.start()} if game.holds_history else seen
+    for symmetry, order in zip(game.symmetries, game.feature_symmetries()[1:], strict=True):
+        images = (starts.get(np.frombuffer(features, np.uint8)[order].tobytes()) for features in starts)
+        if pairs := [(first, image) for first, image in zip(starts.values(), images, strict=True) if image]:
+            states = np.array([[first.state, image.state] for first, image in pairs], np.int64)
+            if (row := play_images(game, symmetry, states, games, seed=seed).mismatch) is not None:
+                yield f"a symmetry changes the moves or their outcomes, in a game from {pairs[row][0]}"
                 return
-            move = game.children(image.state)[theirs.index((_features(following)[after].tobytes(), following.status))]
-            image, symmetry = Position(game, tuple(move[STATE:].tolist()), following.side), after
 
 
 def _features(position: Position) -> np.ndarray:
     return position.game.features(np.array([position.state], np.int64))[0]
-
-
-def _successors(position: Position, symmetry: np.ndarray | slice) -> list[tuple[bytes, int]]:
-    """List the features, permuted by `symmetry`, and the status of each of the position's successors."""
-    game = position.game
-    states = np.ascontiguousarray(game.children(position.state)[:, STATE:])
-    return [
-        (row[symmetry].tobytes(), status)
-        for row, status in zip(game.features(states), game.statuses(states).tolist(), strict=True)
-    ]

@@ -1,7 +1,7 @@
 """`GridGame` is the short way to write a game whose board is a grid of cells.
 
 `board.py` holds the functions that its author can call. `rules.py` and `kernels.py` make a `Game` of the author's
-rules, and `notation.py` and this file add its text and its pictures.
+rules, and `notation.py`, `symmetries.py` and this file add its text, its symmetries and its pictures.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,15 @@ from functools import cached_property, lru_cache
 
 from search.diagram import FIGURES, Cell, Diagram, Gesture
 from search.games.grid_game.board import EMPTY, OTHER, OWN
-from search.games.grid_game.notation import GridNotation
 from search.games.grid_game.shapes import LOOKS
+from search.games.grid_game.symmetries import GridSymmetries
 from search.position import State
 from search.rules import MOVE
 
 __all__ = ["EMPTY", "OTHER", "OWN", "GridGame"]  # `cells_of` returns the first three
 
 
-class GridGame(GridNotation):
+class GridGame(GridSymmetries):
     """The base class for a user's game on a grid of up to 16 by 16 cells.
 
     A subclass sets `name`, `start_text`, `status` and `moves`. The notation, the network's inputs and the diagram come
@@ -53,6 +53,9 @@ class GridGame(GridNotation):
         material_terms: For the player `material`, each term's `@compiled` function and its weight, by name. A term
             takes `sizes` and `board`, and returns a number that is higher if the side to move stands better.
         heuristic_terms: The same, for the player `heuristic`.
+        symmetries: Permutations of the cells that leave the game unchanged. What each does to `extra_state` is worked
+            out from random play. If this is not set, training finds the board's rotations and reflections in the same
+            way, as `near_symmetries`. `()` means that there are none.
         max_moves: The most legal moves in any position. The default is 8 for each cell.
         max_plies: The most plies (moves by either side) in a game. The default is 1,000, or 200 with a `repetition`.
         rows: The number of rows, which is taken from `start_text`.

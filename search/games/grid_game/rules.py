@@ -105,9 +105,6 @@ class GridRules(Game):
         others = range(self._cells, self._cells + sum(self.extra_state.values()) + self.sides_differ)
         self.squares = (*grid_squares(self.columns, self.rows), *(divmod(square, self.columns) for square in others))
         self.turned_squares = [*self._turned, *others] if self._turned else None
-        if others:
-            self.symmetries = [(*symmetry, *others) for symmetry in self.symmetries]
-            self.near_symmetries = [(*symmetry, *others) for symmetry in self.near_symmetries]
 
     def _offer_terms(self) -> list[Kernel]:
         """Make the players `material` and `heuristic` from the author's terms, and return the terms' functions."""
