@@ -18,15 +18,18 @@ from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
+from search.bits import WORD_BITS, WORD_BYTES
 from search.compiler import Kernel, compiled
 from search.support.kernel_cache import is_users
 
 Words = Any  # a pointer to int64
+Bytes = Any  # a pointer to int8
 Reals = Any  # a pointer to float32
 Struct = Any  # one element of a structured NumPy array, which compiled code passes by reference
 
 INT = types.int64
 WORDS = types.CPointer(INT)
+BYTES = types.CPointer(types.int8)
 REALS = types.CPointer(types.float32)
 
 SCRATCH_WORDS = 64
@@ -88,7 +91,9 @@ def pointer(_: Any, array: Any) -> Any:
 class CheckedWords(types.Type):
     """The Numba type of a pointer to int64 that raises `IndexError` outside its bounds.
 
-    A function is compiled once for each type that it is given, so one with raw pointers pays nothing for this.
+    A function is compiled once for each type that it is given, so one with raw pointers pays nothing for this. The
+    items may be stored as bytes, and then a value that does not fit is an error too. That is a field and not a second
+    type, so that a user's variable can hold either kind; the optimiser removes its test.
     """
 
     def can_convert_to(self, typing_context: Any, other: Any) -> Any:
@@ -101,7 +106,7 @@ CHECKED = CheckedWords("CheckedWords")
 @register_model(CheckedWords)
 class _CheckedModel(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, [("start", WORDS), ("first_index", INT), ("size", INT)])
+        super().__init__(manager, kind, [("start", WORDS), ("first_index", INT), ("size", INT), ("item_bytes", INT)])
 
 
 @lower_cast(CheckedWords, types.CPointer)
@@ -109,18 +114,30 @@ def _without_bounds(context: Any, builder: Any, source: Any, target: Any, words:
     return builder.extract_value(words, 0)
 
 
-def _with_bounds(builder: Any, start: Any, size: Any) -> Any:
+def _with_bounds(builder: Any, start: Any, size: Any, item_bytes: Any = None) -> Any:
     size = builder.select(builder.icmp_signed(">", size, size.type(0)), size, size.type(0))
-    return cgutils.make_anonymous_struct(builder, [start, size.type(0), size])
+    fields = [builder.bitcast(start, size.type.as_pointer()), size.type(0), size, item_bytes or size.type(WORD_BYTES)]
+    return cgutils.make_anonymous_struct(builder, fields)
+
+
+def _item_at(builder: Any, words: Any, index: Any) -> Any:
+    """Emit code that returns the address of an item of `CheckedWords`, as a pointer to int64."""
+    start, _, _, item_bytes = cgutils.unpack_tuple(builder, words, 4)
+    place = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [builder.mul(index, item_bytes)])
+    return builder.bitcast(place, start.type)
+
+
+def _holds_bytes(builder: Any, words: Any) -> Any:
+    return builder.icmp_signed("==", builder.extract_value(words, 3), ir.IntType(64)(1))
 
 
 def _checked_place(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Emit code that returns the address of `args[0][args[1]]`, or raises `IndexError`."""
-    start, first, size = cgutils.unpack_tuple(builder, args[0], 3)
+    _, first, size, _ = cgutils.unpack_tuple(builder, args[0], 4)
     index = context.cast(builder, args[1], signature.args[1], INT)
     with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", builder.sub(index, first), size)):
         context.call_conv.return_user_exc(builder, IndexError, ("an index is outside its array",))
-    return builder.gep(start, [index])
+    return _item_at(builder, args[0], index)
 
 
 @type_callable(operator.getitem)
@@ -130,7 +147,13 @@ def _type_read(_: Any) -> Any:
 
 @lower_builtin(operator.getitem, CheckedWords, types.Integer)
 def _emit_read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.load(_checked_place(context, builder, signature, args))
+    place, value = _checked_place(context, builder, signature, args), cgutils.alloca_once(builder, ir.IntType(64))
+    with builder.if_else(_holds_bytes(builder, args[0])) as (in_bytes, in_words):
+        with in_bytes:
+            builder.store(builder.sext(builder.load(builder.bitcast(place, cgutils.voidptr_t)), ir.IntType(64)), value)
+        with in_words:
+            builder.store(builder.load(place), value)
+    return builder.load(value)
 
 
 @type_callable(operator.setitem)
@@ -142,14 +165,74 @@ def _type_write(_: Any) -> Any:
 
 @lower_builtin(operator.setitem, CheckedWords, INT, INT)
 def _emit_write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    builder.store(args[2], _checked_place(context, builder, signature, args))
+    place, byte = _checked_place(context, builder, signature, args), builder.trunc(args[2], ir.IntType(8))
+    with builder.if_else(_holds_bytes(builder, args[0])) as (in_bytes, in_words):
+        with in_bytes:
+            with cgutils.if_unlikely(builder, builder.icmp_signed("!=", builder.sext(byte, args[2].type), args[2])):
+                context.call_conv.return_user_exc(builder, OverflowError, ("a value does not fit a byte",))
+            builder.store(byte, builder.bitcast(place, cgutils.voidptr_t))
+        with in_words:
+            builder.store(args[2], place)
     return context.get_dummy_value()
 
 
 @intrinsic
 def checked(_: Any, start: Any, size: Any) -> Any:
-    """Return a pointer that may reach only the `size` words at `start`."""
-    return CHECKED(WORDS, INT), lambda context, builder, signature, args: _with_bounds(builder, *args)
+    """Return a pointer that may reach only the `size` words or bytes at `start`."""
+    item_bytes = ir.IntType(64)(start.dtype.bitwidth // 8)
+    return CHECKED(start, INT), lambda context, builder, signature, args: _with_bounds(builder, *args, item_bytes)
+
+
+@intrinsic
+def byte_window(_: Any, start: Any, size: Any) -> Any:
+    """Return a pointer to the first `size` bytes at `start`. The size matters only to `CheckedWords`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if start != CHECKED:
+            return builder.bitcast(args[0], cgutils.voidptr_t)
+        return _with_bounds(builder, builder.extract_value(args[0], 0), args[1], args[1].type(1))
+
+    return (CHECKED if start == CHECKED else BYTES)(start, INT), emit
+
+
+@intrinsic
+def holds_bytes(_: Any, start: Any) -> Any:
+    """Say whether a pointer's items are stored as bytes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _holds_bytes(builder, args[0]) if start == CHECKED else ir.IntType(1)(start == BYTES)
+
+    return types.boolean(start), emit
+
+
+@intrinsic
+def bytes_between(_: Any, start: Any, count: Any, low: Any, high: Any) -> Any:
+    """Return a word whose bit i says that byte i is from `low` to `high`, for up to 64 of the first `count` bytes.
+
+    It compares them all at once, and reads only the words that hold them.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def is_counted(step: int) -> Any:
+            places = ir.Constant(ir.VectorType(ir.IntType(8), WORD_BITS // step), list(range(0, WORD_BITS, step)))
+            return builder.icmp_signed("<", places, spread(count, places.type.count))
+
+        def spread(value: Any, lanes: int = WORD_BITS) -> Any:
+            vector, first = ir.VectorType(ir.IntType(8), lanes)(None), ir.VectorType(ir.IntType(32), lanes)(None)
+            vector = builder.insert_element(vector, builder.trunc(value, ir.IntType(8)), ir.IntType(32)(0))
+            return builder.shuffle_vector(vector, vector, first)
+
+        word, (start, count, low, high) = ir.IntType(64), args
+        count = builder.select(builder.icmp_signed("<", count, word(WORD_BITS)), count, word(WORD_BITS))
+        words = ir.VectorType(word, WORD_BYTES)
+        operands = [builder.bitcast(start, words.as_pointer()), ir.IntType(32)(1), is_counted(WORD_BYTES), words(None)]
+        kind = ir.FunctionType(words, [operand.type for operand in operands])
+        load = cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v8i64.p0")
+        above = builder.sub(builder.bitcast(builder.call(load, operands), spread(low).type), spread(low))
+        is_between = builder.icmp_unsigned("<=", above, spread(builder.sub(high, low)))
+        return builder.bitcast(builder.and_(is_between, is_counted(1)), word)
+
+    return INT(BYTES, INT, INT, INT), emit
 
 
 @intrinsic
@@ -159,10 +242,8 @@ def advance(_: Any, start: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if start != CHECKED:
             return builder.gep(args[0], [args[1]])
-        words, first, size = cgutils.unpack_tuple(builder, args[0], 3)
-        return cgutils.make_anonymous_struct(
-            builder, [builder.gep(words, [args[1]]), builder.sub(first, args[1]), size]
-        )
+        _, first, *rest = cgutils.unpack_tuple(builder, args[0], 4)
+        return cgutils.make_anonymous_struct(builder, [_item_at(builder, *args), builder.sub(first, args[1]), *rest])
 
     return start(start, INT), emit
 
@@ -170,14 +251,16 @@ def advance(_: Any, start: Any, count: Any) -> Any:
 @intrinsic
 def _resized(_: Any, start: Any, size: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _with_bounds(builder, builder.extract_value(args[0], 0), args[1]) if start == CHECKED else args[0]
+        if start != CHECKED:
+            return args[0]
+        return _with_bounds(builder, builder.extract_value(args[0], 0), args[1], builder.extract_value(args[0], 3))
 
     return start(start, INT), emit
 
 
 @compiled
 def window(start: Words, offset: int, size: int) -> Words:
-    """Return a pointer to the `size` words at `offset`. The size matters only to `CheckedWords`."""
+    """Return a pointer to the `size` items at `offset`. The size matters only to `CheckedWords`."""
     return _resized(advance(start, offset), size)
 
 

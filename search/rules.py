@@ -28,7 +28,8 @@ Four more optional kernels make the search faster in a game with many moves, suc
                                                need write nothing, where having to move could be a disadvantage
     loses_exchange(sizes, state, move)         returns 1 if the captures that would follow a move lose material, else 0
 
-Only a selective search uses the last two.
+Only a selective search uses the last two. `after` is the state of the move's own child, so `generate` may leave part of
+it there. `make_move` may leave unused words among the game's `digested_words` as they are.
 
 After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
 
@@ -97,6 +98,7 @@ RULES = word_struct(
     *SIGNATURES,  # the address of each kernel, or 0 if the game lacks it
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     "moves_outlast_game",
+    *("key_words", "board_words"),  # how many words `key_of` and `board_key_of` hash
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
 )
 RULES_TYPE = numba.from_dtype(RULES)
@@ -247,9 +249,20 @@ def is_out_of_plies(rules: Struct, state: Words, counts: int) -> bool:
 @compiled
 def key_of(rules: Struct, state: Words) -> int:
     """Return a 64-bit hash of the state."""
+    return _hash_of(state, rules.key_words)
+
+
+@compiled
+def board_key_of(rules: Struct, state: Words) -> int:
+    """Return a hash that ignores any earlier positions in the state, and so finds more transpositions."""
+    return _hash_of(state, rules.board_words)
+
+
+@compiled
+def _hash_of(state: Words, words: int) -> int:
     loops_are_short()
     key = 0
-    for word in range(rules.state_words):
+    for word in range(words):
         key = wrapping_add(key, mix(scattered(word + 1), state[word]))  # a sum lets the words mix in parallel
     return key
 

@@ -46,10 +46,10 @@ from search.rules import (
     QUIET_MOVES,
     STATE,
     TENSE,
+    board_key_of,
     child_at,
     counts_after,
     generate,
-    key_of,
     loses_exchange,
     make_null_move,
     mover_after,
@@ -67,7 +67,7 @@ def _enter(search: Struct, state: Words, depth: int, ply: int, mover: int) -> in
 
     The state's bucket of the table is fetched meanwhile.
     """
-    key = key_of(search.rules, state)
+    key = board_key_of(search.rules, state)
     search.path[search.root + ply] = key
     if depth > 0:
         prefetch(bucket_address(search, key ^ mover))

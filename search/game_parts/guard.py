@@ -19,7 +19,7 @@ from numba import types
 from search.compiler import Kernel, address_of
 from search.errors import SelfplayError
 from search.game_parts.interpreter import CheckedPointer, Interpreter
-from search.pointers import INT, WORDS, Words, address, c_address, c_callback, caller, checked
+from search.pointers import BYTES, INT, WORDS, Words, address, as_words, c_address, c_callback, caller, checked
 from search.rules import IRREVERSIBLE, SIGNATURES, STATE
 from search.support.kernel_cache import code_hash, is_users
 
@@ -45,7 +45,7 @@ class Guard:
     """Holds a game's `sizes` behind their header, and the faults that its kernels have reported."""
 
     def __init__(self, sizes: Sequence[int], board: int, state_words: int, moves: int, feature_words: int) -> None:
-        """`board` is how many words of a state a kernel may index, and `moves` how many children a buffer holds."""
+        """`board` is how many items of a state a kernel may index, and `moves` how many children a buffer holds."""
         self._callback, self._state_words = c_callback(_REPORT, self._report), state_words
         lengths = (len(sizes), board, moves * (STATE + state_words), feature_words, state_words, state_words)
         self._header = dict(zip(_HEADER, (c_address(self._callback), *lengths), strict=True))
@@ -73,8 +73,9 @@ class Guard:
     def _explain(self, key: int, state: list[int], array: list[int], number: int) -> str:
         """Run the kernel again as Python, to find the line. If that shows nothing, name the function."""
         sizes = CheckedPointer(self._words[len(_HEADER) :].tolist())
-        board = CheckedPointer(state).window(0, self._header[BOARD])
         kernel, signature, _ = _wrapped[key]
+        whole, size = CheckedPointer(state), self._header[BOARD]
+        board = whole.byte_window(size) if signature.args[1] == BYTES else whole.window(0, size)
         further = (CheckedPointer(array) if each == WORDS else number for each in signature.args[2:])
         if fault := Interpreter().fault_in(kernel, sizes, board, *further):
             return fault
@@ -105,7 +106,7 @@ def _wrapper(kernel: Kernel, signature: Any, kind: int) -> Any:
         try:
             return _kernel(checked(sizes, sizes[SIZES]), checked(state, sizes[BOARD]))
         except Exception:
-            _call_report(sizes[REPORT], (key, state, state, 0))
+            _call_report(sizes[REPORT], (key, as_words(state), as_words(state), 0))
         return answer
 
     def reads_move(sizes: Words, state: Words, move: int) -> Any:
@@ -119,7 +120,7 @@ def _wrapper(kernel: Kernel, signature: Any, kind: int) -> Any:
         try:
             return _kernel(checked(sizes, sizes[SIZES]), checked(state, sizes[BOARD]), checked(array, sizes[kind]))
         except Exception:
-            _call_report(sizes[REPORT], (key, state, array, 0))
+            _call_report(sizes[REPORT], (key, as_words(state), array, 0))
         return answer
 
     def fills_stage(sizes: Words, state: Words, array: Words, stage: int) -> Any:

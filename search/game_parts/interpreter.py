@@ -4,17 +4,19 @@ Compiled code notices a wrong index, but cannot say where it was. Python's trace
 """
 
 import traceback
+from array import array
 from collections.abc import Callable
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from search import bits, compiler, pointers, rules
+from search import bits, compiler, pointers
 from search.bits import WORD_BITS
 from search.compiler import Kernel
 
 _SEARCH = Path(__file__).parents[1]
 _ALL_BITS, _SIGN_BIT = 2**WORD_BITS - 1, 2 ** (WORD_BITS - 1)
+_BYTE = range(-128, 128)
 
 
 class Word(int):
@@ -43,15 +45,18 @@ for _name in ("add", "sub", "mul", "floordiv", "mod", "lshift", "rshift", "and",
 class CheckedPointer:
     """A pointer that indexes `words` from `start`, and may reach only the indices in `allowed`."""
 
-    def __init__(self, words: list[int], start: int = 0, allowed: range | None = None) -> None:
-        self.words, self.start = words, start
+    def __init__(self, words: list[int] | memoryview, start: int = 0, allowed: range | None = None) -> None:
+        self.words, self.start = memoryview(array("q", words)) if isinstance(words, list) else words, start
         self.allowed = range(len(words)) if allowed is None else allowed
 
     def __getitem__(self, index: int) -> Word:
         return Word(self.words[self._place(index)])
 
     def __setitem__(self, index: int, value: int) -> None:
-        self.words[self._place(index)] = _word(int(value))
+        place, word = self._place(index), _word(int(value))
+        if self.words.itemsize == 1 and not _BYTE.start <= word < _BYTE.stop:
+            raise OverflowError(f"the value {word} does not fit a board, whose numbers run from -128 to 127")
+        self.words[place] = word
 
     def advance(self, count: int) -> "CheckedPointer":
         """Return a pointer `count` words further on, with the same bounds."""
@@ -62,11 +67,9 @@ class CheckedPointer:
         start = self.start + int(offset)
         return CheckedPointer(self.words, start, range(start, start + int(size)))
 
-    def copy_to(self, target: "CheckedPointer", count: int) -> None:
-        """Copy `count` words to `target`."""
-        if count > 0:
-            source = self.words[self._place(0) : self._place(count - 1) + 1]
-            target.words[target._place(0) : target._place(count - 1) + 1] = source
+    def byte_window(self, size: int) -> "CheckedPointer":
+        """Return a pointer to the first `size` bytes, which may reach only those."""
+        return CheckedPointer(self.words.cast("b"), self.start * self.words.itemsize).window(0, size)
 
     def _place(self, index: int) -> int:
         place = self.start + int(index)
@@ -89,7 +92,8 @@ _STAND_INS: dict[Any, Callable[..., Any]] = {
     pointers.window: CheckedPointer.window,
     pointers.scratch: lambda: CheckedPointer([0] * pointers.SCRATCH_WORDS),
     pointers.stack_zeros: lambda count: CheckedPointer([0] * min(count, pointers.MAX_STACK_WORDS)),
-    rules.copy_words: CheckedPointer.copy_to,
+    pointers.byte_window: CheckedPointer.byte_window,
+    pointers.holds_bytes: lambda _: False,  # so that a board is copied item by item
     compiler.loops_are_short: lambda: None,
     bits.count_bits: lambda word: (int(word) & _ALL_BITS).bit_count(),
     bits.lowest_bit: lambda word: (int(word) & -int(word) & _ALL_BITS or 2**WORD_BITS).bit_length() - 1,
@@ -115,7 +119,7 @@ class Interpreter:
             self._translated(kernel, ())(*arguments)
         except Exception as error:
             frames = [each for each in traceback.extract_tb(error.__traceback__) if not _is_ours(each.filename)]
-            cause = error if isinstance(error, IndexError) else repr(error)
+            cause = error if isinstance(error, IndexError | OverflowError) else repr(error)
             return f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}: {cause}" if frames else None
         return None
 

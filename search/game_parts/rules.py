@@ -62,7 +62,9 @@ class GameRules(ABC):
         max_plies: The most plies in one game.
         margin_unit: The points that one unit of the `margin` kernel stands for, such as 0.5 where half points occur.
         holds_history: Whether a state includes earlier positions, which its text leaves out.
-        history_words: How many words at the end of a state hold those positions. An opening book ignores them.
+        history_words: How many words at the end of a state hold those positions. An opening book and a selective
+            search ignore them.
+        digested_words: How many words at the end of a state a key leaves out, because an earlier word is their hash.
         word_type: The smallest NumPy integer type that can hold every word of a state.
         is_small: Whether the solver can solve the starting position within seconds.
         can_repeat: Whether any move is reversible, so that a position can occur twice.
@@ -86,7 +88,7 @@ class GameRules(ABC):
     max_plies: int
     margin_unit: float = 1
     holds_history = False
-    history_words = 0
+    history_words = digested_words = 0
     word_type: type[np.signedinteger] = np.int64
     is_small = False
     can_repeat = False
@@ -113,7 +115,7 @@ class GameRules(ABC):
 
     @property
     def indexed_words(self) -> int:
-        """How many of a state's words a user's kernel may index."""
+        """How many of a state's items a user's kernel may index."""
         return self.state_words
 
     def check_supported_by(self, algorithm: str, *supported: str) -> None:
@@ -155,6 +157,8 @@ class GameRules(ABC):
             max_plies=self.max_plies,
             max_idle_plies=self.max_idle_plies,
             max_payoff=self.max_payoff,
+            key_words=self.state_words - self.digested_words,
+            board_words=self.state_words - self.history_words,
             moves_outlast_game=self.moves_outlast_game,
             overflow_at=address(self._overflow),
         )

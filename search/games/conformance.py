@@ -163,6 +163,7 @@ def _check_moves(position: Position) -> Iterator[str]:
 def _stages_agree(position: Position, children: np.ndarray) -> bool:
     game, is_noisy = position.game, children[:, FLAGS] & NOISY != 0
     room, state = game.room_for_children()[0], np.array(position.state, np.int64)
+    room[:] = 0  # for the words that `make_move` need not write
     stages = {NOISY_MOVES: children[is_noisy], QUIET_MOVES: children[~is_noisy], ALL_MOVES: children}
     return all(
         np.array_equal(room[: walks.staged_successors(game.rules, state, stage, room)], expected)

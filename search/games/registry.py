@@ -63,9 +63,9 @@ SIZES = {
     "hex": {
         f"{size}x{size}{about}": f"hex-{size}{rule}"
         for rule, about in (("", ""), ("-swap", ", swap rule"))
-        for size in (4, 5, 7, 9, 11)
+        for size in (4, 5, 7, 9, 11, 13)
     },
-    "go": {"5x5, komi 24.5": "go-5-k24.5", "7x7": "go-7", "9x9": "go-9"},
+    "go": {"5x5, komi 24.5": "go-5-k24.5", "7x7": "go-7", "9x9": "go-9", "13x13": "go-13"},
     "hypergammon": {"1 man": "hypergammon-1", "2 men": "hypergammon-2", "3 men": "hypergammon"},
 }
 DEFAULT_GAME = "checkers"

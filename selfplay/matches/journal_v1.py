@@ -12,6 +12,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import CheckpointError
 from search.evaluator import SEARCHER
 from search.game import Game
+from search.games.grid_game import GridGame
 from search.position import State
 from search.rules import FLAGS, MOVE, STATE, side_after
 from selfplay.matches.openings import Opening
@@ -38,13 +39,14 @@ def pairs(
     but each lies either `match_opening_plies` from the start, or one ply after an earlier opening.
     """
     start = game.start()
-    known = {start.state: Opening(start.state, start.side, start)}
+    known = {_as_stored(game, start.state): Opening(start.state, start.side, start)}
     for _ in range(game.match_opening_plies):
         for opening in list(known.values()):
             _add_children(game, opening, known)
+    length = len(_as_stored(game, start.state))
     for number, entry in enumerate(entries):
-        state, index = tuple(entry["opening"]), number // terms["pairings"]
-        if index < len(openings) and openings[index].state == state:
+        state, index = tuple(entry["opening"][:length]), number // terms["pairings"]
+        if index < len(openings) and _as_stored(game, openings[index].state) == state:
             opening = openings[index]
         elif state in known and terms["openings of checksum"] is None:
             opening = known[state]
@@ -61,7 +63,13 @@ def pairs(
 def _add_children(game: Game, parent: Opening, known: dict[State, Opening]) -> None:
     for child in game.children(parent.state).tolist():
         state, moves = tuple(child[STATE:]), (*parent.moves, game.spell(child[MOVE], parent.side))
-        known.setdefault(state, Opening(state, side_after(parent.side, child[FLAGS]), parent.origin, moves))
+        opening = Opening(state, side_after(parent.side, child[FLAGS]), parent.origin, moves)
+        known.setdefault(_as_stored(game, state), opening)
+
+
+def _as_stored(game: Game, state: State) -> State:
+    """Return the words with which version 1 began a state. A `GridGame` had one for each number, then its history."""
+    return tuple(game.numbers_of(state)) if isinstance(game, GridGame) else state
 
 
 def _checksum(player: Player) -> int:

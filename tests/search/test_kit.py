@@ -45,7 +45,7 @@ def test_counts_reach_the_network_the_terms_and_the_picture(root):
     game = selfplay.load_game(root / "examples/kalah.py")
     position = game.start().play("c1")
     assert str(position) == "0,4,4,4,4,4,4/4,4,0,5,5,5,1 X"
-    assert position.features().sum(0).tolist() == list(position.state)
+    assert position.features().sum(0).tolist() == game.numbers_of(position.state)
     assert game.hand_weighted["heuristic"].evaluator(store=10)(position) == 10 - 0.25
     assert 'data-cell="store1" data-group="" data-x="750" data-y="100" data-count="1"' in position._repr_svg_()
     assert position.board_text().splitlines()[1] == " 1     4  4  0  5  5  5  1"

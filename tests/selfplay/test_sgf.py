@@ -97,7 +97,7 @@ def test_each_game_is_decoded_as_it_declares(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("(;GM[1];B[pd])", "from 2 to 9"),
+        ("(;GM[1];B[pd])", "from 2 to 13"),
         ("(;GM[6]SZ[3])", "only Go (1) and Hex (11)"),
         ("(;SZ[3]KM[six])", "must be a number"),
         ("(;SZ[3];B[aa];B[bb])", "Black moves twice"),

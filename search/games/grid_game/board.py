@@ -2,9 +2,9 @@
 
 import numba
 
-from search.compiler import compiled
+from search.compiler import compiled, loops_are_short
 from search.games.grid_game import layout
-from search.pointers import Words, stack_zeros, window
+from search.pointers import Words, as_words, byte_window, holds_bytes, stack_zeros, window
 from search.rules import EXTRA_TURN, FLAGS, HINT, IRREVERSIBLE, MAX_MOVES, MOVE, QUIET, add_child, child_at, copy_words
 
 ONGOING = QUIET  # every unfinished position is quiet, so these games have no quiescence search
@@ -179,6 +179,13 @@ def zeros(count: int) -> Words:
 
 
 @compiled
+def _copy_board(source: Words, target: Words, words: int) -> None:
+    loops_are_short()
+    for word in range(words):
+        target[word] = source[word]
+
+
+@compiled
 def add_move(sizes: Words, board: Words, children: Words, count: int, origin: int, target: int, kind: int = 0) -> Words:
     """Add a legal move that takes the mover's piece from `origin` to `target`, replacing whatever stands there.
 
@@ -210,9 +217,13 @@ def add_move(sizes: Words, board: Words, children: Words, count: int, origin: in
     """
     cells, code = cell_count(sizes), (kind * layout.MOVE_BASE + origin + 1) * layout.MOVE_BASE + target + 1
     whole = add_child(children, count, sizes[layout.STATE_WORDS], code, IRREVERSIBLE, 1)  # 1 is an outcome's weight
-    copied = cells + sizes[layout.EXTRAS]
-    copy_words(window(board, 0, copied), whole, copied)
-    after, moved = window(whole, 0, cells), OWN
+    words, copied = sizes[layout.BOARD_WORDS], cells + sizes[layout.EXTRAS]
+    if holds_bytes(board):
+        _copy_board(as_words(board), as_words(whole), words)
+    else:  # the author has worked out a board in `zeros`
+        whole[words - 1] = 0
+        copy_words(window(board, 0, copied), byte_window(whole, copied), copied)
+    after, moved = byte_window(whole, cells), OWN
     if origin != NOWHERE:
         moved, after[origin] = board[origin] if sizes[layout.KINDS] != 1 else OWN, EMPTY
     if target != NOWHERE:

@@ -2,26 +2,29 @@
 
 A state has these parts, of which a game has only those that it needs:
 
-    the cells, row by row from the top left, as the side to move sees them
-    the author's extra state
-    the side to move
-    the history: the number of plies played, whether the last move repeated a board, and a hash of the board at each ply
+    the board, in bytes: the cells, row by row from the top left, as the side to move sees them; then the author's
+        extra state; then the side to move; then zeros to the end of the word
+    the private words of a built-in game
+    the history, in words: the number of plies played, whether the last move repeated a board, a digest of the rest,
+        and a hash of the board at each ply
 """
 
 MAX_SIDE = 16
 DIRECTIONS = 8  # the table of neighbours has this many entries for each cell
 
 # The indices of `sizes`. Those that end in _AT give the place of a part, or 0 if the game lacks it.
-ROWS, COLUMNS, CELLS, EXTRAS, STATE_WORDS = range(5)
-KINDS, MAX_COUNT, CAN_REPEAT, FORBIDS_REPEATS, MAX_PLIES = range(5, 10)
-SQUARES, FEATURE_WORDS = range(10, 12)  # the squares are the network's: the cells, and then those for other state
-STATUS, MOVES, FINAL_SCORE = range(12, 15)  # the addresses of the author's functions
-SIDE_AT, HISTORY_AT = range(15, 17)  # places in a state
-TURNED_AT, NEIGHBOURS_AT, EXTRA_LIMITS_AT, TERMS_AT, PARAMETERS_AT = range(17, 22)  # the tables that end `sizes`
-PARAMETER_COUNT = 22
-HEADER_WORDS = 23
+ROWS, COLUMNS, CELLS, EXTRAS, BOARD_WORDS, STATE_WORDS = range(6)
+KINDS, MAX_COUNT, CAN_REPEAT, FORBIDS_REPEATS, MAX_PLIES = range(6, 11)
+SQUARES, FEATURE_WORDS = range(11, 13)  # the squares are the network's: the cells, and then those for other state
+STATUS, MOVES, FINAL_SCORE, GENERATE, MAKE_MOVE = range(13, 18)  # the addresses of functions
+SIDE_AT, HISTORY_AT = range(18, 20)  # a byte and a word of a state
+# These tables end `sizes`. SIGNS_AT has a mask for each word of the board, of the bytes that change sign with the turn,
+# and SWAPS_AT has the pairs of cells that change places.
+TURNED_AT, SIGNS_AT, SWAPS_AT, NEIGHBOURS_AT, EXTRA_LIMITS_AT, TERMS_AT, PARAMETERS_AT = range(20, 27)
+SWAP_COUNT, PARAMETER_COUNT = range(27, 29)
+HEADER_WORDS = 29
 
-PLIES, HAS_REPEATED, HASHES = range(3)  # places in the history
+PLIES, HAS_REPEATED, DIGEST, HASHES = range(4)  # places in the history
 
 # A move's code has three digits in this base: the kind of piece chosen, the origin + 1, and the target + 1.
 MOVE_BASE = MAX_SIDE * MAX_SIDE + 1

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from search.bits import WORD_BITS, signed
 from search.errors import NotationError, SelfplayError, quoted
 from search.games.grid_game import layout
 from search.games.grid_game.board import EMPTY
@@ -27,11 +28,17 @@ class GridNotation(GridRules):
 
     def position_of(self, cells: Sequence[int], side: int, extras: Sequence[int] = ()) -> Position:
         """Build a position without a history. `cells` is the board as side 0 sees it, with its own pieces positive."""
-        state = [0] * self.state_words
-        state[: self._cells + len(extras)] = [*self._flipped(cells, side), *extras]
-        if self._side_at:
-            state[self._side_at] = side
-        return Position(self, tuple(state), side)
+        numbers = [*self._flipped(cells, side), *(extras or [0] * len(self.extra_state)), side]
+        board = self._packed(numbers if self._side_at else numbers[:-1])
+        return Position(self, (*board, *self._private_words, *[0] * self.history_words), side)
+
+    def _with_history(self, position: Position, hashes: Sequence[int]) -> Position:
+        """Return a position with the hashes of these boards as its history. The last is that of its own board."""
+        words = (*position.state[: self._history_at], len(hashes) - 1, 0, hash(tuple(hashes)), *hashes)
+        return Position(self, (*words, *[0] * (self.state_words - len(words))), position.side)
+
+    def _hashes_of(self, state: State) -> State:
+        return state[self._history_at + layout.HASHES :][: state[self._history_at + layout.PLIES] + 1]
 
     @cached_property
     def cell_names(self) -> list[str]:
@@ -40,7 +47,7 @@ class GridNotation(GridRules):
 
     def cells_of(self, state: State, side: int) -> list[int]:
         """Return the board as side 0 sees it, with its own pieces positive."""
-        return self._flipped(state[: self._cells], side)
+        return self._flipped(self.numbers_of(state)[: self._cells], side)
 
     def _flipped(self, cells: Sequence[int], side: int) -> list[int]:
         return [-cell if side and not self.max_count else cell for cell in self._as_seen_by(side, cells)]
@@ -72,9 +79,8 @@ class GridNotation(GridRules):
             hashes = self._hashes_after(position) if self.holds_history else {}
             if wrong := [move for move in repeats if move not in hashes]:
                 raise NotationError(f"{refusal}: {quoted(wrong[0])} is not a move that could repeat a board")
-            history = [len(set(repeats)), False, *(hashes[move] for move in sorted(set(repeats)))][: self.max_plies]
-            start, end = self._history_at, self._history_at + len(history)
-            return Position(self, (*position.state[:start], *history, *position.state[end:]), position.side)
+            earlier = [hashes[move] for move in sorted(set(repeats))]
+            return self._with_history(position, [*earlier[: self.max_plies - 1], 0])
         return position
 
     def _read_board(self, text: str) -> list[int] | None:
@@ -87,7 +93,7 @@ class GridNotation(GridRules):
         return [values[mark] for mark in cells]
 
     def write_position(self, position: Position) -> str:
-        extras = position.state[self._cells : self._cells + len(self.extra_state)]
+        extras = self.numbers_of(position.state)[self._cells :][: len(self.extra_state)]
         rows = (("," if self.max_count else "").join(row) for row in self._rows_of(position.state, position.side))
         repeats = (f"!{move}" for move in self._repeating_moves(position))
         return " ".join(["/".join(rows), "XO"[position.side], *map(str, extras), *repeats])
@@ -95,7 +101,7 @@ class GridNotation(GridRules):
     def _rows_of(self, state: State, side: int) -> list[list[str]]:
         """Return the text of each cell, row by row."""
         marks, cells = self._marks, self.cells_of(state, side)
-        if wrong := [value for value in state[: self._cells] if value not in marks]:
+        if wrong := [value for value in self.numbers_of(state)[: self._cells] if value not in marks]:
             raise SelfplayError(
                 f"a move put {wrong[0]} in a cell, but the values of cells run from {min(marks)} to {max(marks)}: "
                 "see piece_kinds and max_count"
@@ -106,10 +112,9 @@ class GridNotation(GridRules):
         """Return the moves that would bring back a board from the position's history."""
         if not self.holds_history or position.outcome is not None:
             return []
-        state, start = position.state, self._history_at
-        hashes = state[start + layout.HASHES :][: state[start + layout.PLIES] + 1]
-        differences = {earlier ^ hashes[-1] for earlier in hashes}
-        without_history = Position(self, (*state[:start], *[0] * (self.state_words - start)), position.side)
+        hashes = self._hashes_of(position.state)
+        differences = {signed((earlier - hashes[-1]) % 2**WORD_BITS) for earlier in hashes}
+        without_history = self._with_history(position, [0])
         return sorted(move for move, key in self._hashes_after(without_history).items() if key in differences)
 
     def _hashes_after(self, position: Position) -> dict[str, int]:

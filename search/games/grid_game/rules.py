@@ -1,13 +1,14 @@
 """The part of `GridGame` that turns an author's attributes into the rules and inputs that a `Game` needs."""
 
 import re
+from array import array
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar
 
-import numpy as np
-
+from search.bits import WORD_BYTES
 from search.compiler import Kernel
 from search.errors import SelfplayError, check_range, unknown
 from search.evaluator import HandWeighted
@@ -16,11 +17,12 @@ from search.game_parts.guard import guarded_address
 from search.games.grid import grid_squares
 from search.games.grid_game import kernels, layout
 from search.games.grid_game.shapes import Shape
+from search.position import State
 
 Terms = Mapping[str, tuple[Kernel, float]]
 
 REPETITIONS = ("draw", "illegal", "loss")
-MAX_COUNT = MAX_EXTRA_VALUE = 127  # so that a byte holds any word of a state without a history
+MAX_COUNT = MAX_EXTRA_VALUE = 127  # a byte holds each
 DEFAULT_PLIES, DEFAULT_REMEMBERED_PLIES, MAX_REMEMBERED_PLIES = 1_000, 200, 500
 
 
@@ -30,6 +32,10 @@ class GridRules(Game):
     status: ClassVar[Kernel]
     moves: ClassVar[Kernel]
     final_score: ClassVar[Kernel] = None
+
+    # A built-in game may have its own `generate` and `make_move` in place of `moves`, and words that only those copy.
+    _own_stages: tuple[Kernel, Kernel] | None = None
+    _private_words: Sequence[int] = ()  # as they are in a new position
 
     sides = ("X", "O")
     pieces: Sequence[str] = ("own piece", "opposing piece")
@@ -47,7 +53,8 @@ class GridRules(Game):
     max_plies = DEFAULT_PLIES
 
     def __init__(self) -> None:
-        if missing := [name for name in ("name", "start_text", "status", "moves") if not hasattr(self, name)]:
+        required = ("name", "start_text", "status", *(() if self._own_stages else ("moves",)))
+        if missing := [name for name in required if not hasattr(self, name)]:
             raise SelfplayError(f"{type(self).__name__} must also set {', '.join(missing)}")
         self._check_choices()
         rows = self.start_text.split()[0].split("/")
@@ -61,11 +68,11 @@ class GridRules(Game):
         self._lay_out_state()
         self._lay_out_inputs()
         self._terms = self._offer_terms()
-        own = type(self)  # a compiled function would bind to an instance, as a method does
-        status, margin = own.status, own.final_score
-        if self.holds_history:
-            status, margin = kernels.status_with_history, margin and kernels.margin_with_history
-        self.kernels = Kernels(status, kernels.expand, kernels.features, margin)
+        self._stages = generate, make_move = self._own_stages or (kernels.generate, kernels.make_move)
+        margin = type(self).final_score and kernels.margin
+        self.kernels = Kernels(kernels.status, kernels.expand, kernels.features, margin)
+        if not self.has_chance:
+            self.kernels = replace(self.kernels, generate=generate, make_move=make_move)
 
     def _check_choices(self) -> None:
         check_range("max_count", self.max_count, 0, MAX_COUNT)
@@ -83,18 +90,17 @@ class GridRules(Game):
             raise SelfplayError('piece_kinds must map capital letters to names, as in {"P": "pawn", "K": "king"}')
 
     def _lay_out_state(self) -> None:
-        self.holds_history, self.state_words = self.repetition != "draw", self._cells + len(self.extra_state)
-        self._side_at = self._history_at = 0
-        if self.sides_differ or self.holds_history:
-            self._side_at, self.state_words = self.state_words, self.state_words + 1
+        self.holds_history, numbers = self.repetition != "draw", self._cells + len(self.extra_state)
+        self._side_at, self._history_at = numbers if self.sides_differ or self.holds_history else 0, 0
+        self.board_words = -(-(numbers + bool(self._side_at)) // WORD_BYTES)
+        self.state_words = self.board_words + len(self._private_words)
         if self.holds_history:
             self.can_repeat = False  # the kernels deal with repetitions, so the search never meets one
             if next(each for each in (self, *type(self).__mro__) if "max_plies" in vars(each)) is GridRules:
                 self.max_plies = DEFAULT_REMEMBERED_PLIES  # the author has set no limit
             check_range("max_plies", self.max_plies, 1, MAX_REMEMBERED_PLIES)
             self._history_at, self.state_words = self.state_words, self.state_words + layout.HASHES + self.max_plies + 1
-            self.history_words = self.state_words - self._history_at
-        self.word_type = np.int64 if self.holds_history else np.int8
+            self.history_words, self.digested_words = self.state_words - self._history_at, self.max_plies + 1
 
     def _lay_out_inputs(self) -> None:
         """Name the network's inputs. State that is not on the board gets squares of its own, in further rows."""
@@ -126,12 +132,14 @@ class GridRules(Game):
     @cached_property
     def sizes(self) -> tuple[int, ...]:  # type: ignore[override]
         """Numbers that reach every compiled function as `sizes`. `layout.py` names them."""
-        own = type(self)
+        own = type(self)  # a compiled function would bind to an instance, as a method does
+        swaps = [cell for pair in enumerate(self._turned) if pair[0] < pair[1] for cell in pair]
         header = {
             layout.ROWS: self.rows,
             layout.COLUMNS: self.columns,
             layout.CELLS: self._cells,
             layout.EXTRAS: len(self.extra_state),
+            layout.BOARD_WORDS: self.board_words,
             layout.STATE_WORDS: self.state_words,
             layout.KINDS: 0 if self.max_count else len(self.piece_kinds) or 1,
             layout.MAX_COUNT: self.max_count,
@@ -140,15 +148,20 @@ class GridRules(Game):
             layout.MAX_PLIES: self.max_plies,
             layout.SQUARES: len(self.squares),
             layout.FEATURE_WORDS: self.feature_words,
-            layout.STATUS: guarded_address(own.status, "status"),
-            layout.MOVES: guarded_address(own.moves, "expand"),
-            layout.FINAL_SCORE: guarded_address(own.final_score, "margin"),
+            layout.STATUS: guarded_address(own.status, "status", kernels.STATUS),
+            layout.MOVES: 0 if self._own_stages else guarded_address(own.moves, "expand", kernels.MOVES),
+            layout.FINAL_SCORE: guarded_address(own.final_score, "margin", kernels.STATUS),
+            layout.GENERATE: guarded_address(self._stages[0], "generate"),
+            layout.MAKE_MOVE: guarded_address(self._stages[1], "make_move"),
+            layout.SWAP_COUNT: len(swaps) // 2,
             layout.PARAMETER_COUNT: len(self.parameters),
             layout.SIDE_AT: self._side_at,
             layout.HISTORY_AT: self._history_at,
         }
         tables = {
             layout.TURNED_AT: self._turned,
+            layout.SIGNS_AT: self._packed([] if self.max_count else [-1] * self._cells),
+            layout.SWAPS_AT: swaps,
             layout.NEIGHBOURS_AT: self._shape.neighbours(),
             layout.EXTRA_LIMITS_AT: list(self.extra_state.values()),
             layout.TERMS_AT: [guarded_address(term, "term", kernels.TERM) for term in self._terms],
@@ -163,6 +176,15 @@ class GridRules(Game):
     @property
     def indexed_words(self) -> int:
         return self._cells
+
+    def numbers_of(self, state: State) -> list[int]:
+        """Return the cells as the side to move sees them, then the extra state, then the side if the state holds it."""
+        numbers = array("b", array("q", state[: self.board_words]).tobytes())
+        return numbers[: self._cells + len(self.extra_state) + bool(self._side_at)].tolist()
+
+    def _packed(self, numbers: Sequence[int]) -> list[int]:
+        """Return the words of a board that begins with these numbers."""
+        return array("q", array("b", numbers).tobytes().ljust(self.board_words * WORD_BYTES, b"\0")).tolist()
 
     def _as_seen_by(self, side: int, cells: Sequence[Any]) -> list[Any]:
         """Convert a list of something for each cell from side 0's order to this side's, or back again."""

@@ -15,16 +15,15 @@ from search.diagram import Commentary
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game
+from search.games.cell_sets import LEFT, MAX_WIDTH, RIGHT, beside_hexagons, both, is_empty, part, without
 from search.games.grid import centre_first, grid_squares, windows
-from search.games.grid_game import GridGame
+from search.games.grid_game import GridGame, layout
 from search.games.grid_game.board import (
     EMPTY,
     NOWHERE,
     ONGOING,
     OTHER,
     OWN,
-    add_move,
-    add_named_move,
     cell_count,
     neighbour,
     parameter,
@@ -32,62 +31,67 @@ from search.games.grid_game.board import (
     side_to_move,
     zeros,
 )
-from search.pointers import Words
+from search.games.grid_game.kernels import board_of, cells_holding, list_move, set_side, turn_board
+from search.pointers import Bytes, Words
 from search.position import Position, State
-from search.rules import LOST
+from search.rules import LOST, NOISY_MOVES, copy_words
 
-MIN_SIZE, MAX_SIZE, MAX_SMALL = 2, 11, 4
+MIN_SIZE, DEFAULT_SIZE, MAX_SMALL = 2, 11, 4
 NEIGHBOURS = 6
 _TOUCHING = ((0, 1, 1), (1, 1, 1), (1, 1, 0))  # a cell and its neighbours
 
 
 @compiled
-def status(sizes: Words, board: Words) -> int:
+def status(sizes: Words, board: Bytes) -> int:
     """Return LOST if the opponent's stones join the left edge to the right, which a flood fill finds out."""
-    size, waiting, is_reached, count = row_count(sizes), zeros(cell_count(sizes)), zeros(cell_count(sizes)), 0
-    for cell in range(0, cell_count(sizes), size):
-        if board[cell] == OTHER:
-            waiting[count], is_reached[cell], count = cell, True, count + 1
-    while count:
-        count -= 1
-        cell = waiting[count]
-        for direction in range(NEIGHBOURS):
-            near = neighbour(sizes, cell, direction)
-            if near != NOWHERE and board[near] == OTHER and not is_reached[near]:
-                waiting[count], is_reached[near], count = near, True, count + 1
-    for cell in range(size - 1, cell_count(sizes), size):
-        if is_reached[cell]:
+    width, left = row_count(sizes), cells_holding(sizes, board, OTHER)
+    front, goal = both(left, part(width, LEFT)), both(left, part(width, RIGHT))
+    while not is_empty(front) and not is_empty(goal):
+        if not is_empty(both(front, goal)):
             return LOST
+        left = without(left, front)
+        front = both(beside_hexagons(width, front), left)
     return ONGOING
 
 
 @compiled
-def moves(sizes: Words, board: Words, children: Words) -> int:
+def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
     """List a move for each empty cell, in the order that the parameters give."""
-    count = 0
-    for index in range(cell_count(sizes)):
-        if board[parameter(sizes, index)] == EMPTY:
-            add_move(sizes, board, children, count, NOWHERE, parameter(sizes, index))
-            count += 1
+    board, count = board_of(sizes, state), 0
+    for index in range(0 if stage == NOISY_MOVES else cell_count(sizes)):
+        cell = parameter(sizes, index)
+        list_move(sizes, children, count, cell + 1)  # a branch would cost more than overwriting this
+        count += board[cell] == EMPTY
     return count
 
 
 @compiled
-def moves_or_swap(sizes: Words, board: Words, children: Words) -> int:
-    """List the empty cells and, as White's first move, the swap, which reflects Black's stone and makes it white."""
-    count, size = moves(sizes, board, children), row_count(sizes)
-    if count == cell_count(sizes) - 1 and side_to_move(sizes, board):
-        for cell in range(cell_count(sizes)):
-            if board[cell] == OTHER:
-                after = add_named_move(sizes, board, children, count, 0)
-                after[cell] = EMPTY
-                after[cell % size * size + cell // size] = OWN
-                return count + 1
+def generate_or_swap(sizes: Words, state: Words, children: Words, stage: int) -> int:
+    """List the empty cells and, as White's first move, the swap."""
+    count, board = generate(sizes, state, children, stage), board_of(sizes, state)
+    if (
+        count == cell_count(sizes) - 1
+        and side_to_move(sizes, board)
+        and not is_empty(cells_holding(sizes, board, OTHER))
+    ):
+        list_move(sizes, children, count, layout.NAMED)
+        return count + 1
     return count
 
 
 @compiled
-def _stones_needed(sizes: Words, board: Words, owner: int) -> int:
+def make_move(sizes: Words, state: Words, move: int, after: Words) -> None:
+    """Write the state after a move. The swap reflects Black's stone and makes it white, which a turn undoes."""
+    if move == layout.NAMED:
+        copy_words(state, after, sizes[layout.BOARD_WORDS])
+    else:
+        turn_board(sizes, state, after)
+        board_of(sizes, after)[sizes[sizes[layout.TURNED_AT] + move - 1]] = OTHER
+    set_side(sizes, state, after, True)
+
+
+@compiled
+def _stones_needed(sizes: Words, board: Bytes, owner: int) -> int:
     """Return the fewest stones that would join the owner's two edges, by the Bellman-Ford method."""
     size, cells = row_count(sizes), cell_count(sizes)
     needed, step, fewest, has_changed = zeros(cells), size if owner == OWN else 1, cells, True
@@ -109,29 +113,29 @@ def _stones_needed(sizes: Words, board: Words, owner: int) -> int:
 
 
 @compiled
-def distance_lead(sizes: Words, board: Words) -> int:
+def distance_lead(sizes: Words, board: Bytes) -> int:
     """Return how many more stones the opponent needs to win than the side to move does."""
     return _stones_needed(sizes, board, OTHER) - _stones_needed(sizes, board, OWN)
 
 
 class Hex(GridGame):
-    """Hex on a rhombus of any size from 2 to 11."""
+    """Hex on a rhombus of any size from 2 to 13."""
 
     sides = ("Black", "White")
     rules_text = "Place stones in turn. Join the two edges of your colour with a chain of your stones."
     record_suffix, protocol = ".sgf", "GTP"
     board_shape, goal_edges = "hexagons", True
-    status, moves = status, moves
+    status, _own_stages = status, (generate, make_move)
 
     hand_weighted = MappingProxyType({**Game.hand_weighted, "material": HandWeighted(always_even, {})})
     heuristic_terms = MappingProxyType({"distance": (distance_lead, 1.0)})
     match_opening_plies = 1
     balance_margin = None  # a game without draws has no level openings
 
-    def __init__(self, size: Sequence[int] = (MAX_SIZE,)) -> None:
+    def __init__(self, size: Sequence[int] = (DEFAULT_SIZE,)) -> None:
         if len(set(size)) != 1:
             raise SelfplayError("Hex takes one size, as in hex-7")
-        check_range("the size", width := size[0], MIN_SIZE, MAX_SIZE)
+        check_range("the size", width := size[0], MIN_SIZE, MAX_WIDTH)
         self.name = "-".join(["hex", str(width), *self.move_names])
         self.start_text = "/".join(["." * width] * width) + " X"
         squares = grid_squares(width, width)
@@ -171,5 +175,5 @@ class HexWithSwap(Hex):
     """Hex in which White may take over Black's first move, so that Black must open with a fair one."""
 
     rules_text = f"{Hex.rules_text} White may swap in place of a first move, and so take over Black's stone."
-    moves, move_names = moves_or_swap, ("swap",)
+    _own_stages, move_names = (generate_or_swap, make_move), ("swap",)
     sides_differ = True  # after a swap Black too faces a single stone, but may not swap back

@@ -10,8 +10,8 @@ from search.games.grid_game import OTHER, OWN
 from search.position import Position
 
 MIN_HANDICAP = 2
-_MARGIN = 2  # on boards up to 12x12, the fixed stones stand on the third line
-_CORNERS_FROM, _ALL_FROM = 7, 9  # the smallest boards with four fixed stones, and with nine
+_FOURTH_LINE_FROM = 13  # on smaller boards, the fixed stones stand on the third line
+_CORNERS_FROM, _ALL_FROM = 7, 9  # the smallest boards with four fixed stones, and with nine if the size is odd
 
 
 def fixed_handicap(game: Go, count: int) -> list[str]:
@@ -31,9 +31,10 @@ def free_handicap(game: Go, count: int) -> list[str]:
 
 def _fixed_points(game: Go, count: int) -> list[str]:
     """Return up to `count` fixed points. An odd number above four includes the centre."""
-    near, middle, far = _MARGIN, game.rows // 2, game.rows - 1 - _MARGIN
+    near = 3 if game.rows >= _FOURTH_LINE_FROM else 2
+    middle, far = game.rows // 2, game.rows - 1 - near
     places = [(far, near), (near, far), (near, near), (far, far)] if game.rows >= _CORNERS_FROM else []
-    if game.rows >= _ALL_FROM and count > len(places):
+    if game.rows >= _ALL_FROM and game.rows % 2 and count > len(places):
         sides = [(middle, near), (middle, far), (far, middle), (near, middle)]
         places = [*[*places, *sides][: count - count % 2], (middle, middle)]
     return [game.cell_names[row * game.rows + column] for row, column in places[:count]]

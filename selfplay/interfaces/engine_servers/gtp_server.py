@@ -6,7 +6,6 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from search.engine.limits import Limits
@@ -112,7 +111,7 @@ class GtpServer:
         self._player = copy.copy(self._player)
         self._player.game = self._game.with_komi(komi)
         self._extra_komi = komi - self._game.komi
-        self._positions = [replace(position, game=self._game) for position in self._positions]
+        self._positions = [self._game.adopted(position) for position in self._positions]
 
     def _set_handicap(self, *points: str) -> None:
         self._place([point.lower() for point in points])

@@ -12,7 +12,7 @@ def spiel_moves(state):
     return {state.action_to_string(action).split()[-1].lower(): action for action in state.legal_actions()}
 
 
-@pytest.mark.parametrize("size", [2, 3, 6, 11])
+@pytest.mark.parametrize("size", [2, 3, 6, 11, 13])
 def test_hex_agrees_with_openspiel(size):
     theirs, rng = pytest.importorskip("pyspiel").load_game("hex", {"board_size": size}), random.Random(size)
     for _ in range(30 // size):
@@ -45,7 +45,7 @@ def test_with_the_swap_rule_the_second_player_wins():
     assert str(game.start().play("b1").play("swap")) == ".../O../... X"
 
 
-@pytest.mark.parametrize(("size", "komi"), [(3, 0.0), (5, 2.5), (9, 7.5)])
+@pytest.mark.parametrize(("size", "komi"), [(3, 0.0), (5, 2.5), (9, 7.5), (13, 7.5)])
 def test_go_agrees_with_openspiel(size, komi):
     """OpenSpiel bans only a simple ko, and ends the game at a longer cycle, so we must ban exactly those moves too."""
     game, rng = selfplay.load_game(f"go-{size}-k{komi}"), random.Random(size)
@@ -137,7 +137,7 @@ def test_each_term_counts_what_it_says(game, text, term, value):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("hex-12", "from 2 to 11"), ("go-19", "from 2 to 9"), ("go-5-k0.3001", "3 decimals"), ("hex-5-k1", "no komi")],
+    [("hex-14", "from 2 to 13"), ("go-19", "from 2 to 13"), ("go-5-k0.3001", "3 decimals"), ("hex-5-k1", "no komi")],
 )
 def test_a_size_or_komi_out_of_range_is_refused(name, cause):
     with pytest.raises(selfplay.SelfplayError, match=cause):
