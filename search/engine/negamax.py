@@ -8,7 +8,7 @@ import math
 
 from search.compiler import compiled, loops_are_short, recursive
 from search.engine.nodes import evaluation, extend_line, is_past_horizon, known_value, out_of_budget
-from search.engine.ordering import NO_CHILD, keep_noisy, rank_children, take_next, update_history
+from search.engine.ordering import FIRST, NO_CHILD, keep_noisy, rank_children, take_following, update_history
 from search.engine.structs import MAX_PLY, SEARCH_NODE
 from search.engine.table import causes_cutoff, entry_for, store, stored_value
 from search.evaluator import SEARCHER
@@ -94,8 +94,9 @@ def negamax(
         rank_children(search, children, count, mover, best_child)
 
     # 6. Search the moves in that order, until one is too good for the opponent to allow (a beta cutoff).
+    index, rank = count, FIRST
     for tried in range(count):
-        index = take_next(rules, children, count) if ordered else tried
+        index, rank = take_following(rules, children, count, index, rank) if ordered else (tried, rank)
         child = child_at(children, index, rules.state_words)
         after, low = state_after(rules, state, child), max(alpha, best)
         child_counts = counts_after(rules, state, child, counts)

@@ -14,6 +14,7 @@ NO_CHILD = -1
 FIRST, TRIED = 2**62, -(2**62)  # the ranks of the child to try first, and of one already tried
 
 _HINT_SHIFT = 32
+_MANY_MOVES = 16  # with fewer, to look for an equal rank costs more than it saves
 _MAX_HISTORY = 2**30
 
 
@@ -49,14 +50,28 @@ def take_next(rules: Struct, children: Words, count: int) -> int:
 
     Most nodes are cut off after one move, so sorting all the children would waste time.
     """
+    return take_following(rules, children, count, count, FIRST)[0]
+
+
+@compiled
+def take_following(rules: Struct, children: Words, count: int, last: int, rank: int) -> tuple[int, int]:
+    """Do as `take_next` does, and return the child's rank too. `last` and `rank` are what the last call returned.
+
+    The first call gives `count` and `FIRST`. Where many moves have the same rank, this finds each of them at once.
+    """
     loops_are_short()
+    for index in range(last + 1, count if count >= _MANY_MOVES else 0):
+        child = child_at(children, index, rules.state_words)
+        if child[HINT] == rank:
+            child[HINT] = TRIED
+            return index, rank
     best, best_rank = 0, TRIED
     for index in range(count):
         rank = child_at(children, index, rules.state_words)[HINT]
         if rank > best_rank:
             best, best_rank = index, rank
     child_at(children, best, rules.state_words)[HINT] = TRIED
-    return best
+    return best, best_rank
 
 
 @compiled

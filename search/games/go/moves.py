@@ -3,7 +3,7 @@
 A chain is a connected set of stones of one colour, and its liberties are the empty points beside it.
 """
 
-from search.bits import WORD_BITS, wrapping_add
+from search.bits import wrapping_add
 from search.compiler import compiled, loops_are_short
 from search.games.cell_sets import (
     BOARD,
@@ -29,14 +29,12 @@ from search.games.grid_game.board import (
     ONGOING,
     OTHER,
     OWN,
-    cell_count,
     extras,
-    parameter,
     row_count,
     side_to_move,
 )
-from search.games.grid_game.kernels import board_of, cells_holding, list_move, set_side, turn_board
-from search.pointers import Bytes, Words, advance, as_words, scratch
+from search.games.grid_game.kernels import board_of, cells_holding, list_move, list_placements, set_side, turn_board
+from search.pointers import Bytes, Words, advance, as_words
 from search.rules import DRAWN, LOST, NOISY_MOVES, WON
 
 PASSES = 0  # the index of the extra state: the number of passes in a row
@@ -136,18 +134,6 @@ def _hash_after(sizes: Words, state: Words, point: int, captives: Cells) -> int:
 
 
 @compiled
-def _list_points(sizes: Words, children: Words, count: int, points: Cells) -> int:
-    """Add a move on each of these points, in the order that the parameters give, and return the new count."""
-    words = scratch()
-    words[0], words[1], words[2] = points
-    for index in range(0 if is_empty(points) else cell_count(sizes)):
-        point = parameter(sizes, index)
-        list_move(sizes, children, count, point + 1)  # a branch would cost more than overwriting this
-        count += words[point >> 6] >> (point & WORD_BITS - 1) & 1
-    return count
-
-
-@compiled
 def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
     """List the captures, the other moves that are not suicide, and a pass. No move may repeat a board."""
     if stage == NOISY_MOVES:
@@ -165,9 +151,8 @@ def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
         point = history.added_cell(sizes, state, history.minus(hashes[ply], hashes[plies]), OWN)
         if point != NOWHERE:
             others = without(others, only(point))
-    count = _list_points(sizes, children, _list_points(sizes, children, 0, captures), others)
-    list_move(sizes, children, count, _PASS)
-    return count + 1
+    count = list_placements(sizes, children, list_placements(sizes, children, 0, captures), others)
+    return list_move(sizes, children, count, _PASS)
 
 
 @compiled

@@ -5,7 +5,7 @@ from numba import types
 
 from search.bits import WORD_BITS, shift_down, wrapping_add
 from search.compiler import compiled, loops_are_short
-from search.games.cell_sets import Cells
+from search.games.cell_sets import Cells, size_of
 from search.games.grid_game import history, layout
 from search.games.grid_game.board import EMPTY, NOWHERE, ONGOING, add_move, cell_count, extras
 from search.pointers import (
@@ -20,12 +20,14 @@ from search.pointers import (
     byte_window,
     bytes_between,
     caller,
+    scratch,
     words_at,
 )
 from search.rules import (
     ALL_MOVES,
     EXTRA_TURN,
     FLAGS,
+    HINT,
     IRREVERSIBLE,
     LOST,
     MAX_MOVES,
@@ -106,9 +108,23 @@ def make_move(sizes: Words, state: Words, move: int, after: Words) -> None:
 
 
 @compiled
-def list_move(sizes: Words, children: Words, count: int, move: int) -> None:
-    """Add a move without its board, in a game that has its own stages. A new piece's code is its cell + 1."""
+def list_move(sizes: Words, children: Words, count: int, move: int) -> int:
+    """Add a move without its board, in a game that has its own stages, and return the new count."""
     add_child(children, count, sizes[layout.STATE_WORDS], move, IRREVERSIBLE, 1)
+    return count + 1
+
+
+@compiled
+def list_placements(sizes: Words, children: Words, count: int, cells: Cells) -> int:
+    """Do as `list_move` does for a new piece on each of these cells, in the order that the parameters give."""
+    words, order, stride = scratch(), advance(sizes, sizes[layout.PARAMETERS_AT]), STATE + sizes[layout.STATE_WORDS]
+    words[0], words[1], words[2] = cells
+    at, end = count * stride, (count + size_of(cells)) * stride
+    while at < end:
+        cell, order = order[0], advance(order, 1)
+        children[at + MOVE], children[at + FLAGS], children[at + HINT] = cell + 1, IRREVERSIBLE, 1
+        at += stride & -(words[cell >> _WORD_SHIFT] >> (cell & WORD_BITS - 1) & 1)  # a branch would cost more
+    return count + size_of(cells)
 
 
 @compiled

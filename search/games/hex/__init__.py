@@ -26,12 +26,11 @@ from search.games.grid_game.board import (
     OWN,
     cell_count,
     neighbour,
-    parameter,
     row_count,
     side_to_move,
     zeros,
 )
-from search.games.grid_game.kernels import board_of, cells_holding, list_move, set_side, turn_board
+from search.games.grid_game.kernels import board_of, cells_holding, list_move, list_placements, set_side, turn_board
 from search.pointers import Bytes, Words
 from search.position import Position, State
 from search.rules import LOST, NOISY_MOVES, copy_words
@@ -56,27 +55,17 @@ def status(sizes: Words, board: Bytes) -> int:
 
 @compiled
 def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
-    """List a move for each empty cell, in the order that the parameters give."""
-    board, count = board_of(sizes, state), 0
-    for index in range(0 if stage == NOISY_MOVES else cell_count(sizes)):
-        cell = parameter(sizes, index)
-        list_move(sizes, children, count, cell + 1)  # a branch would cost more than overwriting this
-        count += board[cell] == EMPTY
-    return count
+    """List a move for each empty cell."""
+    empty = cells_holding(sizes, board_of(sizes, state), EMPTY)
+    return 0 if stage == NOISY_MOVES else list_placements(sizes, children, 0, empty)
 
 
 @compiled
 def generate_or_swap(sizes: Words, state: Words, children: Words, stage: int) -> int:
     """List the empty cells and, as White's first move, the swap."""
     count, board = generate(sizes, state, children, stage), board_of(sizes, state)
-    if (
-        count == cell_count(sizes) - 1
-        and side_to_move(sizes, board)
-        and not is_empty(cells_holding(sizes, board, OTHER))
-    ):
-        list_move(sizes, children, count, layout.NAMED)
-        return count + 1
-    return count
+    can_swap = count == cell_count(sizes) - 1 and not is_empty(cells_holding(sizes, board, OTHER))
+    return list_move(sizes, children, count, layout.NAMED) if can_swap and side_to_move(sizes, board) else count
 
 
 @compiled
