@@ -14,8 +14,9 @@ Attributes:
     LOST: What `status` returns when the side to move has lost, as it has after the opponent's winning move.
     DRAWN: What `status` returns when the game has ended in a draw.
     NOWHERE: The `origin` to give `add_move` for a newly placed piece. A pass has it as both `origin` and `target`.
-    Words: The type annotation for `sizes`, `board` and `children`. Each is a pointer to 64-bit integers. It is indexed
-        like an array, but it has no length. An index out of range is an error that names its line.
+    Words: The type annotation for `sizes`, `board` and `children`. Each is a pointer to integers. It is indexed like
+        an array, but it has no length. An index out of range is an error that names its line, and so is a value outside
+        -128 to 127 on a board.
 
 Example:
     `help(GridGame)` shows a whole game, and each function's example shows a part of one.

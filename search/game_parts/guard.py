@@ -24,7 +24,7 @@ from search.rules import IRREVERSIBLE, SIGNATURES, STATE
 from search.support.kernel_cache import code_hash, is_users
 
 # A header lies just before a game's `sizes`, at these indices. It holds the address of `Guard._report`, and the number
-# of words in each kind of array that a kernel is given.
+# of items in each kind of array that a kernel is given.
 REPORT, SIZES, BOARD, CHILDREN, BITS, NEW_STATE, OTHER_STATE = _HEADER = range(-7, 0)
 
 # The kind of array that a kernel fills. Any other kernel can only read a second state.

@@ -83,6 +83,12 @@ def test_a_rare_wrong_index_names_its_line_in_every_use(tmp_path, place, wrong, 
     assert "Exception ignored" not in capfd.readouterr().err
 
 
+def test_a_value_that_does_not_fit_a_byte_names_its_line(tmp_path):
+    game = rare_game(tmp_path, "moves", "add_move(sizes, board, children, 0, NOWHERE, 0)[1] = 128 * (far(board) > 0)")
+    with pytest.raises(selfplay.SelfplayError, match=r"rare\.py, line 15: the value 128 does not fit"):
+        game.perft(game.parse(NEARLY).state, 4)
+
+
 @pytest.mark.slow
 def test_training_and_the_solver_report_it_too(tmp_path):
     game = rare_game(tmp_path, "moves", "add_move(sizes, board, children, 0, NOWHERE, far(board))")

@@ -135,6 +135,29 @@ def test_a_game_that_is_defined_again_in_a_notebook_gets_its_own_clicks(monkeypa
     assert after.gestures(after.start().state, 0, "a1b1") == [("a1", "b1")]
 
 
+@compiled
+def _fill_a_copy(sizes, board, children):
+    copy = kit.zeros(cell_count(sizes))
+    copy[1] = OWN
+    add_move(sizes, copy if board[0] == OWN else board, children, 0, NOWHERE, 3)
+    return 1
+
+
+def test_an_array_of_zeros_can_stand_for_the_board(monkeypatch):
+    monkeypatch.delattr("__main__.__file__", raising=False)
+    game = toy(start_text="X.O. X", moves=_fill_a_copy)
+    assert game.start().play("d1").state == game.parse(".X.X O").state
+    assert game.parse("..O. X").play("d1").state == game.parse("..OX O").state
+
+
+def test_the_features_of_the_largest_board_are_its_cells(monkeypatch):
+    monkeypatch.delattr("__main__.__file__", raising=False)
+    cells = random.Random(0).choices([-2, -1, 0, 1, 2], k=256)
+    game = toy(start_text="/".join(["." * 16] * 16) + " X", moves=_pass, piece_kinds={"A": "ant", "B": "bee"})
+    planes = [[cell == value for cell in cells] for value in (1, 2, -1, -2)]
+    assert game.position_of(cells, 0).features().tolist() == planes
+
+
 EXAMPLES_IN_USE = """
 @compiled
 def moves(sizes, board, children):

@@ -103,7 +103,7 @@ def test_the_perfect_player_accepts_another_komi():
     assert answers("perfect", "go-2", "komi 0.25", "genmove b", "final_score")[-1] == "= B+3.75"
 
 
-@pytest.mark.parametrize("size", [6, 7, 8, 9])
+@pytest.mark.parametrize("size", [6, 7, 8, 9, 10, 11, 13])  # on 12x12, GNU Go uses the fourth line
 def test_fixed_handicaps_are_gnu_gos(size):
     commands = [line for count in range(11) for line in (f"boardsize {size}", f"fixed_handicap {count}")]
     ours, theirs = answers("random", f"go-{size}", *commands), gnugo_answers(*commands)

@@ -2,10 +2,12 @@ import functools
 import itertools
 import random
 
+import numpy as np
 import pytest
 
 import selfplay
 from search.exact.solver import Solver
+from search.games.go.moves import KO
 
 
 def spiel_moves(state):
@@ -82,6 +84,32 @@ def test_a_ko_is_written_in_the_position():
     assert str(position) == "..../.XO./X.XO/.XO. O 0 !b2"
     assert "b2" not in position.moves()
     assert "b2" in position.play("a4").play("d4").moves()
+
+
+def test_the_state_holds_the_point_of_a_simple_ko_and_so_does_its_text():
+    game = selfplay.load_game("go-4")
+    taken = game.parse("..../.XO./XO.O/.XO. X").play("c2")
+    at, plain_capture = game.board_words + KO, game.parse("..../.X../XO../.X.. X").play("c2")
+    assert taken.state[at] == game.parse(str(taken)).state[at] == game.cell_names.index("b2") + 1
+    assert taken.play("a4").state[at] == taken.play("pass").state[at] == plain_capture.state[at] == 0
+
+
+def test_a_game_is_scored_by_the_komi_in_its_state():
+    game = selfplay.load_game("go-3")
+    start = selfplay.Position(game, selfplay.load_game("go-3-k9.5").adopted(game.start()).state, 0)
+    end = functools.reduce(selfplay.Position.play, ["b2", "pass", "pass"], start)
+    assert (end.state[game.komi_at], game.margin(end.state)) == (38, 2)
+
+
+def test_a_key_tells_apart_the_same_board_after_other_boards():
+    start = selfplay.load_game("go-3").start()
+    states = [functools.reduce(selfplay.Position.play, line.split(), start).state for line in ("a1 b2 c3", "c3 b2 a1")]
+    assert len(set(start.game.keys(np.array(states)))) == 2
+
+
+@pytest.mark.parametrize("name", ["go-13", "hex-13-swap"])
+def test_the_largest_boards_conform(name):
+    assert selfplay.find_faults(name, games=1) == []
 
 
 @pytest.mark.parametrize(("size", "count"), [(2, 57), pytest.param(3, 12_675, marks=pytest.mark.slow)])
