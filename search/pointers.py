@@ -180,7 +180,7 @@ def _emit_write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def checked(_: Any, start: Any, size: Any) -> Any:
     """Return a pointer that may reach only the `size` words or bytes at `start`."""
     item_bytes = ir.IntType(64)(start.dtype.bitwidth // 8)
-    return CHECKED(start, INT), lambda context, builder, signature, args: _with_bounds(builder, *args, item_bytes)
+    return CHECKED(start, INT), lambda context, builder, _, args: _with_bounds(builder, args[0], args[1], item_bytes)
 
 
 @intrinsic

@@ -120,4 +120,4 @@ def load_table(game: Game, path: Path) -> EquityTable | None:
     except SelfplayError as error:
         warn(f"{error}; it is not used")
         return None
-    return EquityTable.of(game, states.astype(game.word_type), equities.astype(np.float64))
+    return EquityTable.of(game, states.astype(np.int64), equities.astype(np.float64))

@@ -23,14 +23,13 @@ EMPTY = 0  # any other value in a slot of the hash table is 1 + the row of a pos
 def reachable(start: Position, budget: Budget, progress: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Return the states that can be reached from `start`, nearest first, and the side to move in each.
 
-    The states are of the game's `word_type`, and include finished games and `start` itself. Raise `OutOfReachError` if
-    they exceed the budget.
+    The states include finished games and `start` itself. Raise `OutOfReachError` if they exceed the budget.
     """
     game = start.game
-    bytes_each = game.word_type().nbytes * game.state_words + 1 + 4 * SLOTS_PER_POSITION
+    bytes_each = np.int64().nbytes * game.state_words + 1 + 4 * SLOTS_PER_POSITION
     room = budget.memory * MEGABYTE // bytes_each
     with allocating(budget.memory, "--memory"):
-        states, sides = np.empty((room, game.state_words), game.word_type), np.empty(room, np.int8)
+        states, sides = np.empty((room, game.state_words), np.int64), np.empty(room, np.int8)
         slots = np.zeros(SLOTS_PER_POSITION * room, np.uint32)
     sides[0] = start.side
     children, state = game.room_for_children()[0], np.array(start.state, np.int64)
@@ -64,14 +63,13 @@ def _explore(
 ) -> tuple[int, int]:
     """Add the children of rows `done` up to `end`, while there is room. Return the new `done` and `count`.
 
-    `count` is the number of rows in use. The first call, in which it is 0, only enters the state `current`. Later calls
-    use that as room for the state that they expand.
+    `count` is the number of rows in use. The first call, in which it is 0, only enters the state `current`.
     """
     game, state = rules[0], pointer(current)
     if count == 0:
         count = _add(game, states, sides, slots, count, state, sides[0])
     while done < min(end, count) and count + game.max_moves <= len(states):
-        widened(states, done, current)
+        state = pointer(states[done])
         for index in range(0 if is_over(status_of(game, state)) else expand(game, state, pointer(children))):
             child = child_at(pointer(children), index, game.state_words)
             side = mover_after(sides[done], child[FLAGS])
@@ -107,14 +105,6 @@ def slot_of(rules: Struct, states: np.ndarray, slots: np.ndarray, state: Words, 
             break
         slot = (slot + 1) % len(slots)
     return slot
-
-
-@compiled
-def widened(states: np.ndarray, row: int, room: np.ndarray) -> Words:
-    """Copy a stored state, whose words may be narrow, into the int64 array `room`, and return a pointer to that."""
-    for word in range(len(room)):
-        room[word] = states[row, word]
-    return pointer(room)
 
 
 @compiled

@@ -16,7 +16,7 @@ import numpy as np
 
 from search.compiler import compiled, entry_point
 from search.exact.budget import Budget, OutOfReachError
-from search.exact.reachable import EMPTY, SLOTS_PER_POSITION, put_state, slot_of, widened
+from search.exact.reachable import EMPTY, SLOTS_PER_POSITION, put_state, slot_of
 from search.game import Game
 from search.pointers import Struct, Words, advance, pointer
 from search.position import State
@@ -51,7 +51,7 @@ class EquityTable:
     """Positions with their equities for the side to move. With each, it has all that can follow."""
 
     game: Game
-    states: np.ndarray  # of the game's `word_type`
+    states: np.ndarray
     equities: np.ndarray
     slots: np.ndarray  # a hash table of the rows, as in `reachable`
 
@@ -59,12 +59,12 @@ class EquityTable:
     def of(game: Game, states: np.ndarray, equities: np.ndarray) -> "EquityTable":
         """Build the table of these distinct states."""
         slots = np.zeros(SLOTS_PER_POSITION * len(states) + 1, np.uint32)
-        _enter(game.rules, states, slots, _one_state(game))
+        _enter(game.rules, states, slots)
         return EquityTable(game, states, equities, slots)
 
     @staticmethod
     def empty(game: Game) -> "EquityTable":
-        return EquityTable.of(game, np.zeros((0, game.state_words), game.word_type), np.zeros(0))
+        return EquityTable.of(game, np.zeros((0, game.state_words), np.int64), np.zeros(0))
 
     def look_up(self, states: np.ndarray) -> np.ndarray:
         """Return the equity of each state, or NaN for one that the table lacks."""
@@ -77,7 +77,7 @@ class EquityTable:
         began, known = time.monotonic(), len(self.states)
         states, starts, links = _list_positions(self, state, budget, progress)
         equities = np.append(self.equities, np.zeros(len(states) - known))
-        _set_payoffs(self.game.rules, states[known:], equities[known:], _one_state(self.game))
+        _set_payoffs(self.game.rules, states[known:], equities[known:])
         change = np.inf
         with progress_bar("Solving", "sweeps", progress) as bar:
             while change > TOLERANCE:
@@ -91,10 +91,6 @@ class EquityTable:
         return EquityTable.of(self.game, states.copy(), equities)
 
 
-def _one_state(game: Game) -> np.ndarray:
-    return np.empty(game.state_words, np.int64)
-
-
 def _list_positions(
     table: EquityTable, state: State, budget: Budget, progress: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -104,12 +100,12 @@ def _list_positions(
     most_links = 1 + game.max_moves * (1 + game.max_moves)  # of one position; this spare room is never used up
     rows = done + int(_POSITION_SHARE * memory) // row_bytes + most_links
     with allocating(budget.memory, "--memory"):  # only the pages that are written to take up memory
-        states, starts = np.empty((rows, game.state_words), game.word_type), np.empty(rows, np.int64)
+        states, starts = np.empty((rows, game.state_words), np.int64), np.empty(rows, np.int64)
         links = np.empty(memory // np.int32().nbytes + most_links, np.int32)
         slots = np.zeros(SLOTS_PER_POSITION * rows, np.uint32)
     states[:done], states[done] = table.states, state
-    current, children, count, used = _one_state(game), game.room_for_children(2), done + 1, 0
-    _enter(game.rules, states[:count], slots, current)
+    children, count, used = game.room_for_children(2), done + 1, 0
+    _enter(game.rules, states[:count], slots)
     with progress_bar("Listing", "positions", progress) as bar:
         while done < count:
             limit = budget.spent(count, time.monotonic() - began)
@@ -118,9 +114,7 @@ def _list_positions(
                 limit = limit or f"{budget.memory:,} MB (--memory)"
                 raise OutOfReachError(f"there are over {count:,} positions, which is beyond the budget of {limit}")
             room = (rows - most_links, len(links) - most_links)
-            done, count, used = _link(
-                game.rules, states, slots, starts, links, current, children, done, count, used, *room
-            )
+            done, count, used = _link(game.rules, states, slots, starts, links, children, done, count, used, *room)
             bar.update(count - bar.n)
     game.check_move_counts()
     return states[:count], starts, links
@@ -136,10 +130,10 @@ def _row_of(rules: Struct, states: np.ndarray, slots: np.ndarray, count: int, st
 
 
 @entry_point
-def _enter(rules: np.ndarray, states: np.ndarray, slots: np.ndarray, current: np.ndarray) -> None:
+def _enter(rules: np.ndarray, states: np.ndarray, slots: np.ndarray) -> None:
     """Enter all these states in an empty hash table."""
     for row in range(len(states)):
-        _row_of(rules[0], states, slots, row, widened(states, row, current))
+        _row_of(rules[0], states, slots, row, pointer(states[row]))
 
 
 @entry_point
@@ -149,7 +143,6 @@ def _link(
     slots: np.ndarray,
     starts: np.ndarray,
     links: np.ndarray,
-    current: np.ndarray,
     children: np.ndarray,
     done: int,
     count: int,
@@ -163,7 +156,7 @@ def _link(
     """
     game, outcomes, moves, end = rules[0], pointer(children[0]), pointer(children[1]), done + _CHUNK
     while done < min(end, count) and count < most_rows and used < most_used:
-        state = widened(states, done, current)
+        state = pointer(states[done])
         status = status_of(game, state)
         groups = 0 if is_over(status) else expand(game, state, outcomes) if status == CHANCE else 1
         starts[done], links[used], used = used, groups, used + 1
@@ -189,11 +182,11 @@ def _link(
 
 
 @entry_point
-def _set_payoffs(rules: np.ndarray, states: np.ndarray, equities: np.ndarray, current: np.ndarray) -> None:
+def _set_payoffs(rules: np.ndarray, states: np.ndarray, equities: np.ndarray) -> None:
     for row in range(len(states)):
-        status = status_of(rules[0], widened(states, row, current))
+        status = status_of(rules[0], pointer(states[row]))
         if is_over(status):
-            equities[row] = payoff_of(rules[0], pointer(current), status)
+            equities[row] = payoff_of(rules[0], pointer(states[row]), status)
 
 
 @entry_point

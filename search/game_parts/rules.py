@@ -19,8 +19,7 @@ from search.position import State
 from search.rules import MAX_IDLE_PLIES, MAX_MOVES, MAX_PAYOFF, RULES, SIGNATURES, STATE
 
 _BUILT_IN_PACKAGE = "search.games."
-_CHUNK = 1 << 16  # this many states are widened to int64 at a time
-_PERFT_CHUNK = 1 << 12  # and this many are expanded at a time
+_PERFT_CHUNK = 1 << 12  # this many states are expanded at a time
 
 # The traits of a game that an algorithm may not support. The strings appear in the error message.
 EXTRA_TURNS, PAYOFFS, CHANCE_MOVES = "extra turns", "wins worth more than one point", "chance"
@@ -65,7 +64,6 @@ class GameRules(ABC):
         history_words: How many words at the end of a state hold those positions. An opening book and a selective
             search ignore them.
         digested_words: How many words at the end of a state a key leaves out, because an earlier word is their hash.
-        word_type: The smallest NumPy integer type that can hold every word of a state.
         is_small: Whether the solver can solve the starting position within seconds.
         can_repeat: Whether any move is reversible, so that a position can occur twice.
         moves_outlast_game: Whether a drawn position can still have legal moves, as with two bare kings in chess.
@@ -89,7 +87,6 @@ class GameRules(ABC):
     margin_unit: float = 1
     holds_history = False
     history_words = digested_words = 0
-    word_type: type[np.signedinteger] = np.int64
     is_small = False
     can_repeat = False
     moves_outlast_game = False
@@ -207,10 +204,9 @@ class GameRules(ABC):
         return counts
 
     def statuses(self, states: np.ndarray) -> np.ndarray:
-        """Return the status of each state, as listed in `search.rules`. The states may also be of `word_type`."""
+        """Return the status of each state, as listed in `search.rules`."""
         found = np.empty(len(states), np.int64)
-        for first in range(0, len(states), _CHUNK):
-            self._run(walks.statuses, _words(states[first : first + _CHUNK]), found[first : first + _CHUNK])
+        self._run(walks.statuses, _words(states), found)
         return found
 
     def keys(self, states: np.ndarray) -> np.ndarray:

@@ -123,8 +123,7 @@ class SolvedPositions:
             raise SelfplayError(f"there is nothing to verify: {game.name} is over before the first move")
         chosen = rng.choice(unfinished, min(count, len(unfinished)), replace=False)
         sample, earliest = (
-            StartPositions(every.states[rows].astype(np.int64), every.sides[rows])
-            for rows in (chosen, unfinished[: 2 * games])
+            StartPositions(every.states[rows], every.sides[rows]) for rows in (chosen, unfinished[: 2 * games])
         )
         return sample, earliest, len(unfinished)
 
