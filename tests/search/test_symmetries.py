@@ -133,8 +133,8 @@ def test_the_examples(root, name, expected):
 
 def test_hex_has_its_half_turn():
     listed = load_game("hex-5")
-    names = ("name", "start_text", "board_shape", "turned_squares", "parameters")
-    attributes = {name: getattr(listed, name) for name in names} | {"status": Hex.status, "moves": Hex.moves}
+    names = ("name", "start_text", "board_shape", "turned_squares", "parameters", "_own_stages")
+    attributes = {name: getattr(listed, name) for name in names} | {"status": Hex.status}
     assert list(type("Unlisted", (GridGame,), attributes)().near_symmetries) == [tuple(range(25))[::-1]]
 
 
