@@ -17,6 +17,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from models.settings import ModelSettings
 from search.errors import SelfplayError
@@ -24,11 +25,13 @@ from search.evaluator import Evaluator
 from search.game import Game
 from search.position import Position
 
+UNKNOWN_MOVE = -2  # in place of the square of a position's best move
+
 
 class Model(torch.nn.Module, ABC):
     """A model maps a position's features to a score for the side to move. `tanh(score)` is the expected outcome.
 
-    A subclass's `forward(features)` takes a float32 tensor of 0s and 1s with shape `(..., game.feature_count)`, and
+    A subclass's `forward(features)` takes a float32 tensor of 0s and 1s with shape `(..., input_count)`, and
     returns the scores with shape `(...)`. Its `__init__` calls this class's first, and sets every weight to zero.
 
     Attributes:
@@ -38,6 +41,8 @@ class Model(torch.nn.Module, ABC):
         is_compiled: Whether the evaluator is compiled. If not, it calls torch, on the model's own device.
         is_random: Whether `forward` may draw from torch's random generator in training, as dropout does.
         is_costly: Whether an evaluation takes so long that training should use smaller generations by default.
+        takes_derived_inputs: Whether a row of features goes on with the game's derived inputs, if it has any.
+        policy_tensors: The tensors that only rate moves. Mutation leaves them alone, since no score depends on them.
         game: The game that the model evaluates.
         settings: An instance of the model's settings class.
     """
@@ -45,7 +50,8 @@ class Model(torch.nn.Module, ABC):
     name: ClassVar[str]
     evaluator_tolerance: ClassVar[float] = 0
     is_compiled: ClassVar[bool] = True
-    is_random = is_costly = False
+    is_random = is_costly = takes_derived_inputs = False
+    policy_tensors: tuple[str, ...] = ()
 
     def __init__(self, game: Game, settings: ModelSettings) -> None:
         super().__init__()
@@ -81,6 +87,22 @@ class Model(torch.nn.Module, ABC):
         """
         return self(torch.from_numpy(features).to(next(self.parameters()).device, torch.float32))
 
+    def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
+        """Return the mean training loss of these rows, given the points that each should score, from 0 to 1.
+
+        `squares` holds the square of each row's best move, for a model with a policy.
+        """
+        return value_loss(self.score_features(features), points)
+
+    @property
+    def input_count(self) -> int:
+        """The length of the rows that `forward` takes."""
+        return self.game.input_count if self.takes_derived_inputs else self.game.feature_count
+
+    def features(self, states: np.ndarray) -> np.ndarray:
+        """Return the row that `forward` takes for each state, as uint8."""
+        return self.game.unpack_features(self.game.input_bits(states), self.input_count)
+
     @property
     def architecture(self) -> dict[str, Any]:
         """The model's settings as a dictionary, which is how a checkpoint stores them."""
@@ -99,7 +121,7 @@ class Model(torch.nn.Module, ABC):
         if other_games := {position.game.name for position in positions} - {self.game.name}:
             raise SelfplayError(f"this model is for {self.game.name}, not for {other_games.pop()}")
         states = np.array([position.state for position in positions], np.int64).reshape(-1, self.game.state_words)
-        return torch.from_numpy(self.game.features(states)).float()
+        return torch.from_numpy(self.features(states)).float()
 
     def named_weights(self) -> dict[str, tuple[float, str]]:
         """Return a `(value, meaning)` pair for each weight, by name, for training reports to show.
@@ -135,3 +157,12 @@ class Model(torch.nn.Module, ABC):
         tensors = self.tensors()
         parts = np.split(vectors, np.cumsum([tensor.numel() for tensor in tensors.values()])[:-1], axis=1)
         return {name: part.reshape(-1, *tensors[name].shape) for name, part in zip(tensors, parts, strict=True)}
+
+
+def value_loss(scores: torch.Tensor, points: np.ndarray) -> torch.Tensor:
+    """Return the mean cross-entropy between the predicted points, which are sigmoid(2 * score), and the given ones.
+
+    Squared error is not used because its gradient vanishes where tanh saturates, so a wide network that overshot would
+    never recover.
+    """
+    return binary_cross_entropy_with_logits(2 * scores, torch.from_numpy(points).to(scores.device))

@@ -26,6 +26,7 @@ MODELS = {
     "mlp": ModelEntry("models.mlp:MLP", settings.MlpSettings),
     "nnue": ModelEntry("models.nnue:NNUE", settings.NnueSettings),
     "nnue-shared": ModelEntry("models.nnue.shared:SharedNNUE", settings.NnueSettings),
+    "conv": ModelEntry("models.conv:Conv", settings.ConvSettings),
     "ntuple": ModelEntry("models.ntuple:NTuple", settings.RootViewSettings),
     "pairs": ModelEntry("models.pairs:Pairs", settings.ModelSettings),
     "fogel1999": ModelEntry("models.fogel:Fogel1999", settings.RootViewSettings),

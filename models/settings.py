@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from search.errors import SelfplayError
 from search.support.settings import CheckedSettings, setting
 
 MAX_ROTE_BITS = 22
@@ -23,6 +24,19 @@ class NnueSettings(ModelSettings):
     """Settings of the `nnue` and `nnue-shared` models."""
 
     hidden: int = setting(128, "Units in the hidden layer.", 1, 1_024)
+
+
+@dataclass(frozen=True)
+class ConvSettings(ModelSettings):
+    channels: int = setting(32, "Channels in each cell: a multiple of 32.", 32, 256)
+    window: int = setting(5, "The width of the square of cells that each cell sees: an odd number.", 1, 9)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.channels % 32 or not self.window % 2:
+            raise SelfplayError(
+                f"channels must be a multiple of 32 and window odd, not {self.channels} and {self.window}"
+            )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ values must be averaged, so the search converts each to an expected payoff: the 
     dimensions    int64 parameters, such as a layer's width. Each search has its own copy for each mover, so the kernel
                   may also use it as a workspace, to keep results such as an accumulator from one call to the next
     weights       float32 parameters, which searches share and the kernel must not change
+
+An evaluator may also have a policy, by which a selective search orders, reduces and prunes moves. This second kernel
+overwrites each child's hint with a float32 logit: the logarithm of the move's chance to be best, plus any constant.
+
+    policy(rules, state, dimensions, weights, children, count)
 """
 
 import math
@@ -27,6 +32,7 @@ from search.bits import WORD_BITS
 from search.compiler import Kernel, address_of, compiled, entry_point
 from search.errors import SelfplayError, check_range, unknown
 from search.pointers import (
+    INT,
     REALS,
     WORDS,
     Reals,
@@ -50,12 +56,16 @@ MAX_EVALUATION = 9_000.0  # evaluations are clipped here, so that none is mistak
 MAX_HAND_WEIGHT = 500
 
 EVALUATE = types.float32(RULES_TYPE, WORDS, WORDS, REALS)
+POLICY = types.void(RULES_TYPE, WORDS, WORDS, REALS, WORDS, INT)
 EVALUATOR = np.dtype(
-    [("kernel", np.int64), ("dimensions", np.int64), ("dimension_count", np.int64), ("weights", np.int64, (2,))],
+    [
+        *((name, np.int64) for name in ("kernel", "policy", "dimensions", "dimension_count")),
+        ("weights", np.int64, (2,)),
+    ],
     align=True,
 )
 
-_call_evaluate = caller(EVALUATE)
+_call_evaluate, _call_policy = caller(EVALUATE), caller(POLICY)
 
 
 class Evaluator:
@@ -68,6 +78,7 @@ class Evaluator:
         is_slow: Whether the kernel is slow enough that the search should cache its values in the transposition table.
         pruning_scale: The size of a lead that is seldom lost again, such as one man in checkers. A selective search
             measures its pruning thresholds in this unit, and infinity switches that pruning off.
+        policy: The kernel that rates moves, or None.
         is_compiled: False if the kernel calls back into Python.
     """
 
@@ -80,9 +91,10 @@ class Evaluator:
         dimensions: npt.ArrayLike = (),
         is_slow: bool = False,
         pruning_scale: float = math.inf,
+        policy: Kernel = None,
     ) -> None:
         self.is_slow, self.pruning_scale = is_slow, pruning_scale
-        self.kernel = kernel
+        self.kernel, self.policy = kernel, policy
         self.weights = aligned_copy(np.asarray(weights, np.float32))
         self.dimensions = np.array(dimensions, np.int64)
 
@@ -91,6 +103,7 @@ class Evaluator:
         return struct(
             EVALUATOR,
             kernel=self._kernel_address(),
+            policy=address_of(self.policy, POLICY) if self.policy else 0,
             dimensions=address(self.dimensions),
             dimension_count=len(self.dimensions),
             weights=[address(self.weights_for(mover)) for mover in (SEARCHER, OPPONENT)],
@@ -125,10 +138,10 @@ class Evaluator:
         return address_of(self.kernel, EVALUATE)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the kernel by name, so that another process loads it from the cache of compiled code."""
-        kernel = f"{self.kernel.__module__}:{self.kernel.__name__}"
+        """Pickle the kernels by name, so that another process loads them from the cache of compiled code."""
+        kernels = (each and f"{each.__module__}:{each.__name__}" for each in (self.kernel, self.policy))
         numbers = self.weights, self.dimensions, self.is_slow, self.pruning_scale
-        return _unpickle_evaluator, (type(self), kernel, *numbers)
+        return _unpickle_evaluator, (type(self), *kernels, *numbers)
 
 
 def not_a_number(position: Position, knows_side: bool = True) -> SelfplayError:
@@ -137,8 +150,10 @@ def not_a_number(position: Position, knows_side: bool = True) -> SelfplayError:
     return SelfplayError(f"the evaluator must return a number, and gave NaN for {where}")
 
 
-def _unpickle_evaluator(kind: type[Evaluator], kernel: str, *numbers: Any) -> Evaluator:
-    return kind(pkgutil.resolve_name(kernel), *numbers)
+def _unpickle_evaluator(kind: type[Evaluator], kernel: str, policy: str | None, *numbers: Any) -> Evaluator:
+    evaluator = kind(pkgutil.resolve_name(kernel), *numbers)
+    evaluator.policy = policy and pkgutil.resolve_name(policy)
+    return evaluator
 
 
 @dataclass(frozen=True)
@@ -193,6 +208,12 @@ def evaluate(evaluator: Struct, rules: Struct, state: Words, workspace: Words, m
     arguments = (rules, state, workspace, reals_at(evaluator.weights[mover]))
     value = float(_call_evaluate(evaluator.kernel, arguments))
     return math.copysign(MAX_EVALUATION, value) if abs(value) > MAX_EVALUATION else value  # NaN stays NaN
+
+
+@compiled
+def rate_moves(evaluator: Struct, rules: Struct, state: Words, workspace: Words, children: Words, count: int) -> None:
+    """Call an evaluator's policy."""
+    _call_policy(evaluator.policy, (rules, state, workspace, reals_at(evaluator.weights[SEARCHER]), children, count))
 
 
 @entry_point

@@ -31,6 +31,13 @@ Four more optional kernels make the search faster in a game with many moves, suc
 Only a selective search uses the last two. `after` is the state of the move's own child, so `generate` may leave part of
 it there. `make_move` may leave unused words among the game's `digested_words` as they are.
 
+Three more serve the model `conv`, and make a trained player pleasant to meet:
+
+    derive(sizes, state, bits)          sets the derived inputs, given `bits` with the features and then zeros
+    move_square(sizes, state, move)     returns the square that a move is about, such as its target, or -1. The move's
+                                        code alone must decide that: `state` may be any. A policy rates moves by it
+    idleness(sizes, state, move)        returns how little a move has to do with the game: see `engine/manners.py`
+
 After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
 
 In a position whose status is `CHANCE`, nobody chooses: its children are the outcomes, such as the rolls of the dice.
@@ -59,6 +66,7 @@ CHANCE = 5  # chance picks the move; the position can be evaluated as it stands
 IRREVERSIBLE = 1  # no earlier position can occur again, so the count of reversible plies restarts
 NOISY = 2  # quiescence search tries this move in a TENSE position
 EXTRA_TURN = 4  # the same side moves again, and the new state is still seen from its side; it must be IRREVERSIBLE too
+FLAG_BITS = 3  # the search may use the higher bits of that word
 
 # A child is a row of words: the move's code, its flags, an ordering hint (higher is tried sooner), then the new state.
 MOVE, FLAGS, HINT, STATE = range(4)
@@ -90,6 +98,9 @@ SIGNATURES = {
     "make_move": types.void(WORDS, WORDS, INT, WORDS),
     "null_move": EXPAND,
     "loses_exchange": INT(WORDS, WORDS, INT),
+    "derive": types.void(WORDS, WORDS, WORDS),
+    "move_square": INT(WORDS, WORDS, INT),
+    "idleness": INT(WORDS, WORDS, INT),
 }
 
 # This struct describes a game to compiled code. `GameRules.rules` fills it in.
@@ -97,6 +108,7 @@ RULES = word_struct(
     "sizes",  # the address of the game's parameters
     *SIGNATURES,  # the address of each kernel, or 0 if the game lacks it
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
+    "input_words",
     "moves_outlast_game",
     *("key_words", "board_words"),  # how many words `key_of` and `board_key_of` hash
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
@@ -105,7 +117,7 @@ RULES_TYPE = numba.from_dtype(RULES)
 
 _call_status, _call_expand, _call_features = caller(STATUS), caller(EXPAND), caller(SIGNATURES["features"])
 _call_generate, _call_make_move = caller(SIGNATURES["generate"]), caller(SIGNATURES["make_move"])
-_call_exchange, _call_ending_counts = caller(SIGNATURES["loses_exchange"]), caller(SIGNATURES["ending_counts"])
+_call_on_move, _call_ending_counts = caller(SIGNATURES["loses_exchange"]), caller(SIGNATURES["ending_counts"])
 
 
 @compiled
@@ -209,13 +221,36 @@ def make_null_move(rules: Struct, state: Words, after: Words) -> bool:
 @compiled
 def loses_exchange(rules: Struct, state: Words, move: int) -> bool:
     """Say whether the game knows that a move loses material."""
-    return rules.loses_exchange != 0 and _call_exchange(rules.loses_exchange, (words_at(rules.sizes), state, move)) != 0
+    return rules.loses_exchange != 0 and _call_on_move(rules.loses_exchange, (words_at(rules.sizes), state, move)) != 0
 
 
 @compiled
 def write_features(rules: Struct, state: Words, bits: Words) -> None:
     """Call the game's `features` kernel, which writes the network's inputs to `bits`."""
     _call_features(rules.features, (words_at(rules.sizes), state, bits))
+
+
+@compiled
+def write_inputs(rules: Struct, state: Words, bits: Words) -> None:
+    """Write the features and then the derived inputs to `bits`, which must come from `scratch`."""
+    write_features(rules, state, bits)
+    if rules.derive:
+        for word in range(rules.feature_words, rules.input_words):
+            bits[word] = 0
+        _call_features(rules.derive, (words_at(rules.sizes), state, bits))
+
+
+@compiled
+def square_of_move(rules: Struct, move: int) -> int:
+    """Return the square that a move is about, or -1 if it has none or the game does not say."""
+    sizes = words_at(rules.sizes)
+    return _call_on_move(rules.move_square, (sizes, sizes, move)) if rules.move_square else -1
+
+
+@compiled
+def idleness_of(rules: Struct, state: Words, move: int) -> int:
+    """Call the game's `idleness` kernel."""
+    return _call_on_move(rules.idleness, (words_at(rules.sizes), state, move))
 
 
 @compiled

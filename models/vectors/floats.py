@@ -89,6 +89,11 @@ def add(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def multiply(_: Any, left: Any, right: Any) -> Any:
+    return left(left, left), _for_each_vector(lambda builder, *parts: builder.fmul(*parts))
+
+
+@intrinsic
 def add_scaled(_: Any, sums: Any, values: Any, factor: Any) -> Any:
     """Return `sums + values * factor`, where `factor` is a scalar."""
 
@@ -102,6 +107,24 @@ def add_scaled(_: Any, sums: Any, values: Any, factor: Any) -> Any:
 def clipped(_: Any, values: Any) -> Any:
     """Clip each lane to between 0 and 1."""
     return values(values), _for_each_vector(lambda builder, part: _clamp(builder, part, 0, 1))
+
+
+@intrinsic
+def rectified(_: Any, values: Any) -> Any:
+    """Raise each negative lane to 0."""
+    return values(values), _for_each_vector(lambda builder, part: _clamp(builder, part, 0, math.inf))
+
+
+@intrinsic
+def where_between(_: Any, values: Any, tested: Any, high: Any) -> Any:
+    """Keep the lanes of `values` in which `tested` lies strictly between 0 and `high`, and clear the others."""
+
+    def emit(builder: Any, values: Any, tested: Any, high: Any) -> Any:
+        zero, high = _constant_like(values, 0), broadcast(builder, values, high)
+        is_between = builder.and_(builder.fcmp_ordered(">", tested, zero), builder.fcmp_ordered("<", tested, high))
+        return builder.select(is_between, values, zero)
+
+    return values(values, values, types.float32), _for_each_vector(emit)
 
 
 @intrinsic

@@ -31,7 +31,15 @@ def is_too_late(options: Struct, tried: int, depth: int) -> bool:
 
 
 @compiled
-def reduction(options: Struct, tried: int, depth: int, is_principal: bool, is_forcing: bool, history: float) -> int:
+def is_too_surprising(options: Struct, surprise: float, depth: int) -> bool:
+    """Say whether the policy thinks so little of a move that it is not searched."""
+    return surprise > options.policy_margin + options.policy_growth * depth
+
+
+@compiled
+def reduction(
+    options: Struct, tried: int, depth: int, is_principal: bool, is_forcing: bool, history: float, surprise: float
+) -> int:
     """Return the late move reduction, in plies, for a quiet move that comes after `tried` others.
 
     If the reduced search finds the move good, the caller searches it again to the full depth.
@@ -39,4 +47,5 @@ def reduction(options: Struct, tried: int, depth: int, is_principal: bool, is_fo
     plies = options.lmr_base + options.lmr_growth * _LOGARITHMS[depth] * _LOGARITHMS[min(tried + 1, MAX_PLY)]
     plies -= options.lmr_principal * is_principal
     plies -= options.lmr_forcing * is_forcing + options.lmr_history * history
+    plies += options.lmr_policy * surprise
     return max(min(int(plies), depth - 1), 0)

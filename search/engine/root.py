@@ -12,11 +12,11 @@ from numba import types
 from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
-from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move
+from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move, surprise
 from search.engine.nodes import extend_line
 from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, take_next
-from search.engine.pruning import NULL_WINDOW, reduction
+from search.engine.pruning import NULL_WINDOW, is_too_surprising, reduction
 from search.engine.structs import (
     ANALYSE,
     CHOOSE_MOVE,
@@ -28,7 +28,7 @@ from search.engine.structs import (
     UNLIMITED,
 )
 from search.engine.table import AGE_STEP, add_plies, clear_table
-from search.evaluator import SEARCHER, WIN
+from search.evaluator import MAX_EVALUATION, SEARCHER, WIN
 from search.pointers import INT, WORDS, Struct, Words, advance, caller, pointer, struct_viewer, words_at
 from search.rules import (
     COUNT_MASK,
@@ -267,9 +267,12 @@ def _may_beat(search: Struct, child: Words, tried: int, depth: int, alpha: float
     """Say whether a later root move beats alpha with a null window: first with its reduction, and then without."""
     cut = 0
     if not child[FLAGS] & NOISY:
+        # The first pass tries every move, so that no win on the spot is missed.
+        if search.depth and alpha > -MAX_EVALUATION and is_too_surprising(search.options, surprise(child), depth):
+            return False
         history = history_of(search, contexts(search, 0, SEARCHER), child[MOVE])
         is_forcing = status_of(search.rules, advance(child, STATE)) == FORCED
-        cut = reduction(search.options, tried, depth, True, is_forcing, history)
+        cut = reduction(search.options, tried, depth, True, is_forcing, history, surprise(child))
     if cut and _search_move(search, child, depth - cut, alpha, alpha + NULL_WINDOW) <= alpha:
         return False
     return _search_move(search, child, depth, alpha, alpha + NULL_WINDOW) > alpha

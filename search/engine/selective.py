@@ -19,6 +19,8 @@ from search.engine.continuations import (
     learn_from_cutoff,
     note_move,
     rank_by_history,
+    rank_by_policy,
+    surprise,
 )
 from search.engine.nodes import (
     cached_evaluation,
@@ -29,7 +31,14 @@ from search.engine.nodes import (
     out_of_budget,
 )
 from search.engine.ordering import NO_CHILD, keep_noisy, take_next
-from search.engine.pruning import NULL_WINDOW, is_null_window, is_too_late, null_move_depth, reduction
+from search.engine.pruning import (
+    NULL_WINDOW,
+    is_null_window,
+    is_too_late,
+    is_too_surprising,
+    null_move_depth,
+    reduction,
+)
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
 from search.engine.table import bucket_address, causes_cutoff, entry_for, store, stored_value
 from search.evaluator import MAX_EVALUATION, SEARCHER, WIN
@@ -163,7 +172,11 @@ def selective(
     if noisy_only:
         count = keep_noisy(rules, children, count, depth <= -options.quiescence_plies)
     starts = contexts(search, ply, mover)
-    early = rank_by_history(search, state, children, count, starts, best_child) if count > 1 or has_more else 1
+    early = 1
+    if options.evaluator.policy and count > 1 and not has_more and not noisy_only:
+        rank_by_policy(search, state, children, count, mover, starts, best_child)
+    elif count > 1 or has_more:
+        early = rank_by_history(search, state, children, count, starts, best_child)
     early, first_child = early * (best_child < count), best_child
     is_only_move = count == 1 and not has_more and 0 < depth < MAX_PLY - ply
     new_depth = depth if is_only_move else depth - 1
@@ -181,7 +194,9 @@ def selective(
         child, low = child_at(children, index, rules.state_words), max(alpha, best)
         is_quiet = not child[FLAGS] & (NOISY | EXTRA_TURN) and status != FORCED
 
-        # 9. Once one move avoids a loss, prune late moves, and moves that lose material near the horizon.
+        # 9. Once one move avoids a loss, prune unlikely and late moves, and those that lose material near the horizon.
+        if best > -MAX_EVALUATION and is_quiet and is_too_surprising(options, surprise(child), depth):
+            break
         if best > -MAX_EVALUATION and (noisy_only or not is_principal):
             if is_quiet and is_too_late(options, tried, depth):
                 break
@@ -200,7 +215,9 @@ def selective(
                 cut = 0
                 if is_quiet and depth > 1:
                     history = history_of(search, starts, child[MOVE])
-                    cut = reduction(options, tried, depth, is_principal, next_status == FORCED, history)
+                    cut = reduction(
+                        options, tried, depth, is_principal, next_status == FORCED, history, surprise(child)
+                    )
                 if cut or is_principal:
                     left, high = new_depth - cut, low + NULL_WINDOW
                     value = -selective(search, after, stack, next_status, left, ply + 1, next_mover, idle, -high, -low)
@@ -235,7 +252,10 @@ def search_node(
 @compiled
 def rank_root(search: Struct, state: Words, children: Words, count: int, depth: int, first_child: int) -> int:
     """Rank the root's moves as those of any node."""
-    rank_by_history(search, state, children, count, contexts(search, 0, SEARCHER), first_child)
+    if search.options.evaluator.policy:
+        rank_by_policy(search, state, children, count, SEARCHER, contexts(search, 0, SEARCHER), first_child)
+    else:
+        rank_by_history(search, state, children, count, contexts(search, 0, SEARCHER), first_child)
     return count * search.options.ordering
 
 

@@ -28,7 +28,14 @@ from search.support.kernel_cache import code_hash, is_users
 REPORT, SIZES, BOARD, CHILDREN, BITS, NEW_STATE, OTHER_STATE = _HEADER = range(-7, 0)
 
 # The kind of array that a kernel fills. Any other kernel can only read a second state.
-_FILLS = {"expand": CHILDREN, "generate": CHILDREN, "features": BITS, "make_move": NEW_STATE, "null_move": NEW_STATE}
+_FILLS = {
+    "expand": CHILDREN,
+    "generate": CHILDREN,
+    "features": BITS,
+    "derive": BITS,
+    "make_move": NEW_STATE,
+    "null_move": NEW_STATE,
+}
 
 _REPORT = types.void(INT, WORDS, WORDS, INT)  # a wrapper's key, and its kernel's state, further array and number
 _call_report = caller(_REPORT)

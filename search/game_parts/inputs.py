@@ -27,6 +27,10 @@ class GameInputs(GameRules):
             way up.
         patterns: The groups of squares that the `ntuple` model reads. Their images under `symmetries` are added for
             you.
+        derived_planes: The names of further inputs that follow from the rules, such as "in atari", each with a value on
+            every square of the board. The `derive` kernel writes them after the features. Only `conv` reads them.
+        derived_flags: The number of derived inputs that belong to no square. They come last.
+        turned_planes: The derived plane that takes each one's place under a symmetry, if that is another one.
     """
 
     pieces: Sequence[str]
@@ -37,6 +41,18 @@ class GameInputs(GameRules):
     max_active: int | None = None
     turned_squares: Sequence[int] | None = None
     patterns: Sequence[Sequence[int]] = ()
+    derived_planes: Sequence[str] = ()
+    derived_flags = 0
+    turned_planes: Sequence[int] = ()
+
+    @property
+    def board_squares(self) -> int:
+        """The number of squares that lie on the board. Any others come last, and stand for other state."""
+        return len(self.squares)
+
+    @property
+    def input_count(self) -> int:
+        return self.feature_count + len(self.derived_planes) * self.board_squares + self.derived_flags
 
     @property
     def feature_count(self) -> int:
@@ -48,9 +64,21 @@ class GameInputs(GameRules):
         self._run(walks.features, states, bits)
         return bits
 
-    def unpack_features(self, bits: np.ndarray) -> np.ndarray:
-        """Convert the result of `feature_bits` to uint8 rows of `feature_count` zeros and ones."""
-        return np.unpackbits(bits.view(np.uint8), axis=1, count=self.feature_count, bitorder="little")
+    def input_bits(self, states: np.ndarray) -> np.ndarray:
+        """Do as `feature_bits` does, but add the derived inputs."""
+        bits = np.zeros((len(states), self.input_words), np.int64)
+        self._run(walks.inputs, states, bits)
+        return bits
+
+    def unpack_features(self, bits: np.ndarray, count: int | None = None) -> np.ndarray:
+        """Convert packed bits to uint8 rows of zeros and ones: the features, or else the first `count` inputs."""
+        return np.unpackbits(bits.view(np.uint8), axis=1, count=count or self.feature_count, bitorder="little")
+
+    def move_squares(self, moves: np.ndarray) -> np.ndarray:
+        """Return the square that each move's code is about. It is -1 if the move has none, or the game does not say."""
+        squares = np.empty(len(moves), np.int64)
+        self._run(walks.move_squares, np.ascontiguousarray(moves), squares)
+        return squares
 
     def features(self, states: np.ndarray) -> np.ndarray:
         """Return the features of each row of `states`, as a uint8 row of `feature_count` zeros and ones."""
@@ -64,6 +92,15 @@ class GameInputs(GameRules):
         symmetries = (*self.symmetries, *(self.near_symmetries if near else ()))
         grid = np.arange(self.feature_count).reshape(len(self.pieces), -1)
         return np.array([grid.ravel(), *(grid[:, list(squares)].ravel() for squares in symmetries)])
+
+    def input_symmetries(self) -> np.ndarray:
+        """Return `feature_symmetries` with the near ones, as permutations of all the inputs."""
+        features, cells = self.feature_symmetries(near=True), self.board_squares
+        derived = np.tile(np.arange(self.feature_count, self.input_count), (len(features), 1))
+        for row, symmetry in zip(derived[1:], features[1:], strict=True):
+            planes = row[: len(self.derived_planes) * cells].reshape(-1, cells)
+            planes[:] = planes[list(self.turned_planes) or slice(None)][:, symmetry[:cells]]
+        return np.hstack([features, derived])
 
     def opposite_features(self) -> np.ndarray:
         """Return the permutation of the features that shows the same board from the other side.

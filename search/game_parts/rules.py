@@ -39,6 +39,9 @@ class Kernels:
     null_move: Kernel = None
     loses_exchange: Kernel = None
     ending_counts: Kernel = None
+    derive: Kernel = None
+    move_square: Kernel = None
+    idleness: Kernel = None
 
 
 class GameRules(ABC):
@@ -95,12 +98,21 @@ class GameRules(ABC):
     @property
     @abstractmethod
     def feature_count(self) -> int:
-        """The number of network inputs."""
+        """The number of features, which are the inputs that every network takes."""
 
     @property
     def feature_words(self) -> int:
         """The number of int64 words that hold the features as bits."""
         return -(-self.feature_count // WORD_BITS)
+
+    @property
+    @abstractmethod
+    def input_count(self) -> int:
+        """The number of features and derived inputs together."""
+
+    @property
+    def input_words(self) -> int:
+        return -(-self.input_count // WORD_BITS)
 
     @property
     def is_built_in(self) -> bool:
@@ -130,7 +142,7 @@ class GameRules(ABC):
 
         The first use checks the game's limits, and compiles its kernels or loads them from the cache.
         """
-        check_range("a game's feature count", self.feature_count, 1, SCRATCH_WORDS * WORD_BITS)
+        check_range("a game's feature count", self.input_count, 1, SCRATCH_WORDS * WORD_BITS)
         check_range("max_moves", self.max_moves, 1, MAX_MOVES)
         check_range("max_idle_plies", self.max_idle_plies, 1, MAX_IDLE_PLIES)
         check_range("max_payoff", self.max_payoff, 1, MAX_PAYOFF)
@@ -141,7 +153,7 @@ class GameRules(ABC):
         if self.has_chance and (self.can_repeat or self.kernels.generate is not None):
             raise SelfplayError("a game of chance has no draw by repetition and no stages: drop can_repeat or generate")
         moves = self.max_moves if self.is_built_in else MAX_MOVES + 1  # see `room_for_children`
-        self._guard = Guard(self.sizes, self.indexed_words, self.state_words, moves, self.feature_words)
+        self._guard = Guard(self.sizes, self.indexed_words, self.state_words, moves, self.input_words)
         self._overflow = np.zeros(1, np.int64)
         return struct(
             RULES,
@@ -150,6 +162,7 @@ class GameRules(ABC):
             state_words=self.state_words,
             feature_count=self.feature_count,
             feature_words=self.feature_words,
+            input_words=self.input_words,
             max_moves=self.max_moves,
             max_plies=self.max_plies,
             max_idle_plies=self.max_idle_plies,

@@ -7,7 +7,7 @@ import numpy as np
 
 from search.bits import fraction, mix
 from search.compiler import entry_point
-from search.pointers import advance, pointer
+from search.pointers import advance, pointer, scratch
 from search.rules import (
     COUNT_BITS,
     FLAGS,
@@ -24,9 +24,11 @@ from search.rules import (
     margin_of,
     mover_after,
     payoff_of,
+    square_of_move,
     state_after,
     status_of,
     write_features,
+    write_inputs,
 )
 
 
@@ -46,6 +48,20 @@ def keys(rules: np.ndarray, states: np.ndarray, found: np.ndarray) -> None:
 def features(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
     for row in range(len(states)):
         write_features(rules[0], pointer(states[row]), pointer(bits[row]))
+
+
+@entry_point
+def inputs(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
+    room = scratch()
+    for row in range(len(states)):
+        write_inputs(rules[0], pointer(states[row]), room)
+        copy_words(room, pointer(bits[row]), bits.shape[1])
+
+
+@entry_point
+def move_squares(rules: np.ndarray, moves: np.ndarray, squares: np.ndarray) -> None:
+    for row in range(len(moves)):
+        squares[row] = square_of_move(rules[0], moves[row])
 
 
 @entry_point

@@ -243,7 +243,8 @@ def _ready_tools(settings: Settings, workers: Workers, device: torch.device, fir
     _, played = tools.play(tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
     if not tools.mutable.any():
         raise SelfplayError("the network has nothing to learn: all its parameters are frozen")
-    tools.model().score_features(tools.game.features(played.states[:1])).sum().backward()
+    model = tools.model()
+    model.loss(model.features(played.states[:1]), np.zeros(1, np.float32), np.full(1, -1)).backward()
     tools.training_set(played, 1.0)
     tools.output_size(tools.random_weights(rng), played)
     return tools

@@ -2,17 +2,27 @@
 
 from search.compiler import compiled
 from search.games.cell_sets import (
+    BOARD,
     NO_CELLS,
     Cells,
+    add_plane,
     beside,
     both,
     either,
     first_of,
     flood,
     is_empty,
+    part,
+    read_plane,
     size_of,
     steps,
     without,
+)
+from search.games.grid_game import layout
+from search.pointers import Words
+
+PLANES = tuple(
+    f"{owner}, {count}" for owner in ("own", "opposing") for count in ("in atari", "two liberties", "three liberties")
 )
 
 
@@ -35,3 +45,14 @@ def by_liberties(width: int, stones: Cells, empty: Cells) -> tuple[Cells, Cells,
         two = either(two, chain) if liberties == 2 else two
         three = either(three, chain) if liberties == 3 else three
     return one, two, three
+
+
+@compiled
+def derive(sizes: Words, board: Words, bits: Words) -> None:
+    width, cells, squares = sizes[layout.ROWS], sizes[layout.CELLS], sizes[layout.SQUARES]
+    own, other = read_plane(width, bits, 0), read_plane(width, bits, squares)
+    empty, first = without(part(width, BOARD), either(own, other)), 2 * squares
+    for stones in (own, other):
+        for plane in by_liberties(width, stones, empty):
+            add_plane(bits, first, plane)
+            first += cells

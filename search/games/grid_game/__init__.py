@@ -90,6 +90,10 @@ class GridGame(GridSymmetries):
 
     goal_edges = False
 
+    @property
+    def board_squares(self) -> int:
+        return self._cells
+
     def board_text(self, state: State, side: int) -> str:
         shape, marks = self._shape, [mark for row in self._rows_of(state, side) for mark in row]
         width, slant = len(str(self.max_count)), " " * (shape.name == "hexagons")

@@ -84,7 +84,7 @@ def _checked_onnx(model: Model) -> bytes:
     import onnxruntime
 
     game = model.game
-    features = torch.from_numpy(game.features(sample_states(game))).float()
+    features = torch.from_numpy(model.features(sample_states(game))).float()
     graph = _convert(model, features[:TRACED_ROWS])
     about = {"format_version": ONNX_VERSION, "game": game.name, "pieces": game.pieces, "squares": game.squares}
     graph.metadata_props.add(key="selfplay", value=json.dumps(about))

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from models.model import Model
+from models.model import UNKNOWN_MOVE, Model
 from search.errors import SelfplayError, quoted
 from search.support.threads import check_not_stopped
 
@@ -28,6 +27,7 @@ class TrainingSet:
 
     features: np.ndarray  # packed into bits, one position per row
     targets: np.ndarray  # from -1 to 1, for the side to move
+    squares: np.ndarray | None = None  # the square of each position's best move, -1 for none, or `UNKNOWN_MOVE`
 
 
 def fit(
@@ -41,20 +41,18 @@ def fit(
 ) -> float:
     """Train the model in place, and return the mean training loss, which is 0 for a perfect fit.
 
-    The loss is the cross-entropy between the predicted and the target points (0 for a loss, 1 for a win), minus the
-    targets' own entropy. Squared error is not used because its gradient vanishes where tanh saturates, so a wide
-    network that overshot would never recover. Each batch is transformed by a random symmetry of the board.
+    The loss is the model's own, minus the targets' entropy. Each batch is transformed by a random symmetry.
     """
-    game, device = model.game, next(model.parameters()).device
-    symmetries = game.feature_symmetries(near=True)
-    points = (training_set.targets + 1) / 2  # the prediction on this scale is (tanh(x) + 1) / 2 = sigmoid(2x)
+    game, points = model.game, (training_set.targets + 1) / 2
+    symmetries = game.input_symmetries()[:, : model.input_count]
+    squares = np.full(len(points), UNKNOWN_MOVE) if training_set.squares is None else training_set.squares
 
     def loss_on(rows: np.ndarray) -> torch.Tensor:
-        features = game.unpack_features(training_set.features[rows])
+        features, best = game.unpack_features(training_set.features[rows], model.input_count), squares[rows]
         if len(symmetries) > 1:
-            features = features.take(rng.choice(symmetries), axis=1)
-        scores = model.score_features(features)
-        return binary_cross_entropy_with_logits(2 * scores, torch.from_numpy(points[rows]).to(device))
+            features = features.take(symmetry := rng.choice(symmetries), axis=1)
+            best = np.where(best < 0, best, np.argsort(symmetry[: len(game.squares)]).take(best, mode="clip"))
+        return model.loss(features, points[rows], best)
 
     if not len(points):
         return 0.0

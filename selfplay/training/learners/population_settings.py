@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from search.engine.limits import MAX_DEPTH
+from search.engine.limits import MAX_DEPTH, Refinements
 from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.matches import MAX_GAMES
@@ -34,6 +34,9 @@ class PopulationSettings(GradientSettings):
         0, "Generations at the start that search to --shallow-depth.", 0, MAX_GENERATIONS
     )
     shallow_depth: int = setting(1, "Search depth during the first --shallow-generations.", 1, MAX_DEPTH)
+    search: str = setting(
+        "exact", "Whether training games search every line, or prune as in timed games.", choices=("exact", "selective")
+    )
     average_from: int = setting(
         0,
         "In a game of chance, search every outcome from this generation on, so that targets hold no luck; 0 for never.",
@@ -86,7 +89,8 @@ class PopulationSettings(GradientSettings):
 
     def options_in(self, generation: int) -> dict[str, Any]:
         """Return the search options of this generation's training games."""
-        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation}
+        refinements = Refinements(selective=self.search == "selective" and generation > self.shallow_generations)
+        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation, "refinements": refinements}
 
 
 @dataclass(frozen=True)

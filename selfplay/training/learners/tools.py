@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from models import mutation
-from models.model import Model
+from models.model import UNKNOWN_MOVE, Model
 from search.engine.limits import Limits
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
@@ -166,11 +166,16 @@ class LearnerTools(GameTools):
         is_quiet = quiet_plies(self.game, played)
         states = played.states[is_quiet]
         _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
-        features, counts = self.game.feature_bits(states[first]), np.bincount(which)
+        features, counts = self.game.input_bits(states[first]), np.bincount(which)
+        plies = np.flatnonzero(is_quiet)[first]
+        is_unknown = (played.plies["is_random"] | played.plies["is_chance"])[plies] | (
+            not self.game.kernels.move_square
+        )
+        squares = np.where(is_unknown, UNKNOWN_MOVE, self.game.move_squares(played.moves[plies]))
 
         def labelled(trace_decay: float) -> TrainingSet:
             returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
-            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32))
+            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares)
 
         return list(self._workers.map(labelled, trace_decays))
 

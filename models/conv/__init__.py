@@ -1,0 +1,147 @@
+"""The `conv` model is a convolutional network that the search updates incrementally.
+
+1. One bank of filters gives each cell sums over the window around it. One more cell sees the whole board, as `nnue`.
+2. Each of a cell's channels is the product of two sums, clipped to [0, 1].
+3. The channels are added up over each of nine regions, and a head of two layers turns those totals into the score.
+4. The head also makes a query. Its dot product with a cell's channels is the policy's logit for a move to that cell.
+
+This file is the plain version. `quantised.py` holds the compiled evaluator, and `gradients.py` trains on a CPU.
+"""
+
+import os
+from typing import Self
+
+import numpy as np
+import torch
+from torch.nn.functional import conv2d, cross_entropy, hardtanh, pad, relu
+
+from models.conv.gradients import FusedLoss
+from models.conv.layout import BLOCK, layout_of
+from models.conv.quantised import quantised_evaluator
+from models.conv.tables import Tables
+from models.model import UNKNOWN_MOVE, Model, value_loss
+from models.settings import ConvSettings
+from search.evaluator import Evaluator
+from search.game import Game
+
+POLICY_SHARE = float(
+    os.environ.get("PS", 0.1)
+)  # of the policy's loss in the total; more would take channels away from the value
+
+_GLOBAL_SCALE = float(
+    os.environ.get("GS", 0.25)
+)  # the global cell has so many inputs that Adam would move its sums too fast
+
+
+class Conv(Model):
+    """The floating-point form of the network. A dense layer is a table whose first row holds the biases."""
+
+    name = "conv"
+    evaluator_tolerance = 0.03
+    takes_derived_inputs = True
+    policy_tensors = ("query", "move_bias")
+
+    def __init__(self, game: Game, settings: ConvSettings) -> None:
+        super().__init__(game, settings)
+        self._layout = layout = layout_of(game, settings.window)
+        self._window, channels = settings.window, settings.channels
+        cells, taps, sums = len(layout.places), settings.window**2, 2 * channels
+
+        def zeros(*shape: int) -> torch.nn.Parameter:
+            return torch.nn.Parameter(torch.zeros(shape))
+
+        # A row of sums runs through the blocks of channels, each with its first factors and then its second.
+        self.filters, self.edge_filter = zeros(len(layout.sources) * taps, sums), zeros(taps, sums)
+        self.state_weight, self.global_weight = (
+            zeros(len(layout.state_inputs) * cells, sums),
+            zeros(game.input_count, sums),
+        )
+        self.bias = zeros(cells + 1, sums)
+        self.first, self.second = zeros(1 + len(layout.region_ends) * channels, BLOCK), zeros(1 + BLOCK, BLOCK)
+        self.output = zeros(2 * BLOCK + 1)  # for the units of both layers, and then the bias
+        self.query, self.move_bias = zeros(channels // BLOCK, 1 + BLOCK, BLOCK), zeros(cells + 1)
+
+        sizes = layout.region_sizes
+        constants = {
+            "sources": layout.sources,
+            "places": layout.places,
+            "state_inputs": layout.state_inputs,
+            "neighbours": np.pad(layout.neighbours, ((0, 1), (0, 0))) / settings.window,
+            "pooling": np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=1),
+            "region_scales": np.append(1, sizes.repeat(channels) ** -0.5).astype(np.float32)[:, None],
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, torch.from_numpy(values), persistent=False)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return self._scores_and_logits(features.reshape(-1, self.input_count))[0].view(features.shape[:-1])
+
+    def policy(self, features: torch.Tensor) -> torch.Tensor:
+        """Return each row's logits for a move to each square of the board, and last for a move without a square."""
+        return self._scores_and_logits(features)[1][:, self._layout.cell_of_square]
+
+    def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
+        """Add the policy's cross-entropy to the value's. On a CPU, a kernel does so many times faster than torch."""
+        cells = np.where(squares == UNKNOWN_MOVE, UNKNOWN_MOVE, self._layout.cell_of_square[squares])
+        if self.bias.is_cpu:
+            return FusedLoss.apply(self._layout, features, points, cells, POLICY_SHARE, *self._tables())
+        return self.plain_loss(features, points, cells)
+
+    def plain_loss(self, features: np.ndarray, points: np.ndarray, cells: np.ndarray) -> torch.Tensor:
+        """Return the loss by torch alone, given the cells of the best moves."""
+        scores, logits = self._scores_and_logits(torch.from_numpy(features).to(self.bias))
+        surprises = cross_entropy(
+            logits, torch.from_numpy(cells).to(logits.device), ignore_index=UNKNOWN_MOVE, reduction="none"
+        )
+        return value_loss(scores, points) + POLICY_SHARE * surprises.mean()
+
+    def randomise(self, rng: np.random.Generator) -> Self:
+        self.load_vector(np.zeros_like(self.vector()))
+        with torch.no_grad():
+            for tensor, deviation in (
+                (self.filters[: len(self.filters) * len(self.game.pieces) // len(self._layout.sources)], 0.1),
+                (self.edge_filter, 0.1),
+                (self.global_weight[: self.game.feature_count], 0.1),
+                (self.first[1:], len(self.first) ** -0.5),
+                (self.second[1:], BLOCK**-0.5),
+                (self.output, 0.05),
+            ):
+                tensor.copy_(torch.from_numpy(rng.normal(0, deviation, tensor.shape)))
+            self.bias.fill_(0.3)  # most channels then start unclipped, where their gradient is not zero
+            self.first[0].fill_(0.3)
+        return self
+
+    def evaluator(self) -> Evaluator:
+        tables = Tables(*(table.numpy(force=True) for table in self._tables()))
+        return quantised_evaluator(self.game, self._layout, tables)
+
+    def _tables(self) -> Tables:
+        rows = torch.cat([self.filters, self.state_weight, _GLOBAL_SCALE * self.global_weight])
+        bias = torch.addmm(self.bias, self.get_buffer("neighbours"), self.edge_filter)
+        first = self.first * self.get_buffer("region_scales")
+        return Tables(rows, bias, first, self.second, self.output, self.query, self.move_bias)
+
+    def _scores_and_logits(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        tables, buffer, window = self._tables(), self.get_buffer, self._window
+        cells, width = len(tables.bias) - 1, tables.bias.shape[1]
+
+        filters = self.filters.T.reshape(width, -1, window, window)
+        sums = conv2d(pad(features, (0, 1))[:, buffer("sources")], filters, padding=window // 2)
+        sums = sums.flatten(2)[:, :, buffer("places")].transpose(1, 2)
+        if len(self.state_weight):
+            by_state = features[:, buffer("state_inputs")] @ self.state_weight.view(-1, cells * width)
+            sums = sums + by_state.view(-1, cells, width)
+        sums = torch.cat([sums, (features @ tables.rows[-self.input_count :])[:, None]], dim=1) + tables.bias
+
+        factors = hardtanh(sums, 0, 1).unflatten(2, (-1, 2, BLOCK))
+        channels = (factors[:, :, :, 0] * factors[:, :, :, 1]).flatten(2)
+
+        first = relu(_dense((buffer("pooling") @ channels).flatten(1), tables.first))
+        scores = torch.cat([first, relu(_dense(first, tables.second))], dim=1) @ tables.output[:-1] + tables.output[-1]
+
+        query = _dense(first, tables.query.transpose(0, 1).flatten(1))
+        return scores, (channels @ query[:, :, None])[:, :, 0] + tables.move_bias
+
+
+def _dense(inputs: torch.Tensor, table: torch.Tensor) -> torch.Tensor:
+    return torch.addmm(table[0], inputs, table[1:])
