@@ -19,10 +19,10 @@ _MLP_INPUTS = ("linear", "first.weight")  # the tensors with a row for each feat
 
 
 def mutable(model: Model) -> np.ndarray:
-    """Return a mask of the weights that may mutate. It leaves out a user's buffers and frozen parameters."""
-    if not isinstance(model, OwnModel):
-        return np.ones(len(model.vector()), bool)
-    learned = {name for name, tensor in model.named_parameters(remove_duplicate=False) if tensor.requires_grad}
+    """Return a mask of the weights that may mutate: all but a policy, and a user's buffers and frozen parameters."""
+    learned = model.tensors().keys() - set(model.policy_tensors)
+    if isinstance(model, OwnModel):
+        learned = {name for name, tensor in model.named_parameters(remove_duplicate=False) if tensor.requires_grad}
     return np.concatenate([np.full(tensor.numel(), name in learned) for name, tensor in model.tensors().items()])
 
 
@@ -39,8 +39,7 @@ def mutations(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
         for part in parts.values():
             if part.ndim == 3 and part.shape[2] == model.game.feature_count:  # a linear layer on the features
                 _add_shared_noise(model.game, part.swapaxes(1, 2), rng)
-        noise *= mutable(model)
-    return noise
+    return noise * mutable(model)
 
 
 def antisymmetric(model: Model, vectors: np.ndarray) -> np.ndarray:

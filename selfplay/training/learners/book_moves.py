@@ -69,13 +69,17 @@ class BookMoves:
     def fit(self, model: Model, rate: float, batch_size: int, rng: np.random.Generator) -> float:
         """Train for one epoch on the cross-entropy of the masters' moves under a softmax, and return the mean loss."""
         moves, device = _LegalMoves(self, model), next(model.parameters()).device
-        bits = self.game.feature_bits(moves.leaves)
+        bits = self.game.input_bits(moves.leaves)
         leaf_indices = moves.padded(np.arange(len(bits)))
 
         def loss_on(rows: np.ndarray) -> torch.Tensor:
             is_move = moves.is_move[rows]
             leaves = leaf_indices[rows][is_move].astype(int)
-            given = (self.game.unpack_features(bits[leaves]), moves.signs[leaves], moves.fixed[leaves])
+            given = (
+                self.game.unpack_features(bits[leaves], model.input_count),
+                moves.signs[leaves],
+                moves.fixed[leaves],
+            )
             features, signs, fixed = (torch.from_numpy(part).to(device, torch.float32) for part in given)
             values = signs * torch.where(fixed.isnan(), model(features), fixed)
             ratings = torch.full(is_move.shape, -torch.inf, device=device).masked_scatter(

@@ -10,7 +10,7 @@ from selfplay.training.learners.settings import PICTURE_STREAM, Settings
 from selfplay.training.learners.tools import LearnerTools
 from selfplay.training.monitoring.baselines import MAIN_BASELINE, Baselines, Measurement
 from selfplay.training.monitoring.monitor import Generation, Monitor
-from selfplay.training.monitoring.piece_values import MAX_DRAWN_PIECES, draw_piece_values
+from selfplay.training.monitoring.piece_values import can_draw, draw_piece_values
 from selfplay.training.run_folder import RunState
 
 PICTURE_EVERY = 20  # piece values are drawn at generation 1, and then once in this many times `measure_every`
@@ -51,7 +51,7 @@ class NetworkMonitor(Monitor):
         number, named = state.generation, self._tools.model(generation.step.candidate).named_weights()
         self._curves.add_scalars(number, {f"coefficients/{name}": value for name, (value, _) in named.items()})
         if number == 1 or number % (PICTURE_EVERY * (self._settings.measure_every or 1)) == 0:
-            if len(self._tools.game.pieces) <= MAX_DRAWN_PIECES:
+            if can_draw(self._tools.model(state.champions[-1])):
                 self._curves.add_picture(number, "piece_values", self._picture(state))
             for tag, png in self._learner.pictures(state.learner, number).items():
                 self._curves.add_picture(number, tag, png)

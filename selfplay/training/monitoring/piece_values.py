@@ -11,6 +11,11 @@ MAX_DRAWN_PIECES = 16  # a game with more kinds counts seeds or stacks, which th
 MIN_SIGHTINGS = 5  # a piece seen less often on a square gets no value there
 
 
+def can_draw(model: Model) -> bool:
+    """Say whether the picture suits a model. Derived inputs would be wrong once a piece was lifted."""
+    return len(model.game.pieces) <= MAX_DRAWN_PIECES and model.input_count == model.game.feature_count
+
+
 def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
     """Return each piece's value on each square: the mean drop in the model's score when that piece is removed.
 
@@ -18,11 +23,12 @@ def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
     """
     values = np.full(features.shape[1], np.nan)
     with torch.no_grad():
+        before = model(rows := torch.from_numpy(features).float())
         for feature in np.flatnonzero(features.sum(axis=0) >= MIN_SIGHTINGS):
-            positions = torch.from_numpy(features[features[:, feature] == 1]).float()
-            before = model(positions)
+            has_piece = rows[:, feature] == 1
+            positions = rows[has_piece]
             positions[:, feature] = 0
-            values[feature] = (before - model(positions)).mean().item()
+            values[feature] = (before[has_piece] - model(positions)).mean().item()
     return values.reshape(len(model.game.pieces), -1)
 
 
