@@ -76,6 +76,7 @@ MOVE, FLAGS, HINT, STATE = range(4)
 WIDE_QUIESCENCE = 2
 
 NOISY_MOVES, QUIET_MOVES, ALL_MOVES = range(3)  # the stages of move generation
+ABSURD = 3  # the highest idleness of a move
 
 MAX_MOVES = 4_096  # the limit on any game's `max_moves`
 REPETITIONS_TO_DRAW = 3

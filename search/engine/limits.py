@@ -82,6 +82,7 @@ class Refinements:
     extend_to_even: bool = False  # end lines on the searcher's turn, and two plies later if it must then capture
     manage_time: bool = True  # on a clock, prefer to stop between passes, and think longer when the best move changes
     exchanges: bool = True  # in a selective search, prune the moves that the game knows to lose material
+    manners: bool = True  # with a policy, finish a decided game of Go as a person would
     selective: bool | None = None  # prune and reduce unpromising lines; None means only under a node or time limit
     star1: bool = True  # leave a chance node once its remaining outcomes cannot bring it back into the window
     star2: bool = True  # first try one move after each outcome, which may be enough to leave it

@@ -13,6 +13,7 @@ from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
 from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move, surprise
+from search.engine.manners import score_to_beat
 from search.engine.nodes import extend_line
 from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, take_next
@@ -31,6 +32,7 @@ from search.engine.table import AGE_STEP, add_plies, clear_table
 from search.evaluator import MAX_EVALUATION, SEARCHER, WIN
 from search.pointers import INT, WORDS, Struct, Words, advance, caller, pointer, struct_viewer, words_at
 from search.rules import (
+    ABSURD,
     COUNT_MASK,
     FLAGS,
     FORCED,
@@ -41,6 +43,7 @@ from search.rules import (
     copy_words,
     counts_after,
     expand,
+    idleness_of,
     key_of,
     mover_after,
     status_of,
@@ -284,21 +287,25 @@ def _find_best_move(search: Struct, depth: int) -> None:
     state, children, count = words_at(search.root_at), words_at(search.stack_at), search.move_count
     if search.depth:  # the last pass replaced the moves' hints with their ranks
         expand(search.rules, state, children)
-    previous, best = search.child, -math.inf
+    previous, best, best_idleness = search.child, -math.inf, 0
     ranked = _call_rank_root(search.options.rank_root_at, (search, state, children, count, depth, previous))
     for tried in range(ranked or count):
         # The previous best move goes first even without ordering, so that an interrupted pass cannot pick a worse one.
         index = take_next(search.rules, children, count) if ranked else (previous + tried) % count
         child = root_child(search, index)
+        idleness = idleness_of(search.rules, state, child[MOVE]) if search.options.manners else 0
+        bar = score_to_beat(best, idleness - best_idleness) if best > -math.inf else best
+        if idleness == ABSURD or bar == math.inf:
+            continue
         wins_ties = _tie_break_key(search, index) > _tie_break_key(search, search.child)
-        alpha, value = best - _TIE_WINDOW * wins_ties, -math.inf
-        if not search.options.reduces or tried == 0 or _may_beat(search, child, tried, depth, alpha):
+        alpha, value, is_preferred = bar - _TIE_WINDOW * wins_ties, -math.inf, bar < best or bar == -math.inf
+        if not search.options.reduces or is_preferred or _may_beat(search, child, tried, depth, alpha):
             value = _search_move(search, child, depth, alpha, math.inf)
         if search.stopped:
             return
-        if value > best or (value == best and wins_ties):
+        if value > bar or (value == bar and wins_ties):
             best = search.score = value
-            search.child = index
+            search.child, best_idleness = index, idleness
             extend_line(search, 0, child[MOVE])
 
 

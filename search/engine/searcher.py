@@ -139,6 +139,7 @@ class Searcher:
         refinements = self.refinements.under(limits)
         depth = limits.deepest if refinements.selective else min(limits.deepest, game.max_plies)
         search = search_for(game, refinements.selective)
+        has_manners = refinements.manners and bool(self.evaluator.policy and game.kernels.idleness)
         return struct(
             OPTIONS,
             evaluator=self.evaluator.as_struct(),
@@ -157,7 +158,7 @@ class Searcher:
             is_slow=self.evaluator.is_slow and refinements.table,
             reduces=search.reduces,
             by_depth_alone=limits.by_depth_alone,
-            **vars(refinements),
+            **vars(refinements) | {"manners": has_manners},
             **vars(self.selectivity or Selectivity(**game.selectivity)),
             **search.addresses,
         )
