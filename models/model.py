@@ -42,7 +42,7 @@ class Model(torch.nn.Module, ABC):
         is_random: Whether `forward` may draw from torch's random generator in training, as dropout does.
         is_costly: Whether an evaluation takes so long that training should use smaller generations by default.
         takes_derived_inputs: Whether a row of features goes on with the game's derived inputs, if it has any.
-        policy_tensors: The tensors that only rate moves. Mutation leaves them alone, since no score depends on them.
+        unmutated_tensors: The tensors that mutation leaves alone, such as a policy's, on which no score depends.
         game: The game that the model evaluates.
         settings: An instance of the model's settings class.
     """
@@ -51,7 +51,7 @@ class Model(torch.nn.Module, ABC):
     evaluator_tolerance: ClassVar[float] = 0
     is_compiled: ClassVar[bool] = True
     is_random = is_costly = takes_derived_inputs = False
-    policy_tensors: tuple[str, ...] = ()
+    unmutated_tensors: tuple[str, ...] = ()
 
     def __init__(self, game: Game, settings: ModelSettings) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ _MLP_INPUTS = ("linear", "first.weight")  # the tensors with a row for each feat
 
 def mutable(model: Model) -> np.ndarray:
     """Return a mask of the weights that may mutate: all but a policy, and a user's buffers and frozen parameters."""
-    learned = model.tensors().keys() - set(model.policy_tensors)
+    learned = model.tensors().keys() - set(model.unmutated_tensors)
     if isinstance(model, OwnModel):
         learned = {name for name, tensor in model.named_parameters(remove_duplicate=False) if tensor.requires_grad}
     return np.concatenate([np.full(tensor.numel(), name in learned) for name, tensor in model.tensors().items()])

@@ -31,6 +31,8 @@ POLICY_SHARE = float(
 _GLOBAL_SCALE = float(
     os.environ.get("GS", 0.25)
 )  # the global cell has so many inputs that Adam would move its sums too fast
+_HEAD_SCALE = 0.5
+_MEAN_RATE = 0.1
 
 
 class Conv(Model):
@@ -39,7 +41,7 @@ class Conv(Model):
     name = "conv"
     evaluator_tolerance = 0.03
     takes_derived_inputs = True
-    policy_tensors = ("query", "move_bias")
+    unmutated_tensors = ("query", "move_bias", "mean_totals")
 
     def __init__(self, game: Game, settings: ConvSettings) -> None:
         super().__init__(game, settings)
@@ -61,6 +63,10 @@ class Conv(Model):
         self.output = zeros(2 * BLOCK + 1)  # for the units of both layers, and then the bias
         self.query, self.move_bias = zeros(channels // BLOCK, 1 + BLOCK, BLOCK), zeros(cells + 1)
 
+        # The regions' totals are all positive. Unless they are centred, every step moves a unit of the head as a whole,
+        # until it is either dead or linear.
+        self.register_buffer("mean_totals", zeros(len(self.first) - 1).detach())
+
         sizes = layout.region_sizes
         constants = {
             "sources": layout.sources,
@@ -68,32 +74,34 @@ class Conv(Model):
             "state_inputs": layout.state_inputs,
             "neighbours": np.pad(layout.neighbours, ((0, 1), (0, 0))) / settings.window,
             "pooling": np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=1),
-            "region_scales": np.append(1, sizes.repeat(channels) ** -0.5).astype(np.float32)[:, None],
+            "region_scales": (_HEAD_SCALE * sizes.repeat(channels) ** -0.5).astype(np.float32)[:, None],
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return self._scores_and_logits(features.reshape(-1, self.input_count))[0].view(features.shape[:-1])
+        return self._outputs(features.reshape(-1, self.input_count))[0].view(features.shape[:-1])
 
     def policy(self, features: torch.Tensor) -> torch.Tensor:
         """Return each row's logits for a move to each square of the board, and last for a move without a square."""
-        return self._scores_and_logits(features)[1][:, self._layout.cell_of_square]
+        return self._outputs(features)[1][:, self._layout.cell_of_square]
 
     def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
         """Add the policy's cross-entropy to the value's. On a CPU, a kernel does so many times faster than torch."""
         cells = np.where(squares == UNKNOWN_MOVE, UNKNOWN_MOVE, self._layout.cell_of_square[squares])
         if self.bias.is_cpu:
-            return FusedLoss.apply(self._layout, features, points, cells, POLICY_SHARE, *self._tables())
-        return self.plain_loss(features, points, cells)
+            loss, totals = FusedLoss.apply(self._layout, features, points, cells, POLICY_SHARE, *self._tables())
+        else:
+            loss, totals = self.plain_loss(features, points, cells)
+        self.get_buffer("mean_totals").lerp_(totals.detach(), _MEAN_RATE)
+        return loss
 
-    def plain_loss(self, features: np.ndarray, points: np.ndarray, cells: np.ndarray) -> torch.Tensor:
-        """Return the loss by torch alone, given the cells of the best moves."""
-        scores, logits = self._scores_and_logits(torch.from_numpy(features).to(self.bias))
-        surprises = cross_entropy(
-            logits, torch.from_numpy(cells).to(logits.device), ignore_index=UNKNOWN_MOVE, reduction="none"
-        )
-        return value_loss(scores, points) + POLICY_SHARE * surprises.mean()
+    def plain_loss(self, features: np.ndarray, points: np.ndarray, cells: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the loss by torch alone, given the cells of the best moves, and the regions' mean totals."""
+        scores, logits, totals = self._outputs(torch.from_numpy(features).to(self.bias))
+        best = torch.from_numpy(cells).to(logits.device)
+        surprises = cross_entropy(logits, best, ignore_index=UNKNOWN_MOVE, reduction="none")
+        return value_loss(scores, points) + POLICY_SHARE * surprises.mean(), totals.mean(0)
 
     def randomise(self, rng: np.random.Generator) -> Self:
         self.load_vector(np.zeros_like(self.vector()))
@@ -102,13 +110,12 @@ class Conv(Model):
                 (self.filters[: len(self.filters) * len(self.game.pieces) // len(self._layout.sources)], 0.1),
                 (self.edge_filter, 0.1),
                 (self.global_weight[: self.game.feature_count], 0.1),
-                (self.first[1:], len(self.first) ** -0.5),
+                (self.first[1:], 0.1),
                 (self.second[1:], BLOCK**-0.5),
                 (self.output, 0.05),
             ):
                 tensor.copy_(torch.from_numpy(rng.normal(0, deviation, tensor.shape)))
             self.bias.fill_(0.3)  # most channels then start unclipped, where their gradient is not zero
-            self.first[0].fill_(0.3)
         return self
 
     def evaluator(self) -> Evaluator:
@@ -118,10 +125,12 @@ class Conv(Model):
     def _tables(self) -> Tables:
         rows = torch.cat([self.filters, self.state_weight, _GLOBAL_SCALE * self.global_weight])
         bias = torch.addmm(self.bias, self.get_buffer("neighbours"), self.edge_filter)
-        first = self.first * self.get_buffer("region_scales")
+        first = self.first[1:] * self.get_buffer("region_scales")
+        first = torch.vstack([self.first[0] - self.get_buffer("mean_totals").clone() @ first, first])
         return Tables(rows, bias, first, self.second, self.output, self.query, self.move_bias)
 
-    def _scores_and_logits(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def _outputs(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Return the scores, the cells' logits and the regions' totals."""
         tables, buffer, window = self._tables(), self.get_buffer, self._window
         cells, width = len(tables.bias) - 1, tables.bias.shape[1]
 
@@ -136,11 +145,12 @@ class Conv(Model):
         factors = hardtanh(sums, 0, 1).unflatten(2, (-1, 2, BLOCK))
         channels = (factors[:, :, :, 0] * factors[:, :, :, 1]).flatten(2)
 
-        first = relu(_dense((buffer("pooling") @ channels).flatten(1), tables.first))
+        totals = (buffer("pooling") @ channels).flatten(1)
+        first = relu(_dense(totals, tables.first))
         scores = torch.cat([first, relu(_dense(first, tables.second))], dim=1) @ tables.output[:-1] + tables.output[-1]
 
         query = _dense(first, tables.query.transpose(0, 1).flatten(1))
-        return scores, (channels @ query[:, :, None])[:, :, 0] + tables.move_bias
+        return scores, (channels @ query[:, :, None])[:, :, 0] + tables.move_bias, totals
 
 
 def _dense(inputs: torch.Tensor, table: torch.Tensor) -> torch.Tensor:

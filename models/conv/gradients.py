@@ -42,19 +42,19 @@ class FusedLoss(torch.autograd.Function):
         cells: np.ndarray,
         policy_share: float,
         *tables: torch.Tensor,
-    ) -> torch.Tensor:
-        """Return the mean loss."""
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the mean loss, and the regions' mean totals."""
         weights = Tables(*(aligned_copy(table.detach().numpy()) for table in tables))
         gradients = Tables(*(aligned_zeros(len(table), _FLOAT) for table in weights))
         sizes = (len(weights.bias), len(weights.bias) // 2, len(weights.first) // BLOCK, len(weights.move_bias))
-        room = tuple(aligned_zeros(size, _FLOAT) for size in (*sizes, sizes[2], 4 * BLOCK))
+        room = tuple(aligned_zeros(size, _FLOAT) for size in (*sizes, sizes[2], 4 * BLOCK, sizes[2] - 1))
         wiring, active = (layout.reach, layout.links, layout.region_ends), np.empty(features.shape[1] + 1, np.int64)
         targets = points.astype(np.float32), cells
         total = _losses(tuple(weights), tuple(gradients), *wiring, features, *targets, policy_share, active, *room)
         context.gradients = [
             torch.from_numpy(each).view_as(table) for each, table in zip(gradients, tables, strict=True)
         ]
-        return torch.tensor(total / len(features))
+        return torch.tensor(total / len(features)), torch.from_numpy(room[-1] / len(features))
 
     @staticmethod
     def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
@@ -79,6 +79,7 @@ def _losses(
     logits: np.ndarray,
     pooled_error_room: np.ndarray,
     head_room: np.ndarray,
+    summed_totals: np.ndarray,
 ) -> float:
     """Return the total loss, and add the mean loss's gradients. An *error* is its derivative by a unit's value."""
     loops_are_short()
@@ -116,6 +117,7 @@ def _losses(
                     store_row(advance(channels, row * BLOCK), product)
                     region_total = add(region_total, product)
                 store_row(advance(pooled, (region * blocks + block) * BLOCK), region_total)
+                _add_scaled_block(pointer(summed_totals), region * blocks + block, region_total, 1)
 
         # 2. The value's loss, and its errors back to the head's first layer.
         store_row(first, rectified(dense_sums(pooled, totals, weights.first)))

@@ -44,6 +44,7 @@ from search.rules import (
     counts_after,
     expand,
     idleness_of,
+    is_over,
     key_of,
     mover_after,
     status_of,
@@ -53,6 +54,7 @@ _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal 
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
 _ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limits this many times smaller
 _UNSETTLED_TIME = 2  # the soft limit is multiplied by this while the best move keeps changing
+_ROOT_WIDTH = 2  # the root allows this many times the surprise, so that a policy can learn of moves that it underrates
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
@@ -270,12 +272,12 @@ def _may_beat(search: Struct, child: Words, tried: int, depth: int, alpha: float
     """Say whether a later root move beats alpha with a null window: first with its reduction, and then without."""
     cut = 0
     if not child[FLAGS] & NOISY:
-        # The first pass tries every move, so that no win on the spot is missed.
-        if search.depth and alpha > -MAX_EVALUATION and is_too_surprising(search.options, surprise(child), depth):
+        status = status_of(search.rules, advance(child, STATE))
+        is_unlikely = is_too_surprising(search.options, surprise(child) / _ROOT_WIDTH, depth)
+        if is_unlikely and alpha > -MAX_EVALUATION and not is_over(status):
             return False
         history = history_of(search, contexts(search, 0, SEARCHER), child[MOVE])
-        is_forcing = status_of(search.rules, advance(child, STATE)) == FORCED
-        cut = reduction(search.options, tried, depth, True, is_forcing, history, surprise(child))
+        cut = reduction(search.options, tried, depth, True, status == FORCED, history, surprise(child))
     if cut and _search_move(search, child, depth - cut, alpha, alpha + NULL_WINDOW) <= alpha:
         return False
     return _search_move(search, child, depth, alpha, alpha + NULL_WINDOW) > alpha

@@ -132,17 +132,6 @@ def flood(width: int, start: Cells, within: Cells) -> Cells:
 
 
 @compiled
-def read_plane(width: int, bits: Words, first: int) -> Cells:
-    """Return the set that begins at bit `first` of a network's inputs. Four words are read from there on."""
-    word, places = first >> 6, first & WORD_BITS - 1
-    words = bits[word], bits[word + 1], bits[word + 2]
-    if places:
-        low, middle, high = _earlier(words, places)
-        words = low, middle, high | bits[word + 3] << WORD_BITS - places
-    return both(words, part(width, BOARD))
-
-
-@compiled
 def add_plane(bits: Words, first: int, cells: Cells) -> None:
     """Add a set to a network's inputs, from bit `first` on. Four words are touched from there on."""
     word, places = first >> 6, first & WORD_BITS - 1

@@ -6,6 +6,7 @@ stones must be captured first.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
@@ -15,7 +16,8 @@ from search.diagram import Commentary
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.game import Game
 from search.games.cell_sets import MAX_WIDTH
-from search.games.go import moves
+from search.games.go import inputs, moves
+from search.games.go.manners import idleness
 from search.games.go.moves import KO, KOMI, PASSES, area_lead, liberty_lead
 from search.games.grid import centre_first, grid_squares, grid_symmetries, windows
 from search.games.grid_game import EMPTY, OTHER, OWN, GridGame
@@ -46,6 +48,7 @@ class Go(GridGame):
     heuristic_terms = MappingProxyType(
         {"stone": (piece_lead, 1.0), "area": (area_lead, 0.1), "liberty": (liberty_lead, 0.3)}
     )
+    derived_planes, derived_flags = inputs.PLANES, 2 * inputs.KOMI_STEPS
     match_opening_plies = 1
     balance_margin = None  # the hand-weighted terms know nothing of the komi
 
@@ -70,6 +73,7 @@ class Go(GridGame):
         self.max_plies = min(max(PLIES_PER_POINT * len(squares), LEAST_PLIES), MAX_REMEMBERED_PLIES)
         self.is_small = width == MIN_SIZE
         super().__init__()
+        self.kernels = replace(self.kernels, derive=inputs.derive, idleness=idleness)
 
     @property
     def komi_at(self) -> int:
@@ -94,6 +98,11 @@ class Go(GridGame):
     def with_komi(self, komi: float) -> Game:
         """Return the same game with the nearest komi that it can hold."""
         return built_in_game(f"go-{self.rows}-k{round(max(-MAX_KOMI, min(komi, MAX_KOMI)), KOMI_DECIMALS):f}")
+
+    def vary_komi(self, states: np.ndarray, spread: float, rng: np.random.Generator) -> None:
+        """Change the komi of half these states, in place, by half points with this standard deviation."""
+        halves = np.round(rng.normal(0, 2 * spread, len(states))) * rng.integers(2, size=len(states))
+        states[:, self.komi_at] += 2 * halves.astype(np.int64)
 
     def adopted(self, position: Position) -> Position:
         """Return a position of Go on this board, with this game's komi in place of its own."""

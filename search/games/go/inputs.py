@@ -1,8 +1,7 @@
-"""What a network is told of a Go position beyond its stones."""
+"""What a network is told of a Go position beyond its stones: their liberties, the ko and the komi."""
 
 from search.compiler import compiled
 from search.games.cell_sets import (
-    BOARD,
     NO_CELLS,
     Cells,
     add_plane,
@@ -12,18 +11,21 @@ from search.games.cell_sets import (
     first_of,
     flood,
     is_empty,
-    part,
-    read_plane,
+    only,
     size_of,
     steps,
     without,
 )
+from search.games.go.moves import KOMI, ko_point, points_of, private_words
 from search.games.grid_game import layout
+from search.games.grid_game.board import NOWHERE, cell_count, row_count, side_to_move
+from search.games.grid_game.kernels import board_of
 from search.pointers import Words
 
-PLANES = tuple(
-    f"{owner}, {count}" for owner in ("own", "opposing") for count in ("in atari", "two liberties", "three liberties")
-)
+LIBERTIES = ("in atari", "with two liberties", "with three liberties")
+PLANES = (*(f"{owner} stone {count}" for owner in ("own", "opposing") for count in LIBERTIES), "ko")
+# The flags say by how many half points the komi is better for the mover than the usual one, and then how many worse.
+USUAL_KOMI, KOMI_STEPS = 7, 32
 
 
 @compiled
@@ -48,11 +50,16 @@ def by_liberties(width: int, stones: Cells, empty: Cells) -> tuple[Cells, Cells,
 
 
 @compiled
-def derive(sizes: Words, board: Words, bits: Words) -> None:
-    width, cells, squares = sizes[layout.ROWS], sizes[layout.CELLS], sizes[layout.SQUARES]
-    own, other = read_plane(width, bits, 0), read_plane(width, bits, squares)
-    empty, first = without(part(width, BOARD), either(own, other)), 2 * squares
+def derive(sizes: Words, state: Words, bits: Words) -> None:
+    board, width, cells = board_of(sizes, state), row_count(sizes), cell_count(sizes)
+    (own, other, empty), first = points_of(sizes, board), 2 * sizes[layout.SQUARES]
     for stones in (own, other):
         for plane in by_liberties(width, stones, empty):
             add_plane(bits, first, plane)
             first += cells
+    if ko_point(sizes, state) != NOWHERE:
+        add_plane(bits, first, only(ko_point(sizes, state)))
+    halves = (private_words(sizes, state)[KOMI] >> 1) - 2 * USUAL_KOMI
+    if halves:
+        is_worse = (halves > 0) != side_to_move(sizes, board)
+        add_plane(bits, first + cells + KOMI_STEPS * is_worse, ((1 << min(abs(halves), KOMI_STEPS)) - 1, 0, 0))

@@ -99,7 +99,7 @@ def status(sizes: Words, board: Bytes) -> int:
 
 
 @compiled
-def _in_atari(width: int, stones: Cells, empty: Cells) -> Cells:
+def in_atari(width: int, stones: Cells, empty: Cells) -> Cells:
     """Return those of one side's stones whose chains have one liberty."""
     one = two = found = NO_CELLS
     for has_liberty in steps(width, empty):
@@ -139,8 +139,8 @@ def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
     if stage == NOISY_MOVES:
         return 0
     width, (own, other, empty) = row_count(sizes), points_of(sizes, board_of(sizes, state))
-    left = captures = both(beside(width, _in_atari(width, other, empty)), empty)
-    breathing = either(empty, without(own, _in_atari(width, own, empty)))
+    left = captures = both(beside(width, in_atari(width, other, empty)), empty)
+    breathing = either(empty, without(own, in_atari(width, own, empty)))
     others = without(both(beside(width, breathing), empty), captures)
     while not is_empty(left):
         point, left = lowest_cell(left), without(left, first_of(left))

@@ -231,6 +231,18 @@ def _set_bits(bits: Words, first: int, more: int) -> None:
 
 
 @compiled
+def move_square(sizes: Words, state: Words, move: int) -> int:
+    """Return a move's target, or its origin if it has none."""
+    if move < layout.MOVE_BASE:
+        return move - 1
+    return (
+        NOWHERE
+        if move >= layout.NAMED
+        else (move % layout.MOVE_BASE or move // layout.MOVE_BASE % layout.MOVE_BASE) - 1
+    )
+
+
+@compiled
 def piece_lead(sizes: Words, board: Bytes) -> int:
     """Return the mover's pieces minus the opponent's. Of counts, the mover has those in the lower half of the board."""
     cells, lead = cell_count(sizes), 0

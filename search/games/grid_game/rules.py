@@ -70,7 +70,9 @@ class GridRules(Game):
         self._terms = self._offer_terms()
         self._stages = generate, make_move = self._own_stages or (kernels.generate, kernels.make_move)
         margin = type(self).final_score and kernels.margin
-        self.kernels = Kernels(kernels.status, kernels.expand, kernels.features, margin)
+        self.kernels = Kernels(
+            kernels.status, kernels.expand, kernels.features, margin, move_square=kernels.move_square
+        )
         if not self.has_chance:
             self.kernels = replace(self.kernels, generate=generate, make_move=make_move)
 

@@ -5,6 +5,7 @@ to learn only one of the two tasks.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
@@ -31,6 +32,7 @@ from search.games.grid_game.board import (
     zeros,
 )
 from search.games.grid_game.kernels import board_of, cells_holding, list_move, list_placements, set_side, turn_board
+from search.games.hex import inputs
 from search.pointers import Bytes, Words
 from search.position import Position, State
 from search.rules import LOST, NOISY_MOVES, copy_words
@@ -118,6 +120,7 @@ class Hex(GridGame):
 
     hand_weighted = MappingProxyType({**Game.hand_weighted, "material": HandWeighted(always_even, {})})
     heuristic_terms = MappingProxyType({"distance": (distance_lead, 1.0)})
+    derived_planes, turned_planes = inputs.PLANES, inputs.TURNED_PLANES
     match_opening_plies = 1
     balance_margin = None  # a game without draws has no level openings
 
@@ -134,6 +137,7 @@ class Hex(GridGame):
         self.max_moves, self.max_plies = len(squares), len(squares) + len(self.move_names)
         self.is_small = width <= MAX_SMALL
         super().__init__()
+        self.kernels = replace(self.kernels, derive=inputs.derive)
 
     def read_position(self, text: str) -> Position:
         position = super().read_position(text)

@@ -15,10 +15,11 @@ from search.games.cell_sets import (
     either,
     hexagon_steps,
     part,
-    read_plane,
     without,
 )
 from search.games.grid_game import layout
+from search.games.grid_game.board import OTHER, OWN
+from search.games.grid_game.kernels import board_of, cells_holding
 from search.pointers import Words
 
 PLANES = (
@@ -44,9 +45,9 @@ def _linked(width: int, edge: int, stones: Cells, empty: Cells) -> Cells:
 
 
 @compiled
-def derive(sizes: Words, board: Words, bits: Words) -> None:
+def derive(sizes: Words, state: Words, bits: Words) -> None:
     width, cells, squares = sizes[layout.ROWS], sizes[layout.CELLS], sizes[layout.SQUARES]
-    own, other = read_plane(width, bits, 0), read_plane(width, bits, squares)
+    own, other = cells_holding(sizes, board_of(sizes, state), OWN), cells_holding(sizes, board_of(sizes, state), OTHER)
     empty = without(part(width, BOARD), either(own, other))
     for plane, (edge, stones) in enumerate(((TOP, own), (BOTTOM, own), (LEFT, other), (RIGHT, other))):
         add_plane(bits, 2 * squares + plane * cells, _linked(width, edge, stones, empty))

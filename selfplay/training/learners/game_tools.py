@@ -46,7 +46,7 @@ class GameTools(ABC):
         self.game = game_named(settings.game)
         self._counts, self._is_counting = GameCounts(), False
         self._opening_plies, self._variety = settings.opening_plies, settings.variety
-        self._workers = workers
+        self._komi_spread, self._workers = settings.komi_spread, workers
 
     @abstractmethod
     def player(self, weights: Member, depth: int, **options: Any) -> Player:
@@ -141,7 +141,10 @@ class GameTools(ABC):
         return payoffs[0::2] - payoffs[1::2]
 
     def _starts(self, count: int, rng: np.random.Generator) -> StartPositions:
-        return random_starts(self.game, count, self._opening_plies, self._variety, rng)
+        starts = random_starts(self.game, count, self._opening_plies, self._variety, rng)
+        if self._komi_spread:
+            self.game.vary_komi(starts.states, self._komi_spread, rng)
+        return starts
 
     def _play(self, members: Members, schedule: Schedule, depth: int, options: dict[str, Any]) -> Trajectories:
         with ExitStack() as opened:

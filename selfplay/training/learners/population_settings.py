@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from search.engine.limits import MAX_DEPTH, Refinements
+from search.engine.limits import MAX_DEPTH, MAX_NODES
 from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.matches import MAX_GAMES
@@ -34,8 +34,8 @@ class PopulationSettings(GradientSettings):
         0, "Generations at the start that search to --shallow-depth.", 0, MAX_GENERATIONS
     )
     shallow_depth: int = setting(1, "Search depth during the first --shallow-generations.", 1, MAX_DEPTH)
-    search: str = setting(
-        "exact", "Whether training games search every line, or prune as in timed games.", choices=("exact", "selective")
+    nodes: int = setting(
+        0, "Nodes of selective search for each training move, in place of --depth; 0 to use that.", 0, MAX_NODES
     )
     average_from: int = setting(
         0,
@@ -89,8 +89,8 @@ class PopulationSettings(GradientSettings):
 
     def options_in(self, generation: int) -> dict[str, Any]:
         """Return the search options of this generation's training games."""
-        refinements = Refinements(selective=self.search == "selective" and generation > self.shallow_generations)
-        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation, "refinements": refinements}
+        nodes = self.nodes * (generation > self.shallow_generations)
+        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation, "nodes": nodes}
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,9 @@ class RunSettings(CheckedSettings):
     variety: int = setting(
         1, "Random openings sampled for each one played; more makes rare openings likelier.", 1, 1_000
     )
+    komi_spread: float = setting(
+        0.0, "In Go, half the training games have another komi, with this standard deviation.", 0, 50
+    )
     match_depth: int = setting(
         DEFAULT_DEPTH, "Search depth in gating games and against the fixed baselines.", 1, MAX_DEPTH
     )

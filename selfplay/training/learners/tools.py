@@ -111,13 +111,14 @@ class LearnerTools(GameTools):
         """Return the weight vector of a randomly initialised model."""
         return self._settings.new_model(design).randomise(rng).vector()
 
-    def player(self, weights: Member, depth: int, **options: Any) -> SearchPlayer:
-        """Build a player that searches to `depth` with these weights.
+    def player(self, weights: Member, depth: int, nodes: int = 0, **options: Any) -> SearchPlayer:
+        """Build a player with these weights that searches to `depth`, or else selectively for so many `nodes`.
 
         `options` are passed to its `Searcher`: `noise` (the probability of a random move), `refinements`, and
         `averages_rolls` (whether to search every outcome of a chance position, for `training_set`).
         """
-        return SearchPlayer("network", self.game, Searcher(self._evaluator(weights), Limits(depth), **options))
+        limits = Limits(nodes=nodes) if nodes else Limits(depth)
+        return SearchPlayer("network", self.game, Searcher(self._evaluator(weights), limits, **options))
 
     def with_restarts(
         self,
