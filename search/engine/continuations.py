@@ -115,7 +115,7 @@ def rank_by_policy(
     for index in range(count):
         child = child_at(children, index, rules.state_words)
         gap = int(min(_MAX_SURPRISE, highest - as_reals(advance(child, HINT))[0]) * _SURPRISE_ONE)
-        child[FLAGS] |= gap * (index != first_child) << FLAG_BITS
+        child[FLAGS] = child[FLAGS] & (1 << FLAG_BITS) - 1 | gap * (index != first_child) << FLAG_BITS
         child[HINT] = FIRST if index == first_child else _total(search, starts, child[MOVE]) - weight * gap
 
 

@@ -41,7 +41,7 @@ from search.support.threads import check_not_stopped
 # How far one game has come. All zeros is its start, and the payoff is for the player who moved first.
 PROGRESS = word_struct("ply", "mover", "counts", "rolls", "is_over", "payoff")
 
-_PLIES_PER_CALL = 1 << 15
+_WORDS_PER_CALL = 1 << 17  # of states; a larger buffer would spend its time on page faults
 
 
 class Lineup:
@@ -63,7 +63,7 @@ class Lineup:
         """
         game, parts, done, max_plies = self._game, [], 0, max_plies or self._game.max_plies
         search_state = seated(game, self._all_options[np.unique(seats)], max_plies, stop)
-        room, never_missing = max_plies + _PLIES_PER_CALL, np.zeros(1, np.int64)
+        room, never_missing = max_plies + _WORDS_PER_CALL // game.state_words, np.zeros(1, np.int64)
         states, plies = np.empty((room, game.state_words), np.int64), np.empty(room, PLY)
         while done < len(seats):
             progress = np.zeros(len(seats) - done, PROGRESS)

@@ -272,22 +272,25 @@ def _may_beat(search: Struct, child: Words, tried: int, depth: int, alpha: float
     """Say whether a later root move beats alpha with a null window: first with its reduction, and then without."""
     cut = 0
     if not child[FLAGS] & NOISY:
-        status = status_of(search.rules, advance(child, STATE))
-        is_unlikely = is_too_surprising(search.options, surprise(child) / _ROOT_WIDTH, depth)
-        if is_unlikely and alpha > -MAX_EVALUATION and not is_over(status):
-            return False
+        is_forcing = status_of(search.rules, advance(child, STATE)) == FORCED
         history = history_of(search, contexts(search, 0, SEARCHER), child[MOVE])
-        cut = reduction(search.options, tried, depth, True, status == FORCED, history, surprise(child))
+        cut = reduction(search.options, tried, depth, True, is_forcing, history, surprise(child))
     if cut and _search_move(search, child, depth - cut, alpha, alpha + NULL_WINDOW) <= alpha:
         return False
     return _search_move(search, child, depth, alpha, alpha + NULL_WINDOW) > alpha
 
 
 @compiled
+def _is_unlikely(search: Struct, child: Words, depth: int) -> bool:
+    return is_too_surprising(search.options, surprise(child) / _ROOT_WIDTH, depth)
+
+
+@compiled
 def _find_best_move(search: Struct, depth: int) -> None:
     """Make one pass over the root's moves. If it is stopped, the best move so far is still a valid answer."""
     state, children, count = words_at(search.root_at), words_at(search.stack_at), search.move_count
-    if search.depth:  # the last pass replaced the moves' hints with their ranks
+    # The last pass replaced the moves' hints with their ranks. A policy needs no hints.
+    if search.depth and not (search.options.reduces and search.options.evaluator.policy):
         expand(search.rules, state, children)
     previous, best, best_idleness = search.child, -math.inf, 0
     ranked = _call_rank_root(search.options.rank_root_at, (search, state, children, count, depth, previous))
@@ -295,6 +298,11 @@ def _find_best_move(search: Struct, depth: int) -> None:
         # The previous best move goes first even without ordering, so that an interrupted pass cannot pick a worse one.
         index = take_next(search.rules, children, count) if ranked else (previous + tried) % count
         child = root_child(search, index)
+        if best > -MAX_EVALUATION and not best_idleness and _is_unlikely(search, child, depth):
+            if search.depth:  # the later moves are less likely still, and the first pass saw whether any wins at once
+                break
+            if not is_over(status_of(search.rules, advance(child, STATE))):
+                continue
         idleness = idleness_of(search.rules, state, child[MOVE]) if search.options.manners else 0
         bar = score_to_beat(best, idleness - best_idleness) if best > -math.inf else best
         if idleness == ABSURD or bar == math.inf:
