@@ -63,7 +63,7 @@ class Lineup:
         """
         game, parts, done, max_plies = self._game, [], 0, max_plies or self._game.max_plies
         search_state = seated(game, self._all_options[np.unique(seats)], max_plies, stop)
-        room, never_missing = max_plies + _WORDS_PER_CALL // game.state_words, np.zeros(1, np.int64)
+        room, never_missing = max_plies + _WORDS_PER_CALL // game.state_words + 1, np.zeros(1, np.int64)
         states, plies = np.empty((room, game.state_words), np.int64), np.empty(room, PLY)
         while done < len(seats):
             progress = np.zeros(len(seats) - done, PROGRESS)

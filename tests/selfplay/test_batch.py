@@ -61,7 +61,7 @@ def test_games_depend_on_neither_workers_nor_earlier_games(game, monkeypatch):
     players = [selfplay.load_player(spec, game) for spec in ("heuristic@nodes=500", "material@nodes=300,noise=0.1")]
     alone = play(game, players, 40, workers=1)
     assert_same(alone, play(game, players, 40, workers=5))
-    monkeypatch.setattr(playout, "_PLIES_PER_CALL", 1)  # the buffer is full after every game
+    monkeypatch.setattr(playout, "_WORDS_PER_CALL", 1)  # the buffer is full after every game
     assert_same(alone, play(game, players, 40, workers=1))
 
 

@@ -160,7 +160,7 @@ class LearnerTools(GameTools):
         """
         return self.training_sets(played, [trace_decay])[0]
 
-    def training_sets(self, played: Trajectories, trace_decays: Iterable[float]) -> list[TrainingSet]:
+    def training_sets(self, played: Trajectories, trace_decays: Iterable[float], discount: float = 1.0) -> list[TrainingSet]:
         """Build a training set for each λ. They share their positions, so each further one costs little."""
         if not isinstance(played, Trajectories):
             raise SelfplayError("pass the games alone, as in: scores, games = tools.play(...)")
@@ -175,7 +175,7 @@ class LearnerTools(GameTools):
         squares = np.where(is_unknown, UNKNOWN_MOVE, self.game.move_squares(played.moves[plies]))
 
         def labelled(trace_decay: float) -> TrainingSet:
-            returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
+            returns = lambda_returns(self.game, played, trace_decay, discount)[is_quiet]
             return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares)
 
         return list(self._workers.map(labelled, trace_decays))
