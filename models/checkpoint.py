@@ -32,6 +32,12 @@ class Checkpoint:
         tensors = {name: tensor.numpy(force=True) for name, tensor in model.tensors().items()}
         CHECKPOINT.write(path, tensors, {**header, "origin": dict(self.origin)})
 
+    def for_game(self, game: Game) -> "Checkpoint":
+        """Return the same network for a game that has the same inputs, such as Go with another komi."""
+        if game == self.model.game:
+            return self
+        return Checkpoint(type(self.model)(game, self.model.settings).load_vector(self.model.vector()), self.origin)
+
     def check(self) -> "Checkpoint":
         """Return the checkpoint itself, or raise `CheckpointError` if its file would not open. Use this after edits."""
         model = self.model

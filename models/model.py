@@ -99,7 +99,7 @@ class Model(torch.nn.Module, ABC):
         """The length of the rows that `forward` takes."""
         return self.game.input_count if self.takes_derived_inputs else self.game.feature_count
 
-    def features(self, states: np.ndarray) -> np.ndarray:
+    def input_rows(self, states: np.ndarray) -> np.ndarray:
         """Return the row that `forward` takes for each state, as uint8."""
         return self.game.unpack_features(self.game.input_bits(states), self.input_count)
 
@@ -121,7 +121,7 @@ class Model(torch.nn.Module, ABC):
         if other_games := {position.game.name for position in positions} - {self.game.name}:
             raise SelfplayError(f"this model is for {self.game.name}, not for {other_games.pop()}")
         states = np.array([position.state for position in positions], np.int64).reshape(-1, self.game.state_words)
-        return torch.from_numpy(self.features(states)).float()
+        return torch.from_numpy(self.input_rows(states)).float()
 
     def named_weights(self) -> dict[str, tuple[float, str]]:
         """Return a `(value, meaning)` pair for each weight, by name, for training reports to show.
@@ -156,7 +156,9 @@ class Model(torch.nn.Module, ABC):
         """
         tensors = self.tensors()
         parts = np.split(vectors, np.cumsum([tensor.numel() for tensor in tensors.values()])[:-1], axis=1)
-        return {name: part.reshape(-1, *tensors[name].shape) for name, part in zip(tensors, parts, strict=True)}
+        return {
+            name: part.reshape(len(vectors), *tensors[name].shape) for name, part in zip(tensors, parts, strict=True)
+        }
 
 
 def value_loss(scores: torch.Tensor, points: np.ndarray) -> torch.Tensor:

@@ -28,15 +28,13 @@ class NnueSettings(ModelSettings):
 
 @dataclass(frozen=True)
 class ConvSettings(ModelSettings):
-    channels: int = setting(32, "Channels in each cell: a multiple of 32.", 32, 256)
-    window: int = setting(5, "The width of the square of cells that each cell sees: an odd number.", 1, 9)
+    hidden: int = setting(32, "Channels in each cell, rounded up to a multiple of 32.", 1, 512)
+    window: int = setting(5, "In conv, the width of the square that each cell sees: an odd number.", 1, 9)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.channels % 32 or not self.window % 2:
-            raise SelfplayError(
-                f"channels must be a multiple of 32 and window odd, not {self.channels} and {self.window}"
-            )
+        if not self.window % 2:
+            raise SelfplayError(f"window must be odd, so that its cell is in the middle, not {self.window}")
 
 
 @dataclass(frozen=True)

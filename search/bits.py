@@ -10,6 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from search.compiler import compiled
+from search.word_rows import ROW, on_each_word
 
 WORD_BITS, WORD_BYTES = 64, 8
 
@@ -65,6 +66,8 @@ def reverse_bytes(_: Any, word: Any) -> Any:
 @intrinsic
 def shift_down(_: Any, word: Any, places: Any) -> Any:
     """Shift a word right and fill with zeros (a logical shift). The operator `>>` would copy the sign bit."""
+    if word == ROW:
+        return on_each_word("lshr", word, places)
     return _BINARY, lambda context, builder, signature, args: builder.lshr(*args)
 
 

@@ -125,6 +125,10 @@ class Game(GameNotation, GameView):
         self._run(walks.random_walks, states, sides, plies.astype(np.int64), seeds, self.room_for_children()[0])
         return states, sides
 
+    def vary_komi(self, states: np.ndarray, spread: float, rng: np.random.Generator) -> None:
+        """Change the komi of half these states, in place, with this standard deviation."""
+        raise SelfplayError(f"{self.name} has no komi: leave out komi_spread")
+
     def __deepcopy__(self, _: object = None) -> "Game":
         return self  # a game never changes
 

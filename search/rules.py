@@ -34,8 +34,8 @@ it there. `make_move` may leave unused words among the game's `digested_words` a
 Three more serve the model `conv`, and make a trained player pleasant to meet:
 
     derive(sizes, state, bits)          sets the derived inputs, given `bits` with the features and then zeros
-    move_square(sizes, state, move)     returns the square that a move is about, such as its target, or -1. The move's
-                                        code alone must decide that: `state` may be any. A policy rates moves by it
+    move_square(sizes, state, move)     returns the square that a move is about, such as its target, or -1. A policy
+                                        rates the move by it
     idleness(sizes, state, move)        returns how little a move has to do with the game: see `engine/manners.py`
 
 After a move the other side is to move, unless the move is flagged `EXTRA_TURN`. A pass counts as a move.
@@ -76,8 +76,6 @@ MOVE, FLAGS, HINT, STATE = range(4)
 WIDE_QUIESCENCE = 2
 
 NOISY_MOVES, QUIET_MOVES, ALL_MOVES = range(3)  # the stages of move generation
-ABSURD = 3  # the highest idleness of a move
-
 MAX_MOVES = 4_096  # the limit on any game's `max_moves`
 REPETITIONS_TO_DRAW = 3
 MAX_IDLE_PLIES = 256
@@ -109,9 +107,9 @@ RULES = word_struct(
     "sizes",  # the address of the game's parameters
     *SIGNATURES,  # the address of each kernel, or 0 if the game lacks it
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
-    "input_words",
+    *("input_words", "board_squares"),
     "moves_outlast_game",
-    *("key_words", "board_words"),  # how many words `key_of` and `board_key_of` hash
+    *("key_words", "board_key_words"),  # how many words `key_of` and `board_key_of` hash
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
 )
 RULES_TYPE = numba.from_dtype(RULES)
@@ -242,10 +240,10 @@ def write_inputs(rules: Struct, state: Words, bits: Words) -> None:
 
 
 @compiled
-def square_of_move(rules: Struct, move: int) -> int:
+def square_of_move(rules: Struct, state: Words, move: int) -> int:
     """Return the square that a move is about, or -1 if it has none or the game does not say."""
-    sizes = words_at(rules.sizes)
-    return _call_on_move(rules.move_square, (sizes, sizes, move)) if rules.move_square else -1
+    square = _call_on_move(rules.move_square, (words_at(rules.sizes), state, move)) if rules.move_square else -1
+    return square if 0 <= square < rules.board_squares else -1
 
 
 @compiled
@@ -291,7 +289,7 @@ def key_of(rules: Struct, state: Words) -> int:
 @compiled
 def board_key_of(rules: Struct, state: Words) -> int:
     """Return a hash that ignores any earlier positions in the state, and so finds more transpositions."""
-    return _hash_of(state, rules.board_words)
+    return _hash_of(state, rules.board_key_words)
 
 
 @compiled

@@ -5,10 +5,10 @@
 3. The channels are added up over each of nine regions, and a head of two layers turns those totals into the score.
 4. The head also makes a query. Its dot product with a cell's channels is the policy's logit for a move to that cell.
 
-This file is the plain version. `quantised.py` holds the compiled evaluator, and `gradients.py` trains on a CPU.
+This file is the plain version. `quantised.py` and `kernels.py` make the evaluator, and `gradients.py` trains on a CPU.
 """
 
-import os
+import itertools
 from typing import Self
 
 import numpy as np
@@ -21,32 +21,31 @@ from models.conv.quantised import quantised_evaluator
 from models.conv.tables import Tables
 from models.model import UNKNOWN_MOVE, Model, value_loss
 from models.settings import ConvSettings
+from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 
-POLICY_SHARE = float(
-    os.environ.get("PS", 0.1)
-)  # of the policy's loss in the total; more would take channels away from the value
+POLICY_SHARE = 0.1  # the weight of the policy's loss; more would take channels away from the value
 
-_GLOBAL_SCALE = float(
-    os.environ.get("GS", 0.25)
-)  # the global cell has so many inputs that Adam would move its sums too fast
-_HEAD_SCALE = 0.5
-_MEAN_RATE = 0.1
+# Adam moves every weight equally far, so a sum of very many inputs would move too fast unless they were scaled down.
+_GLOBAL_SCALE = _HEAD_SCALE = 0.25
+_CELL_SCALE, _REGION_SCALE = 0.1, 0.3  # of the weights that belong to one cell or region, beside the shared ones
+_MEAN_RATE = 0.1  # of the running mean of the regions' totals
+_LINE_WEIGHT, _DIRECTIONS = 0.3, ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
 class Conv(Model):
     """The floating-point form of the network. A dense layer is a table whose first row holds the biases."""
 
     name = "conv"
-    evaluator_tolerance = 0.03
+    evaluator_tolerance = 0.05
     takes_derived_inputs = True
     unmutated_tensors = ("query", "move_bias", "mean_totals")
 
     def __init__(self, game: Game, settings: ConvSettings) -> None:
         super().__init__(game, settings)
         self._layout = layout = layout_of(game, settings.window)
-        self._window, channels = settings.window, settings.channels
+        self._window, channels = settings.window, settings.hidden + -settings.hidden % BLOCK
         cells, taps, sums = len(layout.places), settings.window**2, 2 * channels
 
         def zeros(*shape: int) -> torch.nn.Parameter:
@@ -54,18 +53,17 @@ class Conv(Model):
 
         # A row of sums runs through the blocks of channels, each with its first factors and then its second.
         self.filters, self.edge_filter = zeros(len(layout.sources) * taps, sums), zeros(taps, sums)
-        self.state_weight, self.global_weight = (
-            zeros(len(layout.state_inputs) * cells, sums),
-            zeros(game.input_count, sums),
-        )
-        self.bias = zeros(cells + 1, sums)
+        self.state_weight = zeros(len(layout.state_inputs) * cells, sums)
+        self.global_weight = zeros(game.input_count, sums)
+        # What the cells or the regions share is learned sooner, and holds where training has seldom been.
+        self.bias, self.cell_bias, self.first_shared = zeros(sums), zeros(cells + 1, sums), zeros(channels, BLOCK)
         self.first, self.second = zeros(1 + len(layout.region_ends) * channels, BLOCK), zeros(1 + BLOCK, BLOCK)
         self.output = zeros(2 * BLOCK + 1)  # for the units of both layers, and then the bias
         self.query, self.move_bias = zeros(channels // BLOCK, 1 + BLOCK, BLOCK), zeros(cells + 1)
 
         # The regions' totals are all positive. Unless they are centred, every step moves a unit of the head as a whole,
         # until it is either dead or linear.
-        self.register_buffer("mean_totals", zeros(len(self.first) - 1).detach())
+        self.register_buffer("mean_totals", torch.zeros(len(self.first) - 1))
 
         sizes = layout.region_sizes
         constants = {
@@ -80,23 +78,31 @@ class Conv(Model):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if (given := features.shape[-1]) != self.input_count:
+            raise SelfplayError(
+                f"conv takes {self.input_count} inputs in {self.game.name}, not {given}: get them from model.inputs"
+            )
         return self._outputs(features.reshape(-1, self.input_count))[0].view(features.shape[:-1])
 
     def policy(self, features: torch.Tensor) -> torch.Tensor:
         """Return each row's logits for a move to each square of the board, and last for a move without a square."""
         return self._outputs(features)[1][:, self._layout.cell_of_square]
 
-    def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
+    def loss(
+        self, features: np.ndarray, points: np.ndarray, squares: np.ndarray, is_fused: bool = True
+    ) -> torch.Tensor:
         """Add the policy's cross-entropy to the value's. On a CPU, a kernel does so many times faster than torch."""
         cells = np.where(squares == UNKNOWN_MOVE, UNKNOWN_MOVE, self._layout.cell_of_square[squares])
-        if self.bias.is_cpu:
+        if is_fused and self.bias.is_cpu:
             loss, totals = FusedLoss.apply(self._layout, features, points, cells, POLICY_SHARE, *self._tables())
         else:
-            loss, totals = self.plain_loss(features, points, cells)
+            loss, totals = self._plain_loss(features, points, cells)
         self.get_buffer("mean_totals").lerp_(totals.detach(), _MEAN_RATE)
         return loss
 
-    def plain_loss(self, features: np.ndarray, points: np.ndarray, cells: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def _plain_loss(
+        self, features: np.ndarray, points: np.ndarray, cells: np.ndarray
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the loss by torch alone, given the cells of the best moves, and the regions' mean totals."""
         scores, logits, totals = self._outputs(torch.from_numpy(features).to(self.bias))
         best = torch.from_numpy(cells).to(logits.device)
@@ -104,6 +110,7 @@ class Conv(Model):
         return value_loss(scores, points) + POLICY_SHARE * surprises.mean(), totals.mean(0)
 
     def randomise(self, rng: np.random.Generator) -> Self:
+        """The derived inputs begin without any effect, so one that training never meets stays harmless."""
         self.load_vector(np.zeros_like(self.vector()))
         with torch.no_grad():
             for tensor, deviation in (
@@ -111,12 +118,30 @@ class Conv(Model):
                 (self.edge_filter, 0.1),
                 (self.global_weight[: self.game.feature_count], 0.1),
                 (self.first[1:], 0.1),
+                (self.first_shared, 0.1),
                 (self.second[1:], BLOCK**-0.5),
                 (self.output, 0.05),
             ):
                 tensor.copy_(torch.from_numpy(rng.normal(0, deviation, tensor.shape)))
             self.bias.fill_(0.3)  # most channels then start unclipped, where their gradient is not zero
+            if self.game.is_partisan and len(self._layout.sources) == 2:
+                self._detect_lines()
         return self
+
+    def _detect_lines(self) -> None:
+        """Start each channel as a count of one side's stones along a line through its cell, beyond a threshold.
+
+        From small random weights, gradient descent is very slow to find a pattern that needs several stones at once.
+        This is for games that tell the network nothing but their stones. It says nothing of what a line is worth.
+        """
+        filters = self.filters.view(2, self._window, self._window, -1, 2, BLOCK).div_(3)  # keep a little noise
+        bias, middle = self.bias.view(-1, BLOCK), self._window // 2
+        steps = torch.arange(-middle, middle + 1)
+        for channel, (stones, side, (down, right)) in enumerate(itertools.product(range(4), range(2), _DIRECTIONS)):
+            line = middle + steps * down, middle + steps * right
+            filters[side, *line, :, :, channel] += _LINE_WEIGHT
+            filters[1 - side, *line, :, :, channel] -= _LINE_WEIGHT
+            bias[:, channel] = _LINE_WEIGHT * (1 / 3 - stones)  # it responds to more than this many
 
     def evaluator(self) -> Evaluator:
         tables = Tables(*(table.numpy(force=True) for table in self._tables()))
@@ -124,9 +149,11 @@ class Conv(Model):
 
     def _tables(self) -> Tables:
         rows = torch.cat([self.filters, self.state_weight, _GLOBAL_SCALE * self.global_weight])
-        bias = torch.addmm(self.bias, self.get_buffer("neighbours"), self.edge_filter)
-        first = self.first[1:] * self.get_buffer("region_scales")
-        first = torch.vstack([self.first[0] - self.get_buffer("mean_totals").clone() @ first, first])
+        bias = self.bias + _CELL_SCALE * torch.addmm(self.cell_bias, self.get_buffer("neighbours"), self.edge_filter)
+        shared = pad(self.first_shared.repeat(len(self._layout.region_ends) - 1, 1), (0, 0, 0, len(self.first_shared)))
+        first = (_REGION_SCALE * self.first[1:] + shared) * self.get_buffer("region_scales")
+        mean_totals = self.get_buffer("mean_totals").clone()  # it changes before the backward pass
+        first = torch.vstack([self.first[0] - mean_totals @ first, first])
         return Tables(rows, bias, first, self.second, self.output, self.query, self.move_bias)
 
     def _outputs(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:

@@ -1,10 +1,10 @@
 """The loss of a `conv` network and its gradient, in one kernel that takes a position at a time.
 
-Only the active inputs cost anything, and a position's sums never leave the cache. `Conv.plain_loss` is the reference.
+Only the active inputs cost anything, and a position's sums never leave the cache. `Conv` has the reference in torch.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -30,6 +30,30 @@ from search.pointers import Reals, advance, aligned_copy, aligned_zeros, pointer
 _FLOAT = np.dtype(np.float32)
 
 
+class _Wiring(NamedTuple):
+    """The parts of a `Layout` that the kernel needs, and the network's sizes."""
+
+    reach: np.ndarray
+    links: np.ndarray
+    region_starts: np.ndarray  # and then the number of cells
+    cells: int
+    blocks: int
+    global_rows: int  # the first of the global cell's rows
+
+
+class _Pass(NamedTuple):
+    """One position's values. An *error* is the derivative of the loss by a value."""
+
+    sums: np.ndarray  # these become their errors on the way back
+    channels: np.ndarray
+    totals: np.ndarray
+    total_errors: np.ndarray
+    first: np.ndarray  # the units of the head's first layer
+    first_errors: np.ndarray
+    logits: np.ndarray  # these too become their errors
+    summed_totals: np.ndarray  # over the positions so far
+
+
 class FusedLoss(torch.autograd.Function):
     """An autograd function whose forward pass also finds the gradients of the `Tables`."""
 
@@ -39,179 +63,180 @@ class FusedLoss(torch.autograd.Function):
         layout: Layout,
         features: np.ndarray,
         points: np.ndarray,
-        cells: np.ndarray,
+        best_cells: np.ndarray,
         policy_share: float,
-        *tables: torch.Tensor,
+        *tensors: torch.Tensor,
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the mean loss, and the regions' mean totals."""
-        weights = Tables(*(aligned_copy(table.detach().numpy()) for table in tables))
-        gradients = Tables(*(aligned_zeros(len(table), _FLOAT) for table in weights))
-        sizes = (len(weights.bias), len(weights.bias) // 2, len(weights.first) // BLOCK, len(weights.move_bias))
-        room = tuple(aligned_zeros(size, _FLOAT) for size in (*sizes, sizes[2], 4 * BLOCK, sizes[2] - 1))
-        wiring, active = (layout.reach, layout.links, layout.region_ends), np.empty(features.shape[1] + 1, np.int64)
-        targets = points.astype(np.float32), cells
-        total = _losses(tuple(weights), tuple(gradients), *wiring, features, *targets, policy_share, active, *room)
+        tables = Tables(*(tensor.detach().numpy() for tensor in tensors))
+        weights = Tables(*map(aligned_copy, tables))
+        gradients = Tables(*(aligned_zeros(table.size, _FLOAT) for table in tables))
+        cells, blocks, totals = len(tables.bias), len(tables.query), len(tables.first) - 1
+        starts, global_rows = np.append(0, layout.region_ends), len(tables.rows) - len(layout.reach)
+        wiring = _Wiring(layout.reach, layout.links, starts, cells, blocks, global_rows)
+        sizes = (tables.bias.size, tables.bias.size // 2, totals, totals, BLOCK, BLOCK, cells, totals)
+        values, active = (
+            _Pass(*(aligned_zeros(size, _FLOAT) for size in sizes)),
+            np.empty(len(layout.reach) + 1, np.int64),
+        )
+        batch = features, points.astype(np.float32), best_cells
+        loss = _total_loss(wiring, weights, gradients, values, active, *batch, policy_share)
         context.gradients = [
-            torch.from_numpy(each).view_as(table) for each, table in zip(gradients, tables, strict=True)
+            torch.from_numpy(flat).view_as(like) for flat, like in zip(gradients, tensors, strict=True)
         ]
-        return torch.tensor(total / len(features)), torch.from_numpy(room[-1] / len(features))
+        return torch.tensor(loss / len(features)), torch.from_numpy(values.summed_totals / len(features))
 
     @staticmethod
     def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return (None,) * 5 + tuple(gradient.mul_(scales[0]) for gradient in context.gradients)
+        return (None,) * 5 + tuple(gradient * scales[0] for gradient in context.gradients)
 
 
 @entry_point
-def _losses(
-    weight_arrays: tuple[np.ndarray, ...],
-    gradient_arrays: tuple[np.ndarray, ...],
-    reach: np.ndarray,
-    links: np.ndarray,
-    region_ends: np.ndarray,
+def _total_loss(
+    wiring: _Wiring,
+    weights: Tables,
+    gradients: Tables,
+    values: _Pass,
+    active: np.ndarray,
     features: np.ndarray,
     points: np.ndarray,
     best_cells: np.ndarray,
     policy_share: float,
-    active: np.ndarray,
-    sum_room: np.ndarray,
-    channel_room: np.ndarray,
-    pooled_room: np.ndarray,
-    logits: np.ndarray,
-    pooled_error_room: np.ndarray,
-    head_room: np.ndarray,
-    summed_totals: np.ndarray,
 ) -> float:
-    """Return the total loss, and add the mean loss's gradients. An *error* is its derivative by a unit's value."""
+    """Return the positions' total loss, and add the gradients of their mean loss."""
     loops_are_short()
-    weights, gradients = _pointers(weight_arrays), _pointers(gradient_arrays)
-    sums, channels, pooled, pooled_errors = (
-        pointer(sum_room),
-        pointer(channel_room),
-        pointer(pooled_room),
-        pointer(pooled_error_room),
-    )
-    first, first_errors = pointer(head_room), advance(pointer(head_room), BLOCK)
-    cells, inputs, total = len(logits), len(reach), 0.0
-    blocks = len(channel_room) // (cells * BLOCK)
-    global_rows, totals = len(weight_arrays[0]) // (2 * BLOCK * blocks) - inputs, len(region_ends) * blocks * BLOCK
-    for position in range(len(features)):
+    loss, batch, sums = 0.0, len(features), pointer(values.sums)
+    for position in range(batch):
         count = 0
-        for index in range(inputs):
+        for index in range(features.shape[1]):
             active[count], count = index, count + features[position, index]
+        for row in range(wiring.cells * wiring.blocks):
+            store_row(advance(sums, row * 2 * BLOCK), load_row(pointer(weights.bias), row))
+        _follow_links(wiring, active[:count], pointer(weights.rows), sums, True)
+        _pool(wiring, values)
+        loss += _value_loss(weights, gradients, values, points[position], batch)
+        if best_cells[position] == UNKNOWN_MOVE:
+            values.logits[:] = 0
+        else:
+            loss += policy_share * _policy_loss(
+                wiring, weights, gradients, values, best_cells[position], policy_share / batch
+            )
+        _unpool(wiring, weights, gradients, values)
+        _follow_links(wiring, active[:count], pointer(gradients.rows), sums, False)
+    return loss
 
-        # 1. The cells' sums and channels, and the regions' totals.
-        for row in range(cells * blocks):
-            store_row(advance(sums, row * 2 * BLOCK), load_row(weights.bias, row))
-        for index in active[:count]:
-            for block in range(blocks):
-                for link in range(reach[index, FIRST_LINK], reach[index, END_LINK]):
-                    row = reach[index, FIRST_ROW] + links[link, 1]
-                    _add_row(sums, links[link, 0] * blocks + block, weights.rows, row * blocks + block)
-                _add_row(sums, (cells - 1) * blocks + block, weights.rows, (global_rows + index) * blocks + block)
+
+@compiled
+def _follow_links(wiring: _Wiring, inputs: np.ndarray, rows: Reals, sums: Reals, is_forward: bool) -> None:
+    """Add these inputs' rows to the sums that they reach, or on the way back, the sums' errors to the rows."""
+    reach, links, blocks = wiring.reach, wiring.links, wiring.blocks
+    for index in inputs:
         for block in range(blocks):
-            for region in range(len(region_ends)):
-                region_total = zeros_like(load_block(sums, 0))
-                for cell in range(region_ends[region - 1] if region else 0, region_ends[region]):
-                    row = cell * blocks + block
-                    product = multiply(clipped(load_block(sums, 2 * row)), clipped(load_block(sums, 2 * row + 1)))
-                    store_row(advance(channels, row * BLOCK), product)
-                    region_total = add(region_total, product)
-                store_row(advance(pooled, (region * blocks + block) * BLOCK), region_total)
-                _add_scaled_block(pointer(summed_totals), region * blocks + block, region_total, 1)
-
-        # 2. The value's loss, and its errors back to the head's first layer.
-        store_row(first, rectified(dense_sums(pooled, totals, weights.first)))
-        score, second = head(first, weights.second, weights.output)
-        total += np.logaddexp(0.0, 2.0 * score) - 2.0 * score * points[position]
-        error, nothing = np.float32((math.tanh(score) + 1 - 2 * points[position]) / len(features)), zeros_like(second)
-        _add_scaled_block(gradients.output, 0, load_block(first, 0), error)
-        _add_scaled_block(gradients.output, 1, second, error)
-        gradients.output[2 * BLOCK] += error
-        store_row(first_errors, add_scaled(nothing, load_block(weights.output, 0), error))
-        errors = where_between(add_scaled(nothing, load_block(weights.output, 1), error), second, math.inf)
-        _dense_backward(first, BLOCK, weights.second, gradients.second, errors, first_errors)
-
-        # 3. The same for the policy. `logits` ends up holding their errors.
-        best = best_cells[position]
-        for cell in range(cells):
-            logits[cell] = weights.move_bias[cell] * (best != UNKNOWN_MOVE)
-        if best != UNKNOWN_MOVE:
-            for block in range(blocks):
-                query = query_of(first, weights.query, block)
-                for cell in range(cells):
-                    logits[cell] += dot(query, load_block(channels, cell * blocks + block))
-            total += policy_share * _cross_entropy(logits, best, policy_share / len(features))
-            for block in range(blocks):
-                errors, at = nothing, block * QUERY_SIZE
-                for cell in range(cells):
-                    errors = add_scaled(errors, load_block(channels, cell * blocks + block), logits[cell])
-                _dense_backward(
-                    first, BLOCK, advance(weights.query, at), advance(gradients.query, at), errors, first_errors
-                )
-            for cell in range(cells):
-                gradients.move_bias[cell] += logits[cell]
-
-        # 4. Back through the regions to the cells, whose sums are overwritten with their errors, and to the rows.
-        for row in range(totals // BLOCK):
-            store_row(advance(pooled_errors, row * BLOCK), nothing)
-        errors = where_between(load_block(first_errors, 0), load_block(first, 0), math.inf)
-        _dense_backward(pooled, totals, weights.first, gradients.first, errors, pooled_errors)
-        for block in range(blocks):
-            query = query_of(first, weights.query, block)
-            for region in range(len(region_ends)):
-                for cell in range(region_ends[region - 1] if region else 0, region_ends[region]):
-                    errors, row = (
-                        add_scaled(load_block(pooled_errors, region * blocks + block), query, logits[cell]),
-                        cell * blocks + block,
-                    )
-                    one, other = load_block(sums, 2 * row), load_block(sums, 2 * row + 1)
-                    store_row(advance(sums, 2 * row * BLOCK), where_between(multiply(errors, clipped(other)), one, 1))
-                    store_row(
-                        advance(sums, (2 * row + 1) * BLOCK), where_between(multiply(errors, clipped(one)), other, 1)
-                    )
-                    _add_row(gradients.bias, row, sums, row)
-        for index in active[:count]:
-            for block in range(blocks):
-                for link in range(reach[index, FIRST_LINK], reach[index, END_LINK]):
-                    row = reach[index, FIRST_ROW] + links[link, 1]
-                    _add_row(gradients.rows, row * blocks + block, sums, links[link, 0] * blocks + block)
-                _add_row(gradients.rows, (global_rows + index) * blocks + block, sums, (cells - 1) * blocks + block)
-    return total
+            for link in range(reach[index, FIRST_LINK], reach[index, END_LINK]):
+                row, cell = reach[index, FIRST_ROW] + links[link, 1], links[link, 0]
+                _carry(rows, row * blocks + block, sums, cell * blocks + block, is_forward)
+            row, cell = wiring.global_rows + index, wiring.cells - 1
+            _carry(rows, row * blocks + block, sums, cell * blocks + block, is_forward)
 
 
 @compiled
-def _pointers(arrays: tuple[np.ndarray, ...]) -> Tables:
-    rows, bias, first, second, output, query, move_bias = arrays
-    return Tables(
-        pointer(rows),
-        pointer(bias),
-        pointer(first),
-        pointer(second),
-        pointer(output),
-        pointer(query),
-        pointer(move_bias),
-    )
+def _carry(rows: Reals, row: int, sums: Reals, cell: int, is_forward: bool) -> None:
+    target = advance(sums, cell * 2 * BLOCK) if is_forward else advance(rows, row * 2 * BLOCK)
+    store_row(target, add(load_row(sums, cell), load_row(rows, row)))
 
 
 @compiled
-def _add_row(targets: Reals, target: int, sources: Reals, source: int) -> None:
-    """Add one row of a block's sums, with both factors, to another."""
-    store_row(advance(targets, target * 2 * BLOCK), add(load_row(targets, target), load_row(sources, source)))
+def _pool(wiring: _Wiring, values: _Pass) -> None:
+    """Find the cells' channels and the regions' totals."""
+    sums, starts, blocks = pointer(values.sums), wiring.region_starts, wiring.blocks
+    for block in range(blocks):
+        for region in range(len(starts) - 1):
+            total = zeros_like(load_block(sums, 0))
+            for cell in range(starts[region], starts[region + 1]):
+                row = cell * blocks + block
+                channels = multiply(clipped(load_block(sums, 2 * row)), clipped(load_block(sums, 2 * row + 1)))
+                _store_block(values.channels, row, channels)
+                total = add(total, channels)
+            _store_block(values.totals, region * blocks + block, total)
+            _add_to_block(pointer(values.summed_totals), region * blocks + block, total, 1)
 
 
 @compiled
-def _add_scaled_block(table: Reals, row: int, values: Any, factor: float) -> None:
+def _value_loss(weights: Tables, gradients: Tables, values: _Pass, points: float, batch: int) -> float:
+    """Return the score's cross-entropy, and take its errors back to the head's first layer."""
+    first, output, output_gradients = pointer(values.first), pointer(weights.output), pointer(gradients.output)
+    store_row(first, rectified(dense_sums(pointer(values.totals), len(values.totals), pointer(weights.first))))
+    score, second = head(first, pointer(weights.second), output)
+    error, nothing = np.float32((math.tanh(score) + 1 - 2 * points) / batch), zeros_like(second)
+    _add_to_block(output_gradients, 0, load_block(first, 0), error)
+    _add_to_block(output_gradients, 1, second, error)
+    output_gradients[2 * BLOCK] += error
+    _store_block(values.first_errors, 0, add_scaled(nothing, load_block(output, 0), error))
+    errors = where_between(add_scaled(nothing, load_block(output, 1), error), second, math.inf)
+    _dense_backward(values.first, pointer(weights.second), pointer(gradients.second), errors, values.first_errors)
+    return np.logaddexp(0.0, 2.0 * score) - 2.0 * score * points
+
+
+@compiled
+def _policy_loss(wiring: _Wiring, weights: Tables, gradients: Tables, values: _Pass, best: int, scale: float) -> float:
+    """Return the policy's cross-entropy, and take its errors, times `scale`, back to the head's first layer."""
+    channels, logits, blocks = pointer(values.channels), values.logits, wiring.blocks
+    for cell in range(wiring.cells):
+        logits[cell] = weights.move_bias[cell]
+    for block in range(blocks):
+        query = query_of(pointer(values.first), pointer(weights.query), block)
+        for cell in range(wiring.cells):
+            logits[cell] += dot(query, load_block(channels, cell * blocks + block))
+    loss = _cross_entropy(logits, best, scale)
+    for block in range(blocks):
+        errors = zeros_like(load_block(channels, 0))
+        for cell in range(wiring.cells):
+            errors = add_scaled(errors, load_block(channels, cell * blocks + block), logits[cell])
+        table, its_gradients = (
+            pointer(weights.query[block * QUERY_SIZE :]),
+            pointer(gradients.query[block * QUERY_SIZE :]),
+        )
+        _dense_backward(values.first, table, its_gradients, errors, values.first_errors)
+    for cell in range(wiring.cells):
+        gradients.move_bias[cell] += logits[cell]
+    return loss
+
+
+@compiled
+def _unpool(wiring: _Wiring, weights: Tables, gradients: Tables, values: _Pass) -> None:
+    """Take the errors of the first layer and the logits back to the cells' sums."""
+    first, sums, starts, blocks = pointer(values.first), pointer(values.sums), wiring.region_starts, wiring.blocks
+    values.total_errors[:] = 0
+    errors = where_between(load_block(pointer(values.first_errors), 0), load_block(first, 0), math.inf)
+    _dense_backward(values.totals, pointer(weights.first), pointer(gradients.first), errors, values.total_errors)
+    for block in range(blocks):
+        query = query_of(first, pointer(weights.query), block)
+        for region in range(len(starts) - 1):
+            shared = load_block(pointer(values.total_errors), region * blocks + block)
+            for cell in range(starts[region], starts[region + 1]):
+                errors, row = add_scaled(shared, query, values.logits[cell]), cell * blocks + block
+                one, other = load_block(sums, 2 * row), load_block(sums, 2 * row + 1)
+                _store_block(values.sums, 2 * row, where_between(multiply(errors, clipped(other)), one, 1))
+                _store_block(values.sums, 2 * row + 1, where_between(multiply(errors, clipped(one)), other, 1))
+                _carry(pointer(gradients.bias), row, sums, row, False)
+
+
+@compiled
+def _store_block(array: np.ndarray, row: int, values: Any) -> None:
+    store_row(advance(pointer(array), row * BLOCK), values)
+
+
+@compiled
+def _add_to_block(table: Reals, row: int, values: Any, factor: float) -> None:
     store_row(advance(table, row * BLOCK), add_scaled(load_block(table, row), values, factor))
 
 
 @compiled
-def _dense_backward(
-    inputs: Reals, count: int, table: Reals, gradients: Reals, errors: Any, input_errors: Reals
-) -> None:
+def _dense_backward(inputs: np.ndarray, table: Reals, gradients: Reals, errors: Any, input_errors: np.ndarray) -> None:
     """Add to a dense layer's gradients and to its inputs' errors, given the errors of its sums."""
-    _add_scaled_block(gradients, 0, errors, 1)
-    for index in range(count):
-        _add_scaled_block(gradients, 1 + index, errors, inputs[index])
+    _add_to_block(gradients, 0, errors, 1)
+    for index in range(len(inputs)):
+        _add_to_block(gradients, 1 + index, errors, inputs[index])
         input_errors[index] += dot(errors, load_block(table, 1 + index))
 
 

@@ -14,7 +14,7 @@ load_block, dense_sums = row_loader(BLOCK), dense_summer(BLOCK)
 
 
 class Tables(NamedTuple):
-    """Tensors, arrays or pointers, with the shared and scaled parameters already combined."""
+    """Tensors or arrays, with the shared and scaled parameters already combined."""
 
     rows: Any  # of the first layer; `Layout` describes them
     bias: Any  # each cell's sums on an empty board

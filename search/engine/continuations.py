@@ -1,18 +1,15 @@
 """The selective search orders quiet moves by their history: how often each has refuted a line, or failed to.
 
 A move has one score of its own, and one as a continuation of each of the two moves before it. All the scores share one
-hashed table. If the evaluator has a policy, that leads, and the history corrects it.
+hashed table.
 """
-
-import math
 
 from search.bits import hashed
 from search.compiler import compiled, loops_are_short
 from search.engine.ordering import FIRST, TRIED
 from search.engine.structs import CONTINUATION_BITS, MOVES_REMEMBERED
-from search.evaluator import rate_moves
-from search.pointers import Struct, Words, advance, as_reals, words_at
-from search.rules import FLAG_BITS, FLAGS, HINT, MOVE, NOISY, child_at, loses_exchange
+from search.pointers import Struct, Words
+from search.rules import FLAGS, HINT, MOVE, NOISY, child_at, loses_exchange
 
 NO_MOVE = -1  # stands for a null move, and for the moves before the root
 
@@ -22,7 +19,6 @@ _MAX_STEP = 0.15  # one cutoff moves a score at most this share of the way to it
 _FULL_HISTORY = (MOVES_REMEMBERED + 1) * _MAX_SCORE
 _NOISY_RANK = 1 << 48  # a noisy move ranks this much higher than a quiet one, or lower if it loses material
 _NOISY_HINT_WEIGHT = 1 << 16
-_SURPRISE_ONE, _MAX_SURPRISE = 64, 100.0  # a surprise is kept above a child's flags, in fixed point
 
 
 @compiled
@@ -93,36 +89,6 @@ def rank_by_history(
             rank += child[HINT] * hint_weight
         child[HINT], early = rank * options.ordering, early + (rank > _NOISY_RANK // 2)
     return early
-
-
-@compiled
-def rank_by_policy(
-    search: Struct,
-    state: Words,
-    children: Words,
-    count: int,
-    mover: int,
-    starts: tuple[int, int, int],
-    first_child: int,
-) -> None:
-    """Rank the children for `take_next` by the evaluator's policy and their history, and note each one's `surprise`."""
-    loops_are_short()
-    rules, options, highest = search.rules, search.options, -math.inf
-    rate_moves(options.evaluator, rules, state, words_at(search.workspaces_at[mover]), children, count)
-    for index in range(count):
-        highest = max(highest, as_reals(advance(child_at(children, index, rules.state_words), HINT))[0])
-    weight = int(options.policy_weight * _FULL_HISTORY / _SURPRISE_ONE)
-    for index in range(count):
-        child = child_at(children, index, rules.state_words)
-        gap = int(min(_MAX_SURPRISE, highest - as_reals(advance(child, HINT))[0]) * _SURPRISE_ONE)
-        child[FLAGS] = child[FLAGS] & (1 << FLAG_BITS) - 1 | gap * (index != first_child) << FLAG_BITS
-        child[HINT] = FIRST if index == first_child else _total(search, starts, child[MOVE]) - weight * gap
-
-
-@compiled
-def surprise(child: Words) -> float:
-    """Return the logarithm of how many times likelier the policy finds its favourite move. Without a policy it is 0."""
-    return (child[FLAGS] >> FLAG_BITS) * (1 / _SURPRISE_ONE)
 
 
 @compiled

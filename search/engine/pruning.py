@@ -31,12 +31,6 @@ def is_too_late(options: Struct, tried: int, depth: int) -> bool:
 
 
 @compiled
-def is_too_surprising(options: Struct, surprise: float, depth: int) -> bool:
-    """Say whether the policy thinks so little of a move that it is not searched."""
-    return surprise > options.policy_margin + options.policy_growth * depth
-
-
-@compiled
 def reduction(
     options: Struct, tried: int, depth: int, is_principal: bool, is_forcing: bool, history: float, surprise: float
 ) -> int:

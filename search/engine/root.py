@@ -12,12 +12,13 @@ from numba import types
 from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
-from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move, surprise
+from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move
 from search.engine.manners import score_to_beat
 from search.engine.nodes import extend_line
 from search.engine.opening_book import probe_book
 from search.engine.ordering import NO_CHILD, clear_history, take_next
-from search.engine.pruning import NULL_WINDOW, is_too_surprising, reduction
+from search.engine.policy import is_too_surprising, surprise
+from search.engine.pruning import NULL_WINDOW, reduction
 from search.engine.structs import (
     ANALYSE,
     CHOOSE_MOVE,
@@ -32,7 +33,6 @@ from search.engine.table import AGE_STEP, add_plies, clear_table
 from search.evaluator import MAX_EVALUATION, SEARCHER, WIN
 from search.pointers import INT, WORDS, Struct, Words, advance, caller, pointer, struct_viewer, words_at
 from search.rules import (
-    ABSURD,
     COUNT_MASK,
     FLAGS,
     FORCED,
@@ -54,7 +54,7 @@ _TIE_WINDOW = 1e-9  # lowering alpha by this much lets the search tell an equal 
 _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is independent of the tie-break keys
 _ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limits this many times smaller
 _UNSETTLED_TIME = 2  # the soft limit is multiplied by this while the best move keeps changing
-_ROOT_WIDTH = 2  # the root allows this many times the surprise, so that a policy can learn of moves that it underrates
+_ROOT_WIDTH = 3  # the root allows this many times the surprise, so that a policy can learn of moves that it underrates
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
@@ -290,9 +290,10 @@ def _find_best_move(search: Struct, depth: int) -> None:
     """Make one pass over the root's moves. If it is stopped, the best move so far is still a valid answer."""
     state, children, count = words_at(search.root_at), words_at(search.stack_at), search.move_count
     # The last pass replaced the moves' hints with their ranks. A policy needs no hints.
-    if search.depth and not (search.options.reduces and search.options.evaluator.policy):
+    if search.depth and not search.options.follows_policy:
         expand(search.rules, state, children)
     previous, best, best_idleness = search.child, -math.inf, 0
+    has_manners = search.options.manners and search.task == CHOOSE_MOVE
     ranked = _call_rank_root(search.options.rank_root_at, (search, state, children, count, depth, previous))
     for tried in range(ranked or count):
         # The previous best move goes first even without ordering, so that an interrupted pass cannot pick a worse one.
@@ -303,9 +304,9 @@ def _find_best_move(search: Struct, depth: int) -> None:
                 break
             if not is_over(status_of(search.rules, advance(child, STATE))):
                 continue
-        idleness = idleness_of(search.rules, state, child[MOVE]) if search.options.manners else 0
-        bar = score_to_beat(best, idleness - best_idleness) if best > -math.inf else best
-        if idleness == ABSURD or bar == math.inf:
+        idleness = idleness_of(search.rules, state, child[MOVE]) if has_manners else 0
+        bar = score_to_beat(best, idleness - best_idleness)
+        if bar == math.inf:
             continue
         wins_ties = _tie_break_key(search, index) > _tie_break_key(search, search.child)
         alpha, value, is_preferred = bar - _TIE_WINDOW * wins_ties, -math.inf, bar < best or bar == -math.inf

@@ -157,6 +157,7 @@ class Searcher:
             pruning_scale=self.evaluator.pruning_scale,
             is_slow=self.evaluator.is_slow and refinements.table,
             reduces=search.reduces,
+            follows_policy=search.reduces and refinements.ordering and self.evaluator.policy is not None,
             by_depth_alone=limits.by_depth_alone,
             **vars(refinements) | {"manners": has_manners},
             **vars(self.selectivity or Selectivity(**game.selectivity)),

@@ -19,8 +19,6 @@ from search.engine.continuations import (
     learn_from_cutoff,
     note_move,
     rank_by_history,
-    rank_by_policy,
-    surprise,
 )
 from search.engine.nodes import (
     cached_evaluation,
@@ -31,11 +29,11 @@ from search.engine.nodes import (
     out_of_budget,
 )
 from search.engine.ordering import NO_CHILD, keep_noisy, take_next
+from search.engine.policy import is_too_surprising, rank_by_policy, surprise
 from search.engine.pruning import (
     NULL_WINDOW,
     is_null_window,
     is_too_late,
-    is_too_surprising,
     null_move_depth,
     reduction,
 )
@@ -173,8 +171,8 @@ def selective(
         count = keep_noisy(rules, children, count, depth <= -options.quiescence_plies)
     starts = contexts(search, ply, mover)
     early = 1
-    if options.evaluator.policy and count > 1 and not has_more and not noisy_only:
-        rank_by_policy(search, state, children, count, mover, starts, best_child)
+    if options.follows_policy and count > 1 and not has_more and not noisy_only:
+        rank_by_policy(search, state, children, count, mover, best_child)
     elif count > 1 or has_more:
         early = rank_by_history(search, state, children, count, starts, best_child)
     early, first_child = early * (best_child < count), best_child
@@ -228,7 +226,7 @@ def selective(
         if value > best:
             best, best_child = value, index
             if value >= beta:
-                if is_quiet:
+                if is_quiet and not options.follows_policy:
                     learn_from_cutoff(search, children, count, starts, index, depth)
                 break
             if value > alpha:
@@ -252,8 +250,8 @@ def search_node(
 @compiled
 def rank_root(search: Struct, state: Words, children: Words, count: int, depth: int, first_child: int) -> int:
     """Rank the root's moves as those of any node."""
-    if search.options.evaluator.policy:
-        rank_by_policy(search, state, children, count, SEARCHER, contexts(search, 0, SEARCHER), first_child)
+    if search.options.follows_policy:
+        rank_by_policy(search, state, children, count, SEARCHER, first_child)
     else:
         rank_by_history(search, state, children, count, contexts(search, 0, SEARCHER), first_child)
     return count * search.options.ordering

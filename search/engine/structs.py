@@ -43,6 +43,7 @@ OPTIONS = np.dtype(
         ("by_depth_alone", np.bool_),
         ("averages_rolls", np.bool_),
         ("reduces", np.bool_),
+        ("follows_policy", np.bool_),
         *((refinement.name, np.bool_) for refinement in fields(Refinements)),
         *((number.name, np.int64 if number.type is int else np.float64) for number in fields(Selectivity)),
     ],

@@ -25,14 +25,14 @@ from search.support.kernel_cache import code_hash, is_users
 
 # A header lies just before a game's `sizes`, at these indices. It holds the address of `Guard._report`, and the number
 # of items in each kind of array that a kernel is given.
-REPORT, SIZES, BOARD, CHILDREN, BITS, NEW_STATE, OTHER_STATE = _HEADER = range(-7, 0)
+REPORT, SIZES, BOARD, CHILDREN, BITS, INPUTS, NEW_STATE, OTHER_STATE = _HEADER = range(-8, 0)
 
 # The kind of array that a kernel fills. Any other kernel can only read a second state.
 _FILLS = {
     "expand": CHILDREN,
     "generate": CHILDREN,
     "features": BITS,
-    "derive": BITS,
+    "derive": INPUTS,
     "make_move": NEW_STATE,
     "null_move": NEW_STATE,
 }
@@ -51,10 +51,15 @@ class KernelError(SelfplayError):
 class Guard:
     """Holds a game's `sizes` behind their header, and the faults that its kernels have reported."""
 
-    def __init__(self, sizes: Sequence[int], board: int, state_words: int, moves: int, feature_words: int) -> None:
-        """`board` is how many items of a state a kernel may index, and `moves` how many children a buffer holds."""
+    def __init__(
+        self, sizes: Sequence[int], board: int, state_words: int, moves: int, bit_words: tuple[int, int]
+    ) -> None:
+        """`board` is how many items of a state a kernel may index, and `moves` how many children a buffer holds.
+
+        `bit_words` is how many words hold the features, and how many hold the derived inputs too.
+        """
         self._callback, self._state_words = c_callback(_REPORT, self._report), state_words
-        lengths = (len(sizes), board, moves * (STATE + state_words), feature_words, state_words, state_words)
+        lengths = (len(sizes), board, moves * (STATE + state_words), *bit_words, state_words, state_words)
         self._header = dict(zip(_HEADER, (c_address(self._callback), *lengths), strict=True))
         self._words = np.array([*self._header.values(), *sizes], np.int64)
         self.sizes_at = address(self._words) + len(_HEADER) * self._words.itemsize

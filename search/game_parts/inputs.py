@@ -47,7 +47,6 @@ class GameInputs(GameRules):
 
     @property
     def board_squares(self) -> int:
-        """The number of squares that lie on the board. Any others come last, and stand for other state."""
         return len(self.squares)
 
     @property
@@ -74,10 +73,10 @@ class GameInputs(GameRules):
         """Convert packed bits to uint8 rows of zeros and ones: the features, or else the first `count` inputs."""
         return np.unpackbits(bits.view(np.uint8), axis=1, count=count or self.feature_count, bitorder="little")
 
-    def move_squares(self, moves: np.ndarray) -> np.ndarray:
-        """Return the square that each move's code is about. It is -1 if the move has none, or the game does not say."""
+    def move_squares(self, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """Return the square of each state's move, given its code. It is -1 if it has none, or the game does not say."""
         squares = np.empty(len(moves), np.int64)
-        self._run(walks.move_squares, np.ascontiguousarray(moves), squares)
+        self._run(walks.move_squares, states, np.ascontiguousarray(moves), squares)
         return squares
 
     def features(self, states: np.ndarray) -> np.ndarray:

@@ -111,6 +111,11 @@ class GameRules(ABC):
         """The number of features and derived inputs together."""
 
     @property
+    @abstractmethod
+    def board_squares(self) -> int:
+        """The number of squares that lie on the board. Any others come last, and stand for other state."""
+
+    @property
     def input_words(self) -> int:
         return -(-self.input_count // WORD_BITS)
 
@@ -142,7 +147,8 @@ class GameRules(ABC):
 
         The first use checks the game's limits, and compiles its kernels or loads them from the cache.
         """
-        check_range("a game's feature count", self.input_count, 1, SCRATCH_WORDS * WORD_BITS)
+        check_range("a game's feature count", self.feature_count, 1, SCRATCH_WORDS * WORD_BITS)
+        check_range("that count with the derived inputs", self.input_count, 1, SCRATCH_WORDS * WORD_BITS)
         check_range("max_moves", self.max_moves, 1, MAX_MOVES)
         check_range("max_idle_plies", self.max_idle_plies, 1, MAX_IDLE_PLIES)
         check_range("max_payoff", self.max_payoff, 1, MAX_PAYOFF)
@@ -153,7 +159,8 @@ class GameRules(ABC):
         if self.has_chance and (self.can_repeat or self.kernels.generate is not None):
             raise SelfplayError("a game of chance has no draw by repetition and no stages: drop can_repeat or generate")
         moves = self.max_moves if self.is_built_in else MAX_MOVES + 1  # see `room_for_children`
-        self._guard = Guard(self.sizes, self.indexed_words, self.state_words, moves, self.input_words)
+        bit_words = self.feature_words, self.input_words
+        self._guard = Guard(self.sizes, self.indexed_words, self.state_words, moves, bit_words)
         self._overflow = np.zeros(1, np.int64)
         return struct(
             RULES,
@@ -163,12 +170,13 @@ class GameRules(ABC):
             feature_count=self.feature_count,
             feature_words=self.feature_words,
             input_words=self.input_words,
+            board_squares=self.board_squares,
             max_moves=self.max_moves,
             max_plies=self.max_plies,
             max_idle_plies=self.max_idle_plies,
             max_payoff=self.max_payoff,
             key_words=self.state_words - self.digested_words,
-            board_words=self.state_words - self.history_words,
+            board_key_words=self.state_words - self.history_words,
             moves_outlast_game=self.moves_outlast_game,
             overflow_at=address(self._overflow),
         )

@@ -59,9 +59,9 @@ def inputs(rules: np.ndarray, states: np.ndarray, bits: np.ndarray) -> None:
 
 
 @entry_point
-def move_squares(rules: np.ndarray, moves: np.ndarray, squares: np.ndarray) -> None:
+def move_squares(rules: np.ndarray, states: np.ndarray, moves: np.ndarray, squares: np.ndarray) -> None:
     for row in range(len(moves)):
-        squares[row] = square_of_move(rules[0], moves[row])
+        squares[row] = square_of_move(rules[0], pointer(states[row]), moves[row])
 
 
 @entry_point

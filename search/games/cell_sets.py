@@ -9,6 +9,7 @@ import numpy as np
 from search.bits import WORD_BITS, count_bits, lowest_bit, shift_down, signed, wrapping_multiply
 from search.compiler import compiled
 from search.pointers import Words
+from search.word_rows import row_of
 
 Cells = tuple[int, int, int]
 
@@ -44,7 +45,7 @@ def either(one: Cells, other: Cells) -> Cells:
 
 @compiled
 def without(one: Cells, other: Cells) -> Cells:
-    return one[0] & ~other[0], one[1] & ~other[1], one[2] & ~other[2]
+    return one[0] & (other[0] ^ -1), one[1] & (other[1] ^ -1), one[2] & (other[2] ^ -1)
 
 
 @compiled
@@ -129,6 +130,12 @@ def flood(width: int, start: Cells, within: Cells) -> Cells:
         reached = either(reached, front)
         front = without(both(beside(width, front), within), reached)
     return reached
+
+
+@compiled
+def side_by_side(a: Cells, b: Cells, c: Cells, d: Cells) -> Cells:
+    """Join four sets into one of word rows, on which the steps and the set operations work at no extra cost."""
+    return row_of((a[0], b[0], c[0], d[0])), row_of((a[1], b[1], c[1], d[1])), row_of((a[2], b[2], c[2], d[2]))
 
 
 @compiled

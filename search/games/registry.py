@@ -86,6 +86,11 @@ def family_of(game: "Game") -> str | None:
     return game.name.partition("-")[0] if game.is_built_in else None
 
 
+def without_komi(name: str) -> str:
+    """Return a game's name without any komi, such as go-9 for go-9-k6.5."""
+    return name.partition("-k")[0]
+
+
 def sizes_of(game: "Game") -> dict[str, str]:
     """Return the names of the sizes in which the board offers this game, by their descriptions."""
     return SIZES.get(family_of(game) or "", {})

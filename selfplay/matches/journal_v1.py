@@ -27,6 +27,10 @@ def header(current: Mapping[str, Any], players: Sequence[Player]) -> dict[str, A
     kept = {name: value for name, value in current.items() if not name.endswith("of checksum")}
     if current["openings of checksum"] is None:
         kept["openings of checksum"] = None
+    if any(
+        isinstance(each.game, GridGame) and isinstance(each, SearchPlayer) and each.searcher.book for each in players
+    ):
+        return kept  # the checksum covered the book's keys, which hashed states as they were laid out then
     return kept | {"players of checksum": list(map(_checksum, players))}
 
 
@@ -39,14 +43,14 @@ def pairs(
     but each lies either `match_opening_plies` from the start, or one ply after an earlier opening.
     """
     start = game.start()
-    known = {_as_stored(game, start.state): Opening(start.state, start.side, start)}
+    known = {as_stored(game, start.state): Opening(start.state, start.side, start)}
     for _ in range(game.match_opening_plies):
         for opening in list(known.values()):
             _add_children(game, opening, known)
-    length = len(_as_stored(game, start.state))
+    length = len(as_stored(game, start.state))
     for number, entry in enumerate(entries):
         state, index = tuple(entry["opening"][:length]), number // terms["pairings"]
-        if index < len(openings) and _as_stored(game, openings[index].state) == state:
+        if index < len(openings) and as_stored(game, openings[index].state) == state:
             opening = openings[index]
         elif state in known and terms["openings of checksum"] is None:
             opening = known[state]
@@ -64,10 +68,10 @@ def _add_children(game: Game, parent: Opening, known: dict[State, Opening]) -> N
     for child in game.children(parent.state).tolist():
         state, moves = tuple(child[STATE:]), (*parent.moves, game.spell(child[MOVE], parent.side))
         opening = Opening(state, side_after(parent.side, child[FLAGS]), parent.origin, moves)
-        known.setdefault(_as_stored(game, state), opening)
+        known.setdefault(as_stored(game, state), opening)
 
 
-def _as_stored(game: Game, state: State) -> State:
+def as_stored(game: Game, state: State) -> State:
     """Return the words with which version 1 began a state. A `GridGame` had one for each number, then its history."""
     return tuple(game.numbers_of(state)) if isinstance(game, GridGame) else state
 

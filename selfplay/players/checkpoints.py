@@ -8,6 +8,7 @@ from models.registry import CHECKPOINT, game_in_header
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
+from search.games.registry import without_komi
 from search.support.files import check_writable, user_path
 from selfplay.installation import PRETRAINED
 from selfplay.players.specs import Spec
@@ -93,9 +94,20 @@ def load_checkpoint(spec: Spec, game: Game | str | None, model: Any = None) -> "
     from selfplay.players.user_networks import UserNetwork
 
     path = _pretrained(load_game(game or DEFAULT_GAME)) if spec == "pretrained" else _file_in(user_path(spec))
+    wanted = load_game(game) if game else None
     if model is not None:
-        UserNetwork.of(model).register(load_game(game) if game else checkpoint_game(path))
-    return Checkpoint.load(path, load_game(game) if game else None)
+        UserNetwork.of(model).register(wanted or checkpoint_game(path))
+    if wanted is not None and wanted.komi is not None and _plays_any_komi(path, wanted):
+        return Checkpoint.load(path).for_game(wanted)
+    return Checkpoint.load(path, wanted)
+
+
+def _plays_any_komi(path: Path, game: Game) -> bool:
+    """Say whether a checkpoint is for this game's board, and has learned to allow for the komi."""
+    match CHECKPOINT.read_header(path):
+        case {"game": str(name), "model": "conv", "origin": {"settings": {"komi_spread": spread}}} if spread:
+            return without_komi(name) == without_komi(game.name)
+    return False
 
 
 def checkpoint_game(path: Path) -> Game:
@@ -105,9 +117,9 @@ def checkpoint_game(path: Path) -> Game:
 
 
 def pretrained_file(game: str) -> Path | None:
-    """Return the path of the pretrained checkpoint for this game, or None if there is none."""
-    path = PRETRAINED / f"{game}.safetensors"
-    return path if path.exists() else None
+    """Return the path of the pretrained checkpoint for this game, or None if there is none. One serves every komi."""
+    paths = (path for path in PRETRAINED.glob("*.safetensors") if without_komi(path.stem) == without_komi(game))
+    return next(paths, None)
 
 
 def _pretrained(game: Game) -> Path:

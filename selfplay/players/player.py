@@ -250,5 +250,5 @@ def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOpt
         for low, high in [field.metadata["range"]]
         if name in search_for(game, is_selective=True).thresholds
         and (prunes or not name.startswith(("futility_", "probcut_", "razoring_")))
-        and (searcher.evaluator.policy or "policy" not in name)
+        and not any(word in name for word in (("history", "hint") if searcher.evaluator.policy else ("policy",)))
     }

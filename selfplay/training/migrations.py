@@ -16,6 +16,8 @@ def current_settings(settings: dict[str, Any]) -> dict[str, Any]:
 def current_state(saved: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """Convert the arrays of a run folder of version 1 or 2, whose networks were the rows of matrices."""
     saved = saved | {name: _networks(saved[name]) for name in saved.keys() & {"champions", "progress.weights"}}
+    if settings.get("method") == "book":
+        saved["learner.fingerprint"] = ~saved["learner.fingerprint"].astype(np.int64)  # see `has_fingerprint`
     if settings.get("method") not in ("population", "td"):
         return saved
     old = {name.removeprefix("learner."): saved.pop(name) for name in list(saved) if name.startswith("learner.")}

@@ -244,7 +244,7 @@ def _ready_tools(settings: Settings, workers: Workers, device: torch.device, fir
     if not tools.mutable.any():
         raise SelfplayError("the network has nothing to learn: all its parameters are frozen")
     model = tools.model()
-    model.loss(model.features(played.states[:1]), np.zeros(1, np.float32), np.full(1, -1)).backward()
+    model.loss(model.input_rows(played.states[:1]), np.zeros(1, np.float32), np.full(1, -1)).backward()
     tools.training_set(played, 1.0)
     tools.output_size(tools.random_weights(rng), played)
     return tools

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from models.registry import MODELS, model_settings_class
 from search.errors import SelfplayError, quoted, unknown
 from search.games import game_named
-from search.games.registry import family_of
+from search.games.registry import family_of, without_komi
 from search.support.text_files import read_text
 from selfplay.training.learners.population_settings import PopulationSettings
 from selfplay.training.learners.registry import LEARNERS, MODEL_FLAGS, learner_named, setting_names
@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
 MAX_FILE_CHARACTERS = 100_000
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
-GAME_FILES = Path(__file__).with_name("games")
+GAME_FILES, CONV_FILE = Path(__file__).with_name("games"), Path(__file__).with_name("conv.toml")
 
 # The dice do the exploring, and make a deeper search costly.
-_WITH_CHANCE = {"depth": 1, "match_depth": 1, "noise": 0.0, "opening_plies": 0, "trace_decay": 0.5}
+_WITH_CHANCE = {"depth": 1, "match_depth": 1, "noise": 0.0, "opening_plies": 0, "trace_decay": 0.5, "nodes": 0}
 # With a costly network, smaller generations make better use of each game, and deep matches would outlast the learning.
 _COSTLY_LIMITS = {"generation_games": 300, "batch_size": 128, "match_depth": 2, "yardstick_games": 20}
+_MOST_WORDS = 60_000_000  # in the states of a generation's longest games, where each state holds its history
 
 Values = Mapping[str, Any]
 
@@ -35,7 +36,7 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     """Merge a run's settings. Each of these overrides those before it:
 
     1. the method's defaults, which suit checkers;
-    2. the values that are tuned for the game;
+    2. the values that are tuned for the game, and for the model `conv`;
     3. `files`, in order: a saved run or the network of `--init`, a preset, and a settings file;
     4. `flags`.
     """
@@ -44,7 +45,11 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     settings_class, game = learner_named(method).settings_class, _game_to_learn(given.get("game", Settings.game))
     _check_names(given.keys() - {ARCHITECTURE}, method)
 
-    defaults = {**settings_class.defaults_with(game.name, given), **_tuned_for(game, method)}
+    defaults = {**settings_class.defaults_with(game.name, given), **_tuned_for(game, method, given.get("model"))}
+    # A limit on nodes replaces the depth, so a later depth must lift it.
+    last_limit = next((layer for layer in (flags, *files[::-1]) if layer.keys() & {"depth", "nodes"}), {"nodes": 0})
+    if "nodes" in {**defaults, **given} and "nodes" not in last_limit:
+        given["nodes"] = 0
     settings = _built(settings_class, defaults | given | {"game": game.name, "method": method}, flags)
 
     # Only a user's own network can be costly, and it must be built to find out.
@@ -55,25 +60,36 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     return settings
 
 
-def game_defaults(game: "Game") -> dict[str, Any]:
+def game_defaults(game: "Game", model: object = None) -> dict[str, Any]:
     """Return the values that suit a game: those in its family's file, or a user's game's `training_defaults`.
 
-    In a file, the table `small` applies to the sizes that can be solved, and a table such as `go-7` to that size.
+    In a file, the table `small` applies to the sizes that can be solved, and a table such as `go-7` to that size. These
+    suit a flat network. If the model, or else the game's choice, is `conv`, its own values and the table `conv` follow.
     """
-    values, path = dict(_WITH_CHANCE) if game.has_chance else {}, GAME_FILES / f"{family_of(game)}.toml"
-    if not path.exists():
-        return values | dict(game.training_defaults)
-    written = read_settings(path)
+    by_chance, path = _WITH_CHANCE if game.has_chance else {}, GAME_FILES / f"{family_of(game)}.toml"
+    written = read_settings(path) if path.exists() else {}
     tables = {name: written.pop(name) for name in list(written) if isinstance(written[name], dict)}
-    if game.is_small:
-        written |= tables.get("small", {})
     size = "_".join(game.name.split("-")[:2])  # go_7 for go-7-k9, since keys are read with underscores
-    return values | written | tables.get(size, {})
+    own = dict(game.training_defaults)
+    values = {
+        **by_chance,
+        **written,
+        **(tables.get("small", {}) if game.is_small else {}),
+        **tables.get(size, {}),
+        **own,
+    }
+    if (model or values.get("model")) == "conv":
+        values |= {**read_settings(CONV_FILE), **by_chance, **tables.get("conv", {})}
+        if own.get("model") == "conv":
+            values |= {"nodes": 0} | own if "depth" in own else own
+    if game.holds_history and "generation_games" in values.keys() - own.keys():
+        values["generation_games"] = min(values["generation_games"], _MOST_WORDS // (game.state_words * game.max_plies))
+    return values
 
 
-def _tuned_for(game: "Game", method: str) -> dict[str, Any]:
+def _tuned_for(game: "Game", method: str, model: object) -> dict[str, Any]:
     """Return those of a game's values that apply to a method. Most are tuned for learning from returns."""
-    values, known = game_defaults(game), dict.fromkeys(name for each in LEARNERS for name in setting_names(each))
+    values, known = game_defaults(game, model), dict.fromkeys(name for each in LEARNERS for name in setting_names(each))
     if strays := values.keys() - known.keys():
         raise unknown(f"setting in {game.name}'s training_defaults", strays.pop(), known)
     taken = setting_names(method)
@@ -122,7 +138,7 @@ def preset_file(name: str, game: str | None = None) -> Path:
     """Return the settings file of the preset with this name. `GAME-NAME.toml` comes first, if there is one."""
     if name not in PRESETS:
         raise unknown("preset", str(name), PRESETS)
-    return PRESETS.get(f"{game}-{name}", PRESETS[name])
+    return PRESETS.get(f"{without_komi(str(game))}-{name}", PRESETS[name])
 
 
 def read_settings(path: Path) -> dict[str, Any]:

@@ -54,6 +54,7 @@ def test_it_beats_the_plain_search_at_equal_nodes(seed, game, games):
 def test_each_threshold_is_an_option_that_changes_the_search(option):
     game, depth = ("chess", 5) if option == "quiescence_plies" else ("checkers", 13)
     game, depth = ("backgammon", 2) if option.startswith("candidate") else (game, depth)
+    game, depth = ("hex-9-swap", 7) if "policy" in option else (game, depth)
 
     def nodes(value):
         player = selfplay.load_player(f"pretrained@depth={depth},selective=on,{option}={value}", game)
@@ -128,3 +129,9 @@ def test_helper_threads_fill_the_table_of_the_main_search(checkers):
 def test_threads_change_nothing_under_a_depth_limit_alone(checkers):
     one, four = (selfplay.load_player(f"heuristic@depth=8,threads={count}") for count in (1, 4))
     assert one.think(checkers.start(), 0) == four.think(checkers.start(), 0)
+
+
+@pytest.mark.slow
+def test_a_policy_beats_the_same_network_without_ordering_at_equal_nodes(seed):
+    players = ("pretrained@nodes=1000", "pretrained@nodes=1000,ordering=off")
+    assert selfplay.play_match(*players, game="hex-9-swap", games=100, seed=seed).score > 0.6

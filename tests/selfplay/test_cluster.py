@@ -44,6 +44,12 @@ def test_a_run_on_a_cluster_equals_a_local_one(cluster, tmp_path, method):
     assert weights(tmp_path / "here") == weights(tmp_path / "there")
 
 
+def test_a_conv_takes_its_policy_to_a_cluster(cluster, tmp_path):
+    train(tmp_path / "here", "go-5", model="conv", generations=3)
+    train(tmp_path / "there", "go-5", model="conv", generations=3, cluster=cluster.scheduler_address)
+    assert weights(tmp_path / "here") == weights(tmp_path / "there")
+
+
 def test_a_users_game_travels_to_a_worker_of_many_threads_and_ctrl_c_frees_them(root):
     match = {"game": root / "examples/breakthrough.py", **MATCH}
     with start_cluster(1, threads=4) as cluster:

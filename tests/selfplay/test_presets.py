@@ -55,11 +55,25 @@ def test_the_help_lists_the_presets(python):
 def test_every_value_in_a_games_file_reaches_its_settings(path):
     written = tomllib.loads(path.read_text())
     tables = {name: written.pop(name) for name in list(written) if isinstance(written[name], dict)}
-    small = {"grundy": "grundy-7", "connect4": "connect4-5x4", "hex": "hex-3", "hypergammon": "hypergammon-2"}
+    small = {
+        "grundy": "grundy-7",
+        "connect4": "connect4-5x4",
+        "hex": "hex-3",
+        "go": "go-2",
+        "hypergammon": "hypergammon-2",
+    }
     usual = {"grundy": "grundy-40", "draughts": "draughts-pool", "hex": "hex-7-swap", "go": "go-5-k24.5"}
-    assert selfplay.training_settings(usual.get(path.stem, path.stem)).items() >= written.items()
+    game = usual.get(path.stem, path.stem)
+    assert selfplay.training_settings(game, model="conv").items() >= tables.pop("conv", {}).items()
+    flat = {"model": "nnue"} if written.get("model") == "conv" else {}  # the other values are for a flat network
+    assert selfplay.training_settings(game, **flat).items() >= (written | flat).items()
     for name, values in tables.items():
-        assert selfplay.training_settings(small[path.stem] if name == "small" else name).items() >= values.items()
+        sized = (
+            selfplay.training_settings(small[path.stem])
+            if name == "small"
+            else selfplay.training_settings(name, **flat)
+        )
+        assert sized.items() >= values.items()
 
 
 def test_a_games_values_yield_to_the_user_and_suit_only_learning_from_returns():

@@ -100,7 +100,6 @@ class Go(GridGame):
         return built_in_game(f"go-{self.rows}-k{round(max(-MAX_KOMI, min(komi, MAX_KOMI)), KOMI_DECIMALS):f}")
 
     def vary_komi(self, states: np.ndarray, spread: float, rng: np.random.Generator) -> None:
-        """Change the komi of half these states, in place, by half points with this standard deviation."""
         halves = np.round(rng.normal(0, 2 * spread, len(states))) * rng.integers(2, size=len(states))
         states[:, self.komi_at] += 2 * halves.astype(np.int64)
 

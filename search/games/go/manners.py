@@ -19,13 +19,15 @@ from search.games.cell_sets import (
     steps,
     without,
 )
-from search.games.go.moves import in_atari, points_of
+from search.games.go.moves import final_score, in_atari, points_of
 from search.games.grid_game.board import cell_count, row_count
 from search.games.grid_game.kernels import board_of
 from search.pointers import Words
-from search.rules import ABSURD
 
-CONTESTED, PASS, IN_TERRITORY = range(3)
+CONTESTED, PASS, IN_TERRITORY = 0, 6, 9
+# Once no point borders both sides, the count stands unless an invasion succeeds.
+LATE_DEFENCE, LATE_INVASION = 20, 66
+ABSURD = 300  # more than the gap between a win and a loss
 _LARGEST_DEAD_EYE = 7  # a group whose only eye is larger can divide it
 
 
@@ -34,7 +36,8 @@ def idleness(sizes: Words, state: Words, move: int) -> int:
     if not move:
         return PASS
     width, point = row_count(sizes), only(move - 1)
-    own, other, empty = points_of(sizes, board_of(sizes, state))
+    board = board_of(sizes, state)
+    own, other, empty = points_of(sizes, board)
     region = flood(width, point, empty)
     border, size = both(beside(width, region), either(own, other)), size_of(region)
     is_own, is_opposing = is_empty(both(border, other)), is_empty(both(border, own))
@@ -46,7 +49,13 @@ def idleness(sizes: Words, state: Words, move: int) -> int:
     if size == 1 and _is_true_eye(width, point, other):
         return ABSURD
     liberties = both(beside(width, chains), empty)
-    return CONTESTED if size <= _LARGEST_DEAD_EYE and is_empty(without(liberties, region)) else IN_TERRITORY
+    if size <= _LARGEST_DEAD_EYE and is_empty(without(liberties, region)):
+        return CONTESTED
+    if not is_empty(both(flood(width, own, empty), flood(width, other, empty))):
+        return IN_TERRITORY
+    if is_own:
+        return LATE_DEFENCE if final_score(sizes, board) >= 0 else ABSURD
+    return LATE_INVASION
 
 
 @compiled

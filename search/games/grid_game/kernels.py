@@ -96,7 +96,7 @@ def make_move(sizes: Words, state: Words, move: int, after: Words) -> None:
     child = advance(after, -STATE)
     changes_side = not child[FLAGS] & EXTRA_TURN
     if sizes[layout.CAN_REPEAT] and changes_side and _pieces_on(sizes, after) == _pieces_on(sizes, state):
-        child[FLAGS] = 0  # a move that leaves the number of pieces unchanged counts as reversible
+        child[FLAGS] &= ~IRREVERSIBLE  # a move that leaves the number of pieces unchanged counts as reversible
     if sizes[layout.HISTORY_AT]:
         key = history.hash_after(sizes, state, after)
         history.extend(

@@ -17,7 +17,7 @@ ROWS, COLUMNS, CELLS, EXTRAS, BOARD_WORDS, STATE_WORDS = range(6)
 KINDS, MAX_COUNT, CAN_REPEAT, FORBIDS_REPEATS, MAX_PLIES = range(6, 11)
 SQUARES, FEATURE_WORDS = range(11, 13)  # the squares are the network's: the cells, and then those for other state
 STATUS, MOVES, FINAL_SCORE, GENERATE, MAKE_MOVE = range(13, 18)  # the addresses of functions
-SIDE_AT, HISTORY_AT = range(18, 20)  # a byte and a word of a state
+SIDE_AT, HISTORY_AT = range(18, 20)  # places in a state, the first counted in bytes and the second in words
 # These tables end `sizes`. SIGNS_AT has a mask for each word of the board, of the bytes that change sign with the turn,
 # and SWAPS_AT has the pairs of cells that change places.
 TURNED_AT, SIGNS_AT, SWAPS_AT, NEIGHBOURS_AT, EXTRA_LIMITS_AT, TERMS_AT, PARAMETERS_AT = range(20, 27)

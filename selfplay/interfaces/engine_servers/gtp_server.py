@@ -105,7 +105,7 @@ class GtpServer:
         self._begin(self._game.start())
 
     def _set_komi(self, komi: float) -> None:
-        """Play by another komi. A network still judges positions by the komi that it was trained for."""
+        """Play by another komi. Only a `conv` that was trained with a `komi_spread` adapts its judgement."""
         if self._game.komi is None:
             return
         self._player = copy.copy(self._player)

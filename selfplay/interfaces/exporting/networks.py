@@ -84,9 +84,11 @@ def _checked_onnx(model: Model) -> bytes:
     import onnxruntime
 
     game = model.game
-    features = torch.from_numpy(model.features(sample_states(game))).float()
+    features = torch.from_numpy(model.input_rows(sample_states(game))).float()
     graph = _convert(model, features[:TRACED_ROWS])
     about = {"format_version": ONNX_VERSION, "game": game.name, "pieces": game.pieces, "squares": game.squares}
+    if model.input_count > game.feature_count:
+        about |= {"derived_planes": game.derived_planes, "derived_flags": game.derived_flags}
     graph.metadata_props.add(key="selfplay", value=json.dumps(about))
     content = graph.SerializeToString()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])

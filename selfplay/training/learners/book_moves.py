@@ -18,6 +18,7 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.rules import EXTRA_TURN, FLAGS, QUIET, STATE
 from search.support.files import failing_to, user_path
+from selfplay.matches.journal_v1 import as_stored
 from selfplay.records.reader import Problem, check_file
 from selfplay.training.learners import gradient
 
@@ -45,8 +46,15 @@ class BookMoves:
         return np.array([zlib.crc32(self.game.feature_bits(self.chosen).tobytes())])
 
     def has_fingerprint(self, saved: np.ndarray) -> bool:
-        """Return whether a run's saved checksum is of these moves. Before version 3 it covered their raw states."""
-        return saved[0] in (self.fingerprint()[0], zlib.crc32(self.chosen.tobytes()))
+        """Return whether a run's saved checksum is of these moves.
+
+        Before version 3 it covered their raw states, and such a one is saved inverted. A history cannot be rebuilt as
+        it was then, so it has to be trusted.
+        """
+        if saved[0] >= 0:
+            return saved[0] == self.fingerprint()[0]
+        states = np.array([as_stored(self.game, tuple(state)) for state in self.chosen.tolist()], np.int64)
+        return self.game.holds_history or ~saved[0] == zlib.crc32(states.tobytes())
 
     def agreement(self, model: Model) -> dict[str, float]:
         """Measure how well the model agrees with the masters.

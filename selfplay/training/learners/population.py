@@ -74,7 +74,7 @@ class Population(Learner[PopulationSettings]):
         # 4. Learn: every member moves its value of each quiet position towards the λ-return, by gradient descent.
         rates, loss = np.minimum(settings.learning_rate * decay * state["rates"], 1), 0.0
         if settings.learning_rate:
-            training_sets = self.tools.training_sets(played, state["trace_decays"].tolist(), settings.discount)
+            training_sets = self.tools.training_sets(played, state["trace_decays"].tolist())
             state["networks"], loss = self.tools.fit_each(
                 state["networks"],
                 training_sets,

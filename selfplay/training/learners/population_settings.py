@@ -52,7 +52,6 @@ class PopulationSettings(GradientSettings):
 
     # Learning
     trace_decay: float = setting(0.8, "The lambda of TD(lambda): 1 learns from final results, 0 from search values.")
-    discount: float = setting(1.0, "The share of a result that is left after each ply; below 1, a loser resists.")
     epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
     weight_decay: float = setting(0.0, "Each step shrinks the weights by this times the learning rate, as in AdamW.")
     averaging: float = averaging_setting()

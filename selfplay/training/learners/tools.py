@@ -160,22 +160,22 @@ class LearnerTools(GameTools):
         """
         return self.training_sets(played, [trace_decay])[0]
 
-    def training_sets(self, played: Trajectories, trace_decays: Iterable[float], discount: float = 1.0) -> list[TrainingSet]:
+    def training_sets(self, played: Trajectories, trace_decays: Iterable[float]) -> list[TrainingSet]:
         """Build a training set for each λ. They share their positions, so each further one costs little."""
         if not isinstance(played, Trajectories):
             raise SelfplayError("pass the games alone, as in: scores, games = tools.play(...)")
         is_quiet = quiet_plies(self.game, played)
-        states = played.states[is_quiet]
-        _, first, which = np.unique(self.game.keys(states), return_index=True, return_inverse=True)
-        features, counts = self.game.input_bits(states[first]), np.bincount(which)
-        plies = np.flatnonzero(is_quiet)[first]
-        is_unknown = (played.plies["is_random"] | played.plies["is_chance"])[plies] | (
-            not self.game.kernels.move_square
+        quiet = np.flatnonzero(is_quiet)
+        _, first, which = np.unique(self.game.keys(played.states)[quiet], return_index=True, return_inverse=True)
+        rows, counts = quiet[first], np.bincount(which)
+        features = self.game.input_bits(states := played.states[rows])
+        is_unknown = (played.plies["is_random"] | played.plies["is_chance"])[rows] | (
+            self.game.kernels.move_square is None
         )
-        squares = np.where(is_unknown, UNKNOWN_MOVE, self.game.move_squares(played.moves[plies]))
+        squares = np.where(is_unknown, UNKNOWN_MOVE, self.game.move_squares(states, played.moves[rows]))
 
         def labelled(trace_decay: float) -> TrainingSet:
-            returns = lambda_returns(self.game, played, trace_decay, discount)[is_quiet]
+            returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
             return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares)
 
         return list(self._workers.map(labelled, trace_decays))

@@ -13,7 +13,7 @@ MIN_SIGHTINGS = 5  # a piece seen less often on a square gets no value there
 
 def can_draw(model: Model) -> bool:
     """Say whether the picture suits a model. Derived inputs would be wrong once a piece was lifted."""
-    return len(model.game.pieces) <= MAX_DRAWN_PIECES and model.input_count == model.game.feature_count
+    return len(model.game.pieces) <= MAX_DRAWN_PIECES and not model.takes_derived_inputs
 
 
 def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
