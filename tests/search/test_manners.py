@@ -64,7 +64,7 @@ def fills_own_eye(before, move):
     return board[row : row + 3, column : column + 3].sum() == 8
 
 
-@pytest.mark.parametrize("komi", [7, 0.5, 12.5])
+@pytest.mark.parametrize("komi", [7, *(pytest.param(komi, marks=pytest.mark.slow) for komi in (0.5, 12.5))])
 def test_the_champion_captures_dead_stones_keeps_its_eyes_and_passes(komi):
     game = selfplay.load_game(f"go-9-k{komi}")
     player, endings = selfplay.load_player("pretrained@nodes=300", game), []

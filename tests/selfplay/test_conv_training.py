@@ -14,14 +14,10 @@ pytestmark = pytest.mark.usefixtures("quick_pictures")
 QUIET = {"title_games": 0, "yardstick_games": 0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "rate", "learns"),
-    [
-        ("hex-6", 0.008, True),
-        ("hex-6", 0, False),
-        pytest.param("go-5", 0.008, True, marks=pytest.mark.slow),
-        pytest.param("gomoku.py", 0.008, True, marks=pytest.mark.slow),
-    ],
+    [("hex-6", 0.008, True), ("hex-6", 0, False), ("go-5", 0.008, True), ("gomoku.py", 0.008, True)],
 )
 def test_a_few_thousand_games_beat_the_first_network(tmp_path, root, seed, game, rate, learns):
     game = selfplay.load_game(root / "examples" / game if game.endswith(".py") else game)
@@ -68,6 +64,7 @@ def test_the_policy_is_taught_the_moves_that_were_chosen_and_not_random_ones():
     assert 0 < played.plies["is_random"].mean() < 1
 
 
+@pytest.mark.slow  # it compiles five games
 def test_conv_has_its_own_defaults_in_every_game_and_the_users_come_first(root):
     def values(game, **given):
         settings = selfplay.training_settings(game, **given)
@@ -91,6 +88,7 @@ def test_only_a_network_that_met_other_komis_plays_them(tmp_path):
             selfplay.load_player(tmp_path / name, game)
 
 
+@pytest.mark.slow
 def test_every_method_but_samuels_trains_it(tmp_path, method):
     if method["method"] == "samuel":
         with pytest.raises(selfplay.SelfplayError, match="polynomial"):
@@ -109,6 +107,8 @@ def test_the_champions_export_to_onnx_with_their_derived_inputs(tmp_path, random
     session = onnxruntime.InferenceSession(selfplay.export_player(model, tmp_path / "net.onnx"))
     positions = random_positions(model.game, 50)
     (scores,) = session.run(["score"], {"features": model.inputs(positions).numpy()})
-    assert scores == pytest.approx(list(map(model.evaluator(), positions)), abs=0.03 * scores.std())
+    assert scores == pytest.approx(
+        list(map(model.evaluator(), positions)), abs=model.evaluator_tolerance * float(scores.std())
+    )
     about = json.loads(session.get_modelmeta().custom_metadata_map["selfplay"])
     assert about["derived_planes"] == list(model.game.derived_planes)
