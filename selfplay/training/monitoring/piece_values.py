@@ -12,7 +12,7 @@ MIN_SIGHTINGS = 5  # a piece seen less often on a square gets no value there
 
 
 def can_draw(model: Model) -> bool:
-    """Say whether the picture suits a model. Derived inputs would be wrong once a piece was lifted."""
+    """Say whether the picture suits a model. `conv` is too slow in torch, and a lifted piece would spoil its inputs."""
     return len(model.game.pieces) <= MAX_DRAWN_PIECES and not model.takes_derived_inputs
 
 
