@@ -11,7 +11,7 @@ A user's own `torch.nn.Module` needs no subclass: see `own/`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
@@ -26,6 +26,9 @@ from search.game import Game
 from search.position import Position
 
 UNKNOWN_MOVE = -2  # in place of the square of a position's best move
+
+# It takes the arguments of `Model.loss`. A float means that it has already set the parameters' gradients.
+LossFunction = Callable[[np.ndarray, np.ndarray, np.ndarray], torch.Tensor | float]
 
 
 class Model(torch.nn.Module, ABC):
@@ -81,10 +84,7 @@ class Model(torch.nn.Module, ABC):
         """
 
     def score_features(self, features: np.ndarray) -> torch.Tensor:
-        """Return `forward`'s scores, with gradients, for a NumPy array with a row of 0s and 1s for each position.
-
-        Gradient training calls this method. A model may override it with a faster way to get the same result.
-        """
+        """Return `forward`'s scores, with gradients, for a NumPy array with a row of 0s and 1s for each position."""
         return self(torch.from_numpy(features).to(next(self.parameters()).device, torch.float32))
 
     def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
@@ -93,6 +93,10 @@ class Model(torch.nn.Module, ABC):
         `squares` holds the square of each row's best move, for a model with a policy.
         """
         return value_loss(self.score_features(features), points)
+
+    def training_loss(self) -> LossFunction:
+        """Return the function that one run of gradient steps calls. A model may give a kernel in place of `loss`."""
+        return self.loss
 
     @property
     def input_count(self) -> int:

@@ -19,7 +19,7 @@ from models.conv.gradients import FusedLoss
 from models.conv.layout import BLOCK, layout_of
 from models.conv.quantised import quantised_evaluator
 from models.conv.tables import Tables
-from models.model import UNKNOWN_MOVE, Model, value_loss
+from models.model import UNKNOWN_MOVE, LossFunction, Model, value_loss
 from models.settings import ConvSettings
 from search.errors import SelfplayError
 from search.evaluator import Evaluator
@@ -88,26 +88,30 @@ class Conv(Model):
         """Return each row's logits for a move to each square of the board, and last for a move without a square."""
         return self._outputs(features)[1][:, self._layout.cell_of_square]
 
-    def loss(
-        self, features: np.ndarray, points: np.ndarray, squares: np.ndarray, is_fused: bool = True
-    ) -> torch.Tensor:
-        """Add the policy's cross-entropy to the value's. On a CPU, a kernel does so many times faster than torch."""
-        cells = np.where(squares == UNKNOWN_MOVE, UNKNOWN_MOVE, self._layout.cell_of_square[squares])
-        if is_fused and self.bias.is_cpu:
-            loss, totals = FusedLoss.apply(self._layout, features, points, cells, POLICY_SHARE, *self._tables())
-        else:
-            loss, totals = self._plain_loss(features, points, cells)
-        self.get_buffer("mean_totals").lerp_(totals.detach(), _MEAN_RATE)
+    def loss(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> torch.Tensor:
+        """Add the policy's cross-entropy to the value's, and update the running mean of the regions' totals."""
+        scores, logits, totals = self._outputs(torch.from_numpy(features).to(self.bias))
+        best = torch.from_numpy(self._cells(squares)).to(logits.device)
+        surprises = cross_entropy(logits, best, ignore_index=UNKNOWN_MOVE, reduction="none")
+        self.get_buffer("mean_totals").lerp_(totals.detach().mean(0), _MEAN_RATE)
+        return value_loss(scores, points) + POLICY_SHARE * surprises.mean()
+
+    def training_loss(self) -> LossFunction:
+        if not self.bias.is_cpu:
+            return self.loss
+        kernel, parameters = FusedLoss(self._layout, self._tables(), POLICY_SHARE), list(self.parameters())
+
+        def loss(features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> float:
+            for tensor in parameters:
+                tensor.grad = None
+            mean, totals = kernel(self._tables(), features, points, self._cells(squares))
+            self.get_buffer("mean_totals").lerp_(totals, _MEAN_RATE)
+            return mean
+
         return loss
 
-    def _plain_loss(
-        self, features: np.ndarray, points: np.ndarray, cells: np.ndarray
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the loss by torch alone, given the cells of the best moves, and the regions' mean totals."""
-        scores, logits, totals = self._outputs(torch.from_numpy(features).to(self.bias))
-        best = torch.from_numpy(cells).to(logits.device)
-        surprises = cross_entropy(logits, best, ignore_index=UNKNOWN_MOVE, reduction="none")
-        return value_loss(scores, points) + POLICY_SHARE * surprises.mean(), totals.mean(0)
+    def _cells(self, squares: np.ndarray) -> np.ndarray:
+        return np.where(squares == UNKNOWN_MOVE, UNKNOWN_MOVE, self._layout.cell_of_square[squares])
 
     def randomise(self, rng: np.random.Generator) -> Self:
         """The derived inputs begin without any effect, so one that training never meets stays harmless."""
@@ -154,7 +158,7 @@ class Conv(Model):
         first = (_REGION_SCALE * self.first[1:] + shared) * self.get_buffer("region_scales")
         mean_totals = self.get_buffer("mean_totals").clone()  # it changes before the backward pass
         first = torch.vstack([self.first[0] - mean_totals @ first, first])
-        return Tables(rows, bias, first, self.second, self.output, self.query, self.move_bias)
+        return Tables(rows, bias, first, self.second, self.query, self.output, self.move_bias)
 
     def _outputs(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """Return the scores, the cells' logits and the regions' totals."""

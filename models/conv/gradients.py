@@ -12,6 +12,7 @@ import torch
 from models.conv.layout import BLOCK, END_LINK, FIRST_LINK, FIRST_ROW, Layout
 from models.conv.tables import QUERY_SIZE, Tables, dense_sums, head, load_block, query_of
 from models.model import UNKNOWN_MOVE
+from models.vectors.batches import list_active, loss_and_slope
 from models.vectors.floats import (
     add,
     add_scaled,
@@ -25,7 +26,7 @@ from models.vectors.floats import (
     zeros_like,
 )
 from search.compiler import compiled, entry_point, loops_are_short
-from search.pointers import Reals, advance, aligned_copy, aligned_zeros, pointer
+from search.pointers import Reals, advance, aligned_zeros, pointer
 
 _FLOAT = np.dtype(np.float32)
 
@@ -54,41 +55,30 @@ class _Pass(NamedTuple):
     summed_totals: np.ndarray  # over the positions so far
 
 
-class FusedLoss(torch.autograd.Function):
-    """An autograd function whose forward pass also finds the gradients of the `Tables`."""
+class FusedLoss:
+    """Runs the kernel for `Tables` of one shape, and keeps its arrays from one batch to the next."""
 
-    @staticmethod
-    def forward(
-        context: Any,
-        layout: Layout,
-        features: np.ndarray,
-        points: np.ndarray,
-        best_cells: np.ndarray,
-        policy_share: float,
-        *tensors: torch.Tensor,
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the mean loss, and the regions' mean totals."""
-        tables = Tables(*(tensor.detach().numpy() for tensor in tensors))
-        weights = Tables(*map(aligned_copy, tables))
-        gradients = Tables(*(aligned_zeros(table.size, _FLOAT) for table in tables))
+    def __init__(self, layout: Layout, tables: Tables, policy_share: float) -> None:
+        ends = np.cumsum([table.numel() for table in tables])
+        self._weights, self._gradients = (aligned_zeros(ends[-1], _FLOAT) for _ in range(2))
+        flat = (Tables(*np.split(each, ends[:-1])) for each in (self._weights, self._gradients))
         cells, blocks, totals = len(tables.bias), len(tables.query), len(tables.first) - 1
         starts, global_rows = np.append(0, layout.region_ends), len(tables.rows) - len(layout.reach)
         wiring = _Wiring(layout.reach, layout.links, starts, cells, blocks, global_rows)
-        sizes = (tables.bias.size, tables.bias.size // 2, totals, totals, BLOCK, BLOCK, cells, totals)
-        values, active = (
-            _Pass(*(aligned_zeros(size, _FLOAT) for size in sizes)),
-            np.empty(len(layout.reach) + 1, np.int64),
-        )
-        batch = features, points.astype(np.float32), best_cells
-        loss = _total_loss(wiring, weights, gradients, values, active, *batch, policy_share)
-        context.gradients = [
-            torch.from_numpy(flat).view_as(like) for flat, like in zip(gradients, tensors, strict=True)
-        ]
-        return torch.tensor(loss / len(features)), torch.from_numpy(values.summed_totals / len(features))
+        sizes = (tables.bias.numel(), tables.bias.numel() // 2, totals, totals, BLOCK, BLOCK, cells, totals)
+        self._values = _Pass(*(aligned_zeros(size, _FLOAT) for size in sizes))
+        self._arguments = wiring, *flat, self._values, np.empty(len(layout.reach) + 1, np.int64), policy_share
 
-    @staticmethod
-    def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return (None,) * 5 + tuple(gradient * scales[0] for gradient in context.gradients)
+    def __call__(
+        self, tables: Tables, features: np.ndarray, points: np.ndarray, best_cells: np.ndarray
+    ) -> tuple[float, torch.Tensor]:
+        """Return the mean loss and the regions' mean totals, and send the loss's gradients back through the tables."""
+        weights = torch.cat([table.ravel() for table in tables])
+        self._weights[:] = weights.detach().numpy()
+        self._gradients[:] = self._values.summed_totals[:] = 0
+        loss = _total_loss(*self._arguments, features, points, best_cells)
+        (weights @ torch.from_numpy(self._gradients)).backward()
+        return loss / len(features), torch.from_numpy(self._values.summed_totals / len(features))
 
 
 @entry_point
@@ -98,18 +88,16 @@ def _total_loss(
     gradients: Tables,
     values: _Pass,
     active: np.ndarray,
+    policy_share: float,
     features: np.ndarray,
     points: np.ndarray,
     best_cells: np.ndarray,
-    policy_share: float,
 ) -> float:
     """Return the positions' total loss, and add the gradients of their mean loss."""
     loops_are_short()
     loss, batch, sums = 0.0, len(features), pointer(values.sums)
     for position in range(batch):
-        count = 0
-        for index in range(features.shape[1]):
-            active[count], count = index, count + features[position, index]
+        count = list_active(features[position], active)
         for row in range(wiring.cells * wiring.blocks):
             store_row(advance(sums, row * 2 * BLOCK), load_row(pointer(weights.bias), row))
         _follow_links(wiring, active[:count], pointer(weights.rows), sums, True)
@@ -167,14 +155,15 @@ def _value_loss(weights: Tables, gradients: Tables, values: _Pass, points: float
     first, output, output_gradients = pointer(values.first), pointer(weights.output), pointer(gradients.output)
     store_row(first, rectified(dense_sums(pointer(values.totals), len(values.totals), pointer(weights.first))))
     score, second = head(first, pointer(weights.second), output)
-    error, nothing = np.float32((math.tanh(score) + 1 - 2 * points) / batch), zeros_like(second)
+    loss, slope = loss_and_slope(score, points)
+    error, nothing = np.float32(slope / batch), zeros_like(second)
     _add_to_block(output_gradients, 0, load_block(first, 0), error)
     _add_to_block(output_gradients, 1, second, error)
     output_gradients[2 * BLOCK] += error
     _store_block(values.first_errors, 0, add_scaled(nothing, load_block(output, 0), error))
     errors = where_between(add_scaled(nothing, load_block(output, 1), error), second, math.inf)
     _dense_backward(values.first, pointer(weights.second), pointer(gradients.second), errors, values.first_errors)
-    return np.logaddexp(0.0, 2.0 * score) - 2.0 * score * points
+    return loss
 
 
 @compiled

@@ -20,8 +20,8 @@ class Tables(NamedTuple):
     bias: Any  # each cell's sums on an empty board
     first: Any  # the head's layers
     second: Any
-    output: Any
     query: Any
+    output: Any  # the sizes of the tables above are whole cache lines
     move_bias: Any
 
 

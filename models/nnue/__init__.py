@@ -2,7 +2,8 @@
 
 Each hidden unit is the product of two weighted sums, each clipped to [0, 1]. A product can express that two conditions
 both hold, for which ordinary units would need a second layer. The output weights depend on the phase of the game, which
-is measured by the number of pieces on the board. `quantised.py` holds the compiled evaluator.
+is measured by the number of pieces on the board. `quantised.py` holds the compiled evaluator, and `gradients.py` trains
+on a CPU.
 """
 
 from typing import Self
@@ -10,9 +11,9 @@ from typing import Self
 import numpy as np
 import torch
 
-from models.model import Model
+from models.model import LossFunction, Model
+from models.nnue.gradients import FusedLoss, Sharing
 from models.nnue.quantised import PHASES, QuantisedWeights, quantise, quantised_evaluator
-from models.nnue.sparse_layer import SparseUnits
 from models.settings import NnueSettings
 from search.evaluator import Evaluator
 from search.game import Game
@@ -40,19 +41,15 @@ class NNUE(Model):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         rows = features.reshape(-1, self.game.feature_count)
-        sums = torch.addmm(self.bias, rows, self._weight())
-        first, second = torch.nn.functional.hardtanh(sums, 0, 1).chunk(2, dim=1)
-        return self._scores(rows, first * second).view(features.shape[:-1])
+        phases = (rows.sum(1, keepdim=True).long() * PHASES // len(self.game.squares)).clamp(max=PHASES - 1)
+        by_phase = torch.addmm(self.phase_bias, self._units(rows), (self.output + self.phase_output).T)
+        return (rows @ self._linear() + by_phase.gather(1, phases)[:, 0]).view(features.shape[:-1])
 
-    def score_features(self, features: np.ndarray) -> torch.Tensor:
-        """Score the rows by summing the active features' weights, which on a CPU is several times faster."""
+    def training_loss(self) -> LossFunction:
         if not self.weight.is_cpu:
-            return super().score_features(features)
-        bits = np.zeros((len(features), self.game.feature_words), np.int64)
-        packed = np.packbits(features, axis=1, bitorder="little")
-        bits.view(np.uint8)[:, : packed.shape[1]] = packed
-        units = SparseUnits.apply(bits, self._weight(), self.bias)
-        return self._scores(torch.from_numpy(features).float(), units)
+            return self.loss
+        others = self.linear, self.piece_linear, self.bias, self.output, self.phase_output, self.phase_bias
+        return FusedLoss([*others, *self._parts()], self._sharing())
 
     def randomise(self, rng: np.random.Generator) -> Self:
         self.load_vector(np.zeros_like(self.vector()))
@@ -78,11 +75,18 @@ class NNUE(Model):
         """Return the hidden layer's weights, with a row for each feature."""
         return self.weight
 
+    def _parts(self) -> list[torch.Tensor]:
+        """Return the parameters that `_weight` is made of."""
+        return [self.weight]
+
+    def _sharing(self) -> Sharing:
+        """Describe `_weight` for the kernel."""
+        return Sharing(np.arange(self.game.feature_count).reshape(1, 1, -1), np.ones(1, np.float32))
+
     def _linear(self) -> torch.Tensor:
         return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))
 
-    def _scores(self, rows: torch.Tensor, units: torch.Tensor) -> torch.Tensor:
-        """Return the scores, given the rows of features and the hidden units' activations."""
-        phases = (rows.sum(1, keepdim=True).long() * PHASES // len(self.game.squares)).clamp(max=PHASES - 1)
-        by_phase = torch.addmm(self.phase_bias, units, (self.output + self.phase_output).T)
-        return rows @ self._linear() + by_phase.gather(1, phases)[:, 0]
+    def _units(self, rows: torch.Tensor) -> torch.Tensor:
+        sums = torch.addmm(self.bias, rows, self._weight())
+        first, second = torch.nn.functional.hardtanh(sums, 0, 1).chunk(2, dim=1)
+        return first * second

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from models.nnue import NNUE
+from models.nnue.gradients import Sharing
 from models.settings import NnueSettings
 from search.game import Game
 
@@ -38,4 +39,13 @@ class SharedNNUE(NNUE):
         parts = self.piece_weight + self.row_weight[:, self._rows] + self.column_weight[:, self._columns]
         own_view = (self.weight + _PART_SCALE * parts.flatten(0, 1)).unflatten(1, (2, -1))
         both_views = torch.cat([own_view, own_view[self._opposite]], dim=2)
-        return both_views[:, :, : len(self.output)].flatten(1).contiguous()
+        return both_views[:, :, : len(self.output)].flatten(1)
+
+    def _parts(self) -> list[torch.Tensor]:
+        return [self.weight, self.piece_weight, self.row_weight, self.column_weight]
+
+    def _sharing(self) -> Sharing:
+        features = np.array([range(self.game.feature_count), self._opposite])
+        pieces, squares = np.divmod(features, len(self.game.squares))
+        lines = (pieces * (max(each) + 1) + np.take(each, squares) for each in (self._rows, self._columns))
+        return Sharing(np.stack([features, pieces, *lines]), np.array([1, *[_PART_SCALE] * 3], np.float32))

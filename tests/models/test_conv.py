@@ -75,10 +75,11 @@ def test_the_fused_loss_and_its_gradients_are_torchs(noisy, random_positions, na
     features = fused.input_rows(states_of(random_positions(fused.game, 30)))
     points, squares = rng.random(30, np.float32), rng.integers(UNKNOWN_MOVE, fused.game.board_squares, 30)
     squares[:2] = UNKNOWN_MOVE, -1
-    losses = fused.loss(features, points, squares), plain.loss(features, points, squares, is_fused=False)
-    for loss in losses:
-        loss.backward()
-    torch.testing.assert_close(*losses)
+    kernel = fused.training_loss()
+    for rows in (slice(9), slice(None)):  # the first batch must leave nothing behind
+        plain.zero_grad()
+        (loss := plain.loss(features[rows], points[rows], squares[rows])).backward()
+        assert kernel(features[rows], points[rows], squares[rows]) == pytest.approx(loss.item(), rel=1e-5)
     torch.testing.assert_close(fused.mean_totals, plain.mean_totals)
     for ours, torchs in zip(fused.parameters(), plain.parameters(), strict=True):
         assert torchs.grad.any() or not torchs.numel()

@@ -70,15 +70,19 @@ def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(rando
     assert list(map(model.evaluator(), positions)) == pytest.approx(np.clip(expected, -9000, 9000), rel=1e-3)
 
 
-def test_nnues_sparse_gradients_are_torchs(game, random_positions):
-    model = new_model("nnue", game, hidden=24)
-    model.load_vector(np.random.default_rng(0).normal(0, 0.2, len(model.vector())))
-    features = model.inputs(random_positions(game, 50))
-    plain, sparse = (
-        torch.autograd.grad(scores.square().sum(), list(model.parameters()))
-        for scores in (model(features), model.score_features(features.numpy().astype(np.uint8)))
-    )
-    torch.testing.assert_close(sparse, plain, rtol=1e-4, atol=1e-4)
+@pytest.mark.parametrize("hidden", [1, 7, 128, 131, 1024])
+@pytest.mark.parametrize("game_name", ["checkers", "tictactoe", "connect4"])
+@pytest.mark.parametrize("name", ["nnue", "nnue-shared"])
+def test_nnues_fused_loss_and_its_gradients_are_torchs(random_positions, name, game_name, hidden):
+    model, rng = new_model(name, load_game(game_name), hidden=hidden), np.random.default_rng(0)
+    model.load_vector(model.randomise(rng).vector() + rng.normal(0, 0.05, len(model.vector())))
+    features = model.inputs(random_positions(model.game, 50)).numpy().astype(np.uint8)
+    batch, kernel = (features, rng.random(50, np.float32), np.full(50, -1)), model.training_loss()
+    kernel(*(part[:9] for part in batch))  # it must leave nothing behind
+    loss = model.loss(*batch)
+    assert kernel(*batch) == pytest.approx(loss.item(), rel=1e-5)
+    plain = torch.autograd.grad(loss, list(model.parameters()))
+    torch.testing.assert_close([tensor.grad for tensor in model.parameters()], plain, rtol=1e-4, atol=1e-6)
     assert all(gradients.any() for gradients in plain)
 
 
