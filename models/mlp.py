@@ -4,6 +4,7 @@ The inputs and every hidden layer each have a direct linear connection to the sc
 block of `LANES` hidden units at a time, so that their sums stay in vector registers.
 """
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -70,6 +71,9 @@ class MLP(Model):
             if self.second is not None:
                 self.second.randomise(0.7 / len(self.first.bias) ** 0.5, rng)
         return self
+
+    def _unit_tables(self) -> Iterator[tuple[torch.Tensor, bool]]:
+        return ((tensor, name in ("first.output", "second.weight")) for name, tensor in self.tensors().items())
 
     def evaluator(self) -> Evaluator:
         """Pack the first layer's blocks, the second layer's single block if any, the linear weights and the bias."""

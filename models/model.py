@@ -11,7 +11,7 @@ A user's own `torch.nn.Module` needs no subclass: see `own/`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
@@ -73,6 +73,38 @@ class Model(torch.nn.Module, ABC):
 
         All randomness must come from `rng`, so that a run can be reproduced from its seed.
         """
+
+    def inherit(self, parent: "Model", rng: np.random.Generator) -> Self:
+        """Take over the function of a model that differs at most by a smaller `hidden`, and return the model itself.
+
+        The new units get random incoming weights, which depend on `rng` alone, and outgoing weights of zero.
+        """
+        ours, theirs = self.architecture, parent.architecture
+        if any(is_outgoing for _, is_outgoing in self._unit_tables()):
+            theirs["hidden"] = max(ours["hidden"], theirs.get("hidden", 0))
+        if (type(self), self.game, ours) != (type(parent), parent.game, theirs):
+            raise SelfplayError(f"{self.name} with {ours} cannot inherit from {parent.name} with {parent.architecture}")
+        self.randomise(rng)
+        with torch.no_grad():
+            for (table, is_outgoing), (old, _) in zip(self._unit_tables(), parent._unit_tables(), strict=True):
+                if is_outgoing:
+                    table.zero_()
+                table[tuple(map(slice, old.shape))] = old
+        return self
+
+    def _unit_tables(self) -> Iterator[tuple[torch.Tensor, bool]]:
+        """Yield views that cover the `tensors`, and say of each whether it holds the hidden units' outgoing weights.
+
+        A narrower model's view must match the first corner of a wider one's. Only a model with such weights can grow.
+        """
+        return ((tensor, False) for tensor in self.tensors().values())
+
+    def revive(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
+        """Give a new start to the units that hardly vary over these `input_rows`, and return the model itself.
+
+        The scores of those rows barely change, so they should be a fair sample of play. The default does nothing.
+        """
+        return self
 
     @abstractmethod
     def evaluator(self) -> Evaluator:

@@ -9,6 +9,7 @@ This file is the plain version. `quantised.py` and `kernels.py` make the evaluat
 """
 
 import itertools
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -146,6 +147,12 @@ class Conv(Model):
             filters[side, *line, :, :, channel] += _LINE_WEIGHT
             filters[1 - side, *line, :, :, channel] -= _LINE_WEIGHT
             bias[:, channel] = _LINE_WEIGHT * (1 / 3 - stones)  # it responds to more than this many
+
+    def _unit_tables(self) -> Iterator[tuple[torch.Tensor, bool]]:
+        tensors, by_region = self.tensors(), (len(self._layout.region_ends), -1)
+        yield tensors["first"][1:].unflatten(0, by_region), True
+        tensors |= {"first": tensors["first"][0], "mean_totals": tensors["mean_totals"].view(by_region)}
+        yield from ((tensor, name in ("first_shared", "query")) for name, tensor in tensors.items())
 
     def evaluator(self) -> Evaluator:
         tables = Tables(*(table.numpy(force=True) for table in self._tables()))

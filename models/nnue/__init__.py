@@ -6,10 +6,12 @@ is measured by the number of pieces on the board. `quantised.py` holds the compi
 on a CPU.
 """
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 import torch
+from torch.nn.functional import hardtanh, pad
 
 from models.model import LossFunction, Model
 from models.nnue.gradients import FusedLoss, Sharing
@@ -17,6 +19,11 @@ from models.nnue.quantised import PHASES, QuantisedWeights, quantise, quantised_
 from models.settings import NnueSettings
 from search.evaluator import Evaluator
 from search.game import Game
+
+_FIRST_BIAS = 0.3  # most units then start unclipped, where their gradient is not zero
+_FIRST_DEVIATION = 0.1  # of the hidden weights
+_IDLE_DEVIATION = 0.005  # a unit that varies less is idle; a new one varies about twenty times as much
+_FEWEST_ROWS = 100  # in a smaller sample, useful units would seem idle
 
 
 class NNUE(Model):
@@ -56,11 +63,35 @@ class NNUE(Model):
         with torch.no_grad():
             for tensor, deviation in (
                 (self.linear, 0.01),
-                (self.weight, 0.1),
+                (self.weight, _FIRST_DEVIATION),
                 (self.output, 0.5 / len(self.output) ** 0.5),
             ):
                 tensor.copy_(torch.from_numpy(rng.normal(0, deviation, tensor.shape)))
-            self.bias.fill_(0.3)  # most units then start unclipped, where their gradient is not zero
+            self.bias.fill_(_FIRST_BIAS)
+        return self
+
+    def _unit_tables(self) -> Iterator[tuple[torch.Tensor, bool]]:
+        group = self.weight.shape[1] // 2  # the number of units that share a view of the board
+        for name, tensor in self.tensors().items():
+            by_factor = tensor.unflatten(-1, (2, -1)) if name == "bias" or name.endswith("weight") else tensor
+            has_every_unit = name in ("bias", "output", "phase_output")
+            for table in by_factor.tensor_split([group], -1) if has_every_unit else [by_factor]:
+                yield table, name.endswith("output")
+
+    def revive(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
+        """An idle unit that shares its incoming weights with a useful one keeps them, and gets only new biases."""
+        if len(rows) < _FEWEST_ROWS:
+            return self
+        with torch.no_grad():
+            units = self._units(features := torch.from_numpy(rows).to(self.bias))
+            is_idle, group = units.std(0) < _IDLE_DEVIATION, self.weight.shape[1] // 2
+            self.phase_bias.add_((self.output + self.phase_output) @ (units.mean(0) * is_idle))
+            self.output[is_idle] = self.phase_output[:, is_idle] = 0
+            is_free = pad(is_idle, (0, -len(is_idle) % group), value=True).view(-1, group).all(0).repeat(2)
+            for part in self._parts():
+                part[..., is_free] = 0
+            self.weight.add_(torch.from_numpy(rng.normal(0, _FIRST_DEVIATION, self.weight.shape)).to(units) * is_free)
+            self.bias.copy_(torch.where(is_idle.repeat(2), _FIRST_BIAS - features.mean(0) @ self._weight(), self.bias))
         return self
 
     def evaluator(self) -> Evaluator:
@@ -87,6 +118,5 @@ class NNUE(Model):
         return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))
 
     def _units(self, rows: torch.Tensor) -> torch.Tensor:
-        sums = torch.addmm(self.bias, rows, self._weight())
-        first, second = torch.nn.functional.hardtanh(sums, 0, 1).chunk(2, dim=1)
+        first, second = hardtanh(torch.addmm(self.bias, rows, self._weight()), 0, 1).chunk(2, dim=1)
         return first * second
