@@ -83,5 +83,3 @@ class Kalah(GridGame):
     final_score = final_score
     material_terms = {"store": (store_lead, 1.0)}
     heuristic_terms = {"store": (store_lead, 1.0), "row": (row_lead, 0.25)}
-    # Every seed is an input, and a network with so many inputs switched on learns best from small, frequent steps.
-    training_defaults = {"hidden": 256, "learning_rate": 0.001, "batch_size": 256, "depth": 1, "opening_plies": 5}

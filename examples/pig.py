@@ -75,10 +75,3 @@ class Pig(GridGame):
     status = status
     moves = moves
     material_terms = {"lead": (lead, 0.02), "turn": (at_stake, 0.02)}
-    training_defaults = {
-        "model": "mlp",
-        "hidden": 64,
-        "learning_rate": 0.0005,
-        "generation_games": 1_000,
-        "noise": 0.05,
-    }

@@ -36,7 +36,7 @@ class Game(GameNotation, GameView):
             `heuristic`; by default, both count pieces.
         match_opening_plies: The least number of plies from the start to the openings of a match.
         selectivity: Thresholds of the selective search, by name, that suit the game better than the general defaults.
-        training_defaults: Training settings, by name, that suit a user's game better than the general defaults.
+        training_defaults: Training settings, by name, that a user's game fixes. Evolution then leaves them alone.
         balance_margin: An opening counts as balanced if a short search with `heuristic` scores it within this distance
             of zero. None accepts every opening.
         source: The file that defines a user's game. `load_game` sets it.
@@ -119,11 +119,15 @@ class Game(GameNotation, GameView):
 
         Return the states that this reaches, one in each row, and the side to move in each.
         """
+        return self.random_walks(plies, rng)[:2]
+
+    def random_walks(self, plies: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Do as `random_states` does, and also return the number of moves that each walk made."""
         start = self.start()
         states = np.tile(np.array(start.state, np.int64), (len(plies), 1))
         sides, seeds = np.full(len(plies), start.side, np.int64), rng.integers(2**63, size=len(plies))
-        self._run(walks.random_walks, states, sides, plies.astype(np.int64), seeds, self.room_for_children()[0])
-        return states, sides
+        self._run(walks.random_walks, states, sides, made := plies.astype(np.int64), seeds, self.room_for_children()[0])
+        return states, sides, made
 
     def vary_komi(self, states: np.ndarray, spread: float, rng: np.random.Generator) -> None:
         """Change the komi of half these states, in place, with this standard deviation."""

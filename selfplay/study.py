@@ -13,6 +13,7 @@ class Flags:
     """Compare ways of training over several seeds, on an equal budget. The same command resumes a stopped study."""
 
     file: Annotated[cli.Positional[Path], cli.flag("FILE", "The study, in TOML; see examples/thesis.toml.")]
+    game: Annotated[str | None, cli.optional("NAME", cli.GAME_HELP, "the study's own")] = None
     out: Annotated[Path | None, cli.optional("DIR", "The study's folder.", "checkpoints/FILE-study")] = None
     dry_run: Annotated[bool, cli.switch("Check the file, list how the arms differ, and stop.")] = False
     overwrite: cli.Overwrite = False
@@ -29,7 +30,7 @@ def main(flags: Flags) -> int:
 
     options = cli.keywords(flags)
     if options.pop("dry_run"):
-        differences = planned(flags.file, flags.out)[0].differences()
+        differences = planned(flags.file, flags.game, flags.out)[0].differences()
         cli.print_result(flags, {"differences": differences}, differences_text(differences))
         return 0
     result = run_study(options.pop("file"), **options, progress=True)

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass, field, make_dataclass
 from pathlib import Path
@@ -17,12 +18,14 @@ from search.support.tables import table_text
 from search.support.user_files import Source, is_python_file
 from selfplay.interfaces import cli
 from selfplay.interfaces.cli.shell import own_program, shell_word
+from selfplay.training.learners.genes import design_text
 from selfplay.training.learners.registry import LEARNERS, learner_in, learner_named
 from selfplay.training.learners.settings import Settings
 from selfplay.training.settings import PRESETS
 
+_WIDTH = 100
 _CODE_FLAGS = ("game", "method", "model")  # these may name a Python file
-_METAVARS = {"init": "PLAYER", "rivals": "MODELS"}
+_METAVARS = {"init": "PLAYER", "rivals": "MODELS", "genes": "NAMES"}
 _NOT_SETTINGS = ("minutes", "games", "workers", "device", "cluster", "overwrite")
 _HOW_TO_READ = (
     "The score is for the side to move, called active. So a negative weight on a feature of the other, passive side\n"
@@ -34,7 +37,7 @@ _PRESET_HELP = f"Named settings to start from; --config and flags override them.
 
 @dataclass(frozen=True)
 class RunFlags:
-    """Train a player for a game by self-play, from wins and losses. The defaults shown are those for checkers.
+    """Train a player for a game by self-play, from wins and losses. Some defaults depend on the game: see --dry-run.
 
     Each method has settings of its own. To see another method's, name it: selfplay train --method td --help
     """
@@ -45,8 +48,8 @@ class RunFlags:
     overwrite: cli.OverwriteRun = False
     preset: Annotated[str | None, cli.optional("NAME", _PRESET_HELP)] = None
     config: Annotated[Path | None, cli.optional("FILE", "Settings in TOML; flags override them.")] = None
-    minutes: Annotated[float | None, cli.optional("X", "A time limit, checked between generations.")] = None
-    games: Annotated[int | None, cli.optional("N", "A limit on the whole run's training games.")] = None
+    minutes: Annotated[float | None, cli.optional("X", "The time to train for; the schedule is fitted to it.")] = None
+    games: Annotated[int | None, cli.optional("N", "The whole run's training games, likewise.")] = None
     dry_run: Annotated[bool, cli.switch("Print every setting that the run would use, and stop.")] = False
     workers: cli.WorkerCount = None
     device: cli.Device = "cpu"
@@ -124,6 +127,7 @@ def _summary(result: "selfplay.TrainingResult", files: dict[str, str]) -> str:
         f"{'Stopped and saved' if result.interrupted else 'Finished'} at generation {result.generations}: "
         f"{result.games:,} games in {minutes} min {seconds} s.",
         f"The champion is {result.best}",
+        *textwrap.wrap(design_text(result.design), _WIDTH),
     ]
     for name, match in result.yardsticks.items():
         interval = f"{match.score_low:.2f} to {match.score_high:.2f}"
@@ -142,7 +146,7 @@ def _summary(result: "selfplay.TrainingResult", files: dict[str, str]) -> str:
     champion, first = (
         shell_word(Path(f"{path}{suffix}")) for path in (result.folder, RunFolder(result.folder).generation(0))
     )
-    more = "" if result.interrupted else f" --generations {max(2 * result.generations, 1)}"
+    more = "" if result.interrupted else f" --minutes {max(round(result.seconds / 60), 1)}"
     program, folder = own_program("selfplay"), shell_word(result.folder)
     return "\n".join(
         [

@@ -13,7 +13,7 @@ from search.engine.root import choose_move, clear, root_child, search_node, set_
 from search.engine.search_state import SearchState
 from search.engine.searcher import Searcher
 from search.engine.searches import search_for
-from search.engine.structs import PLY, UNLIMITED
+from search.engine.structs import MAX_PLY_NODES, PLY, UNLIMITED
 from search.engine.trajectories import Trajectories, joined_plies
 from search.evaluator import SEARCHER
 from search.game import Game
@@ -171,7 +171,7 @@ def play_on(
         # 3. Record the move, and make it.
         made, child = plies[now.ply], root_child(search, search.child)
         made.move, made.score, made.mover = child[MOVE], search.score, now.mover
-        made.is_random, made.is_noisy = search.is_random, search.is_noisy
+        made.is_random, made.is_noisy, made.nodes = search.is_random, search.is_noisy, min(search.nodes, MAX_PLY_NODES)
         made.is_chance, made.is_averaged = status == CHANCE, status == CHANCE and search.options.averages_rolls
         copy_words(advance(child, STATE), advance(state, rules.state_words), rules.state_words)
         now.mover, now.counts = mover_after(now.mover, child[FLAGS]), counts_after(rules, state, child, now.counts)
@@ -191,6 +191,6 @@ def _roll(search: Struct, state: Words, seed: int) -> None:
     """Score a chance position and draw its outcome, leaving both in `search` as `choose_move` does."""
     rules, options, children = search.rules, search.options, words_at(search.stack_at)
     search.next_check, search.stopped, search.is_random, search.is_noisy = UNLIMITED, False, False, False
-    depth = options.depth * options.averages_rolls
+    depth, search.nodes = options.depth * options.averages_rolls, 0
     search.score = search_node(search, state, children, depth, 0, SEARCHER, 0, -math.inf, math.inf)
     search.child = draw_outcome(rules, children, expand(rules, state, children), seed)

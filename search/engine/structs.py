@@ -17,6 +17,7 @@ HISTORY_BITS = 10
 CONTINUATION_BITS = 17
 MOVES_REMEMBERED = 2  # the selective search orders moves by how they have fared after each of this many earlier moves
 UNLIMITED = 2**62
+MAX_PLY_NODES = 2**16 - 1
 
 # A search's task is to find the move to play, to report after every depth, or to score every move exactly.
 CHOOSE_MOVE, ANALYSE, RANK_MOVES = range(3)
@@ -78,6 +79,7 @@ PLY = np.dtype(
         ("is_noisy", np.bool_),  # whether quiescence follows the best move, as it does a capture
         ("is_chance", np.bool_),  # whether chance made the move; the score is then the static value, unless averaged
         ("is_averaged", np.bool_),  # whether that score is the mean of the search's values over all the outcomes
+        ("nodes", np.uint16),  # that the search visited, up to `MAX_PLY_NODES`
     ],
     align=True,
 )

@@ -124,7 +124,7 @@ def random_walks(
 ) -> None:
     """Play `plies[row]` random moves from each state, and update the state and its side to move in place.
 
-    A walk stops early if its next move would end the game.
+    A walk stops early if its next move would end the game, and then lowers its entry in `plies`.
     """
     game = rules[0]
     for row in range(len(states)):
@@ -133,6 +133,7 @@ def random_walks(
             choice = int(fraction(mix(seeds[row], ply)) * expand(game, state, pointer(children)))
             child = child_at(pointer(children), choice, game.state_words)
             if is_over(status_of(game, advance(child, STATE))):
+                plies[row] = ply
                 break
             copy_words(advance(child, STATE), state, game.state_words)
             sides[row] = mover_after(sides[row], child[FLAGS])

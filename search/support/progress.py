@@ -8,8 +8,9 @@ from tqdm import tqdm
 
 from search.support.standard_error import say
 
-LINE_SECONDS = 30  # the time between lines when standard error is not a terminal
+LINE_SECONDS = 30  # the longest time between lines when standard error is not a terminal
 
+_FIRST_LINE_SECONDS = 1
 _DELAY = 0.5  # the seconds before a temporary bar appears
 
 
@@ -27,7 +28,16 @@ def persistent_bar(layout: str, shown: bool, total: float | None, done: int = 0,
 def _bar(shown: bool, **options: Any) -> tqdm:
     if sys.stderr and sys.stderr.isatty():
         return tqdm(disable=not shown, dynamic_ncols=True, **options)
-    return tqdm(file=_Lines(), disable=not shown, mininterval=LINE_SECONDS, miniters=1, position=0, **options)
+    first = _FIRST_LINE_SECONDS if options.get("leave", True) else LINE_SECONDS
+    return _SlowingBar(file=_Lines(), disable=not shown, mininterval=first, miniters=0, position=0, **options)
+
+
+class _SlowingBar(tqdm):
+    """A bar that doubles the time between its lines, so that it shows progress soon and yet keeps a log short."""
+
+    def refresh(self, *args: Any, **options: Any) -> None:
+        self.mininterval = min(2 * self.mininterval, LINE_SECONDS)
+        super().refresh(*args, **options)
 
 
 class _Lines:

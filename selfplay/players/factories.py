@@ -9,7 +9,7 @@ from typing import Any
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.opening_book import OpeningBook
 from search.engine.searcher import Searcher
-from search.errors import SelfplayError, check_range, quoted
+from search.errors import CheckpointError, SelfplayError, check_range, quoted
 from search.evaluator import MAX_HAND_WEIGHT, Evaluator, always_even
 from search.exact.budget import Budget
 from search.game import Game
@@ -73,8 +73,11 @@ def hand_weighted(request: Request) -> Player:
 def checkpoint(request: Request) -> Player:
     """Build a search with the network in a checkpoint, in a run's folder, or of `pretrained`."""
     loaded = load_checkpoint(request.name, request.game, specs.split_file_options(request.options)[1].get("model"))
+    thresholds = loaded.origin.get("thresholds", {})
+    if not (isinstance(thresholds, dict) and thresholds.keys() <= set(SELECTIVITY)):
+        raise CheckpointError(f"{request.name} has a damaged header: its thresholds are {quoted(thresholds)}")
     with request.reading("model", *_SEARCH_OPTIONS) as options:
-        searcher = _searcher(loaded.model.evaluator(), request, options)
+        searcher = _searcher(loaded.model.evaluator(), request, thresholds | options)
     return SearchPlayer(request.label, request.game, searcher, request.seed, loaded)
 
 

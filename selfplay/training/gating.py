@@ -31,7 +31,8 @@ def hold_gate(
     """Play the candidate's gating games, and return the state with the champion that they choose."""
     if candidate == state.champions[-1]:
         return state
-    if not settings.title_games:
+    # Games at equal depth would favour a slower model. Selection has compared the two at equal cost.
+    if not settings.title_games or candidate.weights.shape != state.champions[-1].weights.shape:
         return replace(state, crowned=state.generation, champions=[candidate], gate={})
     if not state.gate:
         state = _anchored(state, state.champions[-1], state.crowned)
@@ -39,9 +40,9 @@ def hold_gate(
     pairs = max(settings.title_games // 4, 1)
 
     # 1. The candidate plays the anchor.
-    leads = tools.duel(candidate, anchor, pairs, settings.match_depth, rng)
+    leads = tools.duel(candidate, anchor, pairs, settings.gating_depth, rng)
     while len(leads) < min(ENOUGH_PAIRS, MAX_GROWTH * pairs) and PROMISE <= _standard_errors(_sums(leads)) < PROOF:
-        leads = np.append(leads, tools.duel(candidate, anchor, len(leads), settings.match_depth, rng))
+        leads = np.append(leads, tools.duel(candidate, anchor, len(leads), settings.gating_depth, rng))
     tally = np.exp(-len(leads) / REMEMBERED_PAIRS * np.array([1, 2])) * state.gate["tally"] + _sums(leads)
     tally[0] = max(tally[0], -PROOF * tally[1] ** 0.5)  # or a run that recovers would long pay for its bad spell
     own, recent = _standard_errors(_sums(leads)), _standard_errors(tally)
@@ -55,7 +56,7 @@ def hold_gate(
     # 3. The candidate must hold its own against both the anchor and the champion. It wins a tie, or the champion would
     # never change in a game where good play always draws.
     if own < 0 or any(
-        tools.duel(candidate, champion, pairs, settings.match_depth, rng).sum() < 0 for champion in state.champions[1:]
+        tools.duel(candidate, champion, pairs, settings.gating_depth, rng).sum() < 0 for champion in state.champions[1:]
     ):
         return state
     if max(own, recent) >= PROOF:

@@ -2,40 +2,39 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from models.checkpoint import Checkpoint
-from search.errors import CheckpointError, SelfplayError, check_range
+from search.errors import CheckpointError, SelfplayError
 from search.support.progress import persistent_bar
 from search.support.threads import interrupts_held
+from selfplay.training.budget import Budget, Plan, default_work, generations_for
 from selfplay.training.gating import hold_gate
 from selfplay.training.learners.checks import check_next_step, check_step, shapes_of
 from selfplay.training.learners.game_tools import GameTools
+from selfplay.training.learners.genes import shape_text, thresholds_of
 from selfplay.training.learners.learner import Learner
 from selfplay.training.learners.network import as_network
-from selfplay.training.learners.settings import GATING_STREAM, LEARNER_STREAM, RunSettings
+from selfplay.training.learners.settings import GATING_STREAM, LEARNER_STREAM, RunSettings, Settings
 from selfplay.training.learners.tools import LearnerTools
 from selfplay.training.monitoring.monitor import Generation, Monitor
 from selfplay.training.monitoring.progress import first_progress
 from selfplay.training.run_folder import RunFolder, RunState
 
-MAX_MINUTES, MAX_TRAINING_GAMES = 10**7, 10**12
+FIRST_PACE, PACE_RANGE = 0.5, (1e-4, 10)  # the work that a worker gets done in a second
 
 
-@dataclass(frozen=True)
-class Budget:
-    """The limits on a run. `minutes` count from now, and the others for the whole run."""
+class Stopwatch:
+    def __init__(self) -> None:
+        self._last = time.perf_counter()
 
-    minutes: float | None = None
-    games: int | None = None
-    generations: float = math.inf
-
-    def __post_init__(self) -> None:
-        check_range("minutes", 0 if self.minutes is None else self.minutes, 0, MAX_MINUTES, whole=False)
-        check_range("games", 0 if self.games is None else self.games, 0, MAX_TRAINING_GAMES)
+    def lap(self) -> float:
+        """Return the seconds since the last lap."""
+        before, self._last = self._last, time.perf_counter()
+        return self._last - before
 
 
 def first_state(settings: RunSettings, learner: Learner[Any]) -> RunState:
@@ -54,44 +53,51 @@ class Trainer:
     learner: Learner[Any]
     monitor: Monitor
     folder: RunFolder
+    workers: int
+    clock: Stopwatch = field(default_factory=Stopwatch)
 
     def next_generation(self, state: RunState) -> RunState:
         """Make, measure and save the generation that follows this state."""
-        number, began = state.generation + 1, time.perf_counter()
+        number = state.generation + 1
 
-        # 1. The learner plays, selects and learns. `learners/population.py` has the steps of the default method.
+        # 1. The learner plays, learns and selects. `learners/population.py` has the steps of the default method.
         with self.tools.counting() as counts:
             step = self.learner.step(state.learner, number, self.settings.rng(number, LEARNER_STREAM))
         check_next_step(step, state.learner, state.champions[-1], number)
-        generation = Generation(step, counts, counts.games / (time.perf_counter() - began))
+        generation = Generation(step, counts, counts.games / (seconds := self.clock.lap()))
         state = replace(state, generation=number, games=state.games + counts.games, learner=step.state)
+        learning = seconds - counts.seconds - counts.duel_seconds
+        state = state.after(play=counts.seconds, learn=learning, select=counts.duel_seconds)
 
         # 2. Gating decides whether the learner's candidate becomes the champion.
         gating_rng = self.settings.rng(number, GATING_STREAM)
         state = hold_gate(as_network(step.candidate), state, self.settings, self.tools, gating_rng)
+        state = state.after(select=self.clock.lap())
 
         # 3. The monitor measures the champion, and writes the curves. A stop before step 4 thus leaves no gap in them.
-        #    The curves get the time so far, and the state also the time that measuring takes.
-        seconds, learned = state.seconds, time.perf_counter()
-        state = self.monitor.log(replace(state, seconds=seconds + learned - began), generation)
-        state = replace(state, seconds=seconds + time.perf_counter() - began)
+        state = self.monitor.log(state, generation).after(measure=self.clock.lap())
 
         # 4. Save.
         self.folder.back_up_state()
         self._save(state)
-        return state
+        return state.after(save=self.clock.lap())
 
     def run(self, state: RunState, budget: Budget, shows_progress: bool) -> tuple[RunState, bool]:
         """Make generations until the budget is spent. Return the last state, and whether Ctrl-C stopped the run."""
         self._check_fits(state)
         if not state.progress:  # a new run has none, nor has a run folder of version 1
             state = replace(state, progress=first_progress(state))
+        state = replace(state, plan=(plan := self._plan(state, budget)))
         try:
             with interrupts_held():  # this also repairs whatever an earlier invocation left half written
                 self._save(state)
                 self.folder.save_settings(self.settings)
-            self.monitor.start(state, self.folder.path)
-            return self._run_within(budget, state, shows_progress), False
+            self.clock.lap()
+            left = None if plan.seconds is None else budget.pause_at * plan.seconds - state.seconds
+            self.monitor.start(state, self.folder.path, left)
+            state = self._run_within(plan, budget, state.after(measure=self.clock.lap()), shows_progress)
+            self._save(state := self.monitor.finish(state).after(measure=self.clock.lap()))
+            return state, False
         except KeyboardInterrupt:
             if not self.folder.holds_run:
                 raise
@@ -100,28 +106,51 @@ class Trainer:
             self._save(state)
             return state, True
 
-    def _run_within(self, budget: Budget, state: RunState, shows_progress: bool) -> RunState:
-        deadline = math.inf if budget.minutes is None else time.monotonic() + 60 * budget.minutes
-        games = math.inf if budget.games is None else budget.games
-        total = None if budget.generations == math.inf else max(budget.generations, state.generation)
-        shape = "/{total_fmt} |{bar}| {elapsed}<{remaining}{postfix}" if total else " [{elapsed}{postfix}]"
-        with persistent_bar(f"generation {{n_fmt}}{shape}", shows_progress, total, state.generation) as bar:
-            while state.generation < budget.generations and time.monotonic() < deadline and state.games < games:
+    def _plan(self, state: RunState, budget: Budget) -> Plan:
+        if budget.minutes is not None or budget.games is not None:
+            return Plan(None if budget.minutes is None else state.seconds + 60 * budget.minutes, budget.games)
+        if state.plan is not None and budget.generations == math.inf:
+            return state.plan
+        # Fewer generations than usual only stop a run early, so that one that resumes is the same as one that went on.
+        usual = min(type(self.settings).generations, generations_for(default_work(self.tools.profile)))
+        return Plan(generations=max(self.settings.generations, usual))
+
+    def _run_within(self, plan: Plan, budget: Budget, state: RunState, shows_progress: bool) -> RunState:
+        def progress(seconds_ahead: float = 0) -> float:
+            return plan.progress(state.seconds + self.monitor.reserve + seconds_ahead, state.games, state.generation)
+
+        def shown() -> float:
+            return min(max(progress() / budget.pause_at, state.generation / max(budget.generations, 1)), 1)
+
+        pace, seconds = FIRST_PACE, 0.0
+        with persistent_bar("{percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}", shows_progress, 1, shown()) as bar:
+            while state.generation < budget.generations and progress(seconds / 2) < budget.pause_at:
+                stage = self.tools.stage = plan.stage(progress(), self.tools.profile, self.workers, pace * self.workers)
                 before, state = state, self.next_generation(state)
-                if budget.games is not None and state.games == before.games:
+                if plan.games is not None and state.games == before.games:
                     raise SelfplayError(f"{self.settings.method} plays no games: limit its generations or its time")
-                bar.set_postfix_str(", ".join(self.monitor.status(state)), refresh=False)
-                bar.update()
+                spent = {name: value - before.seconds_by_phase[name] for name, value in state.seconds_by_phase.items()}
+                seconds = spent["play"] + spent["learn"]
+                pace = float(np.clip(math.sqrt(pace * stage.work / (seconds * self.workers)), *PACE_RANGE))
+                bar.set_postfix_str(", ".join(self._status(state)), refresh=False)
+                bar.update(shown() - bar.n)
+            bar.update(1 - bar.n)
         return state
+
+    def _status(self, state: RunState) -> list[str]:
+        design = state.champions[-1].design
+        return [f"generation {state.generation}", *([shape_text(design)] if design else []), *self.monitor.status(state)]
 
     def _save(self, state: RunState) -> None:
         """Save the state, and then a network's checkpoints, which can be made again from it."""
         self.folder.save(state, self.settings)
-        if isinstance(self.tools, LearnerTools):
+        if isinstance(self.tools, LearnerTools) and isinstance(self.settings, Settings):
+            network = state.champions[-1]
             settings = {name: value for name, value in self.settings.by_name().items() if name != "generations"}
             origin = {"generation": state.generation, "crowned": state.crowned, "games": state.games}
-            champion = Checkpoint(self.tools.model(state.champions[-1]), origin | {"settings": settings})
-            self.folder.save_champion(champion, state.generation)
+            about = {"settings": settings, "design": self.settings.with_design(network.design).design()}
+            about["thresholds"] = thresholds_of(network.design, self.tools.game)
+            self.folder.save_champion(Checkpoint(self.tools.model(network), origin | about), state.generation)
 
     def _check_fits(self, state: RunState) -> None:
         """Refuse a saved state that does not have the shapes that the settings produce, or that the learner refuses."""

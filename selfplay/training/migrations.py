@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from selfplay.training.learners.network import Network
-from selfplay.training.learners.population import first_state
+from selfplay.training.learners.pool import Individual, Pool
 
 
 def current_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -21,14 +21,21 @@ def current_state(saved: dict[str, Any], settings: dict[str, Any]) -> dict[str, 
     if settings.get("method") not in ("population", "td"):
         return saved
     old = {name.removeprefix("learner."): saved.pop(name) for name in list(saved) if name.startswith("learner.")}
-    networks, averages = (
-        _networks(old.pop("weights")),
-        _networks(old.pop("average" if "average" in old else "averages")),
+    weights, averages = np.atleast_2d(old["weights"]), np.atleast_2d(old["average" if "average" in old else "averages"])
+    count = len(weights)
+    genes = {
+        "learning_rate": np.minimum(settings["learning_rate"] * old.get("rates", np.ones(count)), 1),
+        "trace_decay": old.get("trace_decays", np.full(count, settings["trace_decay"])),
+        "weight_decay": old.get("weight_decays", np.full(count, settings.setdefault("weight_decay", 0.0))),
+    }
+    # The best member becomes the parent. The others stay as its rivals, until they lose.
+    parent, *rivals = (
+        Individual({name: float(values[row]) for name, values in genes.items()}, weights[row], averages[row])
+        for row in np.argsort(-old.get("fitness", np.zeros(count)), kind="stable")
     )
-    # The Lamarckian scheme, which kept a mutation size for each member, began each from a network of its own.
-    families = np.zeros(len(networks), int) if old.pop("mutation", None) is None else np.arange(len(networks))
-    learner = first_state(networks, families, settings["trace_decay"], settings.get("weight_decay", 0.0))
-    return saved | {f"learner.{name}": value for name, value in (learner | old | {"averages": averages}).items()}
+    learner = Pool([parent], rivals, parent.design, list(genes) if rivals else []).as_state()
+    learner |= {name: old[name] for name in old.keys() & {"parasites"}}
+    return saved | {f"learner.{name}": value for name, value in learner.items()}
 
 
 def _networks(weights: np.ndarray) -> list[Network]:

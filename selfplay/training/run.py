@@ -21,9 +21,12 @@ from selfplay.matches.batch import open_executor
 from selfplay.matches.result import MatchResult
 from selfplay.players.specs import Spec
 from selfplay.training import gating
-from selfplay.training.generation import Budget, Trainer, first_state
+from selfplay.training.budget import Budget
+from selfplay.training.generation import Trainer, first_state
+from selfplay.training.learners import gradient
 from selfplay.training.learners.checks import check_first_candidate, check_size
 from selfplay.training.learners.gradient import find_device, one_torch_thread
+from selfplay.training.learners.network import Network
 from selfplay.training.learners.registry import LEARNERS, learner_named
 from selfplay.training.learners.settings import Settings
 from selfplay.training.learners.tools import Initialiser, LearnerTools
@@ -47,6 +50,8 @@ class TrainingResult:
         generations: The number of generations completed.
         games: The number of training games played. Gating and measurement games are not counted.
         seconds: The time spent on those generations.
+        seconds_by_phase: The parts of that time which went on `play`, `learn`, `select`, `measure` and `save`.
+        design: The champion's genes, by the names of their flags.
         yardsticks: The champion's `MatchResult` against each fixed baseline, by the baseline's name. It is empty if the
             run was interrupted or `yardstick_games` is 0.
         findings: Extra figures from the learning method, by name. Only the method `book` has any.
@@ -69,6 +74,8 @@ class TrainingResult:
     generations: int
     games: int
     seconds: float
+    seconds_by_phase: Mapping[str, float]
+    design: Mapping[str, Any]
     yardsticks: Mapping[str, MatchResult]
     findings: Mapping[str, float]
     interrupted: bool
@@ -80,7 +87,8 @@ class TrainingResult:
             A dictionary of the attributes. Paths are strings, matches are their own reports, and each of the `findings`
                 has a key of its own.
         """
-        counts = {name: getattr(self, name) for name in ("game", "generations", "games", "seconds", "interrupted")}
+        names = ("game", "generations", "games", "seconds", "seconds_by_phase", "design", "interrupted")
+        counts = {name: getattr(self, name) for name in names}
         scores = {name: match.report() for name, match in self.yardsticks.items()}
         return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
 
@@ -100,6 +108,7 @@ def run_training(
     config: str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     games: int | None = None,
+    pause_at: float = 1.0,
     workers: int | None = None,
     device: str = "cpu",
     cluster: str | None = None,
@@ -120,10 +129,11 @@ def run_training(
         preset: The name of a set of settings that ships with the package, such as "champion". `config` and keyword
             arguments override it.
         config: A TOML file of settings. Keyword arguments override it.
-        minutes: A time limit, which is checked between generations. With it, the number of generations is unlimited
-            unless `generations` is also given.
-        games: A limit on the whole run's training games, which works like `minutes`.
-        workers: The number of threads. The default is one per core. It does not affect the weights.
+        minutes: The time to train for, to which the whole schedule is fitted. With it, the number of generations is
+            unlimited unless `generations` is also given.
+        games: The whole run's training games, which work like `minutes`.
+        pause_at: The share of that budget after which to stop. Resuming goes on with the same schedule.
+        workers: The number of threads. The default is one per core. Without `minutes`, it changes no weight.
         device: The torch device for gradient steps, such as "cuda". Games are played on the CPU, except that a network
             that cannot be compiled evaluates its positions on this device too.
         cluster: The address of a Dask scheduler whose workers play the games.
@@ -149,7 +159,7 @@ def run_training(
         >>> selfplay.run_training(out="run", resume=True, generations=2).games
         48
     """
-    budget = Budget(minutes, games)
+    budget = Budget(minutes, games, pause_at=pause_at)
     game, path = _game_and_folder(game, out, resume)
     request, torch_device = TrainingRequest(game, preset, config, settings), find_device(device)
 
@@ -170,18 +180,20 @@ def run_training(
             folder.copy_game_file(chosen)
 
         # A limit on time or games replaces the default number of generations, but not a number that the user gave.
-        if budget == Budget() or "generations" in request.given:
+        has_budget = minutes is not None or games is not None or (state.plan and state.plan.generations is None)
+        if not has_budget or "generations" in request.given:
             budget = replace(budget, generations=chosen.generations)
-        state, interrupted = Trainer(chosen, tools, learner, monitor, folder).run(state, budget, progress)
+        state, interrupted = Trainer(chosen, tools, learner, monitor, folder, pool.count).run(state, budget, progress)
 
-        counts = (state.generation, state.games, state.seconds)
+        counts = (state.generation, state.games, state.seconds, state.seconds_by_phase)
+        design = chosen.with_design(state.champions[-1].design).design()
         scores, findings = dict[str, MatchResult](), dict[str, float]()
         try:
             if not interrupted:
                 scores, findings = monitor.measure(state).matches, learner.findings(state.champions[-1].weights)
         except KeyboardInterrupt:
             interrupted = True
-        return TrainingResult(chosen.game, folder.path, folder.best, *counts, scores, findings, interrupted)
+        return TrainingResult(chosen.game, folder.path, folder.best, *counts, design, scores, findings, interrupted)
 
 
 def training_settings(
@@ -240,11 +252,11 @@ def _ready_tools(settings: Settings, workers: Workers, device: torch.device, fir
     """Build the learner tools, and use them once, so that every kernel is compiled before any clock starts."""
     check_size(settings, gating.CHAMPIONS_KEPT + ANCESTORS_KEPT + 1)
     tools, rng = LearnerTools(settings, workers, device, first), np.random.default_rng(0)
-    _, played = tools.play(tools.random_weights(rng)[None], np.zeros((1, 2), int), 1, rng)
     if not tools.mutable.any():
         raise SelfplayError("the network has nothing to learn: all its parameters are frozen")
-    model = tools.model()
-    model.loss(model.input_rows(played.states[:1]), np.zeros(1, np.float32), np.full(1, -1)).backward()
-    tools.training_set(played, 1.0)
+    for design in settings.founders():
+        network = Network(tools.random_weights(rng, design), design)
+        _, played = tools.play([network], np.zeros((1, 2), int), 1, rng)
+        gradient.fit(tools.model(network), tools.training_set(played, 1.0), 0.0, 1_024, 1, rng)
     tools.output_size(tools.random_weights(rng), played)
     return tools

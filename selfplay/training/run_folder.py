@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,8 @@ from search.support.standard_error import warn
 from search.support.tensor_files import TensorFormat
 from search.support.user_files import Source
 from selfplay.players.checkpoints import BEST, EARLIER_STATE, STATE, numbered_checkpoints
-from selfplay.training.learners.learner import LearnerState
+from selfplay.training.budget import Plan
+from selfplay.training.learners.learner import LearnerState, Notes
 from selfplay.training.learners.network import Network
 from selfplay.training.learners.settings import RunSettings
 from selfplay.training.migrations import current_settings, current_state
@@ -31,6 +32,8 @@ GAME_COPY = "game.py"
 OTHER_AXES = "other-axes"  # the sub-folder with the curves whose steps are games and seconds
 RUN_STATE = TensorFormat("run state", version=3, has_checksum=True)
 KEEP_EVERY, RECENT_KEPT = 10, 10  # see `is_kept`
+
+PHASES = ("play", "learn", "select", "measure", "save")
 
 _CURVES = "events.out.tfevents.*"
 _GROUPS = ("learner", "progress", "gate")  # the fields of a state that are named arrays; a tensor's name is GROUP.NAME
@@ -49,6 +52,17 @@ class RunState:
     learner: LearnerState  # the state that the learner's last step returned
     progress: dict[str, Any] = field(default_factory=dict)  # the champion's ancestors; see `progress.py`
     gate: dict[str, np.ndarray] = field(default_factory=dict)  # the evidence so far; see `gating.py`
+    plan: Plan | None = None
+    phases: dict[str, float] = field(default_factory=dict)  # the `seconds` that did not go on play, by their phase
+
+    def after(self, **seconds: float) -> "RunState":
+        """Return the state after so many more seconds in these phases."""
+        phases = {name: self.phases.get(name, 0.0) + seconds.get(name, 0.0) for name in PHASES[1:]}
+        return replace(self, seconds=self.seconds + sum(seconds.values()), phases=phases)
+
+    @property
+    def seconds_by_phase(self) -> dict[str, float]:
+        return {"play": max(self.seconds - sum(self.phases.values()), 0.0), **self.after().phases}
 
 
 class RunFolder:
@@ -177,10 +191,11 @@ class RunFolder:
     def save(self, state: RunState, settings: RunSettings) -> None:
         """Write the state, with its own copy of the settings so that the two can never disagree."""
         values = {f"{group}.{name}": value for group in _GROUPS for name, value in getattr(state, group).items()}
-        tensors, designs = _packed(values | {"champions": state.champions})
+        tensors, described = _packed(values | {"champions": state.champions})
         header = {name: getattr(state, name) for name in _COUNTERS}
         header |= {"game_digest": None, **game_named(settings.game).digests}
-        RUN_STATE.write(self.path / STATE, tensors, header | {"settings": settings.as_stored(), "designs": designs})
+        header |= {"plan": state.plan and asdict(state.plan), "phases": state.phases, "settings": settings.as_stored()}
+        RUN_STATE.write(self.path / STATE, tensors, header | described)
 
     def load(self, needs_game: bool = True) -> tuple[RunState, dict[str, Any]]:
         """Return the saved state and its settings. If the state file is damaged, warn and use the backup.
@@ -206,7 +221,7 @@ class RunFolder:
                 raise CheckpointError(f"{path} is damaged: {name} is {quoted(header.get(name))}")
         settings, is_current = header["settings"], header["format_version"] == RUN_STATE.version
         try:
-            values = _unpacked(tensors, header["designs"]) if is_current else current_state(tensors, settings)
+            values = _unpacked(tensors, header) if is_current else current_state(tensors, settings)
             champions = values["champions"]
         except KeyError as missing:
             raise CheckpointError(f"{path} is damaged: it lacks {missing}") from None
@@ -217,7 +232,8 @@ class RunFolder:
             for group in _GROUPS
         }
         counters = {name: header[name] for name in _COUNTERS}
-        return RunState(**counters, champions=champions, **groups), current_settings(settings)
+        timing = {"plan": header.get("plan") and Plan(**header["plan"]), "phases": header.get("phases", {})}
+        return RunState(**counters, champions=champions, **groups, **timing), current_settings(settings)
 
 
 def is_kept(generation: int, latest: int) -> bool:
@@ -230,20 +246,22 @@ def is_kept(generation: int, latest: int) -> bool:
     return is_recent or len(str(generation).rstrip("0")) <= 1
 
 
-def _packed(values: Mapping[str, Any]) -> tuple[dict[str, np.ndarray], dict[str, list[str]]]:
-    """Return the tensors that hold these values, and each list's designs. Network 2 of a list is the tensor NAME.2."""
+def _packed(values: Mapping[str, Any]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Return the tensors that hold these values, and their part of the header. Network 2 of a list is NAME.2."""
     lists = {name: value for name, value in values.items() if isinstance(value, list)}
+    notes = {name: value for name, value in values.items() if isinstance(value, Notes)}
+    arrays = {name: value for name, value in values.items() if name not in lists | notes}
     tensors = {f"{name}.{row}": each.weights for name, networks in lists.items() for row, each in enumerate(networks)}
     designs = {name: [each.design for each in networks] for name, networks in lists.items()}
-    return {name: value for name, value in values.items() if name not in lists} | tensors, designs
+    return arrays | tensors, {"designs": designs, "notes": notes}
 
 
-def _unpacked(tensors: dict[str, np.ndarray], designs: Mapping[str, list[str]]) -> dict[str, Any]:
+def _unpacked(tensors: dict[str, np.ndarray], header: Mapping[str, Any]) -> dict[str, Any]:
     lists = {
         name: [Network(tensors.pop(f"{name}.{row}"), design) for row, design in enumerate(each)]
-        for name, each in designs.items()
+        for name, each in header["designs"].items()
     }
-    return tensors | lists
+    return tensors | lists | {name: Notes(each) for name, each in header["notes"].items()}
 
 
 def _place_of(module: str, helper: Source) -> Path:

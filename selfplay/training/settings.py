@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 from models.registry import MODELS, model_settings_class
 from search.errors import SelfplayError, quoted, unknown
 from search.games import game_named
-from search.games.registry import family_of, without_komi
+from search.games.registry import without_komi
 from search.support.text_files import read_text
+from selfplay.training.defaults import learning_defaults, measuring_defaults
+from selfplay.training.learners.genes import GENES, PLAY_GENES, SEARCH_GENES
 from selfplay.training.learners.population_settings import PopulationSettings
 from selfplay.training.learners.registry import LEARNERS, MODEL_FLAGS, learner_named, setting_names
 from selfplay.training.learners.settings import ARCHITECTURE, Settings
@@ -21,13 +23,10 @@ if TYPE_CHECKING:
 
 MAX_FILE_CHARACTERS = 100_000
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
-GAME_FILES, CONV_FILE = Path(__file__).with_name("games"), Path(__file__).with_name("conv.toml")
 
-# The dice do the exploring, and make a deeper search costly.
-_WITH_CHANCE = {"depth": 1, "match_depth": 1, "noise": 0.0, "opening_plies": 0, "trace_decay": 0.5, "nodes": 0}
-# With a costly network, smaller generations make better use of each game, and deep matches would outlast the learning.
-_COSTLY_LIMITS = {"generation_games": 300, "batch_size": 128, "match_depth": 2, "yardstick_games": 20}
-_MOST_WORDS = 60_000_000  # in the states of a generation's longest games, where each state holds its history
+# With a costly network, smaller steps make better use of each game, and deep matches would outlast the learning.
+_COSTLY_LIMITS = {"batch_size": 128, "match_depth": 2}
+_TITLE_GAMES_WITH_INIT = 40  # a network that the user gave deserves a fair defence
 
 Values = Mapping[str, Any]
 
@@ -35,8 +34,8 @@ Values = Mapping[str, Any]
 def settings_from(flags: Values, *files: Values) -> Settings:
     """Merge a run's settings. Each of these overrides those before it:
 
-    1. the method's defaults, which suit checkers;
-    2. the values that are tuned for the game, and for the model `conv`;
+    1. the method's defaults;
+    2. those that follow from the game's measurements, and then a user's game's `training_defaults`;
     3. `files`, in order: a saved run or the network of `--init`, a preset, and a settings file;
     4. `flags`.
     """
@@ -45,10 +44,11 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     settings_class, game = learner_named(method).settings_class, _game_to_learn(given.get("game", Settings.game))
     _check_names(given.keys() - {ARCHITECTURE}, method)
 
-    defaults = {**settings_class.defaults_with(game.name, given), **_tuned_for(game, method, given.get("model"))}
+    own = _own_defaults(game, method)
+    defaults = {**settings_class.defaults_with(game.name, given), **_for_game(game, method, own | given), **own}
     # A limit on nodes replaces the depth, so a later depth must lift it.
-    last_limit = next((layer for layer in (flags, *files[::-1]) if layer.keys() & {"depth", "nodes"}), {"nodes": 0})
-    if "nodes" in {**defaults, **given} and "nodes" not in last_limit:
+    last_limit = next((layer for layer in (flags, *files[::-1], own) if layer.keys() & {"depth", "nodes"}), None)
+    if last_limit and "nodes" not in last_limit and "nodes" in settings_class.flags():
         given["nodes"] = 0
     settings = _built(settings_class, defaults | given | {"game": game.name, "method": method}, flags)
 
@@ -60,42 +60,36 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     return settings
 
 
-def game_defaults(game: "Game", model: object = None) -> dict[str, Any]:
-    """Return the values that suit a game: those in its family's file, or a user's game's `training_defaults`.
-
-    In a file, the table `small` applies to the sizes that can be solved, and a table such as `go-7` to that size. These
-    suit a flat network. If the model, or else the game's choice, is `conv`, its own values and the table `conv` follow.
-    """
-    by_chance, path = _WITH_CHANCE if game.has_chance else {}, GAME_FILES / f"{family_of(game)}.toml"
-    written = read_settings(path) if path.exists() else {}
-    tables = {name: written.pop(name) for name in list(written) if isinstance(written[name], dict)}
-    size = "_".join(game.name.split("-")[:2])  # go_7 for go-7-k9, since keys are read with underscores
-    own = dict(game.training_defaults)
-    values = {
-        **by_chance,
-        **written,
-        **(tables.get("small", {}) if game.is_small else {}),
-        **tables.get(size, {}),
-        **own,
-    }
-    if (model or values.get("model")) == "conv":
-        values |= {**read_settings(CONV_FILE), **by_chance, **tables.get("conv", {})}
-        if own.get("model") == "conv":
-            values |= {"nodes": 0} | own if "depth" in own else own
-    if game.holds_history and "generation_games" in values.keys() - own.keys():
-        values["generation_games"] = min(values["generation_games"], _MOST_WORDS // (game.state_words * game.max_plies))
-    return values
-
-
-def _tuned_for(game: "Game", method: str, model: object) -> dict[str, Any]:
-    """Return those of a game's values that apply to a method. Most are tuned for learning from returns."""
-    values, known = game_defaults(game, model), dict.fromkeys(name for each in LEARNERS for name in setting_names(each))
+def _own_defaults(game: "Game", method: str) -> dict[str, Any]:
+    """Return those of a user's game's `training_defaults` that apply to a method. Most suit learning from returns."""
+    values, known = game.training_defaults, dict.fromkeys(name for each in LEARNERS for name in setting_names(each))
     if strays := values.keys() - known.keys():
         raise unknown(f"setting in {game.name}'s training_defaults", strays.pop(), known)
-    taken = setting_names(method)
-    if not issubclass(learner_named(method).settings_class, PopulationSettings):
-        taken = ["match_depth", "verify_positions"] + (["depth"] if game.has_chance else [])
+    is_by_returns = issubclass(learner_named(method).settings_class, PopulationSettings)
+    taken = setting_names(method) if is_by_returns else measuring_defaults(game)
     return {name: value for name, value in values.items() if name in taken}
+
+
+def _for_game(game: "Game", method: str, given: Values) -> dict[str, Any]:
+    """Return the defaults that follow from a game's measurements, with the genes that `given` leaves open."""
+    values = measuring_defaults(game)
+    if not issubclass(learner_named(method).settings_class, PopulationSettings):
+        return values
+    values |= learning_defaults(game, given)
+    if given.get("init"):
+        values["title_games"] = _TITLE_GAMES_WITH_INIT
+    if given.keys() & {"genes", "rivals"}:
+        values.pop("population", None)
+
+    # The rate falls anyway, so a given one only says where to begin. A model's settings fix that model.
+    fixed = (given.keys() - {"learning_rate"}) | ({"depth", "nodes"} if given.keys() & {"depth", "nodes"} else set())
+    fixed |= {*PLAY_GENES, *SEARCH_GENES} if game.has_chance else set()
+    values["genes"] = " ".join(name for name in GENES if name not in fixed)
+    if given.keys() & {"model", *MODEL_FLAGS}:
+        values["rivals"] = ""
+    if (values | dict(given)).get("population") == 1:
+        values |= {"genes": "", "rivals": ""}
+    return {name: value for name, value in values.items() if name in setting_names(method)}
 
 
 def _built(settings_class: type[Settings], values: dict[str, Any], flags: Values) -> Settings:

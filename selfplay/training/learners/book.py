@@ -11,7 +11,7 @@ import numpy as np
 from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.training.learners.learner import Learner, LearnerState, Step
-from selfplay.training.learners.settings import GradientSettings, Settings, annealing
+from selfplay.training.learners.settings import GradientSettings, Settings
 
 if TYPE_CHECKING:
     from selfplay.training.learners.tools import LearnerTools
@@ -25,7 +25,6 @@ class BookSettings(GradientSettings):
 
     book: str = setting("", "The file of master games to learn from, such as a PDN file.")
     title_games: int = Settings.with_default("title_games", 24)
-    measure_every: int = Settings.with_default("measure_every", 5)
     batch_size: int = GradientSettings.with_default("batch_size", 256)
     generation_positions: int = setting(40_000, "Training positions in each generation.", 1, 10**7)
     held_out_share: float = setting(0.1, "The share of the games that is held out for testing.", 0, 0.9)
@@ -63,7 +62,7 @@ class Book(Learner[BookSettings]):
 
         # 1. Train on a random sample of the masters' moves.
         training_set = self._training[rng.permutation(len(self._training))[: settings.generation_positions]]
-        rate = settings.learning_rate * annealing(generation, settings.anneal)
+        rate = settings.learning_rate * self.decay(generation)
         loss = training_set.fit(model, rate, settings.batch_size, rng)
 
         # 2. Measure how well the model agrees with the masters in positions that it was not trained on.

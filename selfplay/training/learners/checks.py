@@ -9,13 +9,13 @@ from models.checkpoint import MAX_WEIGHT
 from search.errors import SelfplayError, quoted
 from search.games import game_named
 from search.support.tensor_files import MAX_FILE_BYTES
-from selfplay.training.learners.learner import LearnerState, Step
+from selfplay.training.learners.learner import LearnerState, Notes, Step
 from selfplay.training.learners.network import Network, as_network
 from selfplay.training.learners.settings import Settings
 from selfplay.training.learners.tools import LearnerTools
+from selfplay.training.profile import USUAL_PLIES
 
 MAX_GENERATION_BYTES = 2**31  # the most memory that one generation's positions may take
-USUAL_PLIES = 200  # the length of a game that is assumed when estimating that memory
 
 
 def check_size(settings: Settings, other_networks: int) -> None:
@@ -27,8 +27,7 @@ def check_size(settings: Settings, other_networks: int) -> None:
             f"{games:,} games of {game.name} would not fit in memory: "
             f"the limit for generation_games is {MAX_GENERATION_BYTES // game_bytes:,}"
         )
-    designs = ["", *getattr(settings, "rivals", "").split()]
-    largest = max(settings.new_model(design).vector().nbytes for design in designs)
+    largest = max(settings.with_design(design).new_model().vector().nbytes for design in settings.founders())
     size = largest * (settings.network_count + other_networks)
     if size > MAX_FILE_BYTES:
         raise SelfplayError(
@@ -83,10 +82,12 @@ def check_next_step(step: Step, before: LearnerState, champion: Network, generat
 
 
 def shapes_of(state: LearnerState) -> dict[str, tuple[int, ...]]:
-    """Return each entry's shape. That of a list of networks is its length, since their designs may change."""
-    return {name: (len(value),) if isinstance(value, list) else value.shape for name, value in state.items()}
+    """Return each entry's shape. Lists of networks and notes have none, since they may change."""
+    return {name: () if isinstance(value, list | dict) else value.shape for name, value in state.items()}
 
 
 def _arrays(value: Any) -> list[Any]:
+    if isinstance(value, Notes):
+        return []
     items = value if isinstance(value, list) and value and isinstance(value[0], Network) else [value]
     return [each.weights if isinstance(each, Network) else each for each in items]

@@ -17,7 +17,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.training.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.training.learners.settings import GradientSettings, Settings, annealing, averaging_setting
+from selfplay.training.learners.settings import GradientSettings, Settings, averaging_setting
 from selfplay.training.learners.whitening import whiten
 
 MUTATION_ANNEALING = 0.3  # whitened mutations shrink as this power of the learning rate
@@ -35,13 +35,11 @@ class EvolveSettings(Settings):
     generations: int = Settings.with_default("generations", 160)
     opening_plies: int = Settings.with_default("opening_plies", 20)
     title_games: int = Settings.with_default("title_games", 32)
-    measure_every: int = Settings.with_default("measure_every", 10)
     population: int = setting(100, "Mutants sampled for each update.", 2, 2_000)
     pair_games: int = setting(16, "Games for each pair of mutants; a multiple of 4.", 4, 100)
     broods: int = setting(5, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
     mutation: float = setting(0.02, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
-    anneal: int = GradientSettings.with_default("anneal", 160)
     averaging: float = averaging_setting()
     whitening: float = setting(
         600.0,
@@ -81,7 +79,7 @@ class Evolve(Learner[EvolveSettings]):
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
         settings, parent, hall_of_fame = self.settings, state["weights"], state["hall"]
-        pairs, decay = settings.population // 2, annealing(generation, settings.anneal)
+        pairs, decay = settings.population // 2, self.decay(generation)
         rate = settings.learning_rate * decay
         whitening = whiten(self.tools, parent, settings.whitening, settings.depth, rng)
         if whitening is not None:

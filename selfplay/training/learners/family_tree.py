@@ -1,44 +1,45 @@
-"""A picture of a population's family tree, drawn through the settings that its members have evolved."""
+"""A picture of a population's family tree, drawn through the designs that it has tried."""
 
 import io
-from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
+from selfplay.training.learners.genes import shape_text
 
-_BEST_LINE, _OTHERS = "#c8442f", "0.65"
+_GENES = {
+    "learning_rate": "learning rate",
+    "depth": "depth",
+    "nodes": "nodes a move",
+    "trace_decay": "λ",
+    "noise": "random moves",
+    "weight_decay": "weight decay",
+}
+_OTHERS = "0.7"
 
 
-def draw_family_tree(parents: np.ndarray, settings: Sequence[np.ndarray], last: int, best: int) -> bytes:
-    """Return a PNG in which a line joins each member to its parent, and the best member's ancestry stands out.
+def draw_family_tree(history: list[Any], last: int) -> bytes:
+    """Return a PNG of each round's parent, in the colour of its model and width, and of its children and rivals.
 
-    `settings` holds the learning rates, the λs and the weight decays. Each array has a row for each generation up to
-    number `last`, and a column for each member.
+    Each entry of `history` has the generation after which a round began, its parent's design and its members' designs.
     """
-    from matplotlib.collections import LineCollection  # slow to import
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure  # slow to import
 
-    generations = np.arange(last - len(parents) + 1, last + 1)
-    ancestry = [best]
-    for row in parents[:0:-1]:
-        ancestry.insert(0, row[ancestry[0]])
-
-    figure = Figure(figsize=(8, 6.5), dpi=100, layout="constrained")
-    figure.suptitle("Each member's settings, joined to its parent's")
-    panels = figure.subplots(len(settings), sharex=True)
-    for axes, values, name in zip(panels, settings, ("learning rate", "λ", "weight decay"), strict=True):
-        links = [
-            [(generations[row] - 1, values[row - 1, parent]), (generations[row], values[row, member])]
-            for row in range(1, len(parents))
-            for member, parent in enumerate(parents[row])
-        ]
-        axes.add_collection(LineCollection(links, colors=_OTHERS, linewidths=0.8))
-        axes.plot(generations, values, ".", color=_OTHERS, markersize=3)
-        line = values[np.arange(len(values)), ancestry]
-        axes.plot(generations, line, ".-", color=_BEST_LINE, label="the best member and its ancestors")
-        axes.set_ylabel(name)
-    panels[0].set_yscale("log")
-    panels[0].legend(frameon=False)
-    panels[1].set_ylim(-0.05, 1.05)
+    shapes = list(dict.fromkeys(shape_text(design) for *_, members in history for design in members))
+    figure = Figure(figsize=(8, 8), dpi=90)
+    figure.subplots_adjust(left=0.15, right=0.97, top=0.93, bottom=0.07, hspace=0.2)
+    figure.suptitle("The design that led in each round, with its children and rivals in grey")
+    top, *panels = figure.subplots(1 + len(_GENES), sharex=True)
+    for (start, parent, members), end in zip(history, [*(each[0] for each in history[1:]), last], strict=True):
+        shape = shape_text(parent)
+        colour = f"C{shapes.index(shape)}"
+        top.hlines(list({shapes.index(shape_text(design)) for design in members}), start, end, _OTHERS)
+        top.hlines(shapes.index(shape), start, end, colour, linewidth=6)
+        for axes, name in zip(panels, _GENES, strict=True):
+            for value in {design[name] for design in members if shape_text(design) == shape} - {parent[name]}:
+                axes.plot([start, (3 * start + end) / 4, end], [parent[name], value, value], color=_OTHERS, linewidth=1)
+            axes.hlines(parent[name], start, end, colour, linewidth=2.5)
+    top.set(yticks=range(len(shapes)), yticklabels=shapes, ylim=(-0.7, len(shapes) - 0.3))
+    for axes, label in zip(panels, _GENES.values(), strict=True):
+        axes.set_ylabel(label)
     panels[-1].set_xlabel("generation")
     panels[-1].locator_params(axis="x", integer=True)
     figure.savefig(picture := io.BytesIO(), format="png")

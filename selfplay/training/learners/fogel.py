@@ -18,7 +18,7 @@ from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
 from search.support.settings import setting
 from selfplay.training.learners.learner import Learner, LearnerState, Step
-from selfplay.training.learners.settings import MAX_GENERATIONS, MAX_POPULATION, Settings, annealing
+from selfplay.training.learners.settings import MAX_GENERATIONS, MAX_POPULATION, Settings
 
 if TYPE_CHECKING:
     from models.fogel import Blondie24
@@ -142,7 +142,7 @@ class Fogel(Learner[FogelSettings]):
         )
 
         # 3. Recombination: the parent moves to the mean of the offspring, each weighted by its score.
-        rate = annealing(generation, settings.anneal) if settings.anneal else 1.0
+        rate = self.decay(generation) if settings.anneal else 1.0
         parent = parent + rate / pairs * np.einsum("p,pw->w", leads, changes)
         parent[:, self._king_index] = np.clip(parent[:, self._king_index], *KING_RANGE)
         curves = self._parent_curves(parent, sigmas, played) | {

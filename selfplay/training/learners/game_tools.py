@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,19 +19,23 @@ from search.support.threads import Workers
 from selfplay.matches.batch import pair_points, play_batch
 from selfplay.matches.schedule import Schedule, StartPositions, random_starts
 from selfplay.players.player import Player
+from selfplay.training.budget import Stage
 from selfplay.training.learners.network import Member, Members, as_network
 from selfplay.training.learners.settings import RunSettings
+from selfplay.training.profile import Profile, profile_of
 
 DUEL_OPENING_PLIES, DUEL_VARIETY = 10, 3  # the least `opening_plies` and `variety` of a duel
 
 
 @dataclass
 class GameCounts:
-    """Running totals over a number of games."""
+    """Running totals over training games. Duels count only by their time."""
 
     games: int = 0
     draws: int = 0
     plies: int = 0
+    seconds: float = 0.0
+    duel_seconds: float = 0.0
 
 
 class GameTools(ABC):
@@ -40,13 +46,19 @@ class GameTools(ABC):
 
     Attributes:
         game: The game that is being learned.
+        stage: What the budget plans for this generation. Its `progress` rises from 0 to 1 during a run.
     """
 
     def __init__(self, settings: RunSettings, workers: Workers) -> None:
-        self.game = game_named(settings.game)
+        self.game, self.stage = game_named(settings.game), Stage()
         self._counts, self._is_counting = GameCounts(), False
         self._opening_plies, self._variety = settings.opening_plies, settings.variety
         self._komi_spread, self._workers = settings.komi_spread, workers
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The game's measurements, such as its length and its branching."""
+        return profile_of(self.game)
 
     @abstractmethod
     def player(self, weights: Member, depth: int, **options: Any) -> Player:
@@ -129,15 +141,19 @@ class GameTools(ABC):
         schedule = Schedule.single(_checked_indices(seats, members), self._starts(len(seats), rng), rng, max_plies)
         return self._play(members, schedule, depth, options)
 
-    def duel(self, one: Member, other: Member, pairs: int, depth: int, rng: np.random.Generator) -> np.ndarray:
+    def duel(
+        self, one: Member, other: Member, pairs: int, depth: int, rng: np.random.Generator, **options: Any
+    ) -> np.ndarray:
         """Play pairs of games between two vectors, and return the points by which the first leads in each pair.
 
         The openings vary even if the training games' do not, since a repeated game would count as fresh evidence.
         """
+        began = time.perf_counter()
         plies = max(self._opening_plies, DUEL_OPENING_PLIES) if self.game.needs_openings else self._opening_plies
         starts = random_starts(self.game, pairs, plies, max(self._variety, DUEL_VARIETY), rng)
         schedule = Schedule.paired(np.tile([0, 1], (pairs, 1)), starts, rng)
-        payoffs = self._play([one, other], schedule, depth, {}).payoffs
+        payoffs = self._played([one, other], schedule, depth, options).payoffs
+        self._counts.duel_seconds += time.perf_counter() - began
         return payoffs[0::2] - payoffs[1::2]
 
     def _starts(self, count: int, rng: np.random.Generator) -> StartPositions:
@@ -147,13 +163,18 @@ class GameTools(ABC):
         return starts
 
     def _play(self, members: Members, schedule: Schedule, depth: int, options: dict[str, Any]) -> Trajectories:
-        with ExitStack() as opened:
-            players = [opened.enter_context(closing(self.player(member, depth, **options))) for member in members]
-            played = Trajectories.join(list(play_batch(self.game, players, schedule, self._workers)))
+        began = time.perf_counter()
+        played = self._played(members, schedule, depth, options)
+        self._counts.seconds += time.perf_counter() - began
         self._counts.games += len(schedule)
         self._counts.draws += int(np.sum(played.outcomes == 0))
         self._counts.plies += len(played.moves)
         return played
+
+    def _played(self, members: Members, schedule: Schedule, depth: int, options: dict[str, Any]) -> Trajectories:
+        with ExitStack() as opened:
+            players = [opened.enter_context(closing(self.player(member, depth, **options))) for member in members]
+            return Trajectories.join(list(play_batch(self.game, players, schedule, self._workers)))
 
 
 def check_members(members: Members) -> None:

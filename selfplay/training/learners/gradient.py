@@ -33,6 +33,12 @@ class TrainingSet:
     features: np.ndarray  # packed into bits, one position per row
     targets: np.ndarray  # from -1 to 1, for the side to move
     squares: np.ndarray | None = None  # the square of each position's best move, -1 for none, or `UNKNOWN_MOVE`
+    played: int = 0  # the positions, counted as often as they occurred
+
+    def joined(self, *others: "TrainingSet") -> "TrainingSet":
+        columns = zip(*((each.features, each.targets, each.squares) for each in (self, *others)), strict=True)
+        features, targets, squares = (np.concatenate(column) if others else column[0] for column in columns)
+        return TrainingSet(features, targets, squares, sum(each.played for each in (self, *others)))
 
 
 def fit(

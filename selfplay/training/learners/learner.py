@@ -18,15 +18,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from selfplay.training.learners.network import Member
-from selfplay.training.learners.settings import Settings
+from selfplay.training.learners.settings import Settings, annealing
 
 if TYPE_CHECKING:
     from selfplay.training.learners.tools import LearnerTools
 
 _AVERAGE_WARM_UP = 9  # after this many generations, a running average may keep half of its old value
 
-LearnerState = dict[str, Any]  # NumPy arrays, or lists of `Network`
+LearnerState = dict[str, Any]  # NumPy arrays, lists of `Network`, or `Notes`
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+class Notes(dict[str, Any]):
+    """An entry of a state that is stored as JSON."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,11 @@ class Learner(ABC, Generic[OwnSettings]):
             generation: The number of the generation to make, counted from 1.
             rng: The generator for this generation. It depends only on the run's seed and on `generation`.
         """
+
+    def decay(self, generation: int) -> float:
+        """Return a factor for step sizes that falls from 1 to 0.03 over the run's budget, or over a setting `anneal`."""
+        anneal = getattr(self.settings, "anneal", 0)
+        return annealing((generation - 1) / anneal if anneal else self.tools.stage.progress)
 
     def check_resumes(self, state: LearnerState) -> None:
         """Raise `SelfplayError` if the run cannot resume from this saved state.

@@ -1,22 +1,19 @@
-"""A network as training holds it: a flat vector of weights, and the design that they fit."""
+"""A network as training holds it: a flat vector of weights, and its design."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from models.registry import MODELS
-from models.settings import ModelSettings
-from search.errors import unknown
-from search.support.settings import read_number
+# The settings in which a network differs from its run, by the names of their flags, such as `model` and `hidden`.
+Design = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Weights, with their model and shape as text such as `mlp@hidden=64`. An empty `design` is the run's own."""
-
     weights: np.ndarray
-    design: str = ""
+    design: Design = field(default_factory=dict)
 
     def with_weights(self, weights: np.ndarray) -> "Network":
         return replace(self, weights=weights)
@@ -33,16 +30,3 @@ Members = np.ndarray | Sequence[Member]
 
 def as_network(member: Member) -> Network:
     return member if isinstance(member, Network) else Network(member)
-
-
-def read_design(design: str) -> tuple[str, ModelSettings]:
-    """Return the model's name and its settings, or raise `SelfplayError`."""
-    name, _, options = design.partition("@")
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    settings_class, values = MODELS[name].settings_class, {}
-    for key, _, text in (option.partition("=") for option in filter(None, options.split(","))):
-        if (key := key.replace("-", "_")) not in settings_class.flags():
-            raise unknown(f"setting of {name}", key, settings_class.flags() or ["none"])
-        values[key] = read_number(key, text)
-    return name, settings_class(**values)

@@ -1,207 +1,221 @@
-"""Learning from returns: networks play, and are trained by TD(λ) on their games. This is the default method.
+"""The default method: networks learn from the λ-returns of their own games, while evolution chooses their design.
 
-With several members it is population-based training. Each has its own design, learning rate, λ and weight decay, and
-learns from the games of all. One whose results are clearly worse than the best member's is replaced by a child of the
-best, with mutated settings. The method `td` is a population of one, which plays itself.
+A run is a series of *rounds*, of a few generations each. In a round, one parent's children play each other in pairs
+that differ in one gene, and all learn from those games. So do the rivals, which have other models or widths. Then the
+results choose the next parent. The method `td` is a population of one, which plays itself.
 """
 
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from search.engine.trajectories import Trajectories
+from selfplay.training.budget import generations_for
 from selfplay.training.learners import parasites
+from selfplay.training.learners.contests import Contests
 from selfplay.training.learners.family_tree import draw_family_tree
+from selfplay.training.learners.genes import LEARNING_GENES, PLAY_GENES, children_of, is_in_use, mutated
 from selfplay.training.learners.learner import Learner, LearnerState, Step, running_average
-from selfplay.training.learners.network import Network
+from selfplay.training.learners.network import Design, Network
+from selfplay.training.learners.pool import Individual, Pool, blend, lead_of, tallied
 from selfplay.training.learners.population_settings import PopulationSettings, TdSettings
-from selfplay.training.learners.settings import annealing
 
-FIRST_RATES = (1, 4, 0.25, 0.5, 2)  # the members' first learning rates, as multiples of the setting
-RATE_MUTATION = 2.0  # a child's rate is its parent's, multiplied or divided by this
-RATE_RANGE = (1e-3, 1e3)  # the limits of those multiples
-TRACE_DECAY_MUTATION = 0.1  # a child's λ is its parent's, or this much more or less
-WEIGHT_DECAY_MUTATION = 0.03  # a child's weight decay is this much more or less than its parent's
-FITNESS_MEMORY = 0.7  # the share of its fitness that a member keeps from one generation to the next
-FIRST_SELECTION = 6  # the first generation whose results count
-SIGNIFICANCE = 2.0  # the standard errors by which a member must trail the best to be replaced
+ROUNDS, SHORTEST_ROUND = 24, 4  # the rounds of a run, and the fewest generations in one
+LAST_TRIAL = 0.8  # after this progress, the rate is too low for a gene to show its effect
+SIGNIFICANCE, LEAST_LEAD, FULL_LEAD = 2.0, 6, 60  # in standard errors and in Elo; a full lead earns a whole step
+SHARED_GENES = ("depth", "noise", "trace_decay")  # these concern the games, so the rivals take the parent's
 RESTART_ROUNDS = 2  # the second round can begin from positions of the first
-HISTORY = 200  # generations in the family tree
-
-GENES = ("rates", "trace_decays", "weight_decays")
-# Each of these has an entry for each member. The members of a family descend from one network.
-_INHERITED = ("networks", "averages", "families", "fitness", *GENES)
+HISTORY = 200  # rounds in the family tree
+PLY_WORK = 1.5e-6  # of recording a position, and putting it into a training set
+MOST_WORDS = 60_000_000  # in the states of a generation's games
 
 
 class Population(Learner[PopulationSettings]):
-    """The candidate is the mean of the best member's family, each as the running average of its weights."""
+    """The candidate is the mean of the siblings, each as the running average of its weights."""
 
     settings_class = PopulationSettings
 
     def start(self, rng: np.random.Generator) -> Step:
-        founders = [Network(self.tools.initial_weights(rng))]
-        founders += [Network(self.tools.random_weights(rng, design), design) for design in self.settings.rivals.split()]
-        settings, count = self.settings, self.settings.population
-        families = np.arange(count) % len(founders)
-        state = first_state(
-            [founders[family] for family in families], families, settings.trace_decay, settings.weight_decay
-        )
-        state["rates"] = np.resize(np.repeat(FIRST_RATES, len(founders)).astype(float), count)
-        state["weight_decays"] += WEIGHT_DECAY_MUTATION * (np.arange(count) // len(founders) % 2)
-        if self.settings.parasite_share:
-            state["parasites"] = parasites.first_parasites(self.tools, rng)
-        return Step(state, founders[0])
+        design, *others = self.settings.founders()
+        weights = [self.tools.initial_weights(rng), *(self.tools.random_weights(rng, each) for each in others)]
+        parent, *rivals = map(Individual, [design, *others], weights, weights)
+        pool = Pool([], rivals, design, self.settings.genes.split())
+        self._breed(pool, parent, 0, rng)
+        more = {"parasites": parasites.first_parasites(self.tools, rng)} if self.settings.parasite_share else {}
+        return Step(pool.as_state() | more, parent.player)
 
     def step(self, state: LearnerState, generation: int, rng: np.random.Generator) -> Step:
-        settings, state, decay = self.settings, dict(state), annealing(generation, self.settings.anneal)
+        pool, state, decay = Pool.of(state, self.settings.design()), dict(state), self.decay(generation)
 
-        # 1. Play. Members play with their averaged weights. The raw ones are noisier at a higher rate, so selection
-        #    on them would always favour a lower rate, however much that costs later.
-        players = state["averages" if settings.population > 1 else "networks"]
-        scores, matches = self._play(players, generation, rng)
-        # Far too high a rate leads at first, but it kills hidden units, and every descendant would lack them.
-        state["fitness"] = (FITNESS_MEMORY * state["fitness"] + scores - 0.5) * (generation >= FIRST_SELECTION)
+        # 1. Play. If two siblings differ in how they play, each way gets an equal share of the work.
+        ways = list({_way(each.design): each.design for each in pool.siblings[:2]}.values())
+        games = {}
+        for design, count in zip(ways, self._game_counts(pool, ways, generation), strict=True):
+            played = self._play(pool, design, count, generation, rng)
+            games[_way(design)] = self._explore(state, pool.siblings[0].player, design, played, generation, rng)
 
-        # 2. Select: each member either survives, or is replaced by a child of the best.
-        parents, best = self._select(state["fitness"], matches, rng)
-        played = self._explore(state, players[best], matches, generation, rng)
-        state |= {name: _rows(state[name], parents) for name in _INHERITED}
-        state["fitness"] -= state["fitness"].mean()
+        # 2. Learn: every member moves its value of each quiet position towards the λ-return, by gradient descent.
+        loss = self._learn(pool, games, decay, generation, rng) if self.settings.learning_rate else 0.0
+        curves = {"learning/loss": loss, "learning/rate": pool.parent["learning_rate"] * decay}
+        candidate, pool.age = blend(pool.siblings, pool.parent), pool.age + 1
 
-        # 3. Mutate the children. The change reaches their play through the average, as a gradient step does.
-        self._mutate(state, np.flatnonzero(parents != np.arange(len(parents))), decay, rng)
-
-        # 4. Learn: every member moves its value of each quiet position towards the λ-return, by gradient descent.
-        rates, loss = np.minimum(settings.learning_rate * decay * state["rates"], 1), 0.0
-        if settings.learning_rate:
-            training_sets = self.tools.training_sets(played, state["trace_decays"].tolist())
-            state["networks"], loss = self.tools.fit_each(
-                state["networks"],
-                training_sets,
-                rates.tolist(),
-                settings.batch_size,
-                settings.epochs,
-                rng,
-                state["weight_decays"].tolist(),
-            )
-
-        # 5. Average, to smooth out the noise of the gradient steps.
-        state["averages"] = [
-            network.with_weights(running_average(average.weights, network.weights, settings.averaging, generation))
-            for network, average in zip(state["networks"], state["averages"], strict=True)
-        ]
-        leader = best if generation >= FIRST_SELECTION else scores.argmax()
-        family = _rows(state["averages"], np.flatnonzero(state["families"] == state["families"][leader]))
-        candidate = family[0].with_weights(np.mean([each.weights for each in family], axis=0))
-
-        curves = {"learning/loss": loss, "learning/rate": float(rates[best])}
-        curves |= self._population_curves(state, scores, parents, best, decay) if settings.population > 1 else {}
-        latest = {name: state[name] for name in GENES} | {"parents": parents, "rates": rates}
-        state |= {f"history_{name}": np.vstack([state[f"history_{name}"][1:], row]) for name, row in latest.items()}
-        return Step(state, candidate, curves)
+        # 3. At the end of a round, select the next parent, and breed its children.
+        if self.settings.population > 1:
+            curves |= self._curves(pool, decay)
+            if pool.age >= max(generations_for(self.tools.stage.run_work) / ROUNDS, SHORTEST_ROUND):
+                candidate = self._select(pool, rng)
+                candidate = Contests(self.tools, pool, rng).hold(candidate, "hidden" in pool.queue)
+                self._breed(pool, candidate, generation, rng)
+        return Step(state | pool.as_state(), candidate.player, curves)
 
     def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:
-        parents, *genes = (state[f"history_{name}"][-generation:] for name in ("parents", *GENES))
-        if self.settings.population == 1 or not self.settings.learning_rate:
-            return {}
-        return {"family_tree": draw_family_tree(parents, genes, generation, int(state["fitness"].argmax()))}
+        history = state["notes"]["history"]
+        return {"family_tree": draw_family_tree(history, generation)} if self.settings.population > 1 and history else {}
 
-    def _play(
-        self, players: list[Network], generation: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, Trajectories]:
-        """Play a round robin, or self-play in a population of one. Return each member's score, and the games."""
-        settings, options = self.settings, self.settings.options_in(generation)
-        games, depth = settings.generation_games - settings.parasite_games, settings.depth_in(generation)
-        if len(players) > 1:
-            return self.tools.play_round_robin(players, games, depth, rng, **options)
-        return np.full(1, 0.5), self.tools.play_once(players, np.zeros((games, 2), int), depth, rng, **options)
+    def _game_counts(self, pool: Pool, ways: list[Design], generation: int) -> list[int]:
+        """Return the number of games to play in each of these ways."""
+        tools, stage = self.tools, self.tools.stage
+        works = np.array([self._game_work(pool, design, generation) for design in ways])
+        shares = (1 / works) / np.sum(1 / works)
+        lessons = self._size(pool, ways[0], generation)[1] * sum(tools.learning_work(m.design) for m in pool.members[1:])
+        game_work = shares @ works + lessons
+        most = MOST_WORDS / (2 * (tools.game.state_words + 8) * self._size(pool, ways[0], generation)[1])
+        count = self.settings.generation_games or max(round(min(stage.games or stage.work / game_work, most)), 2)
+        pool.work += count * game_work
+        count -= int(self.settings.parasite_share * count)
+        first = max(round(shares[0] * count), 1)
+        return [first, max(count - first, 1)][: len(ways)]
+
+    def _size(self, pool: Pool, design: Design, generation: int) -> list[float]:
+        """Return the nodes and the plies of a game, as last counted or else as estimated."""
+        depth, options = self.settings.search_in(design, generation)
+        profile = self.tools.profile
+        nodes = max(options["nodes"], profile.branching) if options["nodes"] else profile.nodes_at(depth)
+        return pool.sizes.get(_search_name(design, depth, options["nodes"]), [nodes * profile.length, profile.length])
+
+    def _game_work(self, pool: Pool, design: Design, generation: int) -> float:
+        """Return the work of playing a game in this way, and of learning from it once."""
+        nodes, plies = self._size(pool, design, generation)
+        return nodes * self.tools.node_work(design) + plies * (PLY_WORK + self.tools.learning_work(design))
+
+    def _play(self, pool: Pool, design: Design, count: int, generation: int, rng: np.random.Generator) -> Trajectories:
+        """Play games within the pairs, and add the results to their tallies. Without any pair, play self-play.
+
+        Siblings play with their averaged weights. The raw ones are noisier at a higher rate, so selection on them would
+        always favour a lower rate, however much that costs later.
+        """
+        depth, options = self.settings.search_in(design, generation)
+        players = [each.player if pool.trials else Network(each.weights, each.design) for each in pool.siblings]
+        pairs, turns = np.arange(count) // 2 % max(len(pool.trials), 1), np.arange(count) % 2
+        seats = (2 * pairs[:, None] + np.stack([turns, 1 - turns], axis=1)) * bool(pool.trials)
+        played = self.tools.play_once(players, seats, depth, rng, **options)
+        leads = played.payoffs * (1 - 2 * turns) / self.tools.game.max_payoff
+        # Siblings begin alike, so later games say more.
+        pool.tallies = [tallied(leads[pairs == pair], pool.age, tally) for pair, tally in enumerate(pool.tallies)]
+        size = [float(played.plies["nodes"].sum() / count), len(played.plies) / count]
+        pool.sizes[_search_name(design, depth, options["nodes"])] = size
+        return played
 
     def _explore(
-        self, state: LearnerState, leader: Network, played: Trajectories, generation: int, rng: np.random.Generator
+        self,
+        state: LearnerState,
+        leader: Network,
+        design: Design,
+        played: Trajectories,
+        generation: int,
+        rng: np.random.Generator,
     ) -> Trajectories:
         """Add the leader's games against any parasites, which evolve in `state`, and any restarts."""
-        settings, depth = self.settings, self.settings.depth_in(generation)
-        if settings.parasite_games:
+        settings, (depth, options) = self.settings, self.settings.search_in(design, generation)
+        if count := round(len(played.payoffs) * settings.parasite_share / (1 - settings.parasite_share)):
             more, state["parasites"] = parasites.play_and_select(
-                self.tools, leader, state["parasites"], settings.parasite_games, depth, settings.noise, rng
+                self.tools, leader, state["parasites"], count, depth, design["noise"], rng
             )
             played = Trajectories.join([played, more])
         for _ in range(RESTART_ROUNDS if settings.restarts else 0):
-            count, options = -(-settings.restarts // RESTART_ROUNDS), settings.options_in(generation)
-            played = self.tools.with_restarts(leader, played, count, depth, settings.trace_decay, rng, **options)
+            count = -(-settings.restarts // RESTART_ROUNDS)
+            played = self.tools.with_restarts(leader, played, count, depth, design["trace_decay"], rng, **options)
         return played
 
-    def _select(self, fitness: np.ndarray, played: Trajectories, rng: np.random.Generator) -> tuple[np.ndarray, int]:
-        """Return each member's parent, which for a survivor is itself, and the best member.
+    def _learn(
+        self, pool: Pool, games: dict[str, Trajectories], decay: float, generation: int, rng: np.random.Generator
+    ) -> float:
+        """Train every member, and return the siblings' loss. Two that race each other learn only from their own way."""
+        members, settings = pool.members, self.settings
+        lambdas = list(dict.fromkeys(each.design["trace_decay"] for each in members))
+        sets = {way: dict(zip(lambdas, self.tools.training_sets(games[way], lambdas), strict=True)) for way in games}
+        lessons = []
+        for index, each in enumerate(members):
+            parts = [sets[way][each.design["trace_decay"]] for way in ([_way(each.design)] if index < 2 else games)]
+            lessons.append((Network(each.weights, each.design), parts[0].joined(*parts[1:])))
+        results = self.tools.fit_designs(lessons, decay, settings.epochs, rng)
+        learned = [
+            Individual(each.design, weights, running_average(each.average, weights, settings.averaging, generation))
+            for each, (weights, _) in zip(members, results, strict=True)
+        ]
+        pool.siblings, pool.rivals = learned[: len(pool.siblings)], learned[len(pool.siblings) :]
+        return float(np.mean([loss for _, loss in results[: len(pool.siblings)]]))
 
-        Only the worse half can be replaced, and only on significant evidence. Members that cannot be told apart keep
-        their own settings for longer, so that slow effects have time to show.
-        """
-        count, by_chance = len(fitness), self.settings.selection == "chance"
-        parents = np.arange(count)
-        if count == 1:
-            return parents, 0
-        ranking = rng.permutation(count) if by_chance else np.argsort(-fitness, kind="stable")
-        best, worse_half = int(ranking[0]), ranking[count - count // 2 :]
+    def _select(self, pool: Pool, rng: np.random.Generator) -> Individual:
+        """Return the blend of the siblings that did not clearly lose, with each gene moved towards its winner."""
+        design, kept = pool.parent, dict(enumerate(pool.siblings))
+        for pair, (gene, tally) in enumerate(zip(pool.trials, pool.tallies, strict=True)):
+            elo, errors = lead_of(tally) if self.settings.selection == "results" else (rng.choice([-60, 60]), math.inf)
+            if abs(errors) > SIGNIFICANCE and abs(elo) > LEAST_LEAD:
+                del kept[2 * pair + (elo > 0)]
+                if gene == "depth":
+                    design = {**design, gene: kept[2 * pair + (elo < 0)].design[gene]}
+                elif gene:
+                    design = mutated(design, gene, min(max(elo / FULL_LEAD, -1), 1))
+            if gene and (abs(elo) < FULL_LEAD or gene in PLAY_GENES):  # after a whole step, the gene is tried again at once
+                pool.queue.append(pool.queue.pop(pool.queue.index(gene)))
+        if pool.trials and pool.trials[0] in PLAY_GENES:  # these two saw only half of the games
+            kept = {index: each for index, each in kept.items() if index >= 2}
+        return blend(list(kept.values()), design)
 
-        # A pair of games is one trial. This is the variance of the gap between two members' scores in one generation.
-        pair_leads = (played.payoffs[0::2] - played.payoffs[1::2]) / (4 * self.tools.game.max_payoff)
-        variance = np.mean(pair_leads**2) / len(pair_leads) * count**2 / (count - 1)
-        margin = SIGNIFICANCE * np.sqrt(variance / (1 - FITNESS_MEMORY**2))
+    def _breed(self, pool: Pool, parent: Individual, generation: int, rng: np.random.Generator) -> None:
+        """Begin a round: give the parent as many pairs of children as the cost of their learning allows."""
+        settings, tools, design = self.settings, self.tools, parent.design
+        plies = self._size(pool, design, generation + 1)[1]
+        affordable = int(self._game_work(pool, design, generation + 1) / (4 * plies * tools.learning_work(design)))
+        pairs = min(max(affordable, 1), settings.population // 2)
+        genes = [name for name in pool.queue if name in LEARNING_GENES and is_in_use(design, name)]
+        genes *= tools.stage.progress < LAST_TRIAL
+        races = [name for name in genes[:pairs] if name in PLAY_GENES][:1]
+        pool.trials = [*races, *(name for name in genes if name not in PLAY_GENES), *[""] * pairs][:pairs]
+        pool.siblings = []
+        for gene in pool.trials:
+            noise = settings.mutation * self.decay(generation + 1) * tools.noise_for(design, rng)
+            for sign, child in zip((1, -1), children_of(design, gene, rng.random() < tools.stage.progress), strict=True):
+                pool.siblings.append(Individual(child, parent.weights + sign * noise, parent.average + sign * noise))
+        if pool.trials == races:  # some sibling must learn from all the games
+            pool.siblings.append(parent)
+        shared = {name: design[name] for name in SHARED_GENES}
+        pool.rivals = [replace(each, design={**each.design, **shared}) for each in pool.rivals]
+        pool.parent, pool.tallies, pool.age, pool.work = design, [[0.0, 0.0, 0.0] for _ in pool.trials], 0, 0.0
+        pool.history = [*pool.history[1 - HISTORY :], [generation, design, [each.design for each in pool.members]]]
 
-        parents[worse_half[by_chance | (fitness[best] - fitness[worse_half] > margin)]] = best
-        return parents, best
-
-    def _mutate(self, members: LearnerState, children: np.ndarray, decay: float, rng: np.random.Generator) -> None:
-        """Mutate these members in place. The children's rates go up and down in turn, so that both ways are tried."""
-        directions = rng.choice([-1, 1]) * np.resize([1, -1], len(children))
-        members["rates"][children] = (members["rates"][children] * RATE_MUTATION**directions).clip(*RATE_RANGE)
-        changes = TRACE_DECAY_MUTATION * rng.integers(-1, 2, len(children))
-        members["trace_decays"][children] = (members["trace_decays"][children] + changes).clip(0, 1)
-        changes = WEIGHT_DECAY_MUTATION * rng.choice([-1, 1], len(children))
-        members["weight_decays"][children] = np.abs(members["weight_decays"][children] + changes)  # from 0 it rises
-        for child in children:
-            network = members["networks"][child]
-            noise = rng.standard_normal(network.weights.shape, np.float32) * self.tools.mutable_in(network.design)
-            members["networks"][child] = network.with_weights(network.weights + self.settings.mutation * decay * noise)
-
-    def _population_curves(
-        self, state: LearnerState, scores: np.ndarray, parents: np.ndarray, best: int, decay: float
-    ) -> dict[str, float]:
-        everyone = np.arange(len(parents))
-        children_survived = (parents == everyone)[state["history_parents"][-1] != everyone]
-        return {
-            "learning/trace_decay": float(state["trace_decays"][best]),
-            "learning/weight_decay": float(state["weight_decays"][best]),
-            "population/fitness_spread": float(np.ptp(scores)),
+    def _curves(self, pool: Pool, decay: float) -> dict[str, float]:
+        genes = {f"learning/{name}": pool.parent[name] for name in ("trace_decay", "weight_decay")}
+        genes |= {f"design/{name}": pool.parent[name] for name in pool.queue if name in pool.parent and f"learning/{name}" not in genes}
+        spread = max((abs(lead / games) for lead, _, games in pool.tallies if games), default=0.0)
+        return genes | {
+            "population/fitness_spread": spread,
             "population/mutation_size": self.settings.mutation * decay,
-            "population/replaced": float(np.mean(parents != everyone)),
-            "population/children_surviving": float(children_survived.mean()) if len(children_survived) else 1.0,
+            "population/rivals": len(pool.rivals),
         }
 
 
 class TemporalDifference(Population):
-    """A population of one, with defaults of its own."""
+    """A population of one."""
 
     settings_class = TdSettings
 
 
-def first_state(networks: list[Network], families: np.ndarray, trace_decay: float, weight_decay: float) -> LearnerState:
-    """Return the state of a population without a past, whose members all learn alike."""
-    count = len(networks)
-    return {
-        "networks": networks,
-        "averages": networks,
-        "families": families,
-        "fitness": np.zeros(count),
-        "rates": np.ones(count),
-        "trace_decays": np.full(count, trace_decay),
-        "weight_decays": np.full(count, weight_decay),
-        "history_parents": np.tile(np.arange(count), (HISTORY, 1)),
-        **{f"history_{name}": np.zeros((HISTORY, count)) for name in GENES},
-    }
+def _way(design: Design) -> str:
+    return str([design[name] for name in PLAY_GENES])
 
 
-def _rows(values: Any, indices: np.ndarray) -> Any:
-    """Return a copy of these entries of an array or a list."""
-    return [values[index] for index in indices] if isinstance(values, list) else values[indices]
+def _search_name(design: Design, depth: int, nodes: int) -> str:
+    return f"{design['model']} {depth} {nodes}"

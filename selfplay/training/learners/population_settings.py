@@ -1,13 +1,16 @@
-"""Settings of the methods `population` and `td`. The defaults suit checkers."""
+"""Settings of the methods `population` and `td`."""
 
 from dataclasses import dataclass
 from typing import Any
 
+from models.registry import MODELS
 from search.engine.limits import MAX_DEPTH, MAX_NODES
-from search.errors import SelfplayError
-from search.support.settings import setting
+from search.errors import SelfplayError, unknown
+from search.support.settings import read_number, setting
 from selfplay.matches import MAX_GAMES
-from selfplay.training.learners.network import read_design
+from selfplay.training.budget import DEFAULT_GENERATIONS
+from selfplay.training.learners.genes import GENES, LEARNING_GENES, SEARCH_GENES
+from selfplay.training.learners.network import Design
 from selfplay.training.learners.settings import (
     MAX_GENERATIONS,
     MAX_POPULATION,
@@ -22,13 +25,12 @@ class PopulationSettings(GradientSettings):
     """Settings of learning from the λ-returns of a population's own games."""
 
     model: str = Settings.with_default("model", "nnue")
-    anneal: int = GradientSettings.with_default("anneal", 130)
-    title_games: int = Settings.with_default("title_games", 40)
+    generations: int = Settings.with_default("generations", DEFAULT_GENERATIONS)
+    title_games: int = Settings.with_default("title_games", 8)
+    batch_size: int = GradientSettings.with_default("batch_size", 512)
 
     # Playing
-    generation_games: int = setting(
-        2_520, "Training games per generation, rounded up to fit the pairings.", 2, MAX_GAMES
-    )
+    generation_games: int = setting(0, "Training games per generation; 0 fits them to the budget.", 0, MAX_GAMES)
     noise: float = setting(0.03, "The probability of a random move in training games.")
     shallow_generations: int = setting(
         0, "Generations at the start that search to --shallow-depth.", 0, MAX_GENERATIONS
@@ -51,60 +53,78 @@ class PopulationSettings(GradientSettings):
     )
 
     # Learning
-    trace_decay: float = setting(0.8, "The lambda of TD(lambda): 1 learns from final results, 0 from search values.")
-    epochs: int = setting(1, "Passes over each generation's positions.", 1, 1_000)
-    weight_decay: float = setting(0.0, "Each step shrinks the weights by this times the learning rate, as in AdamW.")
-    averaging: float = averaging_setting()
+    trace_decay: float = setting(0.85, "The lambda of TD(lambda): 1 learns from final results, 0 from search values.")
+    epochs: int = setting(
+        0, "Passes over each generation's distinct positions; 0 for as many positions as were played.", 0, 1_000
+    )
+    weight_decay: float = setting(0.03, "Each step shrinks the weights by this times the learning rate, as in AdamW.")
+    averaging: float = averaging_setting(0.7)
+
+    # The champion's search
+    breadth: float = setting(1.0, "Multiplies the moves that the champion's selective search tries.", 0.25, 16)
+    margins: float = setting(1.0, "Multiplies the leads at which that search prunes a position.", 0.125, 16)
+    reductions: float = setting(1.0, "Multiplies that search's late move reductions.", 0.125, 4)
 
     # Selecting
-    population: int = setting(
-        4, "Networks in the population; at least half survive each generation.", 1, MAX_POPULATION
+    population: int = setting(4, "The most children of each parent, which come in pairs.", 1, MAX_POPULATION)
+    genes: str = setting(
+        " ".join(GENES), "The settings that evolve. By default one that you give does not, except the learning rate."
     )
-    rivals: str = setting("", "Other models that some members begin with, such as 'mlp@hidden=64 nnue-shared'.")
-    mutation: float = setting(0.002, "Initial standard deviation of the noise added to a child's weights.", 0, 10)
+    rivals: str = setting("conv", "Other models that compete, such as 'mlp@hidden=64 conv'; none if you give a model.")
+    mutation: float = setting(0.0, "Initial standard deviation of the noise added to a child's weights.", 0, 10)
     selection: str = setting(
-        "results", "Whether survivors are picked by game results or at random.", choices=("results", "chance")
+        "results", "Whether a pair's winner is picked by game results or at random.", choices=("results", "chance")
     )
 
     def __post_init__(self) -> None:
-        if not isinstance(self.rivals, str):
-            raise SelfplayError("rivals must be text, with spaces between the models, as in 'mlp@hidden=64 ntuple'")
+        for name in ("genes", "rivals"):
+            if not isinstance(getattr(self, name), str):
+                raise SelfplayError(f"{name} must be one text, with spaces between its parts")
         super().__post_init__()
-        if self.generation_games < (needed := self.population * (self.population - 1)):
-            raise SelfplayError(f"a population of {self.population} needs generation_games of {needed:,} or more")
-        if (rivals := len(list(map(read_design, self.rivals.split())))) >= self.population:
-            raise SelfplayError(f"the model and its rivals need a population of {rivals + 1} or more")
+        if strays := set(self.genes.split()).difference(GENES):
+            raise unknown("gene", min(strays), GENES)
+        if self.population == 1 and (self.genes or self.rivals):
+            raise SelfplayError("genes and rivals need a population of 2 or more")
+
+    def design(self) -> dict[str, Any]:
+        return super().design() | {name: getattr(self, name) for name in (*LEARNING_GENES, *SEARCH_GENES, "batch_size")}
+
+    def founders(self) -> list[Design]:
+        return [self.design(), *(self._rival(text).design() for text in self.rivals.split())]
+
+    def _rival(self, text: str) -> "PopulationSettings":
+        name, _, options = text.partition("@")
+        if name not in MODELS:
+            raise unknown("model", name, MODELS)
+        known, design = [*MODELS[name].settings_class.flags(), "learning_rate", "weight_decay", "batch_size", "nodes"], {}
+        for key, _, value in (option.partition("=") for option in filter(None, options.split(","))):
+            if (key := key.replace("-", "_")) not in known:
+                raise unknown(f"setting of {name}", key, known)
+            design[key] = read_number(key, value)
+        return self.with_design({"model": name, **design})
 
     @property
     def network_count(self) -> int:
-        return 2 * self.population
+        return 2 * (self.population + len(self.rivals.split()))
 
     @property
-    def parasite_games(self) -> int:
-        return int(self.parasite_share * self.generation_games)
+    def gating_depth(self) -> int:
+        return min(self.match_depth, self.depth)  # generations are short, and deeper games would outlast them
 
-    def depth_in(self, generation: int) -> int:
-        """Return the search depth of this generation's training games."""
-        return self.shallow_depth if generation <= self.shallow_generations else self.depth
-
-    def options_in(self, generation: int) -> dict[str, Any]:
-        """Return the search options of this generation's training games."""
-        nodes = self.nodes * (generation > self.shallow_generations)
-        return {"noise": self.noise, "averages_rolls": 0 < self.average_from <= generation, "nodes": nodes}
+    def search_in(self, design: Design, generation: int) -> tuple[int, dict[str, Any]]:
+        """Return the depth and the search options of this generation's training games."""
+        is_shallow, averages_rolls = generation <= self.shallow_generations, 0 < self.average_from <= generation
+        options = {"noise": design["noise"], "averages_rolls": averages_rolls, "nodes": design["nodes"] * (not is_shallow)}
+        return self.shallow_depth if is_shallow else design["depth"], options
 
 
 @dataclass(frozen=True)
 class TdSettings(PopulationSettings):
     """The same settings for one network, without those of selection."""
 
-    generations: int = Settings.with_default("generations", 240)
-    anneal: int = GradientSettings.with_default("anneal", 240)
-    generation_games: int = PopulationSettings.with_default("generation_games", 2_000)
-    title_games: int = Settings.with_default("title_games", 32)
-    measure_every: int = Settings.with_default("measure_every", 5)
-
     # Declared without `setting`, these are no flags.
     population: int = 1
+    genes: str = ""
     rivals: str = ""
     mutation: float = 0.0
     selection: str = "results"

@@ -28,7 +28,7 @@ LEARNERS: dict[str, type[Learner[Any]]] = {
     "book": Book,
 }
 COMMAND_FLAGS = (  # these belong to `selfplay train` itself
-    *("out", "resume", "preset", "config", "minutes", "games", "workers", "device", "cluster"),
+    *("out", "resume", "preset", "config", "minutes", "games", "pause_at", "workers", "device", "cluster"),
     *("json", "dry_run", "progress", "help"),
 )
 MODEL_FLAGS = list(dict.fromkeys(name for entry in MODELS.values() for name in entry.settings_class.flags()))

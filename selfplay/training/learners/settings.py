@@ -5,18 +5,18 @@ Each field declares a flag, its help text, its allowed range and its key in a se
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from models.registry import model_class
+from models.registry import model_class, model_settings_class
 from models.settings import MlpSettings, ModelSettings, RootViewSettings
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
 from search.games import DEFAULT_GAME, game_named
 from search.support.settings import CheckedSettings, setting
 from selfplay.matches import MAX_GAMES, MAX_SEED
-from selfplay.training.learners.network import read_design
+from selfplay.training.learners.network import Design
 
 if TYPE_CHECKING:
     from models.model import Model
@@ -29,9 +29,9 @@ LEARNER_STREAM, GATING_STREAM, PICTURE_STREAM = range(3)
 FINAL_SHARE = 0.03  # annealing ends at this fraction of the initial step size
 
 
-def averaging_setting() -> Any:
+def averaging_setting(default: float = 0.8) -> Any:
     """Declare the `averaging` setting, for a method whose candidate is a moving average of its weights."""
-    return setting(0.8, "Decay per generation of the moving average of the weights; 0 for no averaging.", 0, 0.999)
+    return setting(default, "Decay per generation of the moving average of the weights; 0 for none.", 0, 0.999)
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,14 @@ class RunSettings(CheckedSettings):
     )
     measure_every: int = setting(
         0,
-        "Generations between those measurements. 0 means each of the first ten, and then every fifth.",
+        "Generations between those measurements. 0 fits them, and their games, into a tenth of the time.",
         0,
         MAX_GENERATIONS,
     )
+
+    @property
+    def gating_depth(self) -> int:
+        return self.match_depth
 
     def rng(self, generation: int, stream: int) -> np.random.Generator:
         """Return a random generator that depends only on the run's seed, the generation and the stream."""
@@ -120,10 +124,25 @@ class Settings(RunSettings):
         """Return the defaults that depend on the game's name, or on the settings that the user gave."""
         return {}
 
-    def new_model(self, design: str = "") -> "Model":
-        """Build the model that is to be trained, or one of another design, with all its weights zero."""
-        name, model_settings = read_design(design) if design else (self.model, self.model_settings)
-        return model_class(name)(game_named(self.game), self.adapted(model_settings))
+    def design(self) -> dict[str, Any]:
+        """Return the settings that say what network this is, and how it is trained."""
+        shape = {name: getattr(self.model_settings, name) for name in self.model_settings.flags()}
+        return {"model": self.model, **shape, "depth": self.depth}
+
+    def founders(self) -> list[Design]:
+        """Return the designs that the run begins with. The first is its own."""
+        return [self.design()]
+
+    def with_design(self, design: Design) -> Self:
+        """Return these settings as a design changes them."""
+        name = design.get("model", self.model)
+        first = self.model_settings if name == self.model else model_settings_class(name)()
+        shape = replace(first, **{key: design[key] for key in first.flags() if key in design})
+        return replace(self, **{key: design[key] for key in self.flags() if key in design}, model_settings=shape)
+
+    def new_model(self) -> "Model":
+        """Build the model that is to be trained, with all its weights zero."""
+        return model_class(self.model)(game_named(self.game), self.adapted(self.model_settings))
 
     def as_stored(self) -> dict[str, Any]:
         return {**self.by_name(), ARCHITECTURE: asdict(self.model_settings)}
@@ -143,7 +162,7 @@ class GradientSettings(Settings):
 
     learning_rate: float = setting(0.006, "The initial learning rate; 0 turns learning off.", 0, 1)
     anneal: int = setting(
-        100, "Generations over which the learning rate decays (and mutation, in population).", 1, MAX_GENERATIONS
+        0, "Generations over which the learning rate and mutation decay; 0 for the whole budget.", 0, MAX_GENERATIONS
     )
     batch_size: int = setting(1_024, "Positions in each gradient step.", 1, 65_536)
 
@@ -152,7 +171,6 @@ class GradientSettings(Settings):
         return RootViewSettings(root_view=0) if isinstance(model_settings, RootViewSettings) else model_settings
 
 
-def annealing(generation: int, anneal: int) -> float:
-    """Return the cosine annealing factor, which falls from 1 to `FINAL_SHARE` in `anneal` generations and stays."""
-    progress = min((generation - 1) / anneal, 1)
-    return FINAL_SHARE + (1 - FINAL_SHARE) * (1 + math.cos(math.pi * progress)) / 2
+def annealing(progress: float) -> float:
+    """Return the cosine annealing factor, which falls from 1 to `FINAL_SHARE` as the progress rises to 1, and stays."""
+    return FINAL_SHARE + (1 - FINAL_SHARE) * (1 + math.cos(math.pi * min(progress, 1))) / 2

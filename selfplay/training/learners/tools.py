@@ -11,7 +11,7 @@ import torch
 
 from models import mutation
 from models.model import UNKNOWN_MOVE, Model
-from search.engine.limits import Limits
+from search.engine.limits import Limits, Selectivity
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
@@ -21,13 +21,16 @@ from selfplay.matches.schedule import Schedule
 from selfplay.players.player import SearchPlayer
 from selfplay.training.learners import gradient
 from selfplay.training.learners.game_tools import GameTools, check_members
+from selfplay.training.learners.genes import thresholds_of
 from selfplay.training.learners.gradient import TrainingSet
-from selfplay.training.learners.network import Member, Members, Network, as_network
+from selfplay.training.learners.network import Design, Member, Network, as_network
 from selfplay.training.learners.restarts import RESTART_PLIES, restart_positions, without_false_draws
 from selfplay.training.learners.returns import lambda_returns, quiet_plies
 from selfplay.training.learners.settings import Settings
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
+MOST_EPOCHS = 60
+COSTLY = 10  # a user's network that says it is costly counts as this many times the work
 
 Initialiser = Callable[[np.random.Generator], np.ndarray]
 
@@ -63,27 +66,48 @@ class LearnerTools(GameTools):
         super().__init__(settings, workers)
         self._settings = settings
         self.device = device
-        self._templates: dict[str, Model] = {}  # by design; building a model takes longer than a shallow game
+        self._templates: dict[Any, Model] = {}  # by shape; building a model takes longer than a shallow game
         self._initialiser, self.gave_initial_weights = initialiser or self.random_weights, False
         self.has_given_weights = initialiser is not None  # false when a run resumes
-        self.mutable = self.mutable_in("")
+        self.mutable = mutation.mutable(self._template({}))
 
     def model(self, weights: Member | None = None) -> Model:
         """Build a new model with these weights, or with zero weights if none are given."""
         if weights is None:
             return self._settings.new_model()
         network = as_network(weights)
-        return self._settings.new_model(network.design).load_vector(network.weights)
+        return self._new_model(network.design).load_vector(network.weights)
 
-    def mutable_in(self, design: str) -> np.ndarray:
-        """Return the mask `mutable` for a network of this design."""
-        return mutation.mutable(self._template(design))
+    def grown(self, parent: Network, design: Design, rng: np.random.Generator) -> np.ndarray:
+        """Return the weights with which a wider design computes the parent's function."""
+        return self._new_model(design).inherit(self.model(parent), rng).vector()
 
-    def _template(self, design: str = "") -> Model:
-        if design not in self._templates:
-            model = self._settings.new_model(design)
-            self._templates[design] = model if model.is_compiled else model.to(self.device)
-        return self._templates[design]
+    def noise_for(self, design: Design, rng: np.random.Generator) -> np.ndarray:
+        """Return standard normal noise for those weights of a design that mutation may change."""
+        mask = mutation.mutable(self._template(design))
+        return rng.standard_normal(mask.shape, np.float32) * mask
+
+    def node_work(self, design: Design) -> float:
+        """Estimate the work of searching a node with a network of this design. `profile.py` has the unit."""
+        return self.profile.node_work(design) * (COSTLY if self._template(design).is_costly else 1)
+
+    def learning_work(self, design: Design) -> float:
+        """Estimate the work of learning from one position."""
+        return self.profile.learning_work(design) * (COSTLY if self._template(design).is_costly else 1)
+
+    def shape_of(self, design: Design) -> Any:
+        """Return something that is equal for two designs if their networks have the same tensors."""
+        settings = self._settings.with_design(design)
+        return settings.model, settings.model_settings
+
+    def _new_model(self, design: Design) -> Model:
+        return self._settings.with_design(design).new_model()
+
+    def _template(self, design: Design) -> Model:
+        if (shape := self.shape_of(design)) not in self._templates:
+            model = self._new_model(design)
+            self._templates[shape] = model if model.is_compiled else model.to(self.device)
+        return self._templates[shape]
 
     def _evaluator(self, weights: Member) -> Evaluator:
         network = as_network(weights)
@@ -101,22 +125,28 @@ class LearnerTools(GameTools):
 
     def mutations(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Return `count` rows of noise of about unit size that suits the model, to scale and add to weights."""
-        return mutation.mutations(self._template(), count, rng)
+        return mutation.mutations(self._template({}), count, rng)
 
     def antisymmetric(self, vectors: np.ndarray) -> np.ndarray:
         """Return these weights or mutations without any bias for the side to move."""
-        return mutation.antisymmetric(self._template(), vectors)
+        return mutation.antisymmetric(self._template({}), vectors)
 
-    def random_weights(self, rng: np.random.Generator, design: str = "") -> np.ndarray:
+    def random_weights(self, rng: np.random.Generator, design: Design | None = None) -> np.ndarray:
         """Return the weight vector of a randomly initialised model."""
-        return self._settings.new_model(design).randomise(rng).vector()
+        return self._new_model(design or {}).randomise(rng).vector()
 
-    def player(self, weights: Member, depth: int, nodes: int = 0, **options: Any) -> SearchPlayer:
+    def player(self, weights: Member, depth: int, nodes: int = 0, work: float = 0, **options: Any) -> SearchPlayer:
         """Build a player with these weights that searches to `depth`, or else selectively for so many `nodes`.
+
+        With `work`, it has its design's thresholds, and as many nodes as that much work buys.
 
         `options` are passed to its `Searcher`: `noise` (the probability of a random move), `refinements`, and
         `averages_rolls` (whether to search every outcome of a chance position, for `training_set`).
         """
+        if work:
+            design = as_network(weights).design
+            nodes, thresholds = max(round(work / self.node_work(design)), 1), thresholds_of(design, self.game)
+            options["selectivity"] = Selectivity(**{**self.game.selectivity, **thresholds})
         limits = Limits(nodes=nodes) if nodes else Limits(depth)
         return SearchPlayer("network", self.game, Searcher(self._evaluator(weights), limits, **options))
 
@@ -176,7 +206,7 @@ class LearnerTools(GameTools):
 
         def labelled(trace_decay: float) -> TrainingSet:
             returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
-            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares)
+            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares, len(quiet))
 
         return list(self._workers.map(labelled, trace_decays))
 
@@ -194,33 +224,42 @@ class LearnerTools(GameTools):
 
         Return the new weight vectors and the mean loss. `members` itself is not changed.
         """
-        count = len(members)
-        trained, loss = self.fit_each(
-            members, [training_set] * count, [rate] * count, batch_size, epochs, rng, [weight_decay] * count
-        )
-        return np.stack([network.weights for network in trained]), loss
-
-    def fit_each(
-        self,
-        members: Members,
-        training_sets: Iterable[TrainingSet],
-        rates: Iterable[float],
-        batch_size: int,
-        epochs: int,
-        rng: np.random.Generator,
-        weight_decays: Iterable[float],
-    ) -> tuple[list[Network], float]:
-        """Do as `fit` does, with a design, a training set, a learning rate and a weight decay for each member."""
-
-        def fit_one(job: tuple[Member, TrainingSet, float, float, np.random.Generator]) -> tuple[Network, float]:
-            member, training_set, rate, weight_decay, own_rng = job
-            model = self.model(member).to(self.device)
-            loss = gradient.fit(model, training_set, rate, batch_size, epochs, own_rng, weight_decay)
-            return as_network(member).with_weights(model.vector()), loss
-
         check_members(members)
-        jobs = zip(members, training_sets, rates, weight_decays, rng.spawn(len(members)), strict=True)
+        design = {"learning_rate": rate, "batch_size": batch_size, "weight_decay": weight_decay}
+
+        def fit_one(job: tuple[np.ndarray, np.random.Generator]) -> tuple[np.ndarray, float]:
+            return self._fit(self.model(job[0]), training_set, design, 1, epochs, job[1])
+
+        trained, losses = zip(*self._map(fit_one, zip(members, rng.spawn(len(members)), strict=True)), strict=True)
+        return np.stack(trained), float(np.mean(losses))
+
+    def fit_designs(
+        self, lessons: list[tuple[Network, TrainingSet]], decay: float, epochs: int, rng: np.random.Generator
+    ) -> list[tuple[np.ndarray, float]]:
+        """Train each network on its own set as its design says, at `decay` times its rate. Return weights and losses.
+
+        With no `epochs`, it sees as many positions as were played.
+        """
+        rngs = rng.spawn(len(lessons))
+
+        def fit_one(index: int) -> tuple[np.ndarray, float]:
+            network, training_set = lessons[index]
+            passes = epochs or min(training_set.played / max(len(training_set.targets), 1), MOST_EPOCHS)
+            return self._fit(self.model(network), training_set, network.design, decay, passes, rngs[index])
+
+        # The slowest go first, so that the workers finish together.
+        works = [-self.learning_work(network.design) * len(each.targets) for network, each in lessons]
+        order = np.argsort(works, kind="stable").tolist()
+        results = dict(zip(order, self._map(fit_one, order), strict=True))
+        return [results[index] for index in range(len(lessons))]
+
+    def _fit(
+        self, model: Model, lesson: TrainingSet, design: Design, decay: float, epochs: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
+        rate, batch_size = design["learning_rate"] * decay, design["batch_size"]
+        loss = gradient.fit(model.to(self.device), lesson, rate, batch_size, epochs, rng, design["weight_decay"])
+        return model.vector(), loss
+
+    def _map(self, function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterable[Any]:
         # Torch can crash when two threads use Apple's GPU at once.
-        results = map(fit_one, jobs) if self.device.type == "mps" else self._workers.map(fit_one, jobs)
-        trained, losses = zip(*results, strict=True)
-        return list(trained), float(np.mean(losses))
+        return map(function, jobs) if self.device.type == "mps" else self._workers.map(function, jobs)

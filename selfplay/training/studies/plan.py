@@ -4,11 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH
+from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH, MAX_MS
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import DEFAULT_GAME, load_game
 from search.support.files import failing_to, user_path
@@ -20,7 +20,7 @@ from selfplay.matches.runner import MatchOptions
 from selfplay.players.checkpoints import BEST
 from selfplay.players.registry import PLAYERS, split_spec
 from selfplay.players.specs import ENGINE, split_file_options
-from selfplay.training.generation import MAX_MINUTES, MAX_TRAINING_GAMES
+from selfplay.training.budget import MAX_MINUTES, MAX_TRAINING_GAMES
 from selfplay.training.learners.registry import COMMAND_FLAGS, LEARNERS, setting_names
 from selfplay.training.run import training_settings
 from selfplay.training.settings import read_settings, with_underscores
@@ -28,11 +28,11 @@ from selfplay.training.studies.measurements import WRITTEN
 
 MAX_ARMS, MAX_SEEDS, MAX_OPPONENTS, MAX_POINTS = 20, 100, 4, 12
 DEFAULT_SEEDS = 3
+FIRST_ARM = "first arm"  # as an opponent, its champion of the same seed
 
 _DIGEST_LETTERS = 16
 _ARM_NAME = re.compile(r"\w([\w .,+=()-]{0,38}[\w)])?")  # it also names a folder
 _SET_BY_THE_STUDY = ("game", "seed", "generations", *(name for name in COMMAND_FLAGS if name != "preset"))
-_CHANGED_DEFAULTS = {"title_games", "population", "generation_games", "opening_plies"}
 _FILE_SETTINGS = ("model", "method", "book", "init")
 _UNMEASURED = {"yardstick_games": 0, "verify_positions": 0}  # a run's own measurements would use up its time
 
@@ -47,6 +47,7 @@ class Terms(CheckedSettings):
     points: int = setting(5, "How many times a run is measured.", 1, MAX_POINTS)
     match_games: int = setting(DEFAULT_MATCH_GAMES, "The games of a measurement, for each opponent.", 2, MAX_GAMES)
     match_depth: int = setting(DEFAULT_DEPTH, "The search depth in those games.", 1, MAX_DEPTH)
+    match_ms: float = setting(0.0, "The milliseconds a move in those games, in place of the depth.", 0, MAX_MS)
     openings: str = setting("", "A file of openings for those games.")
 
     def __post_init__(self) -> None:
@@ -65,7 +66,7 @@ class Arm:
 
     given: dict[str, Any]
     settings: dict[str, Any]
-    written: list[str]  # the names of those that the study's file gives
+    written: dict[str, Any]  # those that the study's file gives
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,11 @@ class Plan:
     folder: Path
 
     @staticmethod
-    def read(path: Path) -> "Plan":
-        """Read a study's file. This runs the Python files that it names."""
+    def read(path: Path, game: str | None = None) -> "Plan":
+        """Read a study's file, for another `game` if that is given. This runs the Python files that it names."""
         values = read_settings(path)
+        if game is not None:
+            values["game"] = str(user_path(game).absolute()) if is_python_file(game) else game
         with _within(str(path)):
             _check_keys(values)
             seeds, opponents = _seeds(values.pop("seeds", DEFAULT_SEEDS)), values.pop("opponents", "heuristic")
@@ -102,7 +105,8 @@ class Plan:
         """Return the keywords of `play_match` that every measurement shares."""
         terms = self.terms
         openings = self._located(terms.openings) if terms.openings else None
-        return {"game": self.game, "games": terms.match_games, "depth": terms.match_depth, "openings": openings}
+        limit = {"ms": terms.match_ms} if terms.match_ms else {"depth": terms.match_depth}
+        return {"game": self.game, "games": terms.match_games, "openings": openings, **limit}
 
     def player(self, opponent: str) -> str:
         """Return an opponent's name for `play_match`, which differs if it is a path relative to the study's file."""
@@ -138,14 +142,15 @@ class Plan:
             "opponents": self.opponents,
             **self.arms[arm].settings,
             **hashes,
-            WRITTEN: self.arms[arm].written,
+            WRITTEN: list(self.arms[arm].written),
         }
 
     def keep_defaults(self, name: str, saved: dict[str, Any]) -> None:
         """Let an arm go on with the defaults of its saved fingerprint, where a later release has changed them."""
         arm = self.arms[name]
-        for key in (_CHANGED_DEFAULTS & saved.keys() & arm.settings.keys()) - {*arm.written, *saved.get(WRITTEN, ())}:
-            arm.given[key] = arm.settings[key] = saved[key]
+        if kept := (saved.keys() & arm.settings.keys()) - {*arm.written, *saved.get(WRITTEN, ())}:
+            again = self._arm({key: saved[key] for key in kept} | arm.written)
+            self.arms[name] = arm = replace(again, written=arm.written)
         if "scheme" in saved:  # it can no longer be given, but the arms may differ in it
             arm.settings["scheme"] = saved["scheme"]
 
@@ -158,11 +163,13 @@ class Plan:
         settings = training_settings(self.game, **given)
         as_written = {key: written[key] for key in (*code, "book", "init") if key in written}
         implied = {name: value for name, value in (settings | as_written).items() if name not in _SET_BY_THE_STUDY}
-        return Arm(given, implied, list(written))
+        return Arm(given, implied, written)
 
     def _check_matches(self) -> None:
         options = MatchOptions(**self.match_options())
-        with options.load_players([self.player(each) for each in self.opponents]):
+        if FIRST_ARM in self.opponents and self.terms.points > 1:
+            raise SelfplayError(f"the {FIRST_ARM} is an opponent only once it has finished: set points = 1")
+        with options.load_players(["random" if each == FIRST_ARM else self.player(each) for each in self.opponents]):
             if options.openings:
                 read_openings(load_game(self.game), user_path(options.openings), None)
 

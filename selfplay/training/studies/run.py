@@ -1,24 +1,28 @@
 """`run_study` trains every arm of a study with every seed, and measures each run as it goes."""
 
-import math
 import os
 from pathlib import Path
 from typing import Any
 
+from search.games import load_game
 from search.support.files import failing_to, locked, user_path
 from search.support.standard_error import say
 from selfplay.matches.match import play_match
+from selfplay.players.specs import Spec
 from selfplay.training.learners.settings import MAX_GENERATIONS
 from selfplay.training.run import run_training
 from selfplay.training.run_folder import LOCK, RUNS, RunFolder
 from selfplay.training.studies.measurements import Measurements, Point, saved_fingerprint
-from selfplay.training.studies.plan import Plan
+from selfplay.training.studies.plan import FIRST_ARM, Plan
 from selfplay.training.studies.result import StudyResult, check_results_writable, set_aside_unlisted_results
+
+Folders = dict[tuple[str, int], Path]  # by arm and seed
 
 
 def run_study(
     file: str | os.PathLike[str],
     *,
+    game: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     workers: int | None = None,
@@ -33,7 +37,9 @@ def run_study(
 
     Args:
         file: The study's TOML file, which docs/studies.md describes.
-        out: The folder for the runs and the results. The default is `checkpoints/NAME-study`, after the file's name.
+        game: A game's name or the path of its file, in place of the study's own.
+        out: The folder for the runs and the results. The default is `checkpoints/NAME-study`, after the file's name and
+            any `game`.
         overwrite: Whether to replace a table, CSV file or figure there that the study did not write, or that has been
             edited. Its runs are always kept.
         workers: The number of threads. The default is one per core. The runs are made one after another.
@@ -59,7 +65,7 @@ def run_study(
         >>> selfplay.run_study("depth.toml").differences
         {'depth': {'shallow': 1, 'deep': 2}}
     """
-    plan, folder, folders = planned(file, out)
+    plan, folder, folders = planned(file, game, out)
     with failing_to("make", folder):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / LOCK, f"another process is working in {folder}; stop it, or use another --out"):
@@ -72,7 +78,7 @@ def run_study(
         try:
             for (arm, seed), run in runs.items():
                 while len(run.points) < plan.terms.points:
-                    _add_point(plan, arm, seed, RunFolder(folders[arm, seed]), run, device, machine)
+                    _add_point(plan, arm, seed, folders, run, device, machine)
                     if progress:
                         say(_progress_line(arm, seed, run.points[-1]))
         except KeyboardInterrupt:
@@ -84,11 +90,12 @@ def run_study(
 
 
 def planned(
-    file: str | os.PathLike[str], out: str | os.PathLike[str] | None
-) -> tuple[Plan, Path, dict[tuple[str, int], Path]]:
+    file: Spec, game: Spec | None, out: Spec | None
+) -> tuple[Plan, Path, Folders]:
     """Return a study's plan as any runs so far follow it, its folder, and the folder of each arm and seed."""
-    plan = Plan.read(path := user_path(file))
-    folder = RUNS / f"{path.stem}-study" if out is None else user_path(out)
+    plan = Plan.read(path := user_path(file), None if game is None else os.fspath(game))
+    name = path.stem if game is None else f"{path.stem}-{load_game(plan.game).name}"
+    folder = RUNS / f"{name}-study" if out is None else user_path(out)
     # Every arm gets one seed before any gets a second, so that a mistake in the last arm shows early.
     folders = {(arm, seed): folder / arm / f"seed-{seed}" for seed in plan.seeds for arm in plan.arms}
     for (arm, _), where in folders.items():
@@ -97,15 +104,16 @@ def planned(
 
 
 def _add_point(
-    plan: Plan, arm: str, seed: int, folder: RunFolder, run: Measurements, device: str, machine: dict[str, Any]
+    plan: Plan, arm: str, seed: int, folders: Folders, run: Measurements, device: str, machine: dict[str, Any]
 ) -> None:
     """Train a run up to its next point, and play its champion against the opponents."""
-    share, budget = plan.terms.budget_share(len(run.points)), dict[str, Any]()
+    folder, first = RunFolder(folders[arm, seed]), RunFolder(folders[next(iter(plan.arms)), seed])
+    budget: dict[str, Any] = {"pause_at": plan.terms.budget_share(len(run.points))}
     if plan.terms.games:
-        budget["games"] = math.ceil(share * plan.terms.games)
+        budget["games"] = plan.terms.games
     else:
         spent = folder.load()[0].seconds if folder.holds_run else 0
-        budget["minutes"] = max(share * plan.terms.minutes - spent / 60, 0)
+        budget["minutes"] = max(plan.terms.minutes - spent / 60, 0)
     if "preset" in plan.arms[arm].given:  # its number of generations must not end the run early
         budget["generations"] = MAX_GENERATIONS
     where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_run, "device": device, **machine}
@@ -117,8 +125,12 @@ def _add_point(
     is_unchanged = run.points and run.points[-1].generations == trained.generations  # the generations are that long
     scores = run.points[-1].scores if is_unchanged else {}
     for opponent in () if is_unchanged else plan.opponents:
+        if opponent == FIRST_ARM and first.path == folder.path:
+            scores[opponent] = 0.5
+            continue
+        player = first.best if opponent == FIRST_ARM else plan.player(opponent)
         # Each seed has openings of its own, so the interval over seeds also covers the luck of the openings.
-        match = play_match(trained.best, plan.player(opponent), seed=seed, **plan.match_options(), **machine)
+        match = play_match(trained.best, player, seed=seed, **plan.match_options(), **machine)
         if match.interrupted:
             raise KeyboardInterrupt
         scores[opponent] = match.score

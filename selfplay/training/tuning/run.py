@@ -25,7 +25,8 @@ from selfplay.matches.result import MatchResult
 from selfplay.matches.scoresheet import Scoresheet
 from selfplay.matches.sprt import Sprt
 from selfplay.players.registry import build_player, game_of
-from selfplay.training.generation import Budget, Trainer, first_state
+from selfplay.training.budget import Budget
+from selfplay.training.generation import Trainer, first_state
 from selfplay.training.monitoring.monitor import Monitor
 from selfplay.training.run_folder import RunFolder
 from selfplay.training.tuning.parameters import OptionTools
@@ -172,7 +173,7 @@ def tune_player(
         if not resume:
             state, folder = first, held.enter_context(RunFolder.claim(path, settings, overwrite))
 
-        trainer = Trainer(settings, tools, learner, Monitor(settings, tools, pool), folder)
+        trainer = Trainer(settings, tools, learner, Monitor(settings, tools, pool), folder, pool.count)
         state, interrupted = trainer.run(state, replace(budget, generations=settings.generations), progress)
 
         tuned, start, test = state.champions[-1].weights, first.champions[-1].weights, None

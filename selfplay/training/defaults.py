@@ -1,0 +1,57 @@
+"""The defaults that depend on the game. They follow from its measurements, so a user's game gets the same."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from search.engine.limits import DEFAULT_DEPTH
+from selfplay.training.budget import default_work, generations_for
+from selfplay.training.profile import Profile, profile_of
+
+if TYPE_CHECKING:
+    from search.game import Game
+
+_MATCH_NODES = 15_000  # in one game of gating or measuring
+_WIDE = 15  # moves in a position; from here on, a second ply costs more than it teaches
+_USUAL_ACTIVE, _USUAL_RATE = 20, 0.006
+
+# The dice do the exploring, and make a deeper search costly. It has no thresholds of the kind that evolve.
+_WITH_CHANCE = {"depth": 1, "noise": 0.0, "opening_plies": 0, "trace_decay": 0.5}
+# Games cannot show whether a network knows the rare positions, so training visits them (variety, noise) and nothing
+# evolves. So many random moves make a game's result unreliable, so it learns from the search's scores (trace_decay).
+_SMALL = {
+    **{"model": "mlp", "second_hidden": 64, "population": 1, "depth": 3, "noise": 0.25, "variety": 10},
+    **{"trace_decay": 0.0, "learning_rate": 0.01, "weight_decay": 0.0, "averaging": 0.0},
+}
+# Its weights are shared, so it learns from smaller batches, and faster.
+_CONV = {"learning_rate": 0.012, "batch_size": 256}
+_POLICY_NODES = 40  # with a policy, a search of a few nodes is worth more than one of every move
+
+
+def measuring_defaults(game: "Game") -> dict[str, Any]:
+    """Return the values that every method takes."""
+    profile = profile_of(game)
+    affordable = (depth for depth in range(DEFAULT_DEPTH, 1, -1) if _is_affordable(profile, depth))
+    values = {"match_depth": 1 if profile.is_small or game.has_chance else next(affordable, 1)}
+    return values | {"verify_positions": 2_000 * game.is_small} | ({"depth": 1} if game.has_chance else {})
+
+
+def learning_defaults(game: "Game", given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values with which learning from returns begins, beside those that the user has `given`."""
+    profile = profile_of(game)
+    has_policy = game.kernels.move_square is not None and not game.has_chance and "depth" not in given
+    conv = _CONV | ({"nodes": _POLICY_NODES} if has_policy else {})
+    values: dict[str, Any] = {
+        "depth": 2 if profile.branching < _WIDE else 1,
+        "generations": generations_for(default_work(profile)),
+        "opening_plies": round(min(max(profile.length / 4, 4), 12)),
+        # Adam moves every weight equally far, so a sum of more inputs needs a lower rate.
+        "learning_rate": float(f"{_USUAL_RATE * min(_USUAL_ACTIVE / max(profile.active, 1), 1):.2g}"),
+        "rivals": "conv@" + ",".join(f"{name}={value}" for name, value in conv.items() if name not in given),
+    }
+    if profile.is_small:
+        values |= _SMALL | {"opening_plies": round(profile.length)}
+    return values | (_WITH_CHANCE if game.has_chance else {}) | (conv if given.get("model") == "conv" else {})
+
+
+def _is_affordable(profile: Profile, depth: int) -> bool:
+    return profile.nodes_at(depth) * profile.length <= _MATCH_NODES
