@@ -14,7 +14,8 @@
 
 `selective` adds `pruning` and `continuations` to those. `analysis` runs the same search, but reports after each depth.
 `playout` plays whole games in compiled code, `batched` plays them side by side, and `trajectories` holds their results.
-`python_evaluator` lets the search call a Python function at its leaves. `proof` is the solver's search.
+`python_evaluator` lets the search call a Python function at its leaves. `proof` is the solver's search, and `mcts`
+is Monte Carlo tree search.
 
 Importing `searches` compiles them, or loads them from the cache.
 """

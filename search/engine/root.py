@@ -59,14 +59,16 @@ _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
 SETTLE = types.float64(SEARCH_TYPE, WORDS, INT)
-_call_settle = caller(SETTLE)
+GROW = types.void(SEARCH_TYPE)
+_call_settle, _call_grow = caller(SETTLE), caller(GROW)
 _call_search_node, _call_rank_root, _call_estimate_root = map(caller, KERNELS.values())
 
 
 @entry_point
 def clear(searches: np.ndarray, seat: int) -> None:
     """Clear the transposition table, the history scores and the evaluator's workspaces."""
-    clear_table(searches[seat])
+    if not searches[seat].options.grow_at:  # a tree overwrites what it needs
+        clear_table(searches[seat])
     clear_history(searches[seat])
     if searches[seat].options.reduces:
         clear_continuations(searches[seat])
@@ -149,6 +151,9 @@ def deepen(searches: np.ndarray, seat: int, max_passes: int) -> bool:
     for _ in range(max_passes):
         if _is_finished(search):
             break
+        if search.options.grow_at:
+            _call_grow(search.options.grow_at, (search,))
+            continue
         depth, earlier_best = _next_depth(search), search.child
         # The first of several passes ignores the limits, so that the answer is never a random move.
         is_first = search.depth == 0 and (search.options.deepening or search.task != CHOOSE_MOVE)
@@ -197,6 +202,12 @@ def search_node(
 def root_child(search: Struct, index: int) -> Words:
     """Return a pointer to the root's child number `index`."""
     return child_at(words_at(search.stack_at), index, search.rules.state_words)
+
+
+@compiled
+def ranked_move(search: Struct, index: int) -> Struct:
+    """Return the `RANKED_MOVE` for the root's child number `index`."""
+    return _ranked_move_at(search.ranking_at + index * _RANKED_MOVE_BYTES)
 
 
 @compiled
@@ -324,7 +335,7 @@ def _find_best_move(search: Struct, depth: int) -> None:
 def _score_every_move(search: Struct, depth: int) -> None:
     """Make one pass that writes each root move's exact score and line to the buffer at `ranking_at`."""
     for index in range(search.move_count):
-        child, ranked = root_child(search, index), _ranked_move_at(search.ranking_at + index * _RANKED_MOVE_BYTES)
+        child, ranked = root_child(search, index), ranked_move(search, index)
         if ranked.is_skipped:
             continue
         ranked.score = _search_move(search, child, depth, -math.inf, math.inf)

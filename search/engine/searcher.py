@@ -57,6 +57,11 @@ class Searcher:
         return self.noise == 1
 
     @property
+    def evaluates(self) -> bool:
+        """Whether the evaluator has any say in the moves."""
+        return not self.is_random
+
+    @property
     def thread_count(self) -> int:
         """The number of threads that really search. With more than one, the value would not be exact."""
         return 1 if self.limits.by_depth_alone else self.threads
@@ -144,6 +149,9 @@ class Searcher:
             OPTIONS,
             evaluator=self.evaluator.as_struct(),
             tables=game.require_endgames().as_struct(self.endgames) if self.endgames else NO_TABLES,
+            grow_at=0,
+            rollout_plies=game.max_plies,
+            scores_are_payoffs=game.has_chance,
             book_at=address(self.book.moves) if self.book else 0,
             book_size=len(self.book.moves) if self.book else 0,
             book_words=game.state_words - game.history_words,

@@ -30,6 +30,9 @@ OPTIONS = np.dtype(
         ("search_node_at", np.int64),  # the search's three `KERNELS`
         ("rank_root_at", np.int64),
         ("estimate_root_at", np.int64),
+        ("grow_at", np.int64),  # the kernel of `mcts`, which then makes the root's passes; otherwise 0
+        ("rollout_plies", np.int64),  # after which it counts a rollout as drawn
+        ("scores_are_payoffs", np.bool_),  # whether it reports mean payoffs as they are, as in a game of chance
         ("book_at", np.int64),
         ("book_size", np.int64),  # the number of `BOOK_MOVE` structs; 0 for no book
         ("book_words", np.int64),  # the book knows a position by this many of its state's words
@@ -114,6 +117,8 @@ SEARCH = np.dtype(
         ("prover_at", np.int64),
         ("proof_nodes", np.int64),  # spent on this move so far
         ("has_old_proofs", np.bool_),  # whether the prover's table is from another game
+        ("tree_size", np.int64),  # the nodes of `mcts`
+        ("payoff_squares", np.int64),  # summed over its rollouts
         # If the evaluator gives NaN, these say where.
         ("has_failed", np.bool_),
         ("failed_mover", np.int64),
@@ -140,7 +145,7 @@ SEARCH = np.dtype(
         # `path` holds the keys of the game's positions since its last irreversible move, and then those of the line
         # being searched. `root` is the root's index in it.
         ("root", np.int64),
-        ("path", np.int64, (MAX_IDLE_PLIES + MAX_PLY + 1,)),
+        ("path", np.int64, (MAX_IDLE_PLIES + max(MAX_PLY, MAX_IDLE_PLIES) + 2,)),
         # The history heuristic scores each mover's moves by the beta cutoffs that they have caused.
         ("history", np.int32, (2, 1 << HISTORY_BITS)),
         # A selective search has richer scores. For each ply it also keeps the move that it is trying, with the plies

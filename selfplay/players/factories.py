@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from search.engine.limits import Limits, Refinements, Selectivity
+from search.engine.limits import MAX_NODES, Limits, Refinements, Selectivity
+from search.engine.mcts import Mcts
 from search.engine.opening_book import OpeningBook
 from search.engine.searcher import Searcher
 from search.errors import CheckpointError, SelfplayError, check_range, quoted
@@ -92,6 +93,15 @@ def random_mover(request: Request) -> Player:
     with request.reading(*_SEARCH_OPTIONS) as options:
         _limits(request, options)  # limits have no effect here, but an invalid one is still an error
     searcher = Searcher(Evaluator(always_even), Limits(nodes=1), noise=1.0)
+    return SearchPlayer(request.label, request.game, searcher, request.seed)
+
+
+def mcts(request: Request) -> Player:
+    with request.reading("rollouts", "ms", "tc", "hash") as options:
+        if "rollouts" in options:
+            check_range("rollouts", options["rollouts"], 1, MAX_NODES)
+            options["nodes"] = options["rollouts"]
+        searcher = Mcts(limits=_limits(request, options), hash=options.get("hash"))
     return SearchPlayer(request.label, request.game, searcher, request.seed)
 
 

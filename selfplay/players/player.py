@@ -240,7 +240,7 @@ def check_tables_fit(megabytes: int, workers: int, each_has: str = "a table") ->
 
 def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOption]:
     """Return the thresholds of the selective search that have an effect on this searcher."""
-    if searcher.is_random or not searcher.refinements.under(searcher.limits).selective:
+    if not searcher.evaluates or not searcher.refinements.under(searcher.limits).selective:
         return {}
     selectivity = searcher.selectivity or Selectivity(**game.selectivity)
     prunes = math.isfinite(searcher.evaluator.pruning_scale)

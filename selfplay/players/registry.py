@@ -28,6 +28,7 @@ PLAYERS: dict[str, Factory] = {
     "heuristic": factories.hand_weighted,
     "table": factories.hand_weighted,
     "random": factories.random_mover,
+    "mcts": factories.mcts,
     "pretrained": factories.checkpoint,
     "perfect": factories.perfect,
     "gnubg": factories.gnubg,
@@ -57,11 +58,11 @@ def load_player(
     """Load a player by name, from a file, or from an evaluation function.
 
     Args:
-        spec: The player. A name is "material", "heuristic", "random", "pretrained", "perfect", "gnubg", another of the
-            game's hand-weighted players, or "engine:COMMAND". A path is a checkpoint, a run's folder, or a Python file
-            that defines `evaluate`. Either may end in options, as in "material@depth=6,king=1.3"; docs/matches.md
-            lists them. A function of a position, or a `torch.nn.Module` of its features, gives a search that uses it
-            as the score for the side to move.
+        spec: The player. A name is "material", "heuristic", "random", "mcts", "pretrained", "perfect", "gnubg",
+            another of the game's hand-weighted players, or "engine:COMMAND". A path is a checkpoint, a run's folder, or
+            a Python file that defines `evaluate`. Either may end in options, as in "material@depth=6,king=1.3";
+            docs/matches.md lists them. A function of a position, or a `torch.nn.Module` of its features, gives a search
+            that uses it as the score for the side to move.
         game: A `Game`, its name, or the path of its Python file. The default is the game of the checkpoint or the
             model, or else checkers.
         depth: The search depth in plies. It is 4 if no limit is given, or 2 in a game of chance. Any limit in `spec`
@@ -143,9 +144,8 @@ def split_spec(spec: Spec) -> tuple[str, str]:
 
 def has_own_limit(spec: Spec) -> bool:
     """Return whether a spec's options set a limit on depth, nodes or time."""
-    return any(
-        option.partition("=")[0].strip().lower() in (*LIMITS, "plies") for option in split_spec(spec)[1].split(",")
-    )
+    names = (option.partition("=")[0].strip().lower() for option in split_spec(spec)[1].split(","))
+    return any(name in (*LIMITS, "plies", "rollouts") for name in names)
 
 
 def _factory_for(name: str) -> Factory | None:

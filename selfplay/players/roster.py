@@ -93,7 +93,7 @@ class Roster:
 
         It is the opponent itself if that searches with an evaluator, or else the default opponent.
         """
-        if not isinstance(opponent, SearchPlayer) or opponent.searcher.is_random:
+        if not isinstance(opponent, SearchPlayer) or not opponent.searcher.evaluates:
             opponent = self._load(opponent.game.name, self.default_opponent(opponent.game.name))
         return opponent.within(ADVICE_LIMITS)
 

@@ -85,7 +85,7 @@ def build_book(
     else:
         assert player is not None
         with opened_player(player, game, _SEARCH_LIMITS) as builder, open_workers(workers) as pool:
-            if not isinstance(builder, SearchPlayer) or builder.searcher.is_random:
+            if not isinstance(builder, SearchPlayer) or not builder.searcher.evaluates:
                 raise SelfplayError(f"{builder.name} cannot score every move: name a player with an evaluator")
             check_tables_fit(table_megabytes(builder), pool.count)
             with progress_bar("Searching", "positions", progress, total=positions) as bar:

@@ -148,7 +148,7 @@ def _baselines(player: Player, limits: Limits, seed: int) -> tuple[SearchPlayer,
     """Return an untrained network and `material`, with the player's search options and limits."""
     game = player.game
     material = Searcher(game.hand_weighted["material"].evaluator(), limits)
-    if isinstance(player, SearchPlayer) and not player.searcher.is_random:
+    if isinstance(player, SearchPlayer) and player.searcher.evaluates:
         material = replace(player.searcher, evaluator=material.evaluator)
     network = new_model("mlp", game)
     if isinstance(player, SearchPlayer) and player.model is not None:

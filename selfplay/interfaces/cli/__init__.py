@@ -36,7 +36,7 @@ def optional(metavar: str, help_text: str, default: object = "none") -> Any:
 
 GAME_HELP = f"{', '.join(GAMES)}, or your own game.py"
 PLAYER_HELP = (
-    "A checkpoint, a run's folder, pretrained, random, material, heuristic, perfect, gnubg, engine:COMMAND or "
+    "A checkpoint, a run's folder, pretrained, random, material, heuristic, mcts, perfect, gnubg, engine:COMMAND or "
     "evaluator.py. Add a suffix to set this player's search limit or weights, as in material@depth=6,king=1.3"
 )
 Json = Annotated[bool, switch("Print one JSON object, and nothing else, on standard output.")]
