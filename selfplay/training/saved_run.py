@@ -19,6 +19,11 @@ from selfplay.training.run_folder import RunFolder
 GENERATION = "generation"  # the first column of the curves
 
 _SHOWN = ("game", "method", "model")
+_PANELS = {
+    "Rating against mcts": "progress/rating",
+    "Elo against its own ancestors": "progress/elo",
+    "Score against the fixed baselines": "score/",
+}
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,10 @@ class SavedRun:
         return table + html_picture(self._picture(), "learning curves") if "progress/elo" in self.curves else table
 
     def _picture(self) -> bytes:
-        panels = {"Elo against its own ancestors": "progress/", "Score against the fixed baselines": "score/"}
-        with drawing(picture := io.BytesIO(), 8, 3) as figure:
-            for axes, (title, prefix) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        panels = {title: prefix for title, prefix in _PANELS.items() if any(t.startswith(prefix) for t in self.curves)}
+        with drawing(picture := io.BytesIO(), 3.5 * len(panels), 3) as figure:
+            row = figure.subplots(1, len(panels), squeeze=False)[0]
+            for axes, (title, prefix) in zip(row, panels.items(), strict=True):
                 axes.set(title=title, xlabel=GENERATION)
                 axes.locator_params(axis="x", integer=True)
                 for tag in (tag for tag in self.curves if tag.startswith(prefix)):

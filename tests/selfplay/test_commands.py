@@ -52,7 +52,7 @@ def test_train_then_arena_in_json(command):
     trained = json.loads(out)
     assert (status, trained["generations"], trained["games"]) == (0, 2, 48)
     assert trained["seconds"] > 0
-    assert re.search(r"generation 2/2.*games/s.*against material", err)
+    assert re.search(r"generation 2/2.*games/s.*rating", err)
     status, out, _ = command("arena", trained["best"], "material", "--games", "20", "--json")
     match = json.loads(out)
     assert (status, match["wins"] + match["draws"] + match["losses"]) == (0, 20)

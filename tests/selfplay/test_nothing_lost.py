@@ -158,7 +158,7 @@ def await_file(path, process):
 def test_killed_at_random_moments_every_method_ends_as_if_undisturbed(tmp_path, method):
     """Nine kills for each of methods."""
     rng, folder = random.Random(0), tmp_path / "killed"
-    train(folder, **method, generations=1, depth=1, measure_every=2)
+    train(folder, **method, generations=2, depth=1, measure_every=2)
 
     def await_save(process, name):
         """Returns the seconds until the file was replaced."""

@@ -37,10 +37,12 @@ def test_a_sweep_gets_a_finite_rating():
 def test_every_method_rates_its_champion_inside_an_interval(tmp_path, method):
     train(tmp_path, **method, generations=2)
     curves = logged_curves(tmp_path)
-    ratings = [curves[tag] for tag in ("progress_interval/elo_low", "progress/elo", "progress_interval/elo_high")]
-    assert [step for step, _ in ratings[1]] == [0, 1, 2]
-    assert ratings[1][0] == (0, 0)
-    assert all(low <= middle <= high for low, middle, high in zip(*ratings, strict=True))
+    assert curves["progress/elo"][0] == (0, 0)
+    for name in ("elo", "rating"):
+        lows, highs = (curves[f"progress_interval/{name}_{end}"] for end in ("low", "high"))
+        ratings = curves[f"progress/{name}"]
+        assert [step for step, _ in ratings] == [0, 1, 2]
+        assert all(low <= middle <= high for low, middle, high in zip(lows, ratings, highs, strict=True))
 
 
 @pytest.mark.slow
@@ -58,11 +60,9 @@ def test_the_rating_agrees_with_a_long_match_and_stays_level_without_learning(tm
     assert abs(logged_curves(tmp_path / "idle")["progress/elo"][-1][1]) < 80
 
 
-def test_by_default_measurements_thin_out_and_few_ancestors_are_kept(tmp_path, capsys):
-    train(tmp_path, method="td", generations=20, measure_every=0, generation_games=4, title_games=0, progress=True)
-    assert [step for step, _ in logged_curves(tmp_path)["progress/elo"]] == [*range(11), 15, 20]
-    assert RunFolder(tmp_path).load()[0].progress["generations"].tolist() == [3, 5, 8, 15]
-    assert " Elo " in capsys.readouterr().err
+def test_few_ancestors_are_kept(tmp_path):
+    train(tmp_path, "tictactoe", method="td", generations=9, generation_games=4, title_games=0)
+    assert RunFolder(tmp_path).load()[0].progress["generations"].tolist() == [2, 3, 5, 8]
 
 
 def test_every_chart_has_a_description(tmp_path, method):

@@ -157,7 +157,7 @@ def test_tensorboard_gets_every_curve_the_settings_and_the_picture(tmp_path):
         assert [curves[tag][-1][1] for tag in tags] == pytest.approx([match.score_low, match.score, match.score_high])
     for tag in ("population/fitness_spread", "population/mutation_size", "learning/loss"):
         assert steps[tag] == steps["games/draw_rate"] == steps["games/length"] == steps["games/per_second"] == [1, 2]
-    assert (steps["settings/text_summary"], steps["piece_values"]) == ([0], [1])
+    assert (steps["settings/text_summary"], steps["piece_values"]) == ([0], [1, 2])
     assert "| generation_games | 24 |" in str(curves["settings/text_summary"])
     assert all(curves[tag][0][1][-1].startswith(b"\x89PNG") for tag in ("piece_values", "family_tree"))
 

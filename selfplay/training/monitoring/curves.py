@@ -5,7 +5,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,10 @@ from search.support.files import failing_to, write_all
 from selfplay.training.learners.settings import RunSettings
 from selfplay.training.monitoring.baselines import Measurement
 from selfplay.training.monitoring.descriptions import description_of
-from selfplay.training.monitoring.progress import Rating
 
 _EVENTS = re.compile(r"events\.out\.tfevents\.([0-9]{10})\.")
-_RATING_TAGS = ("progress/elo", "progress_interval/elo_low", "progress_interval/elo_high")
+_BOUNDS = ("", "low", "high")
+_SYNC_SECONDS = 2  # waiting for the disk after every short generation would use up the time for measuring
 
 
 class Curves:
@@ -39,14 +39,14 @@ class Curves:
         # TensorBoard reads files in name order, so the new name must sort last even if the clock was set back.
         stamps = (int(found[1]) + 1 for path in folder.iterdir() if (found := _EVENTS.match(path.name)))
         self._path = folder / f"events.out.tfevents.{max([int(time.time()), *stamps])}.selfplay"
-        self._buffer, self._described_tags = io.BytesIO(), set[str]()
+        self._buffer, self._described_tags, self._synced = io.BytesIO(), set[str](), -math.inf
         self._add(0, file_version="brain.Event:2")
         # A START event makes TensorBoard discard what an unfinished generation logged. TensorBoard ignores the first
         # START of a run, so a new run writes one too.
         self._add(first_step, session_log=SessionLog(status=SessionLog.START))
         self.flush()
 
-    def describe(self, settings: RunSettings, baselines: Iterable[str]) -> None:
+    def describe(self, settings: RunSettings, baselines: Sequence[str]) -> None:
         """Add a table of the settings, and the layout of the charts that show each score and Elo with its interval."""
         flags = {name: flag for part in settings.parts() for name, flag in part.flags().items()}
         rows = [
@@ -54,13 +54,13 @@ class Curves:
         ]
         table = "\n".join(["| setting | value | meaning |", "|---|---|---|", *rows])
         self._add(0, summary=summary.text("settings", table))
-        layout = {"Progress with its 95% interval": {"against its ancestors": ["Margin", list(_RATING_TAGS)]}}
-        layout |= {
-            f"{title} with its 95% interval": {
-                f"against {name}": ["Margin", [_tag(measure, name, bound) for bound in ("", "low", "high")]]
-                for name in baselines
+        ratings = ({"on the ladder": "rating"} if baselines else {}) | {"against its ancestors": "elo"}
+        against = {f"against {name}": name for name in baselines}
+        layout = {
+            f"{measure.capitalize()} with its 95% interval": {
+                title: ["Margin", [_tag(measure, name, bound) for bound in _BOUNDS]] for title, name in charts.items()
             }
-            for measure, title in (("score", "Score"), ("elo", "Elo"))
+            for measure, charts in (("progress", ratings), ("score", against), ("elo", against))
         }
         self._add(0, summary=summary.custom_scalars(layout))
 
@@ -72,13 +72,12 @@ class Curves:
             cap = 400 * math.log10(2 * result.games - 1)
             scores = (result.score, result.score_low, result.score_high)
             elos = np.clip((result.elo, result.elo_low, result.elo_high), -cap, cap)
-            for measure, values in (("score", scores), ("elo", elos)):
-                tags = (_tag(measure, name, bound) for bound in ("", "low", "high"))
-                self.add_scalars(generation, dict(zip(tags, values, strict=True)))
+            self.add_interval(generation, "score", name, scores)
+            self.add_interval(generation, "elo", name, elos)
 
-    def add_rating(self, generation: int, rating: Rating) -> None:
-        """Add the champion's rating against its ancestors, with its interval."""
-        self.add_scalars(generation, dict(zip(_RATING_TAGS, rating, strict=True)))
+    def add_interval(self, generation: int, measure: str, name: str, values: Iterable[float]) -> None:
+        """Add a point to the curve `measure/name`, followed by the low and the high end of its interval."""
+        self.add_scalars(generation, dict(zip((_tag(measure, name, bound) for bound in _BOUNDS), values, strict=True)))
 
     def add_scalars(self, generation: int, values: Mapping[str, float]) -> None:
         """Add one point to each curve in `values`, which is keyed by tag."""
@@ -92,11 +91,13 @@ class Curves:
         self._add(generation, summary=self._described(picture, "images", DATA_CLASS_BLOB_SEQUENCE))
 
     def flush(self) -> None:
-        """Append the buffered events to the file, and wait until they are on disk."""
+        """Append the buffered events to the file, and now and then wait until they are on disk."""
         events, self._buffer = self._buffer.getvalue(), io.BytesIO()
         with failing_to("write", self._path), self._path.open("ab", buffering=0) as file:
             write_all(file.fileno(), events)
-            os.fsync(file.fileno())
+            if time.monotonic() - self._synced >= _SYNC_SECONDS:
+                os.fsync(file.fileno())
+                self._synced = time.monotonic()
 
     def _described(self, point: Summary, plugin: str, data_class: int) -> Summary:
         """Add its description to a tag's first point or picture in this file."""
@@ -112,5 +113,5 @@ class Curves:
         RecordWriter(self._buffer).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
 
 
-def _tag(measure: str, baseline: str, bound: str) -> str:
-    return f"{measure}_interval/{baseline}_{bound}" if bound else f"{measure}/{baseline}"
+def _tag(measure: str, name: str, bound: str) -> str:
+    return f"{measure}_interval/{name}_{bound}" if bound else f"{measure}/{name}"

@@ -4,9 +4,11 @@
 DESCRIPTIONS = {
     "progress/elo": "The champion's Elo rating, from games against its own ancestors. Generation 0 is rated 0. The run "
     "is still improving for as long as this rises. The Custom Scalars tab draws it inside its interval.",
-    "progress_interval": "One end of the 95% interval of progress/elo. The Custom Scalars tab draws the two together.",
-    "by_games": "The curve progress/elo, with the number of training games as the step.",
-    "by_seconds": "The curve progress/elo, with the seconds of training as the step.",
+    "progress/rating": "The champion's rating, looking one move ahead, against mcts. With 2^k rollouts, mcts is rated "
+    "100 k. Its height can be compared between runs of one game. The Custom Scalars tab draws it inside its interval.",
+    "progress_interval": "One end of a rating's 95% interval. The Custom Scalars tab draws it around the rating.",
+    "by_games": "The curve of this name under progress, with the number of training games as the step.",
+    "by_seconds": "The curve of this name under progress, with the seconds of training as the step.",
     "run/games": "The training games played so far.",
     "run/seconds": "The seconds of training so far, without start-up and without pauses between invocations.",
     "score": "The champion's share of the points against this fixed baseline. A win counts 1 and a draw 1/2.",
