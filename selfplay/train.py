@@ -128,6 +128,7 @@ def _summary(result: "selfplay.TrainingResult", files: dict[str, str]) -> str:
         f"{result.games:,} games in {minutes} min {seconds} s.",
         f"The champion is {result.best}",
         *textwrap.wrap(design_text(result.design), _WIDTH),
+        *textwrap.wrap(result.rating.sentence() if result.rating else "", _WIDTH),
     ]
     for name, match in result.yardsticks.items():
         interval = f"{match.score_low:.2f} to {match.score_high:.2f}"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ from selfplay.training.learners.network import Network
 from selfplay.training.learners.registry import LEARNERS, learner_named
 from selfplay.training.learners.settings import Settings
 from selfplay.training.learners.tools import Initialiser, LearnerTools
+from selfplay.training.monitoring.ladder import LadderRating
 from selfplay.training.monitoring.network_monitor import NetworkMonitor
 from selfplay.training.monitoring.progress import ANCESTORS_KEPT
 from selfplay.training.request import TrainingRequest
@@ -52,6 +53,7 @@ class TrainingResult:
         seconds: The time spent on those generations.
         seconds_by_phase: The parts of that time which went on `play`, `learn`, `select`, `measure` and `save`.
         design: The champion's genes, by the names of their flags.
+        rating: Its rating on the ladder of `mcts`, with `points`, `low` and `high`, or None if it has none.
         yardsticks: The champion's `MatchResult` against each fixed baseline, by the baseline's name. It is empty if the
             run was interrupted or `yardstick_games` is 0.
         findings: Extra figures from the learning method, by name. Only the method `book` has any.
@@ -76,6 +78,7 @@ class TrainingResult:
     seconds: float
     seconds_by_phase: Mapping[str, float]
     design: Mapping[str, Any]
+    rating: LadderRating | None
     yardsticks: Mapping[str, MatchResult]
     findings: Mapping[str, float]
     interrupted: bool
@@ -90,7 +93,8 @@ class TrainingResult:
         names = ("game", "generations", "games", "seconds", "seconds_by_phase", "design", "interrupted")
         counts = {name: getattr(self, name) for name in names}
         scores = {name: match.report() for name, match in self.yardsticks.items()}
-        return {"best": str(self.best), "folder": str(self.folder), **counts, "yardsticks": scores, **self.findings}
+        strength = {"rating": self.rating and asdict(self.rating), "yardsticks": scores}
+        return {"best": str(self.best), "folder": str(self.folder), **counts, **strength, **self.findings}
 
     def _repr_html_(self) -> str:
         rows = [(name, f"{match.score_text()} in {match.games} games") for name, match in self.yardsticks.items()]
@@ -186,14 +190,14 @@ def run_training(
         state, interrupted = Trainer(chosen, tools, learner, monitor, folder, pool.count).run(state, budget, progress)
 
         counts = (state.generation, state.games, state.seconds, state.seconds_by_phase)
-        design = chosen.with_design(state.champions[-1].design).design()
+        about = (chosen.with_design(state.champions[-1].design).design(), monitor.rating(state))
         scores, findings = dict[str, MatchResult](), dict[str, float]()
         try:
             if not interrupted:
                 scores, findings = monitor.measure(state).matches, learner.findings(state.champions[-1].weights)
         except KeyboardInterrupt:
             interrupted = True
-        return TrainingResult(chosen.game, folder.path, folder.best, *counts, design, scores, findings, interrupted)
+        return TrainingResult(chosen.game, folder.path, folder.best, *counts, *about, scores, findings, interrupted)
 
 
 def training_settings(

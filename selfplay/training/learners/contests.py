@@ -33,6 +33,7 @@ class Contests:
 
     tools: "LearnerTools"
     pool: Pool
+    plies: float  # in a game
     rng: np.random.Generator
 
     def hold(self, leader: Individual, may_widen: bool) -> Individual:
@@ -43,7 +44,7 @@ class Contests:
         challengers, pool.rivals = pool.rivals, []
         for rival in challengers:
             leader = self._challenge(leader, rival, work)
-        if genes:
+        if genes and work >= LEAST_PAIRS * self.plies * SEARCH_MOVE_WORK:
             leader = self._try_thresholds(leader, genes[0], work)
         is_alone = all(each.design["model"] != leader.design["model"] for each in pool.rivals)
         if may_widen and is_alone and stage.progress < GROWN_BY and may_grow(leader.design, stage.run_work):
@@ -55,7 +56,7 @@ class Contests:
     def _challenge(self, leader: Individual, rival: Individual, work: float) -> Individual:
         """Return the better of the two. The other stays as a rival, unless it is behind and not gaining."""
         progress, is_kin = self.tools.stage.progress, rival.design["model"] == leader.design["model"]
-        elo, errors = lead_of(self._play(rival, leader, work, MOVE_WORK[0]))
+        elo = lead_of(self._play(rival, leader, work, MOVE_WORK[0]))[0]
         past = self.pool.leads.setdefault(shape_text(rival.design), [])
         past[:] = [*past[-3:], elo]
 
@@ -67,9 +68,9 @@ class Contests:
             self.pool.leads[shape_text(leader.design)] = []
             self.pool.rivals += [] if is_kin or progress >= SETTLED else [leader]
             return rival
-        is_gaining = len(past) < 4 or sum(past[2:]) > sum(past[:2])
-        is_behind = np.mean(past[-2:]) < bar and errors < -SIGNIFICANT
-        if progress < TRUSTED or (progress < SETTLED and (is_gaining or not is_behind)):
+        # In four more rounds it would be this far ahead, if it went on gaining as it has.
+        outlook = (3 * sum(past[2:]) - 2 * sum(past[:2])) / 2 if len(past) == 4 else math.inf
+        if progress < TRUSTED or (progress < SETTLED and max(outlook, elo) > bar):
             self.pool.rivals.append(rival)
         return leader
 
@@ -88,7 +89,7 @@ class Contests:
 
     def _play(self, one: Individual, other: Individual, work: float, least: float, tally: Tally | None = None) -> Tally:
         """Play as many games as the work allows, or a quarter of them if those are clear. Return the first's tally."""
-        plies = 2 * self.tools.profile.length
+        plies = 2 * self.plies
         move_work = min(max(work / (PAIRS * plies), least), MOVE_WORK[1])
         pairs = max(round(work / (move_work * plies)), LEAST_PAIRS)
         for count in (pairs // 4, pairs - pairs // 4):

@@ -41,7 +41,6 @@ class FogelSettings(Settings):
     depth: int = Settings.with_default("depth", 4)
     opening_plies: int = Settings.with_default("opening_plies", 0)
     title_games: int = Settings.with_default("title_games", 16)
-    measure_every: int = Settings.with_default("measure_every", 20)
     population: int = setting(30, "Networks that play in each generation; an even number.", 2, MAX_POPULATION)
     games_each: int = setting(5, "Games that each member plays as the first mover.", 1, 100)
     mutation: float = setting(0.05, "The initial mutation size (sigma) of every weight.", 0, 10)

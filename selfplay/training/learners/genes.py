@@ -25,7 +25,7 @@ LEARNING_GENES = {
     "learning_rate": Gene(2, 0, 1),
     "depth": Gene(1, 1, MAX_DEPTH),  # it moves by one ply
     "nodes": Gene(2, 4, 4_096),
-    "trace_decay": Gene(2, 0, 0.98, origin=1),
+    "trace_decay": Gene(0.5, 0, 0.98, origin=1),
     "noise": Gene(2, 0.01, 0.3),
     "weight_decay": Gene(3, 0.003, 0.3),
 }

@@ -19,7 +19,6 @@ class HillClimbSettings(Settings):
 
     depth: int = Settings.with_default("depth", 1)
     title_games: int = Settings.with_default("title_games", 24)
-    measure_every: int = Settings.with_default("measure_every", 5)
     challenges: int = setting(1_000, "Mutants that are tried, one after another, in each generation.", 1, 1_000_000)
     mutation: float = setting(0.05, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     blend: float = setting(0.05, "How far the network moves towards a mutant that wins; 0 turns learning off.")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from selfplay.matches import statistics
+from selfplay.training.learners.genes import PLAY_GENES
 from selfplay.training.learners.learner import LearnerState, Notes
 from selfplay.training.learners.network import Design, Network
 
@@ -63,6 +64,11 @@ class Pool:
             "averages": [each.player for each in self.members],
             "notes": Notes(notes, siblings=len(self.siblings)),
         }
+
+    @property
+    def is_race(self) -> bool:
+        """Whether the first two siblings differ in how they play, so that each needs games of its own."""
+        return bool(self.trials) and self.trials[0] in PLAY_GENES
 
     @property
     def members(self) -> list[Individual]:

@@ -23,9 +23,15 @@ from selfplay.training.learners.population_settings import PopulationSettings, T
 
 ROUNDS, SHORTEST_ROUND = 24, 4  # the rounds of a run, and the fewest generations in one
 LAST_TRIAL = 0.8  # after this progress, the rate is too low for a gene to show its effect
-SIGNIFICANCE, LEAST_LEAD, FULL_LEAD = 2.0, 6, 60  # in standard errors and in Elo; a full lead earns a whole step
+SIGNIFICANCE = 2.0  # the standard errors by which a sibling must lead
+# The Elo by which a step up or down must lead. A round flatters a step down, such as a lower rate or a shallower
+# search, whose cost shows only later.
+LEAD_UP, LEAD_DOWN, FULL_LEAD = 8, 25, 100  # a full lead earns a whole step
+RIVAL_SHARE = 0.2  # of a generation's work, at most, for a rival's gradient steps
+PAIR_SHARE = 0.12  # and for those of a further pair of siblings
 SHARED_GENES = ("depth", "noise", "trace_decay")  # these concern the games, so the rivals take the parent's
 RESTART_ROUNDS = 2  # the second round can begin from positions of the first
+MOST_EPOCHS = 60
 HISTORY = 200  # rounds in the family tree
 PLY_WORK = 1.5e-6  # of recording a position, and putting it into a training set
 MOST_WORDS = 60_000_000  # in the states of a generation's games
@@ -49,7 +55,7 @@ class Population(Learner[PopulationSettings]):
         pool, state, decay = Pool.of(state, self.settings.design()), dict(state), self.decay(generation)
 
         # 1. Play. If two siblings differ in how they play, each way gets an equal share of the work.
-        ways = list({_way(each.design): each.design for each in pool.siblings[:2]}.values())
+        ways = [each.design for each in pool.siblings[: 2 if pool.is_race else 1]]
         games = {}
         for design, count in zip(ways, self._game_counts(pool, ways, generation), strict=True):
             played = self._play(pool, design, count, generation, rng)
@@ -65,7 +71,7 @@ class Population(Learner[PopulationSettings]):
             curves |= self._curves(pool, decay)
             if pool.age >= max(generations_for(self.tools.stage.run_work) / ROUNDS, SHORTEST_ROUND):
                 candidate = self._select(pool, rng)
-                candidate = Contests(self.tools, pool, rng).hold(candidate, "hidden" in pool.queue)
+                candidate = Contests(self.tools, pool, self._size(pool, pool.parent, generation)[1], rng).hold(candidate, "hidden" in pool.queue)
                 self._breed(pool, candidate, generation, rng)
         return Step(state | pool.as_state(), candidate.player, curves)
 
@@ -78,9 +84,9 @@ class Population(Learner[PopulationSettings]):
         tools, stage = self.tools, self.tools.stage
         works = np.array([self._game_work(pool, design, generation) for design in ways])
         shares = (1 / works) / np.sum(1 / works)
-        lessons = self._size(pool, ways[0], generation)[1] * sum(tools.learning_work(m.design) for m in pool.members[1:])
-        game_work = shares @ works + lessons
-        most = MOST_WORDS / (2 * (tools.game.state_words + 8) * self._size(pool, ways[0], generation)[1])
+        plies = self._size(pool, ways[0], generation)[1]
+        game_work = float(shares @ works) + plies * (len(pool.siblings) - 1) * tools.learning_work(pool.parent)
+        most = MOST_WORDS / (2 * (tools.game.state_words + 8) * plies)
         count = self.settings.generation_games or max(round(min(stage.games or stage.work / game_work, most)), 2)
         pool.work += count * game_work
         count -= int(self.settings.parasite_share * count)
@@ -111,8 +117,9 @@ class Population(Learner[PopulationSettings]):
         seats = (2 * pairs[:, None] + np.stack([turns, 1 - turns], axis=1)) * bool(pool.trials)
         played = self.tools.play_once(players, seats, depth, rng, **options)
         leads = played.payoffs * (1 - 2 * turns) / self.tools.game.max_payoff
-        # Siblings begin alike, so later games say more.
-        pool.tallies = [tallied(leads[pairs == pair], pool.age, tally) for pair, tally in enumerate(pool.tallies)]
+        # Siblings begin alike, so later games say more. In a race, games in the cheaper way would favour its pupil.
+        weight = pool.age * (design is pool.siblings[0].design)
+        pool.tallies = [tallied(leads[pairs == pair], weight, tally) for pair, tally in enumerate(pool.tallies)]
         size = [float(played.plies["nodes"].sum() / count), len(played.plies) / count]
         pool.sizes[_search_name(design, depth, options["nodes"])] = size
         return played
@@ -145,11 +152,16 @@ class Population(Learner[PopulationSettings]):
         members, settings = pool.members, self.settings
         lambdas = list(dict.fromkeys(each.design["trace_decay"] for each in members))
         sets = {way: dict(zip(lambdas, self.tools.training_sets(games[way], lambdas), strict=True)) for way in games}
-        lessons = []
+        lessons, work = [], pool.work / (pool.age + 1)
         for index, each in enumerate(members):
             parts = [sets[way][each.design["trace_decay"]] for way in ([_way(each.design)] if index < 2 else games)]
-            lessons.append((Network(each.weights, each.design), parts[0].joined(*parts[1:])))
-        results = self.tools.fit_designs(lessons, decay, settings.epochs, rng)
+            lesson = parts[0].joined(*parts[1:])
+            positions = max(len(lesson.targets), 1)
+            epochs = settings.epochs or min(lesson.played / positions, MOST_EPOCHS)
+            if index >= len(pool.siblings) and each.design["model"] != pool.parent["model"]:
+                epochs = min(epochs, RIVAL_SHARE * work / (positions * self.tools.learning_work(each.design)))
+            lessons.append((Network(each.weights, each.design), lesson, epochs))
+        results = self.tools.fit_designs(lessons, decay, rng)
         learned = [
             Individual(each.design, weights, running_average(each.average, weights, settings.averaging, generation))
             for each, (weights, _) in zip(members, results, strict=True)
@@ -161,8 +173,8 @@ class Population(Learner[PopulationSettings]):
         """Return the blend of the siblings that did not clearly lose, with each gene moved towards its winner."""
         design, kept = pool.parent, dict(enumerate(pool.siblings))
         for pair, (gene, tally) in enumerate(zip(pool.trials, pool.tallies, strict=True)):
-            elo, errors = lead_of(tally) if self.settings.selection == "results" else (rng.choice([-60, 60]), math.inf)
-            if abs(errors) > SIGNIFICANCE and abs(elo) > LEAST_LEAD:
+            elo, errors = lead_of(tally) if self.settings.selection == "results" else (FULL_LEAD * rng.choice([-1, 1]), math.inf)
+            if abs(errors) > SIGNIFICANCE and not -LEAD_DOWN < elo < LEAD_UP:
                 del kept[2 * pair + (elo > 0)]
                 if gene == "depth":
                     design = {**design, gene: kept[2 * pair + (elo < 0)].design[gene]}
@@ -170,7 +182,7 @@ class Population(Learner[PopulationSettings]):
                     design = mutated(design, gene, min(max(elo / FULL_LEAD, -1), 1))
             if gene and (abs(elo) < FULL_LEAD or gene in PLAY_GENES):  # after a whole step, the gene is tried again at once
                 pool.queue.append(pool.queue.pop(pool.queue.index(gene)))
-        if pool.trials and pool.trials[0] in PLAY_GENES:  # these two saw only half of the games
+        if pool.is_race:  # these two saw only half of the games
             kept = {index: each for index, each in kept.items() if index >= 2}
         return blend(list(kept.values()), design)
 
@@ -178,8 +190,8 @@ class Population(Learner[PopulationSettings]):
         """Begin a round: give the parent as many pairs of children as the cost of their learning allows."""
         settings, tools, design = self.settings, self.tools, parent.design
         plies = self._size(pool, design, generation + 1)[1]
-        affordable = int(self._game_work(pool, design, generation + 1) / (4 * plies * tools.learning_work(design)))
-        pairs = min(max(affordable, 1), settings.population // 2)
+        spare = PAIR_SHARE * self._game_work(pool, design, generation + 1) / (2 * plies * tools.learning_work(design))
+        pairs = min(1 + int(spare), settings.population // 2)
         genes = [name for name in pool.queue if name in LEARNING_GENES and is_in_use(design, name)]
         genes *= tools.stage.progress < LAST_TRIAL
         races = [name for name in genes[:pairs] if name in PLAY_GENES][:1]

@@ -42,7 +42,6 @@ class SamuelSettings(Settings):
     model: str = Settings.with_default("model", "polynomial")
     generations: int = Settings.with_default("generations", 500)
     title_games: int = Settings.with_default("title_games", 60)
-    measure_every: int = Settings.with_default("measure_every", 10)
     generation_games: int = setting(
         200, "Games in each match between the learner (Alpha) and its opponent (Beta).", 2, MAX_GAMES
     )

@@ -29,7 +29,6 @@ from selfplay.training.learners.returns import lambda_returns, quiet_plies
 from selfplay.training.learners.settings import Settings
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
-MOST_EPOCHS = 60
 COSTLY = 10  # a user's network that says it is costly counts as this many times the work
 
 Initialiser = Callable[[np.random.Generator], np.ndarray]
@@ -234,21 +233,20 @@ class LearnerTools(GameTools):
         return np.stack(trained), float(np.mean(losses))
 
     def fit_designs(
-        self, lessons: list[tuple[Network, TrainingSet]], decay: float, epochs: int, rng: np.random.Generator
+        self, lessons: list[tuple[Network, TrainingSet, float]], decay: float, rng: np.random.Generator
     ) -> list[tuple[np.ndarray, float]]:
-        """Train each network on its own set as its design says, at `decay` times its rate. Return weights and losses.
+        """Train each network on its own set, for so many epochs, at `decay` times its design's rate.
 
-        With no `epochs`, it sees as many positions as were played.
+        Return each one's weights and its loss.
         """
         rngs = rng.spawn(len(lessons))
 
         def fit_one(index: int) -> tuple[np.ndarray, float]:
-            network, training_set = lessons[index]
-            passes = epochs or min(training_set.played / max(len(training_set.targets), 1), MOST_EPOCHS)
-            return self._fit(self.model(network), training_set, network.design, decay, passes, rngs[index])
+            network, training_set, epochs = lessons[index]
+            return self._fit(self.model(network), training_set, network.design, decay, epochs, rngs[index])
 
         # The slowest go first, so that the workers finish together.
-        works = [-self.learning_work(network.design) * len(each.targets) for network, each in lessons]
+        works = [-self.learning_work(network.design) * len(each.targets) * epochs for network, each, epochs in lessons]
         order = np.argsort(works, kind="stable").tolist()
         results = dict(zip(order, self._map(fit_one, order), strict=True))
         return [results[index] for index in range(len(lessons))]
