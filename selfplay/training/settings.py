@@ -52,6 +52,8 @@ def settings_from(flags: Values, *files: Values) -> Settings:
         given["nodes"] = 0
     settings = _built(settings_class, defaults | given | {"game": game.name, "method": method}, flags)
 
+    settings.founders()  # this refuses a mistake in a rival
+
     # Only a user's own network can be costly, and it must be built to find out.
     open_names = (_COSTLY_LIMITS.keys() & settings.flags().keys()) - given.keys()
     if open_names and settings.model not in MODELS and settings.new_model().is_costly:

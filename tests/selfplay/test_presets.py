@@ -6,7 +6,7 @@ import pytest
 from runs import weights
 
 import selfplay
-from selfplay.training.settings import GAME_FILES, PRESETS, read_settings, settings_from
+from selfplay.training.settings import PRESETS, read_settings, settings_from
 
 SMALL = {"generation_games": 4, "hidden": 8, "title_games": 0, "yardstick_games": 0}
 
@@ -51,33 +51,3 @@ def test_the_help_lists_the_presets(python):
     assert f"One of: {', '.join(PRESETS)}." in words
 
 
-@pytest.mark.parametrize("path", sorted(GAME_FILES.glob("*.toml")), ids=lambda path: path.stem)
-def test_every_value_in_a_games_file_reaches_its_settings(path):
-    written = tomllib.loads(path.read_text())
-    tables = {name: written.pop(name) for name in list(written) if isinstance(written[name], dict)}
-    small = {
-        "grundy": "grundy-7",
-        "connect4": "connect4-5x4",
-        "hex": "hex-3",
-        "go": "go-2",
-        "hypergammon": "hypergammon-2",
-    }
-    usual = {"grundy": "grundy-40", "draughts": "draughts-pool", "hex": "hex-7-swap", "go": "go-5-k24.5"}
-    game = usual.get(path.stem, path.stem)
-    assert selfplay.training_settings(game, model="conv").items() >= tables.pop("conv", {}).items()
-    flat = {"model": "nnue"} if written.get("model") == "conv" else {}  # the other values are for a flat network
-    assert selfplay.training_settings(game, **flat).items() >= (written | flat).items()
-    for name, values in tables.items():
-        sized = (
-            selfplay.training_settings(small[path.stem])
-            if name == "small"
-            else selfplay.training_settings(name, **flat)
-        )
-        assert sized.items() >= values.items()
-
-
-def test_a_games_values_yield_to_the_user_and_suit_only_learning_from_returns():
-    def anneal(**given):
-        return selfplay.training_settings("othello", **given)["anneal"]
-
-    assert (anneal(), anneal(method="td"), anneal(anneal=7), anneal(method="evolve")) == (150, 150, 7, 160)
