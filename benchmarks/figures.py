@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 DOCS = Path(__file__).parent.parent / "docs"
-FIRST_RATED_GENERATION = 10
 
 
 def main(run: str) -> None:
@@ -28,23 +27,17 @@ def main(run: str) -> None:
         axes.fill_between(minutes, low, high, alpha=0.15)
     axes.axhline(0.5, color="0.6", linewidth=0.8, linestyle=":")
     axes.set_xlim(0, minutes[-1])
-    axes.set_title("Checkers from random weights: the champion of each generation, with 95% intervals", fontsize=10)
+    axes.set_title("Checkers from random weights: the champion so far, with 95% intervals", fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")
     figure.savefig(DOCS / "learning-curve.png")
 
-    # The first ratings are far below the rest, so the picture begins where the baselines stop being of use.
-    steps = np.array([event.step for event in events.Scalars("progress/elo")])
-    shown = steps >= FIRST_RATED_GENERATION
-    tags = ("progress/elo", "progress_interval/elo_low", "progress_interval/elo_high")
-    elo, lowest, highest = (np.array(curve(tag))[shown] for tag in tags)
+    steps = [event.step for event in events.Scalars("progress/rating")]
     figure = Figure(figsize=(8, 3), dpi=110, layout="constrained")
-    axes = figure.add_subplot(xlabel="generation", ylabel="progress/elo")
-    axes.plot(steps[shown], elo, ".-")
-    axes.fill_between(steps[shown], lowest, highest, alpha=0.15)
-    axes.set_title(
-        f"The champion's rating against its ancestors, from generation {FIRST_RATED_GENERATION}", fontsize=10
-    )
+    axes = figure.add_subplot(xlabel="generation", ylabel="progress/rating")
+    axes.plot(steps, curve("progress/rating"), ".-")
+    axes.fill_between(steps, *(curve(f"progress_interval/rating_{end}") for end in ("low", "high")), alpha=0.15)
+    axes.set_title("The champion's rating on the ladder of mcts, in checkers", fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(DOCS / "progress.png")
 

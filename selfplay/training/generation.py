@@ -123,7 +123,9 @@ class Trainer:
             return min(max(progress() / budget.pause_at, state.generation / max(budget.generations, 1)), 1)
 
         pace, seconds = FIRST_PACE, 0.0
-        with persistent_bar("{percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}", shows_progress, 1, shown()) as bar:
+        with persistent_bar(
+            "{percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}", shows_progress, 1, shown()
+        ) as bar:
             while state.generation < budget.generations and progress(seconds / 2) < budget.pause_at:
                 stage = self.tools.stage = plan.stage(progress(), self.tools.profile, self.workers, pace * self.workers)
                 before, state = state, self.next_generation(state)
@@ -139,7 +141,11 @@ class Trainer:
 
     def _status(self, state: RunState) -> list[str]:
         design = state.champions[-1].design
-        return [f"generation {state.generation}", *([shape_text(design)] if design else []), *self.monitor.status(state)]
+        return [
+            f"generation {state.generation}",
+            *([shape_text(design)] if design else []),
+            *self.monitor.status(state),
+        ]
 
     def _save(self, state: RunState) -> None:
         """Save the state, and then a network's checkpoints, which can be made again from it."""

@@ -77,18 +77,16 @@ def _for_game(game: "Game", method: str, given: Values) -> dict[str, Any]:
     values = measuring_defaults(game)
     if not issubclass(learner_named(method).settings_class, PopulationSettings):
         return values
-    values |= learning_defaults(game, given)
+    values |= learning_defaults(game, given, is_model_open=given.keys().isdisjoint({"model", *MODEL_FLAGS}))
     if given.get("init"):
         values["title_games"] = _TITLE_GAMES_WITH_INIT
     if given.keys() & {"genes", "rivals"}:
         values.pop("population", None)
 
-    # The rate falls anyway, so a given one only says where to begin. A model's settings fix that model.
+    # The rate falls anyway, so a given one only says where to begin.
     fixed = (given.keys() - {"learning_rate"}) | ({"depth", "nodes"} if given.keys() & {"depth", "nodes"} else set())
     fixed |= {*PLAY_GENES, *SEARCH_GENES} if game.has_chance else set()
     values["genes"] = " ".join(name for name in GENES if name not in fixed)
-    if given.keys() & {"model", *MODEL_FLAGS}:
-        values["rivals"] = ""
     if (values | dict(given)).get("population") == 1:
         values |= {"genes": "", "rivals": ""}
     return {name: value for name, value in values.items() if name in setting_names(method)}

@@ -206,7 +206,9 @@ def test_selection_repairs_a_rate_that_is_far_too_low_and_nothing_else_does(tmp_
 
 @pytest.mark.slow
 def test_evolution_finds_that_hex_needs_conv(tmp_path, seed):
-    run = selfplay.run_training("hex-9", out=tmp_path, games=12_000, yardstick_games=0, seed=seed)
+    run = selfplay.run_training(
+        "hex-9", out=tmp_path, model="nnue", rivals="conv@nodes=40", games=12_000, yardstick_games=0, seed=seed
+    )
     first, *_, last = (parent for _, parent, _ in RunFolder(tmp_path).load()[0].learner["notes"]["history"])
     assert (first["model"], last["model"], run.design["model"]) == ("nnue", "conv", "conv")
 

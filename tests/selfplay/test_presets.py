@@ -49,5 +49,3 @@ def test_an_unknown_preset_gets_a_guess(command):
 def test_the_help_lists_the_presets(python):
     words = python("-m", "selfplay.train", "--help", COLUMNS="400").stdout
     assert f"One of: {', '.join(PRESETS)}." in words
-
-

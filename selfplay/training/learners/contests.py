@@ -21,7 +21,6 @@ PAIRS, LEAST_PAIRS = 64, 8  # of games in a contest
 MOVE_WORK = (4e-5, 4e-3)  # the least and the most; within these, a contest takes what its share allows
 SEARCH_MOVE_WORK = 2e-4  # the least at which thresholds matter
 PRICE = 20  # the Elo that a network must lead by, early in a run, for each halving of the games that it would bring
-POLICY_CREDIT, MOST_CREDIT = 90, 130  # the Elo that a policy has still to gain, for each doubling of the moves beyond 4
 GROWTH_CREDIT = 30  # the Elo that a wider network has still to gain, early in a run
 TRUSTED, GROWN_BY, SETTLED = 0.12, 0.4, 0.75  # by this progress: rivals can be judged, growth ends, rivals go
 SEARCH_FROM, SEARCH_PAIRS = 0.3, 300  # thresholds are tried from this progress on, each in at most so many pairs
@@ -108,15 +107,7 @@ class Contests:
         return Individual(design, weights, average)
 
     def _promise(self, design: Design, is_kin: bool) -> float:
-        """Estimate in Elo what a design would gain by leading the rest of the run, beside another.
-
-        A slow one would play fewer games. One that has just grown has units to fill. One with a policy gains most from
-        games of its own, which a rival never has.
-        """
-        profile = self.tools.profile
-        nodes = design["nodes"] or profile.nodes_at(design["depth"])
-        promise = -PRICE * math.log2(nodes * self.tools.node_work(design) + 2 * self.tools.learning_work(design))
-        if is_kin:
-            return promise + GROWTH_CREDIT * math.log2(design.get("hidden", 1))
-        has_policy = design["model"] == "conv" and self.tools.game.kernels.move_square is not None
-        return promise + has_policy * min(POLICY_CREDIT * max(math.log2(profile.branching / 4), 0), MOST_CREDIT)
+        """Estimate in Elo what a design would gain by leading: a slow one plays less, a wide one has units to fill."""
+        nodes = design["nodes"] or self.tools.profile.nodes_at(design["depth"])
+        work = nodes * self.tools.node_work(design) + 2 * self.tools.learning_work(design)
+        return is_kin * GROWTH_CREDIT * math.log2(design.get("hidden", 1)) - PRICE * math.log2(work)

@@ -109,7 +109,7 @@ class Learner(ABC, Generic[OwnSettings]):
         """
 
     def decay(self, generation: int) -> float:
-        """Return a factor for step sizes that falls from 1 to 0.03 over the run's budget, or over a setting `anneal`."""
+        """Return a factor for step sizes that falls from 1 to 0.03 over the budget, or over a setting `anneal`."""
         anneal = getattr(self.settings, "anneal", 0)
         return annealing((generation - 1) / anneal if anneal else self.tools.stage.progress)
 

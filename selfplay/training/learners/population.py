@@ -71,13 +71,17 @@ class Population(Learner[PopulationSettings]):
             curves |= self._curves(pool, decay)
             if pool.age >= max(generations_for(self.tools.stage.run_work) / ROUNDS, SHORTEST_ROUND):
                 candidate = self._select(pool, rng)
-                candidate = Contests(self.tools, pool, self._size(pool, pool.parent, generation)[1], rng).hold(candidate, "hidden" in pool.queue)
+                candidate = Contests(self.tools, pool, self._size(pool, pool.parent, generation)[1], rng).hold(
+                    candidate, "hidden" in pool.queue
+                )
                 self._breed(pool, candidate, generation, rng)
         return Step(state | pool.as_state(), candidate.player, curves)
 
     def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:
         history = state["notes"]["history"]
-        return {"family_tree": draw_family_tree(history, generation)} if self.settings.population > 1 and history else {}
+        return (
+            {"family_tree": draw_family_tree(history, generation)} if self.settings.population > 1 and history else {}
+        )
 
     def _game_counts(self, pool: Pool, ways: list[Design], generation: int) -> list[int]:
         """Return the number of games to play in each of these ways."""
@@ -173,14 +177,18 @@ class Population(Learner[PopulationSettings]):
         """Return the blend of the siblings that did not clearly lose, with each gene moved towards its winner."""
         design, kept = pool.parent, dict(enumerate(pool.siblings))
         for pair, (gene, tally) in enumerate(zip(pool.trials, pool.tallies, strict=True)):
-            elo, errors = lead_of(tally) if self.settings.selection == "results" else (FULL_LEAD * rng.choice([-1, 1]), math.inf)
+            elo, errors = (
+                lead_of(tally) if self.settings.selection == "results" else (FULL_LEAD * rng.choice([-1, 1]), math.inf)
+            )
             if abs(errors) > SIGNIFICANCE and not -LEAD_DOWN < elo < LEAD_UP:
                 del kept[2 * pair + (elo > 0)]
                 if gene == "depth":
                     design = {**design, gene: kept[2 * pair + (elo < 0)].design[gene]}
                 elif gene:
                     design = mutated(design, gene, min(max(elo / FULL_LEAD, -1), 1))
-            if gene and (abs(elo) < FULL_LEAD or gene in PLAY_GENES):  # after a whole step, the gene is tried again at once
+            if gene and (
+                abs(elo) < FULL_LEAD or gene in PLAY_GENES
+            ):  # after a whole step, the gene is tried again at once
                 pool.queue.append(pool.queue.pop(pool.queue.index(gene)))
         if pool.is_race:  # these two saw only half of the games
             kept = {index: each for index, each in kept.items() if index >= 2}
@@ -199,7 +207,9 @@ class Population(Learner[PopulationSettings]):
         pool.siblings = []
         for gene in pool.trials:
             noise = settings.mutation * self.decay(generation + 1) * tools.noise_for(design, rng)
-            for sign, child in zip((1, -1), children_of(design, gene, rng.random() < tools.stage.progress), strict=True):
+            for sign, child in zip(
+                (1, -1), children_of(design, gene, rng.random() < tools.stage.progress), strict=True
+            ):
                 pool.siblings.append(Individual(child, parent.weights + sign * noise, parent.average + sign * noise))
         if pool.trials == races:  # some sibling must learn from all the games
             pool.siblings.append(parent)
@@ -210,7 +220,11 @@ class Population(Learner[PopulationSettings]):
 
     def _curves(self, pool: Pool, decay: float) -> dict[str, float]:
         genes = {f"learning/{name}": pool.parent[name] for name in ("trace_decay", "weight_decay")}
-        genes |= {f"design/{name}": pool.parent[name] for name in pool.queue if name in pool.parent and f"learning/{name}" not in genes}
+        genes |= {
+            f"design/{name}": pool.parent[name]
+            for name in pool.queue
+            if name in pool.parent and f"learning/{name}" not in genes
+        }
         spread = max((abs(lead / games) for lead, _, games in pool.tallies if games), default=0.0)
         return genes | {
             "population/fitness_spread": spread,

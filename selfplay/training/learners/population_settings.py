@@ -96,7 +96,10 @@ class PopulationSettings(GradientSettings):
         name, _, options = text.partition("@")
         if name not in MODELS:
             raise unknown("model", name, MODELS)
-        known, design = [*MODELS[name].settings_class.flags(), "learning_rate", "weight_decay", "batch_size", "nodes"], {}
+        known, design = (
+            [*MODELS[name].settings_class.flags(), "learning_rate", "weight_decay", "batch_size", "nodes"],
+            {},
+        )
         for key, _, value in (option.partition("=") for option in filter(None, options.split(","))):
             if (key := key.replace("-", "_")) not in known:
                 raise unknown(f"setting of {name}", key, known)
@@ -114,7 +117,11 @@ class PopulationSettings(GradientSettings):
     def search_in(self, design: Design, generation: int) -> tuple[int, dict[str, Any]]:
         """Return the depth and the search options of this generation's training games."""
         is_shallow, averages_rolls = generation <= self.shallow_generations, 0 < self.average_from <= generation
-        options = {"noise": design["noise"], "averages_rolls": averages_rolls, "nodes": design["nodes"] * (not is_shallow)}
+        options = {
+            "noise": design["noise"],
+            "averages_rolls": averages_rolls,
+            "nodes": design["nodes"] * (not is_shallow),
+        }
         return self.shallow_depth if is_shallow else design["depth"], options
 
 

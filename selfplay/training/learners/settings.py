@@ -50,7 +50,7 @@ class RunSettings(CheckedSettings):
         0.0, "In Go, half the training games have another komi, with this standard deviation.", 0, 50
     )
     match_depth: int = setting(
-        DEFAULT_DEPTH, "Search depth in gating games and against the fixed baselines.", 1, MAX_DEPTH
+        DEFAULT_DEPTH, "Search depth against the fixed baselines, and the most in gating games.", 1, MAX_DEPTH
     )
     title_games: int = setting(
         120,
@@ -60,7 +60,7 @@ class RunSettings(CheckedSettings):
     )
     yardstick_games: int = setting(
         80,
-        "Games against each fixed baseline, for the curves only; progress/elo plays three times as many. 0 for none.",
+        "The most games against each fixed baseline, for the curves only; a rating has three times as many. 0 for none.",
         0,
         MAX_GAMES,
     )

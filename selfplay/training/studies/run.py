@@ -89,9 +89,7 @@ def run_study(
     return result
 
 
-def planned(
-    file: Spec, game: Spec | None, out: Spec | None
-) -> tuple[Plan, Path, Folders]:
+def planned(file: Spec, game: Spec | None, out: Spec | None) -> tuple[Plan, Path, Folders]:
     """Return a study's plan as any runs so far follow it, its folder, and the folder of each arm and seed."""
     plan = Plan.read(path := user_path(file), None if game is None else os.fspath(game))
     name = path.stem if game is None else f"{path.stem}-{load_game(plan.game).name}"
