@@ -57,14 +57,17 @@ def test_a_run_plays_and_resumes(release, method):
 def test_a_later_format_resumes_from_its_networks(tmp_path, name):
     """The first is of the Lamarckian scheme."""
     folder = shutil.copytree(RELEASE.parent / name, tmp_path / "run")
-    stored, (state, _) = load_file(folder / "state.safetensors"), RunFolder(folder).load()
+    stored, (state, settings) = load_file(folder / "state.safetensors"), RunFolder(folder).load()
     if name != "run-v3":
+        order = np.argsort(-stored.get("learner.fitness", np.zeros(len(state.learner["networks"]))), kind="stable")
         for now, then in (("networks", "weights"), ("averages", "average" if name == "run-v2-td" else "averages")):
-            assert np.array_equal(
-                [each.weights for each in state.learner[now]], np.atleast_2d(stored[f"learner.{then}"])
-            )
+            rows = np.atleast_2d(stored[f"learner.{then}"])[order]
+            assert np.array_equal([each.weights for each in state.learner[now]], rows)
         assert np.array_equal(state.champions[-1].weights, stored["champions"][-1])
-        assert np.array_equal(state.learner["rates"], stored.get("learner.rates", [1] * len(state.learner["rates"])))
+        rates = np.array([each.design["learning_rate"] for each in state.learner["networks"]])
+        assert rates == pytest.approx(
+            settings["learning_rate"] * stored.get("learner.rates", np.ones(len(rates)))[order]
+        )
     result = selfplay.run_training(out=folder, resume=True, generations=3)
     assert (result.generations, result.games) == (3, 36)
 

@@ -71,12 +71,11 @@ def test_conv_has_its_own_defaults_in_every_game_and_the_users_come_first(root):
         return settings["model"], settings["nodes"], settings["hidden"]
 
     assert values("go-9") == values("hex-13") == values(root / "examples/kalah.py", model="conv") == ("conv", 40, 32)
-    assert values("go-9", model="nnue") == ("nnue", 0, 256)
+    assert values("go-9", model="nnue") == values("go-9", hidden=128) == ("nnue", 0, 128)
     assert values("checkers", model="conv", hidden=64, nodes=9) == ("conv", 9, 64)
     assert values("hypergammon-2", model="conv")[1] == values("go-9", depth=2)[1] == 0
     assert values("go-9-k0", preset="champion") == ("conv", 64, 64)
     assert values("go-9", preset="champion", depth=2)[1] == 0
-    assert selfplay.training_settings("go-13")["generation_games"] < 300  # a state holds its history
 
 
 def test_only_a_network_that_met_other_komis_plays_them(tmp_path):

@@ -164,14 +164,14 @@ def test_what_the_user_gives_is_pinned_except_the_rate():
 
 
 def test_a_rival_of_another_model_can_become_champion_and_the_run_resumes_exactly(tmp_path, seed):
-    # One hidden unit that can hardly learn, against a network that can.
-    settings = {"model": "nnue", "hidden": 1, "rivals": "ntuple", "generation_games": 400, "seed": seed, "depth": 1}
-    settings |= {"batch_size": 64, "yardstick_games": 2, "measure_every": 4, "population": 2, "trace_decay": 0.8}
+    # A network that can hardly learn, against one that can.
+    settings = {"learning_rate": 1e-9, "rivals": "nnue-shared@hidden=8,learning_rate=0.01", "genes": "noise depth"}
+    settings |= {"generation_games": 1_200, "batch_size": 64, "yardstick_games": 2, "measure_every": 4, "seed": seed}
     train(tmp_path / "whole", "connect4", generations=13, **settings)
     train(tmp_path / "parts", "connect4", generations=7, workers=3, **settings)
     run = selfplay.run_training(out=tmp_path / "parts", resume=True, generations=13, workers=1)
     assert runs.weights(tmp_path / "whole") == runs.weights(tmp_path / "parts")
-    assert selfplay.load_model(run.best).name == run.design["model"] == "ntuple"
+    assert selfplay.load_model(run.best).name == run.design["model"] == "nnue-shared"
 
 
 def test_the_summary_names_the_design_and_its_flags_train_it_again(tmp_path, command):

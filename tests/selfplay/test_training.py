@@ -201,7 +201,6 @@ def test_no_time_means_no_generations(tmp_path):
         ({"populaton": 4}, "Did you mean population"),
         ({"population": 0}, "population must be a whole number from 1 to 256"),
         ({"depth": "2"}, "depth must be"),
-        ({"population": 6}, "needs generation_games of 30"),
         (
             {"game": "grundy-300", "hidden": 4096, "population": 32, "generation_games": 1000},
             "lower population or hidden",

@@ -86,15 +86,16 @@ def shape_text(design: Design) -> str:
 
 
 def design_text(design: Design) -> str:
-    """Describe a design in a sentence."""
+    """Describe a design in a sentence. That of a method which does not learn from returns needs none."""
+    if "trace_decay" not in design:
+        return ""
     unit = "channels" if design["model"] == "conv" else "units"
     width = f" with {design['hidden']} {unit}" if "hidden" in design else ""
     search = f"{design['nodes']} nodes a move" if design.get("nodes") else f"depth {design['depth']}"
-    text = f"Its design is {design['model']}{width}, trained on games at {search}"
-    if "trace_decay" in design:
-        text += (
-            f" with {100 * design['noise']:g}% random moves, a lambda of {design['trace_decay']:g}, "
-            f"a learning rate of {design['learning_rate']:g} and a weight decay of {design['weight_decay']:g}"
-        )
+    text = (
+        f"Its design is {design['model']}{width}, trained on games at {search} with {100 * design['noise']:g}% random "
+        f"moves, a lambda of {design['trace_decay']:g}, a learning rate of {design['learning_rate']:g} and a weight "
+        f"decay of {design['weight_decay']:g}"
+    )
     changed = [f"{design[name]:g} times the usual {name}" for name in SEARCH_GENES if design.get(name, 1) != 1]
     return text + (f"; its search has {' and '.join(changed)}." if changed else ".")

@@ -6,7 +6,6 @@ results choose the next parent. The method `td` is a population of one, which pl
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from selfplay.training.budget import generations_for
 from selfplay.training.learners import parasites
 from selfplay.training.learners.contests import Contests
 from selfplay.training.learners.family_tree import draw_family_tree
-from selfplay.training.learners.genes import LEARNING_GENES, PLAY_GENES, children_of, is_in_use, mutated
+from selfplay.training.learners.genes import LEARNING_GENES, PLAY_GENES, SEARCH_GENES, children_of, is_in_use, mutated
 from selfplay.training.learners.learner import Learner, LearnerState, Step, running_average
 from selfplay.training.learners.network import Design, Network
 from selfplay.training.learners.pool import Individual, Pool, blend, lead_of, tallied
@@ -29,7 +28,7 @@ SIGNIFICANCE = 2.0  # the standard errors by which a sibling must lead
 LEAD_UP, LEAD_DOWN, FULL_LEAD = 8, 25, 100  # a full lead earns a whole step
 RIVAL_SHARE = 0.2  # of a generation's work, at most, for a rival's gradient steps
 PAIR_SHARE = 0.12  # and for those of a further pair of siblings
-SHARED_GENES = ("depth", "noise", "trace_decay")  # these concern the games, so the rivals take the parent's
+LAST_REVIVAL, REVIVAL_ROWS = 0.5, 4_000  # until this progress, units that are idle in so many positions start anew
 RESTART_ROUNDS = 2  # the second round can begin from positions of the first
 MOST_EPOCHS = 60
 HISTORY = 200  # rounds in the family tree
@@ -74,7 +73,7 @@ class Population(Learner[PopulationSettings]):
                 candidate = Contests(self.tools, pool, self._size(pool, pool.parent, generation)[1], rng).hold(
                     candidate, "hidden" in pool.queue
                 )
-                self._breed(pool, candidate, generation, rng)
+                self._breed(pool, self._revived(candidate, played, rng), generation, rng)
         return Step(state | pool.as_state(), candidate.player, curves)
 
     def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:
@@ -158,7 +157,10 @@ class Population(Learner[PopulationSettings]):
         sets = {way: dict(zip(lambdas, self.tools.training_sets(games[way], lambdas), strict=True)) for way in games}
         lessons, work = [], pool.work / (pool.age + 1)
         for index, each in enumerate(members):
-            parts = [sets[way][each.design["trace_decay"]] for way in ([_way(each.design)] if index < 2 else games)]
+            parts = [
+                sets[way][each.design["trace_decay"]]
+                for way in ([_way(each.design)] if index < 2 and pool.is_race else games)
+            ]
             lesson = parts[0].joined(*parts[1:])
             positions = max(len(lesson.targets), 1)
             epochs = settings.epochs or min(lesson.played / positions, MOST_EPOCHS)
@@ -194,6 +196,14 @@ class Population(Learner[PopulationSettings]):
             kept = {index: each for index, each in kept.items() if index >= 2}
         return blend(list(kept.values()), design)
 
+    def _revived(self, parent: Individual, played: Trajectories, rng: np.random.Generator) -> Individual:
+        """Give new weights to the units that too high a rate has killed, or every descendant would lack them."""
+        if self.tools.stage.progress >= LAST_REVIVAL or not self.settings.learning_rate:
+            return parent
+        model = self.tools.model(Network(parent.weights, parent.design))
+        weights = model.revive(model.input_rows(rng.choice(played.states, REVIVAL_ROWS)), rng).vector()
+        return Individual(parent.design, weights, np.where(weights == parent.weights, parent.average, weights))
+
     def _breed(self, pool: Pool, parent: Individual, generation: int, rng: np.random.Generator) -> None:
         """Begin a round: give the parent as many pairs of children as the cost of their learning allows."""
         settings, tools, design = self.settings, self.tools, parent.design
@@ -213,8 +223,7 @@ class Population(Learner[PopulationSettings]):
                 pool.siblings.append(Individual(child, parent.weights + sign * noise, parent.average + sign * noise))
         if pool.trials == races:  # some sibling must learn from all the games
             pool.siblings.append(parent)
-        shared = {name: design[name] for name in SHARED_GENES}
-        pool.rivals = [replace(each, design={**each.design, **shared}) for each in pool.rivals]
+        pool.rivals = [each.with_design(_beside(each.design, design)) for each in pool.rivals]
         pool.parent, pool.tallies, pool.age, pool.work = design, [[0.0, 0.0, 0.0] for _ in pool.trials], 0, 0.0
         pool.history = [*pool.history[1 - HISTORY :], [generation, design, [each.design for each in pool.members]]]
 
@@ -237,6 +246,12 @@ class TemporalDifference(Population):
     """A population of one."""
 
     settings_class = TdSettings
+
+
+def _beside(rival: Design, parent: Design) -> Design:
+    """Return a rival's design with the parent's genes: those of the games, or all if it has the same model."""
+    names = LEARNING_GENES | SEARCH_GENES if rival["model"] == parent["model"] else ("depth", "noise", "trace_decay")
+    return {**rival, **{name: parent[name] for name in names}}
 
 
 def _way(design: Design) -> str:
