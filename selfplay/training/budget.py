@@ -40,7 +40,7 @@ class Stage:
     progress: float = 0.0  # the share of the budget that is spent
     run_work: float = DEFAULT_WORK
     work: float = DEFAULT_WORK / DEFAULT_GENERATIONS
-    games: int = 0  # under a budget of games, this replaces `work`
+    games: float = math.inf  # a generation keeps within both
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ class Plan:
 
     seconds: float | None = None
     games: int | None = None
-    generations: int | None = None  # only without the other two
+    generations: int | None = None  # without the other two, only the schedule ends there
+
+    @property
+    def has_budget(self) -> bool:
+        return self.seconds is not None or self.games is not None
 
     def progress(self, seconds: float, games: int, generations: int) -> float:
         """Return the share of the budget that so much is."""
@@ -58,16 +62,15 @@ class Plan:
 
     def stage(self, progress: float, profile: "Profile", workers: int, pace: float) -> Stage:
         """Plan the next generation. `pace` is the work that a second has lately got done."""
-        if self.generations is not None:
+        if not self.has_budget:
             work = default_work(profile) / generations_for(default_work(profile))
-            return Stage(min(progress, 1), work * self.generations, work)
+            return Stage(min(progress, 1), work * (self.generations or 1), work)
         by_time = math.inf if self.seconds is None else self.seconds * workers
         by_games = math.inf if self.games is None else self.games * profile.length * _USUAL_PLY_WORK
         work = min(by_time, by_games)
         share = min(1 / generations_for(work), max(_FIRST_WORK / work, _GROWTH * progress), 1 - progress)
-        if self.games is not None and by_games <= by_time:
-            return Stage(progress, work, share * work, math.ceil(share * self.games))
-        return Stage(progress, work, share * work / workers * pace)
+        paced = math.inf if self.seconds is None else share * self.seconds * pace
+        return Stage(progress, work, paced, math.inf if self.games is None else math.ceil(share * self.games))
 
 
 def default_work(profile: "Profile") -> float:

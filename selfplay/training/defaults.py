@@ -21,7 +21,7 @@ _FEW_MOVES, _WITH_FEW_MOVES = 10, {"average_from": 1, "noise": 0.02, "opening_pl
 # Games cannot show whether a network knows the rare positions, so training visits them (variety, noise) and nothing
 # evolves. So many random moves make a game's result unreliable, so it learns from the search's scores (trace_decay).
 _SMALL = {
-    **{"model": "mlp", "second_hidden": 64, "population": 1, "depth": 3, "noise": 0.25, "variety": 10},
+    **{"model": "mlp", "second_hidden": 64, "population": 1, "depth": 3, "noise": 0.3, "variety": 25},
     **{"trace_decay": 0.0, "learning_rate": 0.01, "weight_decay": 0.0, "averaging": 0.0},
 }
 # Its weights are shared, so it learns from smaller batches, and faster.

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from selfplay.matches import MAX_GAMES
 from selfplay.training.learners.game_tools import GameTools
 from selfplay.training.learners.network import Network
 from selfplay.training.learners.settings import RunSettings, Settings
@@ -26,7 +27,12 @@ ENOUGH_PAIRS, MAX_GROWTH = 100, 16  # a promising candidate's match doubles unti
 
 
 def hold_gate(
-    candidate: Network, state: RunState, settings: RunSettings, tools: GameTools, rng: np.random.Generator
+    candidate: Network,
+    state: RunState,
+    settings: RunSettings,
+    tools: GameTools,
+    rng: np.random.Generator,
+    most_pairs: int = MAX_GAMES,
 ) -> RunState:
     """Play the candidate's gating games, and return the state with the champion that they choose."""
     if candidate == state.champions[-1]:
@@ -37,11 +43,12 @@ def hold_gate(
     if not state.gate:
         state = _anchored(state, state.champions[-1], state.crowned)
     anchor, anchor_crowned = state.champions[0], int(state.gate["crowned"][0])
-    pairs = max(settings.title_games // 4, 1)
+    pairs = min(max(settings.title_games // 4, 1), most_pairs)
+    enough = min(ENOUGH_PAIRS, MAX_GROWTH * pairs, 2 * most_pairs)
 
     # 1. The candidate plays the anchor.
     leads = tools.duel(candidate, anchor, pairs, settings.gating_depth, rng)
-    while len(leads) < min(ENOUGH_PAIRS, MAX_GROWTH * pairs) and PROMISE <= _standard_errors(_sums(leads)) < PROOF:
+    while len(leads) < enough and PROMISE <= _standard_errors(_sums(leads)) < PROOF:
         leads = np.append(leads, tools.duel(candidate, anchor, len(leads), settings.gating_depth, rng))
     tally = np.exp(-len(leads) / REMEMBERED_PAIRS * np.array([1, 2])) * state.gate["tally"] + _sums(leads)
     tally[0] = max(tally[0], -PROOF * tally[1] ** 0.5)  # or a run that recovers would long pay for its bad spell

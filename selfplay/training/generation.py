@@ -11,6 +11,7 @@ from models.checkpoint import Checkpoint
 from search.errors import CheckpointError, SelfplayError
 from search.support.progress import persistent_bar
 from search.support.threads import interrupts_held
+from selfplay.matches import MAX_GAMES
 from selfplay.training.budget import Budget, Plan, default_work, generations_for
 from selfplay.training.gating import hold_gate
 from selfplay.training.learners.checks import check_next_step, check_step, shapes_of
@@ -18,13 +19,18 @@ from selfplay.training.learners.game_tools import GameTools
 from selfplay.training.learners.genes import shape_text, thresholds_of
 from selfplay.training.learners.learner import Learner
 from selfplay.training.learners.network import as_network
+from selfplay.training.learners.population_settings import PopulationSettings
 from selfplay.training.learners.settings import GATING_STREAM, LEARNER_STREAM, RunSettings, Settings
 from selfplay.training.learners.tools import LearnerTools
 from selfplay.training.monitoring.monitor import Generation, Monitor
 from selfplay.training.monitoring.progress import first_progress
 from selfplay.training.run_folder import RunFolder, RunState
 
+MOST_RESERVE = 0.1  # the share of a budget of time that may be kept for the final measurement
+GAMES_PER_GATING_PAIR = 128  # in a generation whose size is planned
 FIRST_PACE, PACE_RANGE = 0.5, (1e-4, 10)  # the work that a worker gets done in a second
+
+_BAR = "{percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Stopwatch:
@@ -71,7 +77,9 @@ class Trainer:
 
         # 2. Gating decides whether the learner's candidate becomes the champion.
         gating_rng = self.settings.rng(number, GATING_STREAM)
-        state = hold_gate(as_network(step.candidate), state, self.settings, self.tools, gating_rng)
+        is_planned = isinstance(self.settings, PopulationSettings) and not self.settings.generation_games
+        most_pairs = max(counts.games // GAMES_PER_GATING_PAIR, 2) if is_planned else MAX_GAMES
+        state = hold_gate(as_network(step.candidate), state, self.settings, self.tools, gating_rng, most_pairs)
         state = state.after(select=self.clock.lap())
 
         # 3. The monitor measures the champion, and writes the curves. A stop before step 4 thus leaves no gap in them.
@@ -107,35 +115,44 @@ class Trainer:
             return state, True
 
     def _plan(self, state: RunState, budget: Budget) -> Plan:
+        limit = None if budget.generations == math.inf else int(budget.generations)
         if budget.minutes is not None or budget.games is not None:
-            return Plan(None if budget.minutes is None else state.seconds + 60 * budget.minutes, budget.games)
-        if state.plan is not None and budget.generations == math.inf:
+            return Plan(None if budget.minutes is None else state.seconds + 60 * budget.minutes, budget.games, limit)
+        if state.plan is not None and limit is None:
             return state.plan
-        # Fewer generations than usual only stop a run early, so that one that resumes is the same as one that went on.
-        usual = min(type(self.settings).generations, generations_for(default_work(self.tools.profile)))
-        return Plan(generations=max(self.settings.generations, usual))
+        # A limit on generations alone only says where to stop, so that a run that resumes equals one that went on.
+        usual = type(self.settings).generations
+        if isinstance(self.settings, PopulationSettings):
+            usual = generations_for(default_work(self.tools.profile))
+        return Plan(generations=getattr(self.settings, "anneal", 0) or usual)
 
     def _run_within(self, plan: Plan, budget: Budget, state: RunState, shows_progress: bool) -> RunState:
         def progress(seconds_ahead: float = 0) -> float:
-            return plan.progress(state.seconds + self.monitor.reserve + seconds_ahead, state.games, state.generation)
+            reserve = min(self.monitor.reserve, MOST_RESERVE * (plan.seconds or 0))
+            return plan.progress(state.seconds + reserve + seconds_ahead, state.games, state.generation)
 
-        def shown() -> float:
-            return min(max(progress() / budget.pause_at, state.generation / max(budget.generations, 1)), 1)
+        def done(seconds_ahead: float = 0) -> float:
+            """Return the share that is behind of what this call is to do."""
+            share, whole = (
+                (progress(seconds_ahead), budget.pause_at)
+                if plan.has_budget
+                else (state.generation, budget.generations)
+            )
+            return min(share / whole, 1) if whole else 1
 
         pace, seconds = FIRST_PACE, 0.0
-        with persistent_bar(
-            "{percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}", shows_progress, 1, shown()
-        ) as bar:
-            while state.generation < budget.generations and progress(seconds / 2) < budget.pause_at:
+        with persistent_bar(_BAR, shows_progress, 1, done()) as bar:
+            while done(seconds / 2) < 1:
                 stage = self.tools.stage = plan.stage(progress(), self.tools.profile, self.workers, pace * self.workers)
                 before, state = state, self.next_generation(state)
                 if plan.games is not None and state.games == before.games:
                     raise SelfplayError(f"{self.settings.method} plays no games: limit its generations or its time")
                 spent = {name: value - before.seconds_by_phase[name] for name, value in state.seconds_by_phase.items()}
-                seconds = spent["play"] + spent["learn"]
-                pace = float(np.clip(math.sqrt(pace * stage.work / (seconds * self.workers)), *PACE_RANGE))
+                seconds = sum(spent.values()) - spent["measure"]
+                latest = stage.work / ((spent["play"] + spent["learn"]) * self.workers)
+                pace = float(np.clip(math.sqrt(pace * latest), *PACE_RANGE))
                 bar.set_postfix_str(", ".join(self._status(state)), refresh=False)
-                bar.update(shown() - bar.n)
+                bar.update(max(done() - bar.n, 0))
             bar.update(1 - bar.n)
         return state
 

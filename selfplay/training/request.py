@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from models.checkpoint import Checkpoint
 from models.model import Model
 from search.errors import SelfplayError, quoted
 from search.game import Game
@@ -16,6 +17,7 @@ from search.support.user_files import Source, is_python_file
 from selfplay.players.checkpoints import load_checkpoint
 from selfplay.players.specs import Spec
 from selfplay.players.user_networks import UserNetwork
+from selfplay.training.learners.genes import SEARCH_GENES
 from selfplay.training.learners.registry import learner_in, register, setting_names
 from selfplay.training.learners.settings import ARCHITECTURE, Settings
 from selfplay.training.learners.tools import Initialiser
@@ -80,10 +82,12 @@ class TrainingRequest:
             return settings_from(self._flags, network, *self._files), initialiser
         if not isinstance(init, str):
             raise SelfplayError("init must name a checkpoint, a run or pretrained: write a module out with save_model")
-        start = load_checkpoint(init, game).model
+        start = (loaded := load_checkpoint(init, game)).model
         if (model := {**network, **given}.get("model", start.name)) != start.name:
             raise SelfplayError(f"{init} holds the model {start.name}, not {model}: leave model out")
-        settings = settings_from(self._flags, _describing(start, given) | network, *self._files)
+        settings = settings_from(
+            self._flags, _describing(start, given) | _search_of(loaded, given) | network, *self._files
+        )
         _check_same_tensors(start, settings.new_model(), init)
         return settings, lambda rng: start.vector()
 
@@ -105,6 +109,13 @@ def _describing(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     names = setting_names(given.get("method", Settings.method))
     by_flag = {name: value for name, value in model.architecture.items() if name in names}
     return {"game": model.game.name, "model": model.name, ARCHITECTURE: model.architecture, **by_flag}
+
+
+def _search_of(checkpoint: Checkpoint, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those genes of a checkpoint's search that have evolved, if the given method has them."""
+    design, names = checkpoint.origin.get("design"), setting_names(given.get("method", Settings.method))
+    genes = design if isinstance(design, dict) else {}
+    return {name: genes[name] for name in SEARCH_GENES if name in names and genes.get(name, 1) != 1}
 
 
 def _check_same_tensors(start: Model, trained: Model, init: str) -> None:

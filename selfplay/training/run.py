@@ -184,7 +184,7 @@ def run_training(
             folder.copy_game_file(chosen)
 
         # A limit on time or games replaces the default number of generations, but not a number that the user gave.
-        has_budget = minutes is not None or games is not None or (state.plan and state.plan.generations is None)
+        has_budget = minutes is not None or games is not None or (state.plan and state.plan.has_budget)
         if not has_budget or "generations" in request.given:
             budget = replace(budget, generations=chosen.generations)
         state, interrupted = Trainer(chosen, tools, learner, monitor, folder, pool.count).run(state, budget, progress)

@@ -26,7 +26,6 @@ PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets"
 
 # With a costly network, smaller steps make better use of each game, and deep matches would outlast the learning.
 _COSTLY_LIMITS = {"batch_size": 128, "match_depth": 2}
-_TITLE_GAMES_WITH_INIT = 40  # a network that the user gave deserves a fair defence
 
 Values = Mapping[str, Any]
 
@@ -50,6 +49,8 @@ def settings_from(flags: Values, *files: Values) -> Settings:
     last_limit = next((layer for layer in (flags, *files[::-1], own) if layer.keys() & {"depth", "nodes"}), None)
     if last_limit and "nodes" not in last_limit and "nodes" in settings_class.flags():
         given["nodes"] = 0
+    if (defaults | given).get("population") == 1:  # nothing can evolve, whatever a file says
+        given |= {name: "" for name in ("genes", "rivals") if name in settings_class.flags() and name not in flags}
     settings = _built(settings_class, defaults | given | {"game": game.name, "method": method}, flags)
 
     settings.founders()  # this refuses a mistake in a rival
@@ -78,17 +79,13 @@ def _for_game(game: "Game", method: str, given: Values) -> dict[str, Any]:
     if not issubclass(learner_named(method).settings_class, PopulationSettings):
         return values
     values |= learning_defaults(game, given, is_model_open=given.keys().isdisjoint({"model", *MODEL_FLAGS}))
-    if given.get("init"):
-        values["title_games"] = _TITLE_GAMES_WITH_INIT
-    if given.keys() & {"genes", "rivals"}:
+    if given.get("genes") or given.get("rivals"):
         values.pop("population", None)
 
     # The rate falls anyway, so a given one only says where to begin.
     fixed = (given.keys() - {"learning_rate"}) | ({"depth", "nodes"} if given.keys() & {"depth", "nodes"} else set())
     fixed |= {*PLAY_GENES, *SEARCH_GENES} if game.has_chance else set()
     values["genes"] = " ".join(name for name in GENES if name not in fixed)
-    if (values | dict(given)).get("population") == 1:
-        values |= {"genes": "", "rivals": ""}
     return {name: value for name, value in values.items() if name in setting_names(method)}
 
 

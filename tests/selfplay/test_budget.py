@@ -63,6 +63,13 @@ def test_a_budget_of_time_is_met_however_slow_the_machine(tmp_path, monkeypatch,
     assert rates(tmp_path)[-1] < 0.1 * rates(tmp_path)[0]
 
 
+def test_a_run_with_two_limits_keeps_to_both_even_if_it_pauses(tmp_path, checkers):
+    stage = Plan(60.0, 10**5).stage(0.5, profile_of(checkers), 2, 1e-3)
+    assert (stage.work < 0.01, stage.games < 10**4) == (True, True)
+    selfplay.run_training("connect4", games=10**4, generations=4, pause_at=0.5, out=tmp_path, **QUIET)
+    assert selfplay.run_training(out=tmp_path, resume=True).generations == 4
+
+
 def test_a_longer_budget_has_more_and_larger_generations_but_begins_as_small(checkers):
     def work(seconds, progress):
         return Plan(seconds).stage(progress, profile_of(checkers), 2, 2.0).work

@@ -38,7 +38,7 @@ def test_help_loads_neither_torch_nor_numba(python, name):
 
 @pytest.mark.parametrize(
     ("chosen", "shown", "hidden", "generations"),
-    [([], "--rivals", "--king-mutation", 100), (["--method=fogel"], "--king-mutation", "--rivals", 840)],
+    [([], "--rivals", "--king-mutation", 140), (["--method=fogel"], "--king-mutation", "--rivals", 840)],
 )
 def test_the_help_of_train_shows_one_methods_settings(python, chosen, shown, hidden, generations):
     words = python("-m", "selfplay.train", *chosen, "--help", COLUMNS="400").stdout
@@ -52,7 +52,7 @@ def test_train_then_arena_in_json(command):
     trained = json.loads(out)
     assert (status, trained["generations"], trained["games"]) == (0, 2, 48)
     assert trained["seconds"] > 0
-    assert re.search(r"generation 2/2.*games/s.*rating", err)
+    assert re.search(r"100%.*generation 2, nnue 8.*games/s.*rating", err)
     status, out, _ = command("arena", trained["best"], "material", "--games", "20", "--json")
     match = json.loads(out)
     assert (status, match["wins"] + match["draws"] + match["losses"]) == (0, 20)

@@ -86,9 +86,8 @@ def test_an_example_network_learns_and_then_plays_without_its_file(file, root, t
 @pytest.mark.slow
 def test_an_uncompiled_network_learns_and_needs_its_file_to_be_named(tmp_path, python, root, seed):
     (tmp_path / "net.py").write_text(UNCOMPILED)
-    run = selfplay.run_training(
-        "tictactoe", method="td", model=tmp_path / "net.py", out=tmp_path / "run", games=6_000, seed=seed, **QUIET
-    )
+    brief = {"games": 6_000, "generation_games": 2_000, "depth": 2, "epochs": 12, "seed": seed, **QUIET}
+    run = selfplay.run_training("tictactoe", method="td", model=tmp_path / "net.py", out=tmp_path / "run", **brief)
     report = selfplay.verify_player(run.best, depth=1, games=2)
     first = selfplay.verify_player(run.folder / "gen-0000.safetensors", depth=1, games=2)
     assert report.optimal_share > first.optimal_share + 0.03

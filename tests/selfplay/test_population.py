@@ -85,7 +85,7 @@ def test_each_member_learns_with_its_own_rate_and_decay(seed):
 
 def contest(learner, leader, rivals, progress, seed, may_widen=False, run_work=DEFAULT_WORK, **notes):
     learner.tools.stage = Stage(progress, run_work)
-    pool = Pool([leader], rivals, leader.design, **{"queue": [], "work": 1.0} | notes)
+    pool = Pool([leader], rivals, leader.design, **{"queue": [], "work": 1.0, "run_work": run_work} | notes)
     return contests.Contests(learner.tools, pool, 70, np.random.default_rng(seed)).hold(leader, may_widen), pool
 
 
@@ -191,6 +191,7 @@ def test_the_champion_plays_with_its_thresholds_unless_told_otherwise(tmp_path, 
     own, changed = (selfplay.load_player(f"{best}{more}").searcher.selectivity for more in ("", "@lmr_base=3"))
     assert thresholds_of({"reductions": 0.5}, checkers) == {"lmr_base": 0.25, "lmr_growth": 0.5, "lmr_policy": 0.15}
     assert [(each.lmr_base, each.lmr_growth) for each in (own, changed)] == [(0.25, 0.5), (3, 0.5)]
+    assert selfplay.training_settings(init=best)["reductions"] == 0.5
 
 
 @pytest.mark.slow

@@ -77,7 +77,7 @@ def test_the_differences_include_what_a_method_changes_silently(file, command):
     differences = json.loads(command("study", str(file), "--dry-run", "--json")[1])["differences"]
     assert differences["model"] == {"a": "nnue", "b": "blondie24"}
     assert differences["depth"] == {"a": 2, "b": 4}
-    assert differences["generation_games"] == {"a": 2000, "b": None}
+    assert differences["generation_games"] == {"a": 0, "b": None}
     assert "match_depth" not in differences
 
 
@@ -108,10 +108,26 @@ def test_a_budget_of_time_counts_what_a_run_has_already_spent(file, tmp_path):
     file.write_text(STUDY.replace("games = 24", "minutes = 0.01").replace("[3, 4]", "1"))
     with mock.patch.object(study_run, "run_training", wraps=study_run.run_training) as run_training:
         rows = selfplay.run_study(file, out=tmp_path / "out").rows
-    expected = [minutes for row in rows[::2] for minutes in (0.005, max(0.01 - row["seconds"] / 60, 0))]
+    expected = [minutes for row in rows[::2] for minutes in (0.01, max(0.01 - row["seconds"] / 60, 0))]
     assert [call.kwargs["minutes"] for call in run_training.call_args_list] == pytest.approx(expected)
+    assert [call.kwargs["pause_at"] for call in run_training.call_args_list] == [0.5, 1, 0.5, 1]
     assert len(rows) == 4
     assert all(row["games"] for row in rows)
+
+
+def test_arms_meet_the_first_at_equal_time_in_another_game(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    terms = 'games = 8\nseeds = 1\nmatch_games = 4\nmatch_ms = 0.1\nopponents = ["first arm"]\n'
+    file.write_text(f"{terms}[arms.one]\nhidden = 4\n[arms.two]\nhidden = 8")
+    with pytest.raises(selfplay.SelfplayError, match="set points = 1"):
+        selfplay.run_study(file)
+    file.write_text(f"points = 1\n{file.read_text()}")
+    with mock.patch.object(study_run, "play_match", wraps=study_run.play_match) as play_match:
+        result = selfplay.run_study(file, game="connect4")
+    (call,) = play_match.call_args_list
+    assert result.folder.name == f"{file.stem}-connect4-study"
+    assert [path.parts[-3] for path in call.args] == ["two", "one"]
+    assert (call.kwargs["ms"], call.kwargs["game"], result.rows[0]["score"]) == (0.1, "connect4", 0.5)
 
 
 def test_stored_measurements_of_version_1_are_reported_without_training_again(root, tmp_path):

@@ -202,7 +202,7 @@ def test_no_time_means_no_generations(tmp_path):
         ({"population": 0}, "population must be a whole number from 1 to 256"),
         ({"depth": "2"}, "depth must be"),
         (
-            {"game": "grundy-300", "hidden": 4096, "population": 32, "generation_games": 1000},
+            {"game": "grundy-300", "model": "mlp", "hidden": 4096, "population": 32, "generation_games": 1000},
             "lower population or hidden",
         ),
         ({"game": "grundy-300", "generation_games": 200_000}, "the limit for generation_games is 4,473"),

@@ -21,7 +21,7 @@ PAIRS, LEAST_PAIRS = 64, 8  # of games in a contest
 MOVE_WORK = (4e-5, 4e-3)  # the least and the most; within these, a contest takes what its share allows
 SEARCH_MOVE_WORK = 2e-4  # the least at which thresholds matter
 PRICE = 20  # the Elo that a network must lead by, early in a run, for each halving of the games that it would bring
-GROWTH_CREDIT = 30  # the Elo that a wider network has still to gain, early in a run
+GROWTH_CREDIT = 60  # the Elo that a wider network has still to gain, and that a blend of siblings has over one network
 TRUSTED, GROWN_BY, SETTLED = 0.12, 0.4, 0.75  # by this progress: rivals can be judged, growth ends, rivals go
 SEARCH_FROM, SEARCH_PAIRS = 0.3, 300  # thresholds are tried from this progress on, each in at most so many pairs
 CLEAR, SIGNIFICANT = 4.0, 1.5  # leads in standard errors
@@ -39,6 +39,8 @@ class Contests:
     def hold(self, leader: Individual, may_widen: bool) -> Individual:
         """Return the parent of the next round."""
         pool, stage = self.pool, self.tools.stage
+        if stage.run_work > 2 * pool.run_work:  # a width that lost in a short run may win in a long one
+            pool.leads, pool.run_work = {}, stage.run_work
         genes = [name for name in pool.queue if name in SEARCH_GENES and stage.progress >= SEARCH_FROM]
         work = WORK_SHARE * pool.work / max(len(pool.rivals) + bool(genes), 1)
         challengers, pool.rivals = pool.rivals, []

@@ -40,6 +40,7 @@ class EvolveSettings(Settings):
     broods: int = setting(5, "Updates per generation. Each samples a new batch (brood) of mutants.", 1, 1_000)
     mutation: float = setting(0.02, "Standard deviation of the noise added to a mutant's weights.", 0, 10)
     learning_rate: float = GradientSettings.with_default("learning_rate", 0.3)
+    anneal: int = GradientSettings.with_default("anneal", 0)
     averaging: float = averaging_setting()
     whitening: float = setting(
         600.0,

@@ -59,8 +59,9 @@ def children_of(design: Design, name: str, goes_deeper: bool) -> tuple[Design, D
 
 
 def is_in_use(design: Design, name: str) -> bool:
-    """Say whether a gene has any effect. A limit on nodes replaces the depth."""
-    return name != ("depth" if design["nodes"] else "nodes")
+    """Say whether a gene's children would differ. A limit on nodes replaces the depth."""
+    up, down = children_of(design, name, False)
+    return up != down and name != ("depth" if design["nodes"] else "nodes")
 
 
 def may_grow(design: Design, run_work: float) -> bool:

@@ -46,6 +46,7 @@ class Pool:
     work: float = 0.0  # of those
     sizes: dict[str, list[float]] = field(default_factory=dict)  # the nodes and plies of a game, by its search
     leads: dict[str, list[float]] = field(default_factory=dict)  # each rival's latest leads in Elo, by its shape
+    run_work: float = 0.0  # that the run was planned to have when those began
     search_tally: Tally = field(default_factory=lambda: [0.0, 0.0, 0.0])  # of the next gene of the search
     history: list[Any] = field(default_factory=list)  # the generation, the parent and the other designs, by round
 

@@ -90,7 +90,7 @@ class Population(Learner[PopulationSettings]):
         plies = self._size(pool, ways[0], generation)[1]
         game_work = float(shares @ works) + plies * (len(pool.siblings) - 1) * tools.learning_work(pool.parent)
         most = MOST_WORDS / (2 * (tools.game.state_words + 8) * plies)
-        count = self.settings.generation_games or max(round(min(stage.games or stage.work / game_work, most)), 2)
+        count = self.settings.generation_games or max(round(min(stage.games, stage.work / game_work, most)), 2)
         pool.work += count * game_work
         count -= int(self.settings.parasite_share * count)
         first = max(round(shares[0] * count), 1)

@@ -26,7 +26,7 @@ class PopulationSettings(GradientSettings):
 
     model: str = Settings.with_default("model", "nnue")
     generations: int = Settings.with_default("generations", DEFAULT_GENERATIONS)
-    title_games: int = Settings.with_default("title_games", 8)
+    title_games: int = Settings.with_default("title_games", 40)
     batch_size: int = GradientSettings.with_default("batch_size", 512)
 
     # Playing

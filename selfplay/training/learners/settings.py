@@ -60,7 +60,7 @@ class RunSettings(CheckedSettings):
     )
     yardstick_games: int = setting(
         80,
-        "The most games against each fixed baseline, for the curves only; a rating has three times as many. 0 for none.",
+        "The most games against each fixed baseline, only for curves; a rating has three times as many. 0 for none.",
         0,
         MAX_GAMES,
     )

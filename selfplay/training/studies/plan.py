@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from models.registry import MODELS
 from search.engine.limits import DEFAULT_DEPTH, MAX_DEPTH, MAX_MS
 from search.errors import SelfplayError, check_range, quoted, unknown
 from search.games import DEFAULT_GAME, load_game
@@ -21,9 +22,9 @@ from selfplay.players.checkpoints import BEST
 from selfplay.players.registry import PLAYERS, split_spec
 from selfplay.players.specs import ENGINE, split_file_options
 from selfplay.training.budget import MAX_MINUTES, MAX_TRAINING_GAMES
-from selfplay.training.learners.registry import COMMAND_FLAGS, LEARNERS, setting_names
+from selfplay.training.learners.registry import COMMAND_FLAGS, LEARNERS, MODEL_FLAGS, setting_names
 from selfplay.training.run import training_settings
-from selfplay.training.settings import read_settings, with_underscores
+from selfplay.training.settings import preset_file, read_settings, with_underscores
 from selfplay.training.studies.measurements import WRITTEN
 
 MAX_ARMS, MAX_SEEDS, MAX_OPPONENTS, MAX_POINTS = 20, 100, 4, 12
@@ -142,17 +143,24 @@ class Plan:
             "opponents": self.opponents,
             **self.arms[arm].settings,
             **hashes,
-            WRITTEN: list(self.arms[arm].written),
+            WRITTEN: self._chosen(self.arms[arm]),
         }
 
     def keep_defaults(self, name: str, saved: dict[str, Any]) -> None:
         """Let an arm go on with the defaults of its saved fingerprint, where a later release has changed them."""
         arm = self.arms[name]
-        if kept := (saved.keys() & arm.settings.keys()) - {*arm.written, *saved.get(WRITTEN, ())}:
+        model = MODELS.get(str(saved.get("model")))
+        known = (arm.settings.keys() - MODEL_FLAGS) | (model.settings_class.flags().keys() if model else set())
+        if kept := (saved.keys() & known) - {*self._chosen(arm), *saved.get(WRITTEN, ())}:
             again = self._arm({key: saved[key] for key in kept} | arm.written)
             self.arms[name] = arm = replace(again, written=arm.written)
         if "scheme" in saved:  # it can no longer be given, but the arms may differ in it
             arm.settings["scheme"] = saved["scheme"]
+
+    def _chosen(self, arm: Arm) -> list[str]:
+        """List the settings that the study's file gives an arm, itself or through a preset."""
+        preset = arm.written.get("preset")
+        return [*arm.written, *(read_settings(preset_file(preset, load_game(self.game).name)) if preset else ())]
 
     def _arm(self, written: dict[str, Any]) -> Arm:
         given: dict[str, Any] = _UNMEASURED | written

@@ -11,6 +11,7 @@ import numpy as np
 from search.errors import SelfplayError
 from search.support.standard_error import warn
 from selfplay.training.learners.learner import Learner, LearnerState, Step, running_average
+from selfplay.training.learners.settings import annealing
 from selfplay.training.tuning.parameters import OptionTools
 from selfplay.training.tuning.settings import PERTURBATIONS, TuneSettings
 
@@ -50,7 +51,7 @@ class Spsa(Learner[Any]):
         gradient = leads @ signs / (np.linalg.norm(leads) or 1)
 
         # 3. Take a step, which shrinks as the run goes on, and average out the noise.
-        values = values + GAIN * self.decay(generation) * self._sizes * gradient
+        values = values + GAIN * annealing((generation - 1) / self._settings.anneal) * self._sizes * gradient
         values = values.clip(self._low, self._high)
         average = running_average(state["average"], values, AVERAGING, generation)
 
