@@ -20,7 +20,7 @@ def progress_bar(doing: str, unit: str, shown: bool, items: Iterable[Any] = (), 
     return _bar(shown, iterable=items, desc=doing, total=total, **options)
 
 
-def persistent_bar(layout: str, shown: bool, total: float | None, done: int = 0, smoothing: float = 0.1) -> tqdm:
+def persistent_bar(layout: str, shown: bool, total: float | None, done: float = 0, smoothing: float = 0.1) -> tqdm:
     """Return a bar that appears at once and stays when the work ends. The layout is tqdm's `bar_format`."""
     return _bar(shown, bar_format=layout, total=total, initial=done, smoothing=smoothing)
 

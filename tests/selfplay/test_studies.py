@@ -55,7 +55,7 @@ def test_a_study_reports_the_scores_of_ordinary_runs_with_students_interval(file
         (arm, seed, games) for arm in ("td", "es, small") for seed in "34" for games in ("12", "24")
     ]
     settings = {"method": "td", "model": "mlp", "hidden": 4, "depth": 1, "generation_games": 12, "yardstick_games": 0}
-    alone = selfplay.run_training(out="alone", seed=4, generations=2, **settings)
+    alone = selfplay.run_training(out="alone", seed=4, games=24, **settings)
     assert alone.best.read_bytes() == (tmp_path / report["folder"] / "td/seed-4/best.safetensors").read_bytes()
     assert float(rows[3]["score"]) == selfplay.play_match(alone.best, "random", games=4, depth=1, seed=4).score
     assert (tmp_path / report["figure"]).read_bytes().startswith(b"\x89PNG")
