@@ -1,4 +1,7 @@
-"""Draw the manual's figures from a run's TensorBoard events. Usage: python benchmarks/figures.py RUN_FOLDER"""
+"""Draw the manual's figures from a run's TensorBoard events.
+
+Train it with --measure-every 10, for smooth curves. Usage: python benchmarks/figures.py RUN_FOLDER
+"""
 
 import sys
 from pathlib import Path

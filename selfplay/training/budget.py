@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 MAX_MINUTES, MAX_TRAINING_GAMES = 10**7, 10**12
 
-DEFAULT_WORK, DEFAULT_GENERATIONS = 280.0, 140  # of a run without a budget; `profile.py` has the unit
-_LEAST_WORK, _WORK_PER_POSITION = 10.0, 0.004  # a small game needs less
+DEFAULT_WORK, DEFAULT_GENERATIONS = 420.0, 170  # of a run without a budget; `profile.py` has the unit
+_SMALL_WORK, _WORK_PER_POSITION = (10.0, 280.0), 0.004  # a small game needs less
 _LEAST_GENERATIONS, _MOST_GENERATION_WORK = 20, 20.0
 _FIRST_WORK, _GROWTH = 0.1, 0.15  # the first generation is small, and each later one at most this share of the past
 _USUAL_PLY_WORK = 2e-5
@@ -75,7 +75,8 @@ class Plan:
 
 def default_work(profile: "Profile") -> float:
     """Return the work of a run that has no budget."""
-    return min(max(profile.positions * _WORK_PER_POSITION, _LEAST_WORK), DEFAULT_WORK)
+    least, most = _SMALL_WORK
+    return min(max(profile.positions * _WORK_PER_POSITION, least), most) if profile.is_small else DEFAULT_WORK
 
 
 def generations_for(work: float) -> int:

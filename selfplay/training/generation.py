@@ -128,8 +128,8 @@ class Trainer:
 
     def _run_within(self, plan: Plan, budget: Budget, state: RunState, shows_progress: bool) -> RunState:
         def progress(seconds_ahead: float = 0) -> float:
-            reserve = min(self.monitor.reserve, MOST_RESERVE * (plan.seconds or 0))
-            return plan.progress(state.seconds + reserve + seconds_ahead, state.games, state.generation)
+            stretch = 1 / (1 - min(self.monitor.reserve / (plan.seconds or math.inf), MOST_RESERVE))
+            return plan.progress(stretch * (state.seconds + seconds_ahead), state.games, state.generation)
 
         def done(seconds_ahead: float = 0) -> float:
             """Return the share that is behind of what this call is to do."""

@@ -38,7 +38,7 @@ def test_help_loads_neither_torch_nor_numba(python, name):
 
 @pytest.mark.parametrize(
     ("chosen", "shown", "hidden", "generations"),
-    [([], "--rivals", "--king-mutation", 140), (["--method=fogel"], "--king-mutation", "--rivals", 840)],
+    [([], "--rivals", "--king-mutation", 170), (["--method=fogel"], "--king-mutation", "--rivals", 840)],
 )
 def test_the_help_of_train_shows_one_methods_settings(python, chosen, shown, hidden, generations):
     words = python("-m", "selfplay.train", *chosen, "--help", COLUMNS="400").stdout

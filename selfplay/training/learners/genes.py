@@ -4,7 +4,6 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from search.engine.limits import MAX_DEPTH, Selectivity
-from selfplay.training.budget import DEFAULT_WORK
 from selfplay.training.learners.network import Design
 
 if TYPE_CHECKING:
@@ -39,8 +38,9 @@ _THRESHOLDS = {
     "margins": ("futility_margin", "probcut_margin", "razoring_margin"),
     "reductions": ("lmr_base", "lmr_growth", "lmr_policy"),
 }
-# The widest network that suits a default run, and how that grows with the work. Other models keep their width.
-_WIDTHS, _WIDTH_EXPONENT, _MOST_WIDTH = {"nnue": 256, "nnue-shared": 256, "mlp": 128, "conv": 32}, 0.3, 4
+# The widest network that suits a run of `_WIDTHS_WORK`, and how that grows. Other models keep their width.
+_WIDTHS = {"nnue": 256, "nnue-shared": 256, "mlp": 128, "conv": 32}
+_WIDTHS_WORK, _WIDTH_EXPONENT, _MOST_WIDTH = 280, 0.3, 4
 
 
 def mutated(design: Design, name: str, steps: float) -> Design:
@@ -66,7 +66,7 @@ def is_in_use(design: Design, name: str) -> bool:
 
 def may_grow(design: Design, run_work: float) -> bool:
     """Say whether a run of so much work could train a network that is twice as wide."""
-    scale = min(2 ** round(_WIDTH_EXPONENT * math.log2(run_work / DEFAULT_WORK)), _MOST_WIDTH)
+    scale = min(2 ** round(_WIDTH_EXPONENT * math.log2(run_work / _WIDTHS_WORK)), _MOST_WIDTH)
     return design["model"] in _WIDTHS and 2 * design["hidden"] <= scale * _WIDTHS[design["model"]]
 
 
