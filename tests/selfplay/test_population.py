@@ -9,7 +9,7 @@ from runs import logged_curves, train
 
 import selfplay
 from selfplay.training.budget import DEFAULT_WORK, Stage
-from selfplay.training.learners import contests, population
+from selfplay.training.learners import breeding, contests
 from selfplay.training.learners.genes import children_of, design_text, may_grow, mutated, thresholds_of
 from selfplay.training.learners.pool import Individual, Pool
 from selfplay.training.run_folder import RunFolder
@@ -199,7 +199,7 @@ def test_selection_repairs_a_rate_that_is_far_too_low_and_nothing_else_does(tmp_
     settings = {"generation_games": 600, "hidden": 32, "generations": 36, "batch_size": 256, "learning_rate": 2e-5}
     settings |= {"title_games": 0, "yardstick_games": 0, "seed": seed, "genes": "learning_rate", "depth": 1}
     selected = train(tmp_path / "selected", **settings).best
-    monkeypatch.setattr(population, "SIGNIFICANCE", 1e9)
+    monkeypatch.setattr(breeding, "SIGNIFICANCE", 1e9)
     unselected = train(tmp_path / "unselected", **settings).best
     assert logged_curves(tmp_path / "selected")["design/learning_rate"][-1][1] > 4 * 2e-5
     assert selfplay.play_match(selected, unselected, depth=2, games=300, seed=seed).score > 0.7

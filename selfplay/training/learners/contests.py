@@ -81,7 +81,7 @@ class Contests:
         errors = lead_of(pool.search_tally)[1]
         if abs(errors) > 2 or pool.search_tally[2] >= SEARCH_PAIRS:
             pool.search_tally = [0.0, 0.0, 0.0]
-            pool.queue.append(pool.queue.pop(pool.queue.index(gene)))
+            pool.requeue(gene)
             if abs(errors) > SIGNIFICANT:
                 return leader.with_design(mutated(leader.design, gene, math.copysign(0.5, errors)))
         return leader

@@ -66,6 +66,9 @@ class Pool:
             "notes": Notes(notes, siblings=len(self.siblings)),
         }
 
+    def requeue(self, gene: str) -> None:
+        self.queue.append(self.queue.pop(self.queue.index(gene)))
+
     @property
     def is_race(self) -> bool:
         """Whether the first two siblings differ in how they play, so that each needs games of its own."""
