@@ -24,6 +24,7 @@ _SMALL = {
     **{"model": "mlp", "second_hidden": 64, "population": 1, "depth": 3, "noise": 0.3, "variety": 25},
     **{"trace_decay": 0.0, "learning_rate": 0.01, "weight_decay": 0.0, "averaging": 0.0},
 }
+_MANY_POSITIONS = 10_000  # a small game with more needs a wider network
 # Its weights are shared, so it learns from smaller batches, and faster.
 _CONV = {"learning_rate": 0.012, "batch_size": 256}
 _POLICY_MOVES = 6  # with fewer moves in a position, a policy saves little
@@ -61,6 +62,7 @@ def learning_defaults(game: "Game", given: Mapping[str, Any], is_model_open: boo
     }
     if profile.is_small:
         values |= _SMALL | {"opening_plies": round(profile.length)}
+        values |= {"hidden": 256} if is_model_open and profile.positions > _MANY_POSITIONS else {}
     if game.has_chance:
         values |= _WITH_CHANCE | (_WITH_FEW_MOVES if profile.branching < _FEW_MOVES else {})
     return values
