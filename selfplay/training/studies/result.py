@@ -145,7 +145,7 @@ class StudyResult:
                         curve = [each for each in self.summaries if (each.arm, each.opponent) == (arm, opponent)]
                         _draw_curve(axes, curve, key, index)
             figure.legend(panels[0, 0].lines, arms, loc="outside right center")
-            figure.suptitle(f"{self.terms.game}: the mean over the seeds, with its 95% interval")
+            figure.suptitle(f"{Path(self.terms.game).name}: the mean over the seeds, with its 95% interval")
         return picture.getvalue()
 
 
@@ -201,4 +201,5 @@ def _draw_curve(axes: Any, curve: Sequence[Summary], key: str, index: int) -> No
     along, colour = [getattr(each, key) for each in curve], f"C{index}"
     axes.plot(along, [each.score for each in curve], "o-" if index < _COLOURS else "o--", color=colour, markersize=3)
     lows, highs = [each.score_low for each in curve], [each.score_high for each in curve]
-    axes.vlines(np.multiply(along, 1 + _BAR_SHIFT * (index % _COLOURS)), lows, highs, color=colour, alpha=0.5)
+    shift = _BAR_SHIFT * (index % _COLOURS) * (len(curve) > 1)  # a lone point's axis may be narrower than that
+    axes.vlines(np.multiply(along, 1 + shift), lows, highs, color=colour, alpha=0.5)
