@@ -135,6 +135,13 @@ class Model(torch.nn.Module, ABC):
         """The length of the rows that `forward` takes."""
         return self.game.input_count if self.takes_derived_inputs else self.game.feature_count
 
+    def _as_rows(self, features: torch.Tensor) -> torch.Tensor:
+        """Return `forward`'s argument as a matrix. A game's features alone are refused if they are not all it takes."""
+        if (given := features.shape[-1]) != self.input_count:
+            takes = f"{self.name} takes {self.input_count} inputs in {self.game.name}"
+            raise SelfplayError(f"{takes}, not {given}: get them from model.inputs")
+        return features.reshape(-1, self.input_count)
+
     def input_rows(self, states: np.ndarray) -> np.ndarray:
         """Return the row that `forward` takes for each state, as uint8."""
         return self.game.unpack_features(self.game.input_bits(states), self.input_count)

@@ -24,6 +24,8 @@ class NnueSettings(ModelSettings):
     """Settings of the `nnue` and `nnue-shared` models."""
 
     hidden: int = setting(128, "Units in the hidden layer.", 1, 1_024)
+    derived: int = setting(0, "1 if an nnue also reads the inputs that the game derives, such as its legal moves.")
+    symmetric: int = setting(0, "1 if an nnue's units come in sets that share weights, one for each symmetry.")
 
 
 @dataclass(frozen=True)

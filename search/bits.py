@@ -66,7 +66,7 @@ def reverse_bytes(_: Any, word: Any) -> Any:
 @intrinsic
 def shift_down(_: Any, word: Any, places: Any) -> Any:
     """Shift a word right and fill with zeros (a logical shift). The operator `>>` would copy the sign bit."""
-    if word == ROW:
+    if ROW in (word, places):
         return on_each_word("lshr", word, places)
     return _BINARY, lambda context, builder, signature, args: builder.lshr(*args)
 

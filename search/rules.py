@@ -97,6 +97,7 @@ SIGNATURES = {
     "make_move": types.void(WORDS, WORDS, INT, WORDS),
     "null_move": EXPAND,
     "loses_exchange": INT(WORDS, WORDS, INT),
+    "moves_left": STATUS,
     "derive": types.void(WORDS, WORDS, WORDS),
     "move_square": INT(WORDS, WORDS, INT),
     "idleness": INT(WORDS, WORDS, INT),
@@ -221,6 +222,12 @@ def make_null_move(rules: Struct, state: Words, after: Words) -> bool:
 def loses_exchange(rules: Struct, state: Words, move: int) -> bool:
     """Say whether the game knows that a move loses material."""
     return rules.loses_exchange != 0 and _call_on_move(rules.loses_exchange, (words_at(rules.sizes), state, move)) != 0
+
+
+@compiled
+def moves_left(rules: Struct, state: Words) -> int:
+    """Return the most moves, passes aside, that the game can still last, or `MAX_MOVES` if it does not say."""
+    return _call_status(rules.moves_left, (words_at(rules.sizes), state)) if rules.moves_left else MAX_MOVES
 
 
 @compiled

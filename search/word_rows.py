@@ -51,6 +51,17 @@ def word_of(_: Any, row: Any, index: Any) -> Any:
 
 
 @intrinsic
+def union_of(_: Any, row: Any) -> Any:
+    """Return the bits that are set in any of the four words."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_WORD, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.or.v4i64"), args)
+
+    return types.int64(ROW), emit
+
+
+@intrinsic
 def is_zero(_: Any, row: Any) -> Any:
     """Say whether all four words are 0."""
 

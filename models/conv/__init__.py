@@ -79,11 +79,7 @@ class Conv(Model):
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        if (given := features.shape[-1]) != self.input_count:
-            raise SelfplayError(
-                f"conv takes {self.input_count} inputs in {self.game.name}, not {given}: get them from model.inputs"
-            )
-        return self._outputs(features.reshape(-1, self.input_count))[0].view(features.shape[:-1])
+        return self._outputs(self._as_rows(features))[0].view(features.shape[:-1])
 
     def policy(self, features: torch.Tensor) -> torch.Tensor:
         """Return each row's logits for a move to each square of the board, and last for a move without a square."""

@@ -34,10 +34,14 @@ class NNUE(Model):
 
     def __init__(self, game: Game, settings: NnueSettings) -> None:
         super().__init__(game, settings)
-        hidden = settings.hidden
-        self.linear = torch.nn.Parameter(torch.zeros(game.feature_count))
-        # The first `hidden` columns give each unit's first factor, and the remaining columns give its second factor.
-        self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, 2 * hidden))
+        self.takes_derived_inputs = bool(settings.derived)
+        symmetries = game.input_symmetries()[: None if settings.symmetric else 1, : self.input_count]
+        self._views = np.ascontiguousarray(self._list_views(symmetries))
+        group = -(-settings.hidden // len(self._views))  # the number of units that share a view of the board
+        hidden = group * len(self._views) if settings.symmetric else settings.hidden
+        self.linear = torch.nn.Parameter(torch.zeros(self.input_count))
+        # The first `group` columns give each unit's first factor, and the remaining columns give its second factor.
+        self.weight = torch.nn.Parameter(torch.zeros(self.input_count, 2 * group))
         self.bias = torch.nn.Parameter(torch.zeros(2 * hidden))
         # `piece_linear` is shared by all squares and `output` by all phases, because shared weights are learned sooner.
         # The compiled evaluator gets them already added to `linear` and `phase_output`.
@@ -47,8 +51,9 @@ class NNUE(Model):
         self.phase_bias = torch.nn.Parameter(torch.zeros(PHASES))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        rows = features.reshape(-1, self.game.feature_count)
-        phases = (rows.sum(1, keepdim=True).long() * PHASES // len(self.game.squares)).clamp(max=PHASES - 1)
+        rows = self._as_rows(features)
+        pieces = rows[:, : self.game.feature_count].sum(1, keepdim=True).long()
+        phases = (pieces * PHASES // len(self.game.squares)).clamp(max=PHASES - 1)
         by_phase = torch.addmm(self.phase_bias, self._units(rows), (self.output + self.phase_output).T)
         return (rows @ self._linear() + by_phase.gather(1, phases)[:, 0]).view(features.shape[:-1])
 
@@ -56,7 +61,7 @@ class NNUE(Model):
         if not self.weight.is_cpu:
             return self.loss
         others = self.linear, self.piece_linear, self.bias, self.output, self.phase_output, self.phase_bias
-        return FusedLoss([*others, *self._parts()], self._sharing())
+        return FusedLoss([*others, *self._parts()], self._sharing(), len(self.game.squares))
 
     def randomise(self, rng: np.random.Generator) -> Self:
         self.load_vector(np.zeros_like(self.vector()))
@@ -71,11 +76,11 @@ class NNUE(Model):
         return self
 
     def _unit_tables(self) -> Iterator[tuple[torch.Tensor, bool]]:
-        group = self.weight.shape[1] // 2  # the number of units that share a view of the board
+        views_begin = [view * self.weight.shape[1] // 2 for view in range(1, len(self._views))]
         for name, tensor in self.tensors().items():
             by_factor = tensor.unflatten(-1, (2, -1)) if name == "bias" or name.endswith("weight") else tensor
             has_every_unit = name in ("bias", "output", "phase_output")
-            for table in by_factor.tensor_split([group], -1) if has_every_unit else [by_factor]:
+            for table in by_factor.tensor_split(views_begin, -1) if has_every_unit else [by_factor]:
                 yield table, name.endswith("output")
 
     def revive(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
@@ -102,20 +107,31 @@ class NNUE(Model):
         tensors = (self._linear(), self._weight(), self.bias, self.output + self.phase_output, self.phase_bias)
         return quantise(self.game, *(tensor.numpy(force=True) for tensor in tensors))
 
+    def _list_views(self, symmetries: np.ndarray) -> np.ndarray:
+        """Return the permutations of the inputs under which the groups of units see the board."""
+        return symmetries
+
     def _weight(self) -> torch.Tensor:
-        """Return the hidden layer's weights, with a row for each feature."""
+        """Return the hidden layer's weights, with a row for each input."""
+        shared = self._group_weight().unflatten(1, (2, -1))
+        by_view = torch.cat([shared[view] for view in self._views.tolist()], dim=2) if len(self._views) > 1 else shared
+        return by_view[:, :, : len(self.output)].flatten(1)
+
+    def _group_weight(self) -> torch.Tensor:
+        """Return the weights that the groups share."""
         return self.weight
 
     def _parts(self) -> list[torch.Tensor]:
-        """Return the parameters that `_weight` is made of."""
+        """Return the parameters that those are made of."""
         return [self.weight]
 
     def _sharing(self) -> Sharing:
         """Describe `_weight` for the kernel."""
-        return Sharing(np.arange(self.game.feature_count).reshape(1, 1, -1), np.ones(1, np.float32))
+        return Sharing(self._views, np.arange(self.input_count)[None], np.ones(1, np.float32))
 
     def _linear(self) -> torch.Tensor:
-        return self.linear + self.piece_linear.repeat_interleave(len(self.game.squares))
+        by_piece = self.piece_linear.repeat_interleave(len(self.game.squares))
+        return self.linear + pad(by_piece, (0, self.input_count - len(by_piece)))
 
     def _units(self, rows: torch.Tensor) -> torch.Tensor:
         first, second = hardtanh(torch.addmm(self.bias, rows, self._weight()), 0, 1).chunk(2, dim=1)

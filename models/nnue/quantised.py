@@ -28,7 +28,7 @@ from search.pointers import (
     word_struct,
     words_in,
 )
-from search.rules import write_features
+from search.rules import write_features, write_inputs
 
 PHASES = 16
 
@@ -38,7 +38,7 @@ _LINEAR_ONE = 2**20  # the integer that stands for 1.0 in the linear weights
 _MAX_LINEAR = 2**20  # linear weights are clipped to this, so that their sum always fits in a word
 # A unit's first factor is scaled up to this many bits, so that the high half of its product keeps enough precision.
 _FACTOR_BITS = 14
-_WORD_SHORTS = 4  # int16 values in a word
+_WORD_SHORTS, _WORD_FLOATS = 4, 2  # int16 and float32 values in a word
 _PHASE_BITS = 32  # the number of fractional bits in `phase_step`
 
 # The workspace holds this header, the accumulator, the last position's features, and room for a list of changes.
@@ -58,12 +58,12 @@ _header_of = struct_caster(_HEADER)
 class QuantisedWeights:
     """The numbers that the search uses, and that `selfplay export` writes. See docs/exporting.md."""
 
-    weight: np.ndarray  # int16, a row for each feature: the units' first factors, and then their second factors
+    weight: np.ndarray  # int16, a row for each input: the units' first factors, and then their second factors
     bias: np.ndarray  # int16, laid out like such a row
     one: int  # the integer that stands for 1.0 in those
     gain: int
     output: np.ndarray  # int16, a row for each phase
-    linear: np.ndarray  # int64, one for each feature
+    linear: np.ndarray  # int64, one for each input
     phase_bias: np.ndarray  # float32
     phase_scale: np.ndarray  # float32; it turns a phase's integer total into a score
 
@@ -93,8 +93,9 @@ def quantise(
 def quantised_evaluator(game: Game, weights: QuantisedWeights) -> Evaluator:
     """Return the compiled evaluator.
 
-    The packed weights are each feature's row, each phase's output row, the linear weights, and each phase's bias and
-    scale, in that order.
+    The packed weights are each input's row, each phase's output row, the linear weights, and each phase's bias and
+    scale, in that order. Derived inputs change so often that their rows must fit in the processor's cache. So a network
+    with those keeps each distinct block of a row once, and an index of the blocks comes last.
     """
     hidden = weights.output.shape[1]
     units = hidden + -hidden % LANES
@@ -103,64 +104,91 @@ def quantised_evaluator(game: Game, weights: QuantisedWeights) -> Evaluator:
         return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).ravel()
 
     by_phase = np.stack([weights.phase_bias, weights.phase_scale], axis=1).ravel()
-    parts = (padded(weights.weight), padded(weights.output), weights.linear, by_phase)
-    output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:-1]])
+    parts = [padded(weights.weight), padded(weights.output), weights.linear, by_phase]
+    if has_derived := len(weights.linear) > game.feature_count:
+        blocks = parts[0].reshape(-1, 2, units // LANES, LANES).transpose(2, 0, 1, 3).copy().reshape(-1, 2 * LANES)
+        distinct, index = np.unique(blocks.view(f"V{blocks[0].nbytes}"), return_inverse=True)
+        parts = [distinct, *parts[1:], index.ravel().astype(np.int64) * 2 * LANES]
+    output_at, linear_at, phase_at = np.cumsum([part.nbytes // np.float32().nbytes for part in parts[:3]])
     phase_step = -(-(PHASES << _PHASE_BITS) // len(game.squares))
     offsets = {"linear_at": linear_at, "output_at": output_at, "phase_at": phase_at}
     scales = {"one": weights.one, "gain": weights.gain, "phase_step": phase_step}
     header = struct(_HEADER, units=units, linear_sum=0, **scales, **offsets)
-    spare_words = np.zeros(game.feature_words + game.feature_count, np.int64)
+    spare_words = np.zeros((game.input_words if has_derived else game.feature_words) + len(weights.linear), np.int64)
     workspace = np.concatenate([header.view(np.int64), padded(weights.bias).view(np.int64), spare_words])
-    return Evaluator(_evaluate, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
+    kernel = _evaluate_with_derived if has_derived else _evaluate
+    return Evaluator(kernel, np.concatenate([part.view(np.float32) for part in parts]), workspace, pruning_scale=1.0)
 
 
 def _accumulator_scale(game: Game, weight: np.ndarray, bias: np.ndarray) -> int:
     """Return the integer that stands for 1.0: the largest with which no position overflows the accumulator."""
     # In a partisan game a square holds at most one piece, which gives a tighter bound on the sums.
+    weight, derived = np.split(weight, [game.feature_count])
     by_square = weight.reshape(len(game.pieces) if game.is_partisan else 1, -1, len(bias))
-    highest, lowest = by_square.max(0).clip(min=0).sum(0) + bias, by_square.min(0).clip(max=0).sum(0) + bias
-    rounding = by_square.shape[1]
+    highest, lowest = by_square.max(0), by_square.min(0)
     if game.max_active is not None:  # pieces share squares, so the bound comes from the most extreme weights
-        ordered, rounding = np.sort(weight, axis=0), game.max_active
-        highest, lowest = ordered[-rounding:].clip(min=0).sum(0) + bias, ordered[:rounding].clip(max=0).sum(0) + bias
-    return int(np.clip((_MAX_SHORT - rounding) / max(highest.max(), -lowest.min(), 1e-9), 1, _MAX_ONE))
+        ordered = np.sort(weight, axis=0)
+        highest, lowest = ordered[-game.max_active :], ordered[: game.max_active]
+    highest, lowest = np.vstack([highest, derived]).clip(min=0), np.vstack([lowest, derived]).clip(max=0)
+    extreme = max((highest.sum(0) + bias).max(), -(lowest.sum(0) + bias).min(), 1e-9)
+    return int(np.clip((_MAX_SHORT - len(highest)) / extreme, 1, _MAX_ONE))  # each term may be rounded up
 
 
 @compiled
 def _evaluate(rules: Struct, state: Words, workspace: Words, weights: Reals) -> float:
     loops_are_short()
-    header, bits = _header_of(workspace), scratch()
-    units = header.units
-    last_features = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
-    changes, linear = advance(last_features, rules.feature_words), as_words(advance(weights, header.linear_at))
+    bits = scratch()
     write_features(rules, state, bits)
+    return _score(rules, bits, False, workspace, weights)
 
-    # 1. List the features that changed. An entry is the offset of the feature's row, shifted left by one bit. Its
-    # lowest bit is 1 if the feature was added, and 0 if it was removed.
-    count, pieces, linear_sum = 0, 0, header.linear_sum
-    for word in range(rules.feature_words):
+
+@compiled
+def _evaluate_with_derived(rules: Struct, state: Words, workspace: Words, weights: Reals) -> float:
+    loops_are_short()
+    bits = scratch()
+    write_inputs(rules, state, bits)
+    return _score(rules, bits, True, workspace, weights)
+
+
+@compiled
+def _score(rules: Struct, bits: Words, has_derived: bool, workspace: Words, weights: Reals) -> float:
+    loops_are_short()
+    header = _header_of(workspace)
+    units, words = header.units, rules.input_words if has_derived else rules.feature_words
+    last_features = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
+    changes, linear = advance(last_features, words), as_words(advance(weights, header.linear_at))
+
+    # 1. List the inputs that changed. An entry is the offset of the input's row, or of its place in the index, shifted
+    # left by one bit. Its lowest bit is 1 if the input was added, and 0 if it was removed.
+    count, linear_sum = 0, header.linear_sum
+    for word in range(words):
         changed, last_features[word] = bits[word] ^ last_features[word], bits[word]
-        pieces += count_bits(bits[word])
         while changed:
             bit = lowest_bit(changed)
             changed = without_lowest(changed)
             feature, is_added = word * WORD_BITS + bit, bits[word] >> bit & 1
-            changes[count] = (feature * 2 * units) << 1 | is_added
+            changes[count] = (feature if has_derived else feature * 2 * units) << 1 | is_added
             linear_sum += linear[feature] * (2 * is_added - 1)
             count += 1
     header.linear_sum = linear_sum
 
     # 2. Update the accumulator and sum the units' outputs, `LANES` units at a time so that they stay in registers.
+    pieces = 0
+    for word in range(rules.feature_words):  # the last may go on with derived inputs
+        pieces += count_bits(bits[word] << max((word + 1) * WORD_BITS - rules.feature_count, 0))
     phase = min(pieces * header.phase_step >> _PHASE_BITS, PHASES - 1)
     sums, rows, total = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), 0
     output = advance(as_shorts(advance(weights, header.output_at)), phase * units)
-    second_sums, second_rows = advance(sums, units), advance(rows, units)
+    second_sums, second_rows = advance(sums, units), advance(rows, LANES if has_derived else units)
+    inputs = (header.phase_at - header.linear_at) // _WORD_FLOATS
+    places = as_words(advance(weights, header.phase_at + 2 * PHASES))
     for block in range(units // LANES):
         first, second = load_shorts(sums, block), load_shorts(second_sums, block)
         for index in range(count):
             row, sign = changes[index] >> 1, 2 * (changes[index] & 1) - 1
-            first = add_signed(first, load_shorts(advance(rows, row), block), sign)
-            second = add_signed(second, load_shorts(advance(second_rows, row), block), sign)
+            row = places[block * inputs + row] if has_derived else row + block * LANES
+            first = add_signed(first, load_shorts(advance(rows, row), 0), sign)
+            second = add_signed(second, load_shorts(advance(second_rows, row), 0), sign)
         store_row(advance(sums, block * LANES), first)
         store_row(advance(second_sums, block * LANES), second)
         total += weighted_products(first, second, load_shorts(output, block), header.one, header.gain)

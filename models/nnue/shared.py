@@ -23,29 +23,30 @@ class SharedNNUE(NNUE):
 
     def __init__(self, game: Game, settings: NnueSettings) -> None:
         super().__init__(game, settings)
-        columns = settings.hidden + settings.hidden % 2  # two factors for each pair of units
-        self._rows, self._columns = np.array(game.squares).T.tolist()
-        self._opposite = game.opposite_features().tolist()
-        self.weight = torch.nn.Parameter(torch.zeros(game.feature_count, columns))
-        self.piece_weight = torch.nn.Parameter(torch.zeros(len(game.pieces), 1, columns))
-        self.row_weight = torch.nn.Parameter(torch.zeros(len(game.pieces), max(self._rows) + 1, columns))
-        self.column_weight = torch.nn.Parameter(torch.zeros(len(game.pieces), max(self._columns) + 1, columns))
+        columns = self.weight.shape[1]
+        planes, squares = np.divmod(np.arange(game.feature_count), len(game.squares))
+        derived = np.divmod(np.arange(self.input_count - game.feature_count), game.board_squares)
+        planes, squares = np.hstack([planes, len(game.pieces) + derived[0]]), np.hstack([squares, derived[1]])
+        lines = [np.zeros_like(squares), *np.array(game.squares)[squares].T]
+        self._part_rows = np.array([planes * (each.max() + 1) + each for each in lines])  # of each input
+        self.piece_weight, self.row_weight, self.column_weight = (
+            torch.nn.Parameter(torch.zeros(planes.max() + 1, each.max() + 1, columns)) for each in lines
+        )
 
     @classmethod
     def suits(cls, game: Game) -> bool:
         return game.is_partisan
 
-    def _weight(self) -> torch.Tensor:
-        parts = self.piece_weight + self.row_weight[:, self._rows] + self.column_weight[:, self._columns]
-        own_view = (self.weight + _PART_SCALE * parts.flatten(0, 1)).unflatten(1, (2, -1))
-        both_views = torch.cat([own_view, own_view[self._opposite]], dim=2)
-        return both_views[:, :, : len(self.output)].flatten(1)
+    def _list_views(self, symmetries: np.ndarray) -> np.ndarray:
+        return np.vstack([symmetries, symmetries[:, self.game.opposite_inputs()[: self.input_count]]])
+
+    def _group_weight(self) -> torch.Tensor:
+        parts = zip(self._parts()[1:], self._part_rows.tolist(), strict=True)
+        return self.weight + _PART_SCALE * sum(part.flatten(0, 1)[rows] for part, rows in parts)
 
     def _parts(self) -> list[torch.Tensor]:
         return [self.weight, self.piece_weight, self.row_weight, self.column_weight]
 
     def _sharing(self) -> Sharing:
-        features = np.array([range(self.game.feature_count), self._opposite])
-        pieces, squares = np.divmod(features, len(self.game.squares))
-        lines = (pieces * (max(each) + 1) + np.take(each, squares) for each in (self._rows, self._columns))
-        return Sharing(np.stack([features, pieces, *lines]), np.array([1, *[_PART_SCALE] * 3], np.float32))
+        rows = np.vstack([np.arange(self.input_count), self._part_rows])
+        return Sharing(self._views, rows, np.array([1, *[_PART_SCALE] * 3], np.float32))

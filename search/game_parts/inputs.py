@@ -28,9 +28,11 @@ class GameInputs(GameRules):
         patterns: The groups of squares that the `ntuple` model reads. Their images under `symmetries` are added for
             you.
         derived_planes: The names of further inputs that follow from the rules, such as "in atari", each with a value on
-            every square of the board. The `derive` kernel writes them after the features. Only `conv` reads them.
+            every square of the board. The `derive` kernel writes them after the features. `conv` reads them, and
+            `nnue` with `derived`.
         derived_flags: The number of derived inputs that belong to no square. They come last.
         turned_planes: The derived plane that takes each one's place under a symmetry, if that is another one.
+        opposite_planes: The same when the board is seen from the other side.
     """
 
     pieces: Sequence[str]
@@ -44,6 +46,7 @@ class GameInputs(GameRules):
     derived_planes: Sequence[str] = ()
     derived_flags = 0
     turned_planes: Sequence[int] = ()
+    opposite_planes: Sequence[int] = ()
 
     @property
     def board_squares(self) -> int:
@@ -108,3 +111,11 @@ class GameInputs(GameRules):
         """
         grid = np.roll(np.arange(self.feature_count).reshape(len(self.pieces), -1), len(self.pieces) // 2, axis=0)
         return (grid if self.turned_squares is None else grid[:, list(self.turned_squares)]).ravel()
+
+    def opposite_inputs(self) -> np.ndarray:
+        """Return `opposite_features` as a permutation of all the inputs."""
+        features, cells = self.opposite_features(), self.board_squares
+        derived = np.arange(self.feature_count, self.input_count)
+        planes = derived[: len(self.derived_planes) * cells].reshape(-1, cells)
+        planes[:] = planes[list(self.opposite_planes) or slice(None)][:, features[:cells] % len(self.squares)]
+        return np.hstack([features, derived])

@@ -42,6 +42,7 @@ class Kernels:
     derive: Kernel = None
     move_square: Kernel = None
     idleness: Kernel = None
+    moves_left: Kernel = None
 
 
 class GameRules(ABC):

@@ -22,7 +22,7 @@ from search.diagram import Commentary, Diagram, Gesture
 from search.errors import NotationError, SelfplayError, check_range, quoted
 from search.evaluator import HandWeighted, always_even
 from search.game import Game, Kernels
-from search.games.grid import cells_in_lines, diagonals, pack_two_boards, windows
+from search.games.grid import add_boards, cells_in_lines, diagonals, windows
 from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, IRREVERSIBLE, LOST, QUIET, add_child
@@ -65,6 +65,12 @@ def winning_cells(discs: int, height: int) -> int:
 
 
 @compiled
+def _playable(sizes: Words, state: Words) -> int:
+    """Return each column's lowest free cell. The carry of a sum runs up to it."""
+    return wrapping_add(state[OWN] | state[OTHER], sizes[BOTTOM]) & sizes[BOARD]
+
+
+@compiled
 def status(sizes: Words, state: Words) -> int:
     if has_four(state[OTHER], sizes[HEIGHT]):
         return LOST
@@ -74,8 +80,7 @@ def status(sizes: Words, state: Words) -> int:
 @compiled
 def expand(sizes: Words, state: Words, children: Words) -> int:
     own, other, height = state[OWN], state[OTHER], sizes[HEIGHT]
-    free = sizes[BOARD] & ~(own | other)
-    playable = wrapping_add(own | other, sizes[BOTTOM]) & free  # the carry runs up each column to its first free cell
+    free, playable = sizes[BOARD] & ~(own | other), _playable(sizes, state)
     winning, losing = winning_cells(own, height), winning_cells(other, height) & free
     count = 0
     for column in range(sizes[WIDTH]):
@@ -92,9 +97,23 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 
 @compiled
+def moves_left(sizes: Words, state: Words) -> int:
+    return count_bits(sizes[BOARD] & ~(state[OWN] | state[OTHER]))
+
+
+@compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
     """Write the mover's discs and then the opponent's, column by column, as the network's inputs."""
-    pack_two_boards(state[OWN], state[OTHER], sizes[WIDTH], sizes[HEIGHT], sizes[HEIGHT] + 1, bits)
+    add_boards(bits, 0, (state[OWN], state[OTHER]), sizes[WIDTH], sizes[HEIGHT], sizes[HEIGHT] + 1)
+
+
+@compiled
+def derive(sizes: Words, state: Words, bits: Words) -> None:
+    own, other, height = state[OWN], state[OTHER], sizes[HEIGHT]
+    free, playable = sizes[BOARD] & ~(own | other), _playable(sizes, state)
+    winning, losing = winning_cells(own, height) & free, winning_cells(other, height) & free
+    planes = playable, winning & ~playable, losing & ~playable, winning & playable, losing & playable
+    add_boards(bits, 2, planes, sizes[WIDTH], height, height + 1)
 
 
 @compiled
@@ -113,9 +132,10 @@ class ConnectFour(Game):
     clicks_text = "Click anywhere in a column to drop a disc there."
     transcript_move = "[0-9]"
     start_text = ""
-    kernels = Kernels(status, expand, features)
+    kernels = Kernels(status, expand, features, derive=derive, moves_left=moves_left)
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")
+    derived_planes = ("playable", "own threat", "opposing threat", "own playable threat", "opposing playable threat")
     hand_weighted = MappingProxyType(
         {
             "material": HandWeighted(always_even, {}),  # no disc is ever captured

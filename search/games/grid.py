@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from search.bits import WORD_BITS, shift_down
-from search.compiler import compiled
+from search.compiler import compiled, loops_are_short
 from search.diagram import Diagram
 from search.pointers import Words
 
@@ -56,19 +56,22 @@ def diagonals(squares: Sequence[tuple[int, int]], shortest: int) -> list[tuple[i
 
 
 @compiled
-def pack_two_boards(first: int, second: int, lines: int, length: int, stride: int, bits: Words) -> None:
-    """Write two bitboards into `bits` as features, one after the other, without their padding bits.
+def add_boards(bits: Words, first: int, boards: tuple[int, ...], lines: int, length: int, stride: int) -> None:
+    """Write bitboards to a network's inputs without their padding bits, as its planes from number `first` on.
 
-    Each bitboard has `lines` rows or columns of `length` squares, which start `stride` bits apart.
+    Each has `lines` rows or columns of `length` squares, which start `stride` bits apart. Any earlier planes must have
+    been written already.
     """
-    cells, line_mask = lines * length, (1 << length) - 1
-    low = high = 0
-    for line in range(lines):
-        low |= (shift_down(first, line * stride) & line_mask) << line * length
-        high |= (shift_down(second, line * stride) & line_mask) << line * length
-    bits[0] = low | (high << cells if cells < WORD_BITS else 0)
-    if 2 * cells > WORD_BITS:
-        bits[1] = shift_down(high, WORD_BITS - cells)
+    loops_are_short()
+    cells = lines * length
+    for plane, board in enumerate(boards):
+        packed = board if length == stride else 0
+        for line in range(0 if length == stride else lines):
+            packed |= (shift_down(board, line * stride) & (1 << length) - 1) << line * length
+        word, places = divmod((first + plane) * cells, WORD_BITS)
+        bits[word] = bits[word] & (1 << places) - 1 | packed << places
+        if places + cells > WORD_BITS:
+            bits[word + 1] = shift_down(packed, WORD_BITS - places)
 
 
 def cells_in_lines(diagram: Diagram, owner: int, length: int) -> list[str]:

@@ -14,6 +14,7 @@ A state is two bitboards: the mover's discs and the opponent's.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from search.bits import count_bits, lowest_bit, shift_down, signed, without_lowest
 from search.compiler import compiled
@@ -21,10 +22,11 @@ from search.diagram import Commentary, Diagram
 from search.errors import NotationError, SelfplayError, quoted
 from search.evaluator import HandWeighted
 from search.game import Game, Kernels
-from search.games.grid import diagonals, grid_squares, grid_symmetries, pack_two_boards, windows
+from search.games.grid import add_boards, diagonals, grid_squares, grid_symmetries, windows
 from search.pointers import Reals, Struct, Words, words_at
 from search.position import Position, State
 from search.rules import DRAWN, FORCED, IRREVERSIBLE, LOST, QUIET, WON, add_child
+from search.word_rows import row_of, union_of
 
 WIDTHS = (4, 6, 8)
 ROW = 8  # bits from one row to the next
@@ -33,6 +35,7 @@ COLUMN_NAMES = "abcdefgh"
 STEPS = (1, ROW - 1, ROW, ROW + 1)  # the shifts along the four lines through a square; each is used in both directions
 # Only discs in columns b to g can be outflanked sideways. Masking with them stops a line from wrapping round an edge.
 INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E
+OUTFLANKED = tuple(-1 if step == ROW else INNER_COLUMNS for step in STEPS)
 
 OWN, OTHER = range(2)
 STATE_WORDS = 2
@@ -61,33 +64,31 @@ TABLE_SQUARES = tuple(map(_symmetric_squares, TABLE_WEIGHTS))
 
 
 @compiled
-def _runs(start: int, other: int, step: int) -> tuple[int, int]:
-    """Return the unbroken runs of opposing discs that lead away from `start`, towards higher and towards lower bits."""
-    other &= -1 if step == ROW else INNER_COLUMNS
-    up, down = start << step & other, shift_down(start, step) & other
-    for _ in range(ROW - 3):  # a run has at most six discs, and the first is already found
-        up |= up << step & other
-        down |= shift_down(down, step) & other
+def _runs(start: int, other: int) -> tuple[Any, Any]:
+    """Return the unbroken runs of opposing discs that lead away from `start`, towards higher and towards lower bits.
+
+    Each is a row with a word for each line.
+    """
+    steps, inner = row_of(STEPS), row_of(OUTFLANKED) & other
+    up, down = start << steps & inner, shift_down(start, steps) & inner
+    up, down = up | up << steps & inner, down | shift_down(down, steps) & inner
+    pairs, strides = inner & inner << steps, steps << 1
+    for _ in range(2):  # a run has at most six discs, and two are already found
+        up, down = up | up << strides & pairs, down | shift_down(down, strides) & shift_down(pairs, steps)
     return up, down
 
 
 @compiled
 def _legal_squares(own: int, other: int, board: int) -> int:
-    squares = 0
-    for step in STEPS:
-        up, down = _runs(own, other, step)
-        squares |= up << step | shift_down(down, step)
-    return squares & board & ~(own | other)
+    up, down = _runs(own, other)
+    return union_of(up << row_of(STEPS) | shift_down(down, row_of(STEPS))) & board & ~(own | other)
 
 
 @compiled
 def _flips(disc: int, own: int, other: int) -> int:
-    """Return the opposing discs that placing `disc` would flip."""
-    flips = 0
-    for step in STEPS:
-        up, down = _runs(disc, other, step)
-        flips |= (up if up << step & own else 0) | (down if shift_down(down, step) & own else 0)
-    return flips
+    """Return the opposing discs that placing `disc` would flip: those in a run from it, and in one back from `own`."""
+    (up, down), (own_up, own_down) = _runs(disc, other), _runs(own, other)
+    return union_of(up & own_down | down & own_up)
 
 
 @compiled
@@ -133,9 +134,21 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 
 @compiled
+def moves_left(sizes: Words, state: Words) -> int:
+    return count_bits(sizes[BOARD] & ~(state[OWN] | state[OTHER]))
+
+
+@compiled
 def features(sizes: Words, state: Words, bits: Words) -> None:
     """Write the mover's discs and then the opponent's, row by row, as the network's inputs."""
-    pack_two_boards(state[OWN], state[OTHER], sizes[WIDTH], sizes[WIDTH], ROW, bits)
+    add_boards(bits, 0, (state[OWN], state[OTHER]), sizes[WIDTH], sizes[WIDTH], ROW)
+
+
+@compiled
+def derive(sizes: Words, state: Words, bits: Words) -> None:
+    own, other, board = state[OWN], state[OTHER], sizes[BOARD]
+    planes = _legal_squares(own, other, board), _legal_squares(other, own, board)
+    add_boards(bits, 2, planes, sizes[WIDTH], sizes[WIDTH], ROW)
 
 
 @compiled
@@ -185,9 +198,10 @@ class Othello(Game):
         "Place a disc so that it traps a line of opposing discs, which turn over. If you cannot, you pass. "
         "When neither side can move, the one with more discs wins."
     )
-    kernels = Kernels(status, expand, features, margin)
+    kernels = Kernels(status, expand, features, margin, derive=derive, moves_left=moves_left)
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")
+    derived_planes, opposite_planes = ("own move", "opposing move"), (1, 0)
     transcript_move = "[a-h][1-8]|pass|pa|ps|--"
     protocol, has_implied_passes = "GTP", True
 

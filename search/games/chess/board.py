@@ -46,12 +46,12 @@ def _target_table(steps: list[tuple[int, int]]) -> np.ndarray:
 
 
 # These four directions lead to higher bits, and the two diagonal ones come first. `_DIRECTIONS` adds their opposites.
-_RISING = [(1, 1), (1, -1), (1, 0), (0, 1)]
-_DIRECTIONS = _RISING + [(-ranks, -files) for ranks, files in _RISING]
+RISING = [(1, 1), (1, -1), (1, 0), (0, 1)]
+_DIRECTIONS = RISING + [(-ranks, -files) for ranks, files in RISING]
 _RAYS = np.array([_target_table([(n * ranks, n * files) for n in range(1, FILES)]) for ranks, files in _DIRECTIONS])
-_OPPOSITE = len(_RISING)
+_OPPOSITE = len(RISING)
 
-PAWN_ATTACKS = _target_table(_RISING[:2])
+PAWN_ATTACKS = _target_table(RISING[:2])
 KING_ATTACKS = _target_table(_DIRECTIONS)
 KNIGHT_ATTACKS = _target_table([(r, f) for r in (-2, -1, 1, 2) for f in (-2, -1, 1, 2) if abs(r) != abs(f)])
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from search.bits import count_bits, lowest_bit, reverse_bytes, without_lowest
+from search.bits import count_bits, lowest_bit, reverse_bytes, shift_down, without_lowest
 from search.compiler import compiled, loops_are_short
+from search.games.chess.attacks import capturers, diagonally_below
 from search.games.chess.board import (
     ALL_SQUARES,
     BISHOP,
@@ -75,18 +76,12 @@ def status(sizes: Words, state: Words) -> int:
     if _has_insufficient_material(state):
         return DRAWN
     in_check, unsafe_movers = is_in_check(state), _unsafe_movers(state)
-    pieces, can_move = state[OWN], False
-    while pieces:
-        origin = lowest_bit(pieces)
-        pieces = without_lowest(pieces)
-        noisy = _noisy_squares(state, origin)
-        targets = _legal_targets(state, origin, noisy if can_move else ALL_SQUARES, unsafe_movers)
-        if targets and in_check:
-            return FORCED
-        if targets & noisy:
-            return TENSE
-        can_move |= targets != 0
-    return QUIET if can_move else LOST if in_check else DRAWN
+    if in_check:
+        return FORCED if _can_move(state, state[OWN], False, unsafe_movers) else LOST
+    if capturers(state) & ~unsafe_movers or _can_move(state, _noisy_movers(state), True, unsafe_movers):
+        return TENSE
+    can_push = (state[OWN] & state[PAWNS] & ~unsafe_movers) << FILES & ~(state[OWN] | state[OTHER])
+    return QUIET if can_push or _can_move(state, state[OWN], False, unsafe_movers) else DRAWN
 
 
 @compiled
@@ -100,7 +95,7 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
-    pieces, unsafe_movers, count = state[OWN], _unsafe_movers(state), 0
+    pieces, unsafe_movers, count = _noisy_movers(state) if stage == NOISY_MOVES else state[OWN], _unsafe_movers(state), 0
     not_noisy = ~state[OTHER] if stage == QUIET_MOVES else ALL_SQUARES
     while pieces:
         origin = lowest_bit(pieces)
@@ -194,6 +189,24 @@ def _unsafe_movers(state: Words) -> int:
         straight if straight & state[OTHER] & state[STRAIGHT] else 0
     )
     return ALL_SQUARES if is_attacked(state, square, occupied, state[OTHER]) else king | maybe_pinned
+
+
+@compiled
+def _noisy_movers(state: Words) -> int:
+    """Return the pieces that could capture or promote, if their king's safety did not matter."""
+    pawns = diagonally_below(state[RIGHTS] & SIXTH_RANK) | shift_down(LAST_RANK, FILES)
+    return capturers(state) | pawns & state[PAWNS] & state[OWN]
+
+
+@compiled
+def _can_move(state: Words, pieces: int, only_noisily: bool, unsafe_movers: int) -> bool:
+    """Say whether any of these pieces has a legal move."""
+    while pieces:
+        origin = lowest_bit(pieces)
+        if _legal_targets(state, origin, _noisy_squares(state, origin) if only_noisily else ALL_SQUARES, unsafe_movers):
+            return True
+        pieces = without_lowest(pieces)
+    return False
 
 
 @compiled
