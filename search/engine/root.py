@@ -13,6 +13,7 @@ from search.bits import fraction, mix
 from search.compiler import compiled, entry_point
 from search.engine.clock import nanoseconds
 from search.engine.continuations import NO_MOVE, clear_continuations, contexts, history_of, note_move
+from search.engine.corrections import clear_corrections
 from search.engine.manners import score_to_beat
 from search.engine.nodes import extend_line
 from search.engine.opening_book import probe_book
@@ -55,6 +56,7 @@ _NOISE_STREAM = -1  # no move has this code, so the chance of a random move is i
 _ONLY_MOVE_SAVING = 8  # an only move is searched just for its score, with limits this many times smaller
 _UNSETTLED_TIME = 2  # the soft limit is multiplied by this while the best move keeps changing
 _ROOT_WIDTH = 3  # the root allows this many times the surprise, so that a policy can learn of moves that it underrates
+_ASPIRATION_DEPTH, _WIDEST = 4, 2  # a narrow window needs this depth, and is given up at this width
 _RANKED_MOVE_BYTES = RANKED_MOVE.itemsize
 _ranked_move_at = struct_viewer(RANKED_MOVE)
 
@@ -72,6 +74,7 @@ def clear(searches: np.ndarray, seat: int) -> None:
     clear_history(searches[seat])
     if searches[seat].options.reduces:
         clear_continuations(searches[seat])
+        clear_corrections(searches[seat])
     searches[seat].age, searches[seat].has_old_proofs = 0, True
     init_workspaces(searches, seat)
 
@@ -292,6 +295,22 @@ def _may_beat(search: Struct, child: Words, tried: int, depth: int, alpha: float
 
 
 @compiled
+def _aspire(search: Struct, child: Words, depth: int, alpha: float) -> float:
+    """Return what `_search_move` does with no beta, but try narrow windows around the last score first."""
+    width, guess = search.options.aspiration * search.options.pruning_scale, max(search.score, alpha)
+    if not (search.options.reduces and depth >= _ASPIRATION_DEPTH):
+        width = math.inf
+    low, high = guess - width, guess + width
+    while 0 < width < _WIDEST * search.options.pruning_scale and abs(guess) < MAX_EVALUATION:
+        guess = _search_move(search, child, depth, max(low, alpha), high)
+        if search.stopped or guess <= alpha or low < guess < high:
+            return guess
+        width *= 2
+        low, high = min(low, guess - width), max(high, guess + width)
+    return _search_move(search, child, depth, alpha, math.inf)
+
+
+@compiled
 def _is_unlikely(search: Struct, child: Words, depth: int) -> bool:
     return is_too_surprising(search.options, surprise(child) / _ROOT_WIDTH, depth)
 
@@ -322,7 +341,7 @@ def _find_best_move(search: Struct, depth: int) -> None:
         wins_ties = _tie_break_key(search, index) > _tie_break_key(search, search.child)
         alpha, value, is_preferred = bar - _TIE_WINDOW * wins_ties, -math.inf, bar < best or bar == -math.inf
         if not search.options.reduces or is_preferred or _may_beat(search, child, tried, depth, alpha):
-            value = _search_move(search, child, depth, alpha, math.inf)
+            value = _aspire(search, child, depth, alpha)
         if search.stopped:
             return
         if value > bar or (value == bar and wins_ties):

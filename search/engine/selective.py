@@ -20,6 +20,7 @@ from search.engine.continuations import (
     note_move,
     rank_by_history,
 )
+from search.engine.corrections import correction, learn_correction
 from search.engine.nodes import (
     cached_evaluation,
     evaluation,
@@ -38,7 +39,7 @@ from search.engine.pruning import (
     reduction,
 )
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
-from search.engine.table import bucket_address, causes_cutoff, entry_for, store, stored_value
+from search.engine.table import bucket_address, causes_cutoff, entry_for, refined, store, stored_value
 from search.evaluator import MAX_EVALUATION, SEARCHER, WIN
 from search.pointers import INT, WORDS, Struct, Words, advance, prefetch
 from search.rules import (
@@ -60,12 +61,13 @@ from search.rules import (
     loses_exchange,
     make_null_move,
     mover_after,
+    moves_left,
     state_after,
     status_of,
 )
 
 _RAZORING_DEPTH = 3  # razoring applies from this depth
-_EXCHANGE_DEPTH = 3  # up to this depth, a move that loses material is pruned
+_EXCHANGE_DEPTH = 6  # up to this depth, a move that loses material is pruned
 
 
 @compiled
@@ -105,6 +107,7 @@ def selective(
     search.line_ends[ply] = ply
 
     # 2. Return the result if it is known, or if the node is too deep to give a quicker win than one that is known.
+    #    Close to the end of the game, hand over to the exact search.
     counts *= options.repetition
     known = known_value(search, state, status, ply, counts)
     if not math.isnan(known):
@@ -112,6 +115,9 @@ def selective(
     quickest_win = rules.max_payoff * WIN - ply - 1
     if options.quick_wins and alpha >= quickest_win:
         return quickest_win
+    left = moves_left(rules, state)
+    if left <= min(options.solving_moves, depth + options.solving_margin):  # twice the depth leaves room for passes
+        return negamax.negamax(search, state, children, 2 * left, ply, mover, counts, alpha, beta)
 
     # 3. Probe the transposition table. Past the horizon, a probe's cache miss costs more than it saves.
     key, use_table = search.path[search.root + ply] ^ mover, options.table and depth > 0
@@ -124,11 +130,12 @@ def selective(
         if status != FORCED:
             estimate = cached_evaluation(search, entry, key, state, mover)
 
-    # 4. Evaluate. Past the horizon, stand pat where the rules allow it.
+    # 4. Evaluate, and add the correction. Past the horizon, stand pat where the rules allow it.
     is_quiescence = is_past_horizon(options, status, depth, ply, mover)
     is_leaf = is_quiescence and (status == QUIET or not options.quiescence or ply >= MAX_PLY)
     if not use_table and (is_leaf or status != FORCED):
         estimate = evaluation(search, state, mover)
+    estimate += correction(search, state, ply, mover)
     noisy_only = is_quiescence and status != FORCED
     if is_leaf or (noisy_only and estimate >= beta):
         return estimate
@@ -139,11 +146,12 @@ def selective(
     #    Razoring takes a ply from a node that is well below alpha.
     is_principal, scale = not is_null_window(alpha, beta), options.pruning_scale
     if not is_principal and depth > 0 and status != FORCED and abs(beta) + scale < MAX_EVALUATION:
+        likely = refined(entry, estimate) if use_table else estimate
         margin = scale * options.futility_margin * depth
-        if depth <= options.futility_depth and estimate >= beta + margin:
-            return estimate - margin
+        if depth <= options.futility_depth and likely >= beta + margin:
+            return likely - margin
         margin, after = scale * options.probcut_margin * depth, advance(children, STATE)
-        if depth > 1 and estimate >= beta and last_move(search, ply) != NO_MOVE:
+        if depth > 1 and likely >= beta and last_move(search, ply) != NO_MOVE:
             if make_null_move(rules, state, after):
                 note_move(search, ply, NO_MOVE)
                 stack, left = child_at(children, 1, rules.state_words), null_move_depth(depth)
@@ -157,7 +165,7 @@ def selective(
                 if value >= high:
                     return value if value > MAX_EVALUATION else value - margin
                 best_child = entry_for(search, key).child if use_table else NO_CHILD
-        elif depth >= _RAZORING_DEPTH and estimate < alpha - scale * options.razoring_margin - margin:
+        elif depth >= _RAZORING_DEPTH and likely < alpha - scale * options.razoring_margin - margin:
             depth -= 1
 
     # 6. Internal iterative reduction: a deep node that was never searched before is probably unimportant.
@@ -193,10 +201,8 @@ def selective(
         is_quiet = not child[FLAGS] & (NOISY | EXTRA_TURN) and status != FORCED
 
         # 9. Once one move avoids a loss, prune unlikely and late moves, and those that lose material near the horizon.
-        if best > -MAX_EVALUATION and is_quiet and is_too_surprising(options, surprise(child), depth):
-            break
-        if best > -MAX_EVALUATION and (noisy_only or not is_principal):
-            if is_quiet and is_too_late(options, tried, depth):
+        if best > -MAX_EVALUATION:
+            if is_quiet and (is_too_surprising(options, surprise(child), depth) or is_too_late(options, tried, depth)):
                 break
             if options.exchanges and depth <= _EXCHANGE_DEPTH and loses_exchange(rules, state, child[MOVE]):
                 continue
@@ -232,7 +238,13 @@ def selective(
             if value > alpha:
                 extend_line(search, ply, child[MOVE])
 
-    # 11. Store the result in the transposition table.
+    # 11. Correct the evaluator by the result, unless a capture explains it or it is a bound that says nothing new.
+    if depth > 0 and status != FORCED and abs(best) < MAX_EVALUATION:
+        is_noisy = best > alpha and child_at(children, best_child, rules.state_words)[FLAGS] & NOISY != 0
+        if not is_noisy and (best > alpha if best > estimate else best < beta):
+            learn_correction(search, state, ply, mover, depth, best - estimate)
+
+    # 12. Store the result in the transposition table.
     if use_table:
         store(search, key, best_child, best, depth, ply, counts, alpha, beta)
     return best

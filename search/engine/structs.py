@@ -14,7 +14,7 @@ from search.rules import MAX_IDLE_PLIES, RULES
 
 MAX_PLY = 128  # no line goes deeper than this, including quiescence search
 HISTORY_BITS = 10
-CONTINUATION_BITS = 17
+CONTINUATION_BITS, CORRECTION_BITS = 17, 15
 MOVES_REMEMBERED = 2  # the selective search orders moves by how they have fared after each of this many earlier moves
 UNLIMITED = 2**62
 MAX_PLY_NODES = 2**16 - 1
@@ -152,6 +152,7 @@ SEARCH = np.dtype(
         # shifted up by `MOVES_REMEMBERED`.
         ("continuations", np.int16, (1 << CONTINUATION_BITS,)),
         ("moves", np.int64, (MOVES_REMEMBERED + MAX_PLY + 1,)),
+        ("corrections", np.float32, (1 << CORRECTION_BITS,)),
         # lines[ply, ply:line_ends[ply]] is the best line found from that ply.
         ("line_ends", np.int64, (MAX_PLY + 1,)),
         ("lines", np.int64, (MAX_PLY + 1, MAX_PLY + 1)),

@@ -84,6 +84,14 @@ def causes_cutoff(search: Struct, entry: Struct, depth: int, ply: int, counts: i
 
 
 @compiled
+def refined(entry: Struct, estimate: float) -> float:
+    """Return the entry's value if its bound shows that to be nearer the truth than an estimate, and otherwise that."""
+    value = float(entry.value)
+    is_nearer = entry.bound_and_age & (AT_LEAST if value > estimate else AT_MOST) != 0
+    return value if is_nearer and abs(value) < MAX_EVALUATION else estimate
+
+
+@compiled
 def store(
     search: Struct, key: int, child: int, value: float, depth: int, ply: int, counts: int, alpha: float, beta: float
 ) -> None:

@@ -249,6 +249,7 @@ def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOpt
         for name, field in Selectivity.flags().items()
         for low, high in [field.metadata["range"]]
         if name in search_for(game, is_selective=True).thresholds
-        and (prunes or not name.startswith(("futility_", "probcut_", "razoring_")))
+        and (prunes or not name.startswith(("futility_", "probcut_", "razoring_", "aspiration", "correction_")))
+        and (game.kernels.moves_left is not None or not name.startswith("solving_"))
         and not any(word in name for word in (("history", "hint") if searcher.evaluator.policy else ("policy",)))
     }

@@ -60,6 +60,8 @@ def learning_defaults(game: "Game", given: Mapping[str, Any], is_model_open: boo
         "depth": 2 if profile.branching < _WIDE else 1,
         "opening_plies": round(min(max(profile.length / 4, 4), 12)),
     }
+    if is_model_open and first == "nnue":
+        values |= {"derived": 1, "symmetric": 1}
     if profile.is_small:
         values |= _SMALL | {"opening_plies": round(profile.length)}
         values |= {"hidden": 256} if is_model_open and profile.positions > _MANY_POSITIONS else {}

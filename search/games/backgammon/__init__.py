@@ -11,7 +11,7 @@ from search.diagram import Commentary, Diagram, Gesture, Steps
 from search.errors import SelfplayError
 from search.evaluator import HandWeighted
 from search.game import Game, Kernels
-from search.games.backgammon import board, moves, notation, view
+from search.games.backgammon import board, inputs, moves, notation, view
 from search.games.backgammon.board import BAR, DICE, DIGITS, HOME, PLACES, POINTS, Board, board_of, state_of
 from search.position import Position, State
 from search.rules import MOVE, STATE
@@ -36,7 +36,8 @@ class Backgammon(Game):
     record_suffix = ".mat"
     protocol: str | None = "gnubg"
 
-    kernels = Kernels(board.status, moves.expand, board.features, payoff=board.payoff)
+    kernels = Kernels(board.status, moves.expand, board.features, payoff=board.payoff, derive=inputs.derive)
+    derived_flags = inputs.FLAGS
     has_chance = has_extra_turns = True  # the side that rolls also plays
     max_payoff = board.BACKGAMMON
     state_words, max_moves = board.STATE_WORDS, moves.ROOM

@@ -127,7 +127,7 @@ def _set_plane(bits: Words, plane: int, places: int) -> None:
 
 
 @compiled
-def _pips(state: Words, side: int) -> int:
+def pips(state: Words, side: int) -> int:
     """Return how far the men of one side still have to go. `side` is 0 or `OTHER`."""
     total = 0
     for digit in range(DIGITS):
@@ -141,7 +141,7 @@ def _pips(state: Words, side: int) -> int:
 @compiled
 def pip_lead(rules: Struct, state: Words, dimensions: Words, weights: Reals) -> float:
     """Evaluate the mover's lead in the race."""
-    return weights[PIP] * (_pips(state, OTHER) - _pips(state, 0))
+    return weights[PIP] * (pips(state, OTHER) - pips(state, 0))
 
 
 @compiled

@@ -56,14 +56,13 @@ class Population(Learner[PopulationSettings]):
         candidate, pool.age = blend(pool.siblings, pool.parent), pool.age + 1
 
         # 3. At the end of a round, select the next parent, and breed its children.
-        if self.settings.population > 1:
-            curves |= self._curves(pool, decay)
-            if pool.age >= max(generations_for(self.tools.stage.run_work) / ROUNDS, SHORTEST_ROUND):
+        curves |= self._curves(pool, decay) if self.settings.population > 1 else {}
+        if pool.age >= max(generations_for(self.tools.stage.run_work) / ROUNDS, SHORTEST_ROUND):
+            if self.settings.population > 1:
                 contests = Contests(self.tools, pool, workload.plies(pool.parent), rng)
-                candidate = contests.hold(
-                    select(pool, self.settings.selection == "chance", rng), "hidden" in pool.queue
-                )
-                self._breed(pool, self._revived(candidate, played, rng), generation, rng)
+                winner = select(pool, self.settings.selection == "chance", rng)
+                candidate = contests.hold(winner, "hidden" in pool.queue)
+            self._breed(pool, self._revived(candidate, played, rng), generation, rng)
         return Step(state | pool.as_state(), candidate.player, curves)
 
     def pictures(self, state: LearnerState, generation: int) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ import torch
 
 from models import mutation
 from models.model import UNKNOWN_MOVE, Model
-from search.engine.limits import Limits, Selectivity
+from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
@@ -30,6 +30,7 @@ from selfplay.training.learners.settings import Settings
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
 COSTLY = 10  # a user's network that says it is costly counts as this many times the work
+_DEEPENING_PAYS = 5  # at a lower depth, the earlier passes cost more than their ordering saves
 
 Initialiser = Callable[[np.random.Generator], np.ndarray]
 
@@ -147,6 +148,7 @@ class LearnerTools(GameTools):
             nodes, thresholds = max(round(work / self.node_work(design)), 1), thresholds_of(design, self.game)
             options["selectivity"] = Selectivity(**{**self.game.selectivity, **thresholds})
         limits = Limits(nodes=nodes) if nodes else Limits(depth)
+        options.setdefault("refinements", Refinements(deepening=bool(nodes) or depth >= _DEEPENING_PAYS, exchanges=False))
         return SearchPlayer("network", self.game, Searcher(self._evaluator(weights), limits, **options))
 
     def with_restarts(
