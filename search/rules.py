@@ -19,7 +19,7 @@ have equal words. `sizes` holds the game's own parameters, such as a board's wid
 Compiled code carries one word of "draw counts" along a line of play. Its low `COUNT_BITS` hold the number of reversible
 plies in a row, and the others hold the game's `ending_counts`.
 
-Four more optional kernels make the search faster in a game with many moves, such as chess:
+Five more optional kernels make the search faster:
 
     generate(sizes, state, children, stage)    does as `expand` does, but leaves out the new states, and lists only the
                                                `NOISY_MOVES`, only the `QUIET_MOVES`, or `ALL_MOVES`, in the same order
@@ -27,11 +27,12 @@ Four more optional kernels make the search faster in a game with many moves, suc
     null_move(sizes, state, after)             writes the state in which the opponent is to move instead. Returns 0, and
                                                need write nothing, where having to move could be a disadvantage
     loses_exchange(sizes, state, move)         returns 1 if the captures that would follow a move lose material, else 0
+    moves_left(sizes, state)                   returns the most moves, passes aside, that the game can still last
 
-Only a selective search uses the last two. `after` is the state of the move's own child, so `generate` may leave part of
-it there. `make_move` may leave unused words among the game's `digested_words` as they are.
+Only a selective search uses the last three. `after` is the state of the move's own child, so `generate` may leave part
+of it there. `make_move` may leave unused words among the game's `digested_words` as they are.
 
-Three more serve the model `conv`, and make a trained player pleasant to meet:
+Three more serve the networks, and make a trained player pleasant to meet:
 
     derive(sizes, state, bits)          sets the derived inputs, given `bits` with the features and then zeros
     move_square(sizes, state, move)     returns the square that a move is about, such as its target, or -1. A policy

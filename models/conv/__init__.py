@@ -22,7 +22,6 @@ from models.conv.quantised import quantised_evaluator
 from models.conv.tables import Tables
 from models.model import UNKNOWN_MOVE, LossFunction, Model, value_loss
 from models.settings import ConvSettings
-from search.errors import SelfplayError
 from search.evaluator import Evaluator
 from search.game import Game
 

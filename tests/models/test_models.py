@@ -76,14 +76,52 @@ def test_nnues_whole_numbers_do_not_overflow_when_all_weights_pull_one_way(rando
 def test_nnues_fused_loss_and_its_gradients_are_torchs(random_positions, name, game_name, hidden):
     model, rng = new_model(name, load_game(game_name), hidden=hidden), np.random.default_rng(0)
     model.load_vector(model.randomise(rng).vector() + rng.normal(0, 0.05, len(model.vector())))
-    features = model.inputs(random_positions(model.game, 50)).numpy().astype(np.uint8)
-    batch, kernel = (features, rng.random(50, np.float32), np.full(50, -1)), model.training_loss()
+    assert_fused_loss_agrees(model, random_positions(model.game, 50), rng)
+
+
+def assert_fused_loss_agrees(model, positions, rng):
+    features, count = model.inputs(positions).numpy().astype(np.uint8), len(positions)
+    batch, kernel = (features, rng.random(count, np.float32), np.full(count, -1)), model.training_loss()
     kernel(*(part[:9] for part in batch))  # it must leave nothing behind
     loss = model.loss(*batch)
     assert kernel(*batch) == pytest.approx(loss.item(), rel=1e-5)
     plain = torch.autograd.grad(loss, list(model.parameters()))
     torch.testing.assert_close([tensor.grad for tensor in model.parameters()], plain, rtol=1e-4, atol=1e-6)
     assert all(gradients.any() for gradients in plain)
+
+
+@pytest.mark.parametrize(
+    ("name", "game_name", "hidden"),
+    [
+        ("nnue", "othello", 70),
+        ("nnue-shared", "othello", 33),
+        ("nnue", "connect4", 7),
+        ("nnue", "backgammon", 8),
+        pytest.param("nnue-shared", "chess", 12, marks=pytest.mark.slow),
+    ],
+)
+def test_an_nnue_with_derived_inputs_and_symmetric_units_has_torchs_scores_and_gradients(
+    random_positions, name, game_name, hidden
+):
+    model, rng = new_model(name, load_game(game_name), hidden=hidden, derived=1, symmetric=1), np.random.default_rng(0)
+    model.load_vector(model.randomise(rng).vector() + rng.normal(0, 0.02, len(model.vector())))
+    positions = random_positions(model.game, 60)
+    assert model.inputs(positions).shape[1] == model.game.input_count
+    assert_evaluator_agrees(model, positions)
+    in_a_row = model.evaluator().values(model.game.rules, np.array([position.state for position in positions]))
+    assert in_a_row.tolist() == list(map(model.evaluator(), positions))
+    assert_fused_loss_agrees(model, positions, rng)
+
+
+def test_what_a_symmetric_nnue_knows_of_a_board_it_knows_of_its_images(random_positions):
+    model = new_model("nnue", load_game("othello"), hidden=16, derived=1, symmetric=1).randomise(
+        np.random.default_rng(0)
+    )
+    rows = model.inputs(random_positions(model.game, 60))
+    for symmetry in model.game.input_symmetries()[1:]:
+        units, turned = model._units(rows), model._units(rows[:, symmetry])
+        assert not torch.allclose(units, turned)
+        torch.testing.assert_close(units.sort().values, turned.sort().values)
 
 
 def test_random_weights_come_from_the_generator_alone(model):

@@ -23,6 +23,47 @@ def test_with_room_enough_it_finds_the_solvers_value_whatever_the_network_thinks
         assert score == 0 or abs(score) > MAX_EVALUATION
 
 
+def test_near_the_end_it_is_exact_however_much_it_would_prune(random_positions):
+    game, reckless = selfplay.load_game("othello-6x6"), "lmp_moves=1,lmp_growth=0,selective=on,depth=9"
+    endings = [each for each in random_positions(game, 200) if each.features().sum() in range(27, 31)]
+    outcomes = [selfplay.solve_position(each).outcome for each in endings]
+
+    def results(moves):
+        player = selfplay.load_player(f"heuristic@{reckless},solving_moves={moves}", game)
+        return [each.expected_payoff for each in map(player.think, endings)]
+
+    assert results(8) == outcomes != results(0)
+
+
+def test_correction_history_learns_which_way_the_evaluator_is_wrong(checkers):
+    """This evaluator always flatters the side to move, so a search of one ply more finds its scores too high."""
+    model = selfplay.load_model("pretrained")
+    model.phase_bias.data += 0.2
+
+    def corrections(rate):
+        searcher = Searcher(model.evaluator(), Limits(nodes=20_000), selectivity=Selectivity(correction_rate=rate))
+        searcher.think(checkers.start(), 0, state := searcher.new_state(checkers))
+        return state.searches["corrections"][0]
+
+    assert corrections(0.004).sum() < -0.1
+    assert not corrections(0).any()
+
+
+def test_aspiration_windows_change_the_work_and_not_the_score(checkers, random_positions):
+    plain = "futility_depth=0,probcut_margin=10,razoring_margin=100,iir_depth=64,lmp_moves=4096,lmr_base=-8,table=off"
+    narrow, wide = (
+        [
+            selfplay.load_player(f"pretrained@depth=6,selective=on,{plain},correction_rate=0,aspiration={width}").think(
+                each, 0
+            )
+            for each in random_positions(checkers, 20)
+        ]
+        for width in (0.01, 0)
+    )
+    assert [each.score for each in narrow] == pytest.approx([each.score for each in wide], abs=1e-5)
+    assert [each.nodes for each in narrow] != [each.nodes for each in wide]
+
+
 def test_it_is_on_only_under_a_budget_unless_told(checkers, seed):
     def nodes(options, hurried=False):
         player = selfplay.load_player(f"pretrained@depth=9{options}")
@@ -55,16 +96,17 @@ def test_each_threshold_is_an_option_that_changes_the_search(option):
     game, depth = ("chess", 5) if option == "quiescence_plies" else ("checkers", 13)
     game, depth = ("backgammon", 2) if option.startswith("candidate") else (game, depth)
     game, depth = ("hex-9-swap", 7) if "policy" in option else (game, depth)
+    game, depth = ("connect4-4x4", 14) if option.startswith("solving") else (game, depth)
+    name = "heuristic" if option.startswith("solving") else "pretrained"
 
     def nodes(value):
-        player = selfplay.load_player(f"pretrained@depth={depth},selective=on,{option}={value}", game)
+        player = selfplay.load_player(f"{name}@depth={depth},selective=on,{option}={value}", game)
         start = player.game.start()
         return player.think(start.play("43") if start.chances() else start, 0).nodes
 
     default = getattr(Selectivity(), option)
-    assert nodes(default) != nodes(
-        {"quiescence_plies": 0, "iir_depth": 9, "candidates": 1, "candidate_margin": 0.01}.get(option, 2 * default)
-    )
+    others = {"quiescence_plies": 0, "iir_depth": 9, "candidates": 1, "candidate_margin": 0.01, "razoring_margin": 0}
+    assert nodes(default) != nodes((others | {"solving_moves": 0}).get(option, 2 * default or 3))
     with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
         nodes(-9)
 

@@ -29,7 +29,9 @@ def test_the_docs_numpy_gets_the_searchs_exact_score(name, score_in_the_docs, ch
         model = selfplay.load_model("pretrained", name)
     path = selfplay.export_player(selfplay.save_model(model, tmp_path / "net.safetensors"), tmp_path / "net.npz")
     positions, evaluator, network = random_positions(model.game, 500), model.evaluator(), dict(np.load(path))
-    assert [float(score_in_the_docs(network, each.features())) for each in positions] == list(map(evaluator, positions))
+    rows = model.inputs(positions).numpy()
+    assert [float(score_in_the_docs(network, row)) for row in rows] == list(map(evaluator, positions))
+    assert ("derived_planes" in network) == (name == "othello")
 
 
 def test_the_docs_numpy_reads_an_integer_file_of_version_1(score_in_the_docs, root, tictactoe):

@@ -95,7 +95,11 @@ def expand(sizes: Words, state: Words, children: Words) -> int:
 
 @compiled
 def generate(sizes: Words, state: Words, children: Words, stage: int) -> int:
-    pieces, unsafe_movers, count = _noisy_movers(state) if stage == NOISY_MOVES else state[OWN], _unsafe_movers(state), 0
+    pieces, unsafe_movers, count = (
+        _noisy_movers(state) if stage == NOISY_MOVES else state[OWN],
+        _unsafe_movers(state),
+        0,
+    )
     not_noisy = ~state[OTHER] if stage == QUIET_MOVES else ALL_SQUARES
     while pieces:
         origin = lowest_bit(pieces)

@@ -61,10 +61,19 @@ def export_player(player: Spec | Model, out: Spec, *, game: Game | Spec | None =
     if path.suffix.lower() == ".onnx":
         write_atomically(path, _checked_onnx(model))
     elif isinstance(model, NNUE):
-        archives.write_archive(path, INTEGERS_KIND, INTEGERS_VERSION, model.game, vars(model.quantised()))
+        archives.write_archive(
+            path, INTEGERS_KIND, INTEGERS_VERSION, model.game, vars(model.quantised()) | _derived(model)
+        )
     else:
         raise SelfplayError(f"only an nnue has integer weights, and this model is {model.name}: write a .onnx file")
     return path
+
+
+def _derived(model: Model) -> dict[str, object]:
+    """Describe the inputs that follow the features, if the model reads any."""
+    game = model.game
+    about = {"derived_planes": game.derived_planes, "derived_flags": game.derived_flags}
+    return about if model.input_count > game.feature_count else {}
 
 
 def _model_of(player: Spec, game: Game | Spec | None) -> Model:
@@ -87,9 +96,7 @@ def _checked_onnx(model: Model) -> bytes:
     features = torch.from_numpy(model.input_rows(sample_states(game))).float()
     graph = _convert(model, features[:TRACED_ROWS])
     about = {"format_version": ONNX_VERSION, "game": game.name, "pieces": game.pieces, "squares": game.squares}
-    if model.input_count > game.feature_count:
-        about |= {"derived_planes": game.derived_planes, "derived_flags": game.derived_flags}
-    graph.metadata_props.add(key="selfplay", value=json.dumps(about))
+    graph.metadata_props.add(key="selfplay", value=json.dumps(about | _derived(model)))
     content = graph.SerializeToString()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     if not agree(session.run(None, {"features": features.numpy()})[0], model(features).numpy(force=True)):

@@ -148,7 +148,9 @@ class LearnerTools(GameTools):
             nodes, thresholds = max(round(work / self.node_work(design)), 1), thresholds_of(design, self.game)
             options["selectivity"] = Selectivity(**{**self.game.selectivity, **thresholds})
         limits = Limits(nodes=nodes) if nodes else Limits(depth)
-        options.setdefault("refinements", Refinements(deepening=bool(nodes) or depth >= _DEEPENING_PAYS, exchanges=False))
+        options.setdefault(
+            "refinements", Refinements(deepening=bool(nodes) or depth >= _DEEPENING_PAYS, exchanges=False)
+        )
         return SearchPlayer("network", self.game, Searcher(self._evaluator(weights), limits, **options))
 
     def with_restarts(
