@@ -201,6 +201,7 @@ class Othello(Game):
     kernels = Kernels(status, expand, features, margin, derive=derive, moves_left=moves_left)
     state_words = STATE_WORDS
     pieces = ("own disc", "opposing disc")
+    selectivity = MappingProxyType({"futility_margin": 0.11, "iir_depth": 3, "hint_weight": 0.06, "aspiration": 0.08})
     derived_planes, opposite_planes = ("own move", "opposing move"), (1, 0)
     transcript_move = "[a-h][1-8]|pass|pa|ps|--"
     protocol, has_implied_passes = "GTP", True

@@ -49,14 +49,18 @@ class Chess(Game):
     selectivity = MappingProxyType(
         {
             "futility_depth": 6,
-            "futility_margin": 0.16,
+            "futility_margin": 0.11,
             "probcut_margin": 0.08,
             "razoring_margin": 100.0,
             "quiescence_plies": 8,
-            "lmp_moves": 4.0,
-            "lmr_base": 0.4,
-            "lmr_growth": 0.55,
-            "lmr_forcing": 0.5,
+            "iir_depth": 3,
+            "lmp_moves": 6.0,
+            "lmp_growth": 2.0,
+            "lmr_base": 0.7,
+            "lmr_growth": 0.65,
+            "lmr_principal": 0.2,
+            "lmr_forcing": 0.8,
+            "history_rate": 0.035,
         }
     )
     match_opening_plies = 4
