@@ -14,6 +14,7 @@ A state is two bitboards: the mover's discs and the opponent's.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 from search.bits import count_bits, lowest_bit, shift_down, signed, without_lowest
