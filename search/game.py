@@ -74,12 +74,17 @@ class Game(GameNotation, GameView):
         """Whether a match's records note each move's score and each game's round. GNU Backgammon warns of both."""
         return not self.has_chance
 
+    @property
+    def defining_class(self) -> type:
+        """The class that holds the rules."""
+        return type(self)
+
     @cached_property
     def defining_file(self) -> Source | None:
         """The file that defines a user's game, or None if there is no such file."""
         if self.source is not None:
             return self.source
-        path = Path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "")
+        path = Path(getattr(sys.modules.get(self.defining_class.__module__), "__file__", None) or "")
         return Source.read(path) if path.is_file() and not self.is_built_in else None
 
     @cached_property

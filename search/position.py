@@ -39,7 +39,7 @@ class Position:
         state: The board as the game's kernels store it, seen by the side to move.
         side: The side to move: 0 for the side that moves first in a game, and 1 for the other.
         history: The earlier states since the last irreversible move, oldest first.
-        moves_so_far: The moves from the start, in a game that writes a position as its moves. Otherwise None.
+        moves_so_far: The moves that have been played since the start, or since the position that was read from text.
         ply: The number of plies since the start, in a game whose notation counts them. Otherwise None.
         ending_counts: The counts of the draw rules that run on through irreversible moves, as the game packs them.
 
@@ -57,7 +57,7 @@ class Position:
     state: State
     side: int
     history: tuple[State, ...] = ()
-    moves_so_far: str | None = field(default=None, compare=False)
+    moves_so_far: tuple[str, ...] = field(default=(), compare=False)
     ply: int | None = field(default=None, compare=False)
     ending_counts: int = 0
 
@@ -154,7 +154,7 @@ class Position:
         """
         child = self._child(move)
         history = () if child[FLAGS] & IRREVERSIBLE else (*self.history, self.state)
-        so_far = None if self.moves_so_far is None else self.moves_so_far + self.game.write_move(child[MOVE], self.side)
+        so_far = (*self.moves_so_far, self.game.spell(child[MOVE], self.side))
         ply = None if self.ply is None else self.ply + 1
         side, counts = side_after(self.side, child[FLAGS]), self.game.ending_counts(self.state, child, self.counts)
         return Position(self.game, tuple(child[STATE:]), side, history, so_far, ply, counts)

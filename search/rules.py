@@ -110,7 +110,7 @@ RULES = word_struct(
     *SIGNATURES,  # the address of each kernel, or 0 if the game lacks it
     *("state_words", "feature_count", "feature_words", "max_moves", "max_plies", "max_idle_plies", "max_payoff"),
     *("input_words", "board_squares"),
-    "moves_outlast_game",
+    *("moves_outlast_game", "nodes_between_checks"),
     *("key_words", "board_key_words"),  # how many words `key_of` and `board_key_of` hash
     "overflow_at",  # the address of a word that is set when a position has more moves than `max_moves`
 )

@@ -3,6 +3,7 @@ from .analysis.position import rank_moves
 from .analysis.verification.report import VerificationResult, verify_player
 from .interfaces.exporting.dataset import save_dataset
 from .interfaces.exporting.networks import export_player
+from .interfaces.openspiel_bot import openspiel_bot
 from .interfaces.public.errors import (
     AmbiguousMoveError,
     CheckpointError,
@@ -12,7 +13,7 @@ from .interfaces.public.errors import (
     OutOfReachError,
     SelfplayError,
 )
-from .interfaces.public.games import Game, Position, find_faults, load_game
+from .interfaces.public.games import Game, Position, PythonGame, find_faults, load_game
 from .interfaces.public.solver import Solution, solve_position
 from .interfaces.public.training import BoardPlanes
 from .matches.match import play_match
@@ -47,6 +48,7 @@ __all__ = [
     "OutOfReachError",
     "Player",
     "Position",
+    "PythonGame",
     "Record",
     "SavedRun",
     "SelfplayError",
@@ -66,6 +68,7 @@ __all__ = [
     "load_model",
     "load_player",
     "load_run",
+    "openspiel_bot",
     "play_match",
     "play_tournament",
     "rank_moves",

@@ -20,7 +20,7 @@ from selfplay.players.protocols.process import MAX_LINE
 
 @dataclass(frozen=True)
 class Flags:
-    """Run a player as an engine for another program: by Hub in draughts, UCI in chess, and GTP in Go, Hex and Othello.
+    """Run a player as an engine for another program: by Hub in draughts, UCI in chess, and GTP in any other game.
 
     The player searches with its own limits unless the other program sends some.
     """
@@ -38,20 +38,19 @@ def main(flags: Flags) -> None:
     check_range("seed", flags.seed, 0, MAX_SEED)
     first_line = _greet_while_loading() if flags.game in (None, "chess") else None
 
-    from selfplay.interfaces.engine_servers.registry import SERVERS
+    from selfplay.interfaces.engine_servers.registry import server_for
     from selfplay.players.outside_engine import protocol_of
 
     options = cli.keywords(flags)
     with closing(selfplay.load_player(options.pop("player"), **options)) as player:
-        if (protocol := protocol_of(player.game)) not in SERVERS:
-            raise SelfplayError(f"{player.game.name} has no protocol in which selfplay could serve as an engine")
+        protocol = protocol_of(player.game)
         lines: Iterable[str] = iter(lambda: _read_line(sys.stdin.buffer), "")
         if first_line is not None:
             if (line := result_of(first_line)).strip() != "uci":
                 lines = itertools.chain([line], lines)
             elif protocol != "UCI":
                 raise SelfplayError(f"UCI is for chess, and {player.name} plays {player.game.name}: add --game chess")
-        SERVERS[protocol](player, lambda line: print(line, flush=True), flags.seed).serve(lines)
+        server_for(protocol)(player, lambda line: print(line, flush=True), flags.seed).serve(lines)
 
 
 def _greet_while_loading() -> Future[str]:

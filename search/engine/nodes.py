@@ -23,13 +23,11 @@ from search.rules import (
     payoff_of,
 )
 
-NODES_BETWEEN_CHECKS = 256
-
 
 @compiled
 def out_of_budget(search: Struct) -> bool:
     """Check the node limit, the stop flag and the clock, and set and return `search.stopped`."""
-    search.next_check = min(search.nodes + NODES_BETWEEN_CHECKS, search.max_nodes)
+    search.next_check = min(search.nodes + search.rules.nodes_between_checks, search.max_nodes)
     search.stopped = (
         search.nodes >= search.max_nodes
         or read_shared(words_at(search.stop_at)) != 0

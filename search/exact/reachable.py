@@ -99,7 +99,7 @@ def slot_of(rules: Struct, states: np.ndarray, slots: np.ndarray, state: Words, 
     slot = first % len(slots)
     while slots[slot] != EMPTY:
         same = True
-        for word in range(rules.state_words):
+        for word in range(rules.key_words):
             same &= states[slots[slot] - 1, word] == state[word]
         if same:
             break

@@ -63,14 +63,18 @@ class Guard:
         self._header = dict(zip(_HEADER, (c_address(self._callback), *lengths), strict=True))
         self._words = np.array([*self._header.values(), *sizes], np.int64)
         self.sizes_at = address(self._words) + len(_HEADER) * self._words.itemsize
-        self._faults: dict[threading.Thread, str] = {}
+        self._faults: dict[threading.Thread, BaseException] = {}
 
     def check(self) -> None:
         """Raise `KernelError` if a kernel has failed on this thread, or on one that has ended, since the last call."""
         for thread in list(self._faults):
             is_ours = thread is threading.current_thread() or not thread.is_alive()
             if is_ours and (fault := self._faults.pop(thread, None)):
-                raise KernelError(fault)
+                raise fault
+
+    def note(self, error: BaseException) -> None:
+        """Keep this thread's first fault for `check`."""
+        self._faults.setdefault(threading.current_thread(), error)
 
     def _report(self, key: int, state: Any, array: Any, number: int) -> None:
         """Note a kernel's fault, and fill its array with something that the search can safely go on with."""
@@ -78,9 +82,9 @@ class Guard:
         harmless = {CHILDREN: [0, IRREVERSIBLE, 1, *words], BITS: [0] * self._header[BITS], NEW_STATE: words}
         for index, word in enumerate(harmless.get(kind, ())):
             array[index] = word
-        if (thread := threading.current_thread()) not in self._faults:
+        if threading.current_thread() not in self._faults:
             contents = array[: self._state_words] if kind == OTHER_STATE else [0] * self._header[kind]
-            self._faults[thread] = self._explain(key, words, contents, number)
+            self.note(KernelError(self._explain(key, words, contents, number)))
 
     def _explain(self, key: int, state: list[int], array: list[int], number: int) -> str:
         """Run the kernel again as Python, to find the line. If that shows nothing, name the function."""

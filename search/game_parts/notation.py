@@ -9,8 +9,6 @@ from search.game_parts.rules import GameRules
 from search.position import Position, State
 from search.rules import FLAGS, MOVE, STATE, side_after
 
-MAX_NOTATION_LENGTH = 1_000
-
 _MOVE_CACHE_SIZE = 1 << 16
 
 
@@ -21,6 +19,7 @@ class GameNotation(GameRules):
 
     Attributes:
         start_text: The starting position, as `read_position` reads it.
+        max_position_length: The most characters in the text of a position.
         position_tag: The tag that holds a game record's starting position.
         record_suffix: The file extension for game records.
         transcript_move: A regular expression for one move, if records may run moves together, as in f5d6c3.
@@ -32,6 +31,7 @@ class GameNotation(GameRules):
     """
 
     start_text: str
+    max_position_length = 1_000
     position_tag = "Position"
     record_suffix = ".pdn"
     transcript_move: str | None = None
@@ -84,8 +84,8 @@ class GameNotation(GameRules):
         Raises:
             NotationError: The text is malformed or too long, or it describes an impossible position.
         """
-        if len(text) > MAX_NOTATION_LENGTH:
-            raise NotationError(f"a position has at most {MAX_NOTATION_LENGTH:,} characters, not {len(text):,}")
+        if len(text) > self.max_position_length:
+            raise NotationError(f"a position has at most {self.max_position_length:,} characters, not {len(text):,}")
         position = self.read_position(text)
         if position.outcome is None and not len(self.children(position.state)):
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")

@@ -19,6 +19,7 @@ from search.position import State
 from search.rules import MAX_IDLE_PLIES, MAX_MOVES, MAX_PAYOFF, RULES, SIGNATURES, STATE
 
 _BUILT_IN_PACKAGE = "search.games."
+_NODES_BETWEEN_CHECKS = (256, 4)  # of the clock: in a compiled game, and in Python
 _PERFT_CHUNK = 1 << 12  # this many states are expanded at a time
 
 # The traits of a game that an algorithm may not support. The strings appear in the error message.
@@ -71,6 +72,7 @@ class GameRules(ABC):
         is_small: Whether the solver can solve the starting position within seconds.
         can_repeat: Whether any move is reversible, so that a position can occur twice.
         moves_outlast_game: Whether a drawn position can still have legal moves, as with two bare kings in chess.
+        is_in_python: Whether the kernels call back into Python, which makes a node about a hundred times as slow.
         max_idle_plies: The number of reversible plies in a row after which the game is drawn.
     """
 
@@ -94,6 +96,7 @@ class GameRules(ABC):
     is_small = False
     can_repeat = False
     moves_outlast_game = False
+    is_in_python = False
     max_idle_plies = MAX_IDLE_PLIES
 
     @property
@@ -157,8 +160,8 @@ class GameRules(ABC):
             raise SelfplayError("a payoff kernel and a max_payoff above 1 go together: give both, or neither")
         if (self.kernels.generate is None) != (self.kernels.make_move is None):
             raise SelfplayError("the kernels generate and make_move go together: give both, or neither")
-        if self.has_chance and (self.can_repeat or self.kernels.generate is not None):
-            raise SelfplayError("a game of chance has no draw by repetition and no stages: drop can_repeat or generate")
+        if self.has_chance and self.can_repeat:
+            raise SelfplayError("a game of chance has no draw by repetition: drop can_repeat")
         moves = self.max_moves if self.is_built_in else MAX_MOVES + 1  # see `room_for_children`
         bit_words = self.feature_words, self.input_words
         self._guard = Guard(self.sizes, self.indexed_words, self.state_words, moves, bit_words)
@@ -179,6 +182,7 @@ class GameRules(ABC):
             key_words=self.state_words - self.digested_words,
             board_key_words=self.state_words - self.history_words,
             moves_outlast_game=self.moves_outlast_game,
+            nodes_between_checks=_NODES_BETWEEN_CHECKS[self.is_in_python],
             overflow_at=address(self._overflow),
         )
 
@@ -191,6 +195,10 @@ class GameRules(ABC):
                 f"a position of {self.name} has {count:,} moves, but its max_moves is {self.max_moves:,}: "
                 f"set max_moves in the game's class to at least that, and at most {MAX_MOVES:,}"
             )
+
+    def note_fault(self, error: BaseException) -> None:
+        """Have `check_move_counts` raise an exception that a kernel's callback has caught."""
+        self._guard.note(error)
 
     def _run(self, walk: Kernel, *arguments: Any) -> Any:
         """Call one of the `walks` for this game, and raise `SelfplayError` if a kernel failed on the way."""

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from search.errors import SelfplayError, quoted
-from search.games.registry import DEFAULT_GAME, FAMILIES, GAMES, GAMES_BY_SUFFIX, built_in_game, is_built_in
+from search.games.python_game.definition import PythonGame
+from search.games.registry import DEFAULT_GAME, FAMILIES, GAMES, GAMES_BY_SUFFIX, OPENSPIEL, built_in_game, is_built_in
 from search.support.files import user_path
 from search.support.user_files import Source, is_python_file
 
@@ -31,7 +32,7 @@ __all__ = [
 _users_games: dict[str, "Game"] = {}  # the user's games that this process has loaded, by name
 
 
-def load_game(game: "str | os.PathLike[str] | Game", *, accept_edited: bool = False) -> "Game":
+def load_game(game: "str | os.PathLike[str] | Game | PythonGame", *, accept_edited: bool = False) -> "Game":
     """Return the game with this name, or the game that a Python file defines.
 
     A user's game is checked with a few random games when it is first loaded. From then on its name means that game,
@@ -40,8 +41,8 @@ def load_game(game: "str | os.PathLike[str] | Game", *, accept_edited: bool = Fa
     file.
 
     Args:
-        game: A game's name, such as `"checkers"` or `"connect4-5x4"`, the path of a `.py` file that defines one game,
-            or a `Game` object.
+        game: A game's name, such as `"checkers"`, `"connect4-5x4"` or `"openspiel:pentago"`, the path of a `.py` file
+            that defines one game, a `PythonGame`, or a `Game` object.
         accept_edited: Whether a user's game may, from now on, use checkpoints and runs that were made with another
             version of its file. Their networks must still fit its board.
 
@@ -63,12 +64,17 @@ def load_game(game: "str | os.PathLike[str] | Game", *, accept_edited: bool = Fa
     if isinstance(game, str | os.PathLike):
         name = os.fspath(game)
         return game_from(Source.read(user_path(name))) if is_python_file(name) else game_named(name)
+    if isinstance(game, PythonGame | type):
+        from search.games.python_game.adapter import adapter_for
+
+        game = adapter_for(game)
     if not game.is_built_in and _users_games.get(game.name) is not game:
         from search.games.user_games import refuse_if_faulty  # imported late, because it loads Numba
 
         refuse_if_faulty(game)
         _users_games[game.name] = game
-    game.reload = (game_named, (game.name,)) if game.source is None else (game_from, (game.source, game.helpers_digest))
+    by_name = game.reload or (game_named, (game.name,))
+    game.reload = by_name if game.source is None else (game_from, (game.source, game.helpers_digest))
     return game
 
 
@@ -86,12 +92,17 @@ def game_named(name: str) -> "Game":
     """Return the user's loaded game of this name, or else the built-in one. This never runs a file."""
     if is_python_file(name):
         raise SelfplayError(f"{quoted(name)} is code, which is run only if you name it yourself, as the game")
+    if name.startswith(OPENSPIEL) and name not in _users_games:
+        from search.games.openspiel import openspiel_game
+
+        game = openspiel_game(name.removeprefix(OPENSPIEL))
+        return load_game(_users_games.setdefault(game.name, game))
     return load_game(_users_games.get(name) or built_in_game(name.strip().lower()))
 
 
 def is_game(name: str) -> bool:
-    """Return whether the name is that of a loaded user's game or of a built-in game, ignoring any size suffix."""
-    return name in _users_games or is_built_in(name)
+    """Return whether the name is that of a loaded user's game, a built-in one of any size, or OpenSpiel's."""
+    return name in _users_games or is_built_in(name) or name.startswith(OPENSPIEL)
 
 
 def stored_game(name: str, header: Mapping[str, Any], holder: object) -> "Game":

@@ -166,7 +166,7 @@ class ConnectFour(Game):
         refusal = f"{quoted(text)} is not a position of {self.name}"
         if not re.fullmatch(f"[1-{self.width}]*", columns := _columns(text)):
             raise NotationError(f"{refusal}: write the columns played so far, each from 1 to {self.width}")
-        position = Position(self, (0, 0), 0, moves_so_far="")
+        position = Position(self, (0, 0), 0)
         for number, column in enumerate(columns, start=1):
             if column not in position.moves():
                 cause = f"column {column} is full" if position.outcome is None else "the game is over"
@@ -176,8 +176,8 @@ class ConnectFour(Game):
 
     def write_position(self, position: Position) -> str:
         """Return the columns played so far. If they are not known, find a move order that reaches the position."""
-        if position.moves_so_far is not None:
-            return position.moves_so_far
+        if len(position.moves_so_far) == (position.state[OWN] | position.state[OTHER]).bit_count():
+            return "".join(position.moves_so_far)
 
         @functools.cache
         def moves_to(own: int, other: int) -> str | None:

@@ -69,6 +69,7 @@ SIZES = {
     "hypergammon": {"1 man": "hypergammon-1", "2 men": "hypergammon-2", "3 men": "hypergammon"},
 }
 DEFAULT_GAME = "checkers"
+OPENSPIEL = "openspiel:"  # this begins the name of one of OpenSpiel's games
 # When game records do not name their game, the file's suffix decides.
 GAMES_BY_SUFFIX = {".pgn": "chess", ".mat": "backgammon"}
 

@@ -11,6 +11,8 @@ from numba.core.errors import NumbaError
 from search.errors import SelfplayError
 from search.game import Game
 from search.games import conformance
+from search.games.python_game.adapter import Adapter, adapter_for
+from search.games.python_game.definition import PythonGame
 from search.support.user_files import Source, is_python_file
 
 GAMES_ON_LOADING = 5  # how many random games check a user's game each time it is loaded
@@ -37,11 +39,12 @@ def defined_in(source: Source) -> Game:
 
 @functools.cache  # the module is a new one whenever a helper has changed
 def _game_in(source: Source, module: ModuleType) -> Game:
-    game_class = source.only_subclass(Game, "GridGame or Game")  # type: ignore[type-abstract]
+    game_class = source.only_subclass((PythonGame, Game), "PythonGame, GridGame or Game")
     try:
         game = game_class()
     except Exception as error:
         raise SelfplayError(source.explain(error)) from error
+    game = adapter_for(game) if isinstance(game, PythonGame) else game
     if missing := [name for name in _REQUIRED if not hasattr(game, name)]:
         raise SelfplayError(f"{game_class.__name__} must also set {', '.join(missing)}")
     game.source, game.helpers = source, source.helpers()
@@ -51,19 +54,22 @@ def _game_in(source: Source, module: ModuleType) -> Game:
 def check_name(game: Game) -> None:
     """Raise `SelfplayError` if a user's game has a malformed name."""
     if not re.fullmatch(r"[a-z][a-z0-9_.-]{0,39}", str(game.name)) or is_python_file(game.name):
-        raise SelfplayError(f"{type(game).__name__} needs a name of small letters and digits")
+        raise SelfplayError(f"{game.defining_class.__name__} needs a name of small letters and digits")
 
 
 def faults_of(game: Game, games: int, seed: int) -> list[str]:
     """Return the faults that `games` random games reveal. A compile error or an exception counts as a fault."""
     try:
+        if isinstance(game, Adapter):  # its kernels are ours, so only the user's methods need checking
+            game.check_by_play(games, seed)
+            return []
         return conformance.random_play_faults(game, games, seed)
     except NumbaError as error:
         return [f"{game.name}: {_explain_compile_error(str(error))}"]
     except Exception as error:
         if game.source and not isinstance(error, SelfplayError):
             return [game.source.explain(error)]
-        return [f"{game.name}: {error}"]
+        return [str(error) if game.is_in_python else f"{game.name}: {error}"]
 
 
 def _explain_compile_error(message: str) -> str:

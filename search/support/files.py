@@ -4,6 +4,7 @@ An atomic write goes to a temporary file, called a draft, which then replaces th
 """
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -159,3 +160,8 @@ def _draft_of(path: Path) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def as_file_name(name: str) -> str:
+    """Replace whatever a file system or a shell would mind, such as the colon and brackets of an OpenSpiel game."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-")

@@ -12,15 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any
 
 from search.errors import SelfplayError
 from search.support.helper_files import find_helpers
 from search.support.text_files import read_text
 
 MAX_CHARACTERS = 1_000_000
-
-Base = TypeVar("Base")
 
 _folders: list[str] = []  # those that `allow_imports_beside` has added to `sys.path`
 _imported: dict[str, "Source"] = {}  # each helper as it was when it was imported, by its module's name
@@ -105,7 +103,7 @@ class Source:
             _folders[:] = [folder, *(each for each in _folders if each != folder)]
             sys.path[:] = [*(each for each in sys.path if each not in _folders), *_folders]
 
-    def only_subclass(self, base: type[Base], described: str) -> type[Base]:
+    def only_subclass(self, base: type | tuple[type, ...], described: str) -> Any:
         """Run the text, and return the one subclass of `base` that it defines. It may define that class's bases too."""
         module = self.run()
         own = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}

@@ -22,6 +22,7 @@ from search.rules import CHANCE, DRAWN, LOST
 from search.support.threads import Workers, check_not_stopped, open_workers, thread_count
 from selfplay.matches.adjudication import Adjudication
 from selfplay.matches.cluster import Cluster
+from selfplay.matches.processes import Processes
 from selfplay.matches.schedule import Schedule
 from selfplay.players.player import GAME_TABLES, Player, SearchPlayer, check_tables_fit, table_megabytes
 
@@ -70,7 +71,9 @@ def play_batch(
     check_tables_fit(megabytes, min(workers.count, pair_count), GAME_TABLES)
     if all_search and not is_compiled and all(map(can_batch, searchers)):
         return _play_side_by_side(game, searchers, schedule, workers)
-    if is_compiled:
+    if is_compiled and game.is_in_python:
+        play = functools.partial(Processes.of(game, workers.count).play, searchers, workers)
+    elif is_compiled:
         play = functools.partial(Schedule.play, lineup=Lineup(game, searchers), stop=workers.stop)
     else:
         play = functools.partial(_play_in_python, game, players, adjudication=adjudication)
@@ -109,9 +112,10 @@ def _play_in_python(
 ) -> Trajectories:
     """Play games between players of any kind. This is also the plain reference version of `search.engine.playout`."""
     games, max_plies = [], schedule.max_plies or game.max_plies
-    for seats, state, side, seed in zip(schedule.seats, schedule.states, schedule.sides, schedule.seeds, strict=True):
+    for row, (seats, seed) in enumerate(zip(schedule.seats, schedule.seeds, strict=True)):
         with players[seats[0]].for_one_game() as first, players[seats[1]].for_one_game() as second:
-            start = Position(game, tuple(state.tolist()), int(side))
+            opening = schedule.openings[row] if schedule.openings else ()
+            start = Position(game, tuple(schedule.states[row].tolist()), int(schedule.sides[row]), moves_so_far=opening)
             games.append(_play_move_by_move((first, second), start, seed, max_plies, adjudication))
     return Trajectories.join(games)
 

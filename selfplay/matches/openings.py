@@ -40,6 +40,11 @@ class Opening:
     origin: Position
     moves: tuple[str, ...] = ()
 
+    @property
+    def all_moves(self) -> tuple[str, ...]:
+        """The moves that are known to have led here, including any before `origin`."""
+        return *self.origin.moves_so_far, *self.moves
+
 
 def generate_openings(
     game: Game, count: int, rng: np.random.Generator, workers: Workers, balanced: bool = True
@@ -57,7 +62,7 @@ def generate_openings(
     if not game.needs_openings:
         yield from itertools.repeat(first, count)
         return
-    level, seen, yielded = [first], {(start.state, start.side)}, 0
+    level, seen, yielded = [first], {_identity(game, start.state, start.side)}, 0
     while level and yielded < count:
         is_deep_enough = len(level[0].moves) + 1 >= game.match_opening_plies
         enough = 2 * (count - yielded) + _SPARE_OPENINGS if is_deep_enough else None  # one depth can have millions
@@ -81,9 +86,14 @@ def _unseen_children(
     for parent in (parents[index] for index in rng.permutation(len(parents))):
         children = game.children(parent.state)
         for child in children[game.statuses(np.ascontiguousarray(children[:, STATE:])) >= QUIET].tolist():
-            if (key := (tuple(child[STATE:]), side_after(parent.side, child[FLAGS]))) not in seen:
+            state, side = tuple(child[STATE:]), side_after(parent.side, child[FLAGS])
+            if (key := _identity(game, state, side)) not in seen:
                 seen.add(key)
-                yield Opening(*key, parent.origin, (*parent.moves, game.write_move(child[MOVE], parent.side)))
+                yield Opening(state, side, parent.origin, (*parent.moves, game.write_move(child[MOVE], parent.side)))
+
+
+def _identity(game: Game, state: State, side: int) -> tuple[State, int]:
+    return state[: game.state_words - game.digested_words], side
 
 
 def _balanced(game: Game, openings: list[Opening], wanted: int, workers: Workers) -> Iterator[Opening]:
@@ -123,7 +133,7 @@ def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Open
             raise SelfplayError(f"{path}, line {line}: the game is already over in {position}{hint}")
         # The games are played without the origin's history, so their records must not count repetitions from it.
         without_history = replace(opening, origin=opening.origin.without_history())
-        distinct.setdefault((opening.state, opening.side), without_history)
+        distinct.setdefault(_identity(game, opening.state, opening.side), without_history)
     if not distinct:
         raise SelfplayError(f"{path} holds no positions: write one to a line, like {game.start_text}")
     return list(distinct.values())

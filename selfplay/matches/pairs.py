@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -79,6 +79,7 @@ def play_pairs(
     while batch := list(itertools.islice(unplayed, _PAIRS_PER_BATCH)):
         seats, starts = zip(*batch, strict=True)
         schedule = Schedule.paired(np.array(seats), StartPositions.of(starts), rng)
+        schedule = replace(schedule, openings=[each.all_moves for each in starts for _ in range(2)])
         saved = journal.read(starts) if journal else []
         yield from map(Pair, seats, starts, saved)
         jobs = play_batch(players[0].game, players, schedule[2 * len(saved) :], workers, 1, adjudication)

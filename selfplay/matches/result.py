@@ -41,6 +41,11 @@ class MatchResult:
         adjudicated: The number of games that adjudication ended.
         payoff_squares: The sum, over the pairs, of the square of the first player's payoff from the two games.
         max_payoff: The most points that a win is worth in this game.
+        first_side_wins: The number of games won by whoever had the side that moves first from the start.
+        second_side_wins: The number won by the other side.
+        first_side_score: The first side's mean points per game, which is 0.5 in a fair game.
+        draw_rate: The share of the games that were drawn.
+        mean_length: The mean plies in a game, with its opening. The extremes are `shortest` and `longest`.
         score: The mean points per game, where a win is 1, a draw is 1/2 and a loss is 0. Its 95% confidence interval
             is from `score_low` to `score_high`.
         elo: The Elo difference that the score implies, within `elo_low` and `elo_high`. These may be infinite.
@@ -69,10 +74,23 @@ class MatchResult:
     adjudicated: int = 0
     payoff_squares: int = 0
     max_payoff: int = 1
+    first_side_wins: int = 0
+    second_side_wins: int = 0
+    shortest: int = 0
+    mean_length: float = 0.0
+    longest: int = 0
 
     @property
     def games(self) -> int:
         return self.wins + self.draws + self.losses
+
+    @property
+    def first_side_score(self) -> float:
+        return (self.first_side_wins + self.draws / 2) / self.games
+
+    @property
+    def draw_rate(self) -> float:
+        return self.draws / self.games
 
     @property
     def score(self) -> float:
@@ -117,7 +135,7 @@ class MatchResult:
     def report(self) -> dict[str, Any]:
         """Return every attribute by name, as `selfplay arena --json` prints them."""
         derived: tuple[str, ...] = ("games", "score", "score_low", "score_high", "elo", "elo_low", "elo_high", "los")
-        derived += ("points_per_game", "points_low", "points_high")
+        derived += ("points_per_game", "points_low", "points_high", "first_side_score", "draw_rate")
         return asdict(self) | {name: getattr(self, name) for name in derived}
 
     def score_text(self) -> str:

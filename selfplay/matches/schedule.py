@@ -56,6 +56,7 @@ class Schedule:
     sides: np.ndarray
     seeds: np.ndarray
     max_plies: int | None = None  # a game that reaches this length is a draw
+    openings: Sequence[tuple[str, ...]] = ()  # the moves that led to each state, if they are known
 
     @staticmethod
     def paired(pairings: np.ndarray, openings: StartPositions, rng: np.random.Generator) -> "Schedule":
@@ -78,7 +79,8 @@ class Schedule:
         return len(self.seats)
 
     def __getitem__(self, rows: slice) -> "Schedule":
-        return Schedule(self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows], self.max_plies)
+        columns = self.seats[rows], self.states[rows], self.sides[rows], self.seeds[rows]
+        return Schedule(*columns, self.max_plies, self.openings[rows])
 
     def play(self, lineup: Lineup, stop: np.ndarray) -> Trajectories:
         """Play the games in compiled code, on the calling thread. Setting the flag `stop` abandons them."""

@@ -23,6 +23,7 @@ class Scoresheet:
         self.pairs = [0] * len(statistics.PAIR_SCORES)  # how many openings gave each number of half-points
         self._payoffs: list[tuple[int, int]] = []
         self._adjudicated, self._max_payoff = 0, 1
+        self._first_side_wins, self._second_side_wins, self._lengths = 0, 0, list[int]()
         self._games: set[int] = set()  # the games' hashes, for counting the distinct ones
         self._forfeits: list[Forfeit] = []
 
@@ -35,6 +36,10 @@ class Scoresheet:
         self.points.append(pair_points(pair.played.outcomes).item())
         self.pairs[self.points[-1]] += 1
         self._payoffs.append(pair.payoffs)
+        for_first_side = pair.played.outcomes * (-1) ** pair.opening.side
+        self._first_side_wins += int(np.sum(for_first_side > 0))
+        self._second_side_wins += int(np.sum(for_first_side < 0))
+        self._lengths += (pair.played.lengths + len(pair.opening.all_moves)).tolist()
         self._max_payoff = pair.opening.origin.game.max_payoff
 
     def result(self) -> MatchResult:
@@ -48,6 +53,11 @@ class Scoresheet:
             adjudicated=self._adjudicated,
             payoff_squares=sum(sum(pair) ** 2 for pair in self._payoffs),
             max_payoff=self._max_payoff,
+            first_side_wins=self._first_side_wins,
+            second_side_wins=self._second_side_wins,
+            shortest=min(self._lengths, default=0),
+            mean_length=float(np.mean(self._lengths or [0])),
+            longest=max(self._lengths, default=0),
         )
 
 

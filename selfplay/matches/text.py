@@ -16,6 +16,9 @@ def match_text(result: MatchResult, names: tuple[str, str] | None = None) -> str
         f"  score {result.score:.3f}  (95% interval {result.score_low:.3f} to {result.score_high:.3f})",
         f"  Elo   {result.elo:+z.0f}  (95% interval {result.elo_low:+z.0f} to {result.elo_high:+z.0f})",
         f"  likelihood of superiority {result.los:.1%}",
+        f"  by side: the first won {result.first_side_wins} and the second {result.second_side_wins}, "
+        f"so the first scores {result.first_side_score:.3f}; {result.draw_rate:.0%} drawn",
+        f"  length: {result.mean_length:.1f} plies on average, from {result.shortest} to {result.longest}",
     ]
     if result.max_payoff > 1:
         interval = f"95% interval {result.points_low:+z.3f} to {result.points_high:+z.3f}"

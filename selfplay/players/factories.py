@@ -16,6 +16,7 @@ from search.exact.budget import Budget
 from search.game import Game
 from search.support.files import user_path
 from search.support.settings import NumericOption
+from search.support.user_files import Source
 from selfplay.players import specs
 from selfplay.players.book_file import read_book
 from selfplay.players.checkpoints import load_checkpoint
@@ -24,6 +25,7 @@ from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 from selfplay.players.protocols.gnubg_client import GAMES_PER_CORE, MAX_PLIES, gnubg_command
 from selfplay.players.specs import LIMITS, REFINEMENTS, SELECTIVITY
 from selfplay.players.user_evaluators import evaluator_in
+from selfplay.players.user_players import FilePlayer, defines_player
 
 _SEARCHER_OPTIONS = ("noise", "endgames", "hash", "threads")
 _SEARCH_OPTIONS = (*LIMITS, *_SEARCHER_OPTIONS, "book", *REFINEMENTS, *SELECTIVITY)
@@ -83,7 +85,13 @@ def checkpoint(request: Request) -> Player:
 
 
 def python_file(request: Request) -> Player:
-    evaluator = evaluator_in(user_path(request.name), request.game)
+    """Build the `Player` that a file defines, or else a search with its `evaluate`."""
+    source = Source.read(user_path(request.name))
+    source.allow_imports_beside()
+    if not hasattr(source.run(), "evaluate") and defines_player(source):
+        with request.reading():
+            return FilePlayer(source, request.label, request.game, request.seed)
+    evaluator = evaluator_in(source, request.game)
     with request.reading(*_SEARCH_OPTIONS) as options:
         return SearchPlayer(request.label, request.game, _searcher(evaluator, request, options), request.seed)
 

@@ -18,7 +18,7 @@ from search.position import Position
 from selfplay.players.player import Player
 from selfplay.players.protocols.client import Client
 from selfplay.players.protocols.gnubg_client import GnubgClient
-from selfplay.players.protocols.gtp_client import GtpClient
+from selfplay.players.protocols.gtp_client import GtpClient, PlainGtpClient
 from selfplay.players.protocols.hub_client import HubClient
 from selfplay.players.protocols.process import Process
 from selfplay.players.protocols.uci_client import UciClient
@@ -28,14 +28,16 @@ START_SECONDS = 60.0  # the timeout for starting up, and for beginning a game
 UNTIMED_SECONDS = 10.0  # the timeout for a move under a depth or node limit
 GRACE_SECONDS = 1.0  # under a time limit, the timeout for a move is twice that limit plus this
 
-CLIENTS: dict[str, type[Client]] = {"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient, "gnubg": GnubgClient}
+PLAIN_GTP = "plain GTP"
+CLIENTS: dict[str, type[Client]] = {
+    **{"Hub": HubClient, "UCI": UciClient, "GTP": GtpClient},
+    **{"gnubg": GnubgClient, PLAIN_GTP: PlainGtpClient},
+}
 
 
 def protocol_of(game: Game) -> str:
-    """Return the name of the game's engine protocol, or raise `SelfplayError` if it has none."""
-    if game.protocol is None or not game.is_built_in:
-        raise SelfplayError(f"there is no engine protocol for {game.name}; docs/engines.md lists the games with one")
-    return game.protocol
+    """Return the name of the game's engine protocol."""
+    return game.protocol if game.protocol and game.is_built_in else PLAIN_GTP
 
 
 class OutsideEngine(Player):

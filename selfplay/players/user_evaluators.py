@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from search.engine.python_evaluator import PythonEvaluator
@@ -15,11 +14,13 @@ from search.support.user_files import Source
 Evaluate = Callable[..., Any]
 
 
-def evaluator_in(path: Path, game: Game) -> Evaluator:
+def evaluator_in(source: Source, game: Game) -> Evaluator:
     """Load the `evaluate` that a Python file defines."""
-    source = Source.read(path)
     if not callable(evaluate := getattr(source.run(), "evaluate", None)):
-        raise SelfplayError(f"{path} must define evaluate, a function or a torch module; a game's file goes to --game")
+        raise SelfplayError(
+            f"{source.path} must define evaluate, a function or a torch module, "
+            f"or else a subclass of Player; a game's file goes to --game"
+        )
     return evaluator_of(evaluate, game, source)
 
 

@@ -10,7 +10,7 @@ from selfplay.training.profile import Profile, profile_of
 if TYPE_CHECKING:
     from search.game import Game
 
-_MATCH_NODES = 15_000  # in one game of gating or measuring
+_MATCH_NODES, _NODE_WORK = 15_000, 2e-7  # in one game of gating or measuring, and the work of each if compiled
 _WIDE = 15  # moves in a position; from here on, a second ply costs more than it teaches
 _USUAL_ACTIVE, _USUAL_RATE = 20, 0.006
 
@@ -71,4 +71,4 @@ def learning_defaults(game: "Game", given: Mapping[str, Any], is_model_open: boo
 
 
 def _is_affordable(profile: Profile, depth: int) -> bool:
-    return profile.nodes_at(depth) * profile.length <= _MATCH_NODES
+    return profile.nodes_at(depth) * profile.length * (1 + profile.python_work / _NODE_WORK) <= _MATCH_NODES

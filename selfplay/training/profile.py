@@ -19,6 +19,7 @@ USUAL_PLIES = 200  # random games may wander for longer, but trained ones seldom
 # possible boards or the positions that they reach: in a large game, random play may just lose quickly.
 SMALL_TREE, SMALL_BOARDS, FEW_POSITIONS = 1e15, 2**36, 2_000
 
+_PYTHON_WORK = 1.2e-5
 _GAMES, _POSITIONS, _SMALL_POSITIONS = 32, 96, 20_000  # the sizes of the samples
 
 
@@ -32,6 +33,7 @@ class Profile:
     active: float  # the features that are 1 in a position
     changed: float  # the features that a move changes
     positions: float  # how many there are, if the game is small, and otherwise infinity
+    python_work: float  # of a node's calls into Python
 
     @property
     def is_small(self) -> bool:
@@ -43,7 +45,7 @@ class Profile:
 
     def node_work(self, design: Mapping[str, Any]) -> float:
         """Estimate the work of searching one node with a network of this design: the rules', and then the network's."""
-        return 1e-9 * (80 + 1.5 * self.squares + self._arithmetic(design))
+        return self.python_work + 1e-9 * (80 + 1.5 * self.squares + self._arithmetic(design))
 
     def learning_work(self, design: Mapping[str, Any]) -> float:
         """Estimate the work that a gradient step spends on one position."""
@@ -88,6 +90,7 @@ def profile_of(game: "Game") -> Profile:
         active=float(one.sum(axis=1).mean()),
         changed=float((one != other).sum(axis=1).mean()),
         positions=positions if is_small else math.inf,
+        python_work=_PYTHON_WORK * game.is_in_python,
     )
 
 

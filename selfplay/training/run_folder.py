@@ -12,7 +12,15 @@ import tomli_w
 
 from search.errors import CheckpointError, FormatVersionError, SelfplayError, quoted
 from search.games import game_named, stored_game
-from search.support.files import failing_to, keep_copy, locked, remove_drafts, retry_while_busy, write_atomically
+from search.support.files import (
+    as_file_name,
+    failing_to,
+    keep_copy,
+    locked,
+    remove_drafts,
+    retry_while_busy,
+    write_atomically,
+)
 from search.support.standard_error import warn
 from search.support.tensor_files import TensorFormat
 from search.support.user_files import Source
@@ -77,7 +85,7 @@ class RunFolder:
     def claim(path: Path | None, settings: RunSettings, overwrite: bool) -> Iterator["RunFolder"]:
         """Create and lock a new run's folder. Without a `path`, use the default name, numbered if that is taken."""
         try:
-            path = path or _make_numbered(RUNS / f"{settings.game}-{settings.method}")
+            path = path or _make_numbered(RUNS / f"{as_file_name(settings.game)}-{settings.method}")
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SelfplayError(f"cannot make {error.filename}: {error.strerror}; choose another --out") from error
@@ -94,7 +102,7 @@ class RunFolder:
         """Find the run to resume. Without a `path`, pick the one saved last, of these methods and any given game."""
         if path is None:
             any_method = "|".join(re.escape(str(method)) for method in methods)
-            name = re.compile(rf"{re.escape(game) if game else '.+'}-({any_method})(-\d+)?")
+            name = re.compile(rf"{re.escape(as_file_name(game)) if game else '.+'}-({any_method})(-\d+)?")
             states = [state for state in RUNS.glob("*/state*.safetensors") if name.fullmatch(state.parent.name)]
             path = max(states, key=lambda state: state.stat().st_mtime_ns, default=RUNS / STATE).parent
         if not RunFolder(path).holds_run:

@@ -132,7 +132,6 @@ def test_bench_prints_that_signature(command):
         ("analyze --position B:W21:B1 --file a.pdn", "not both"),
         ("play --side red", "unknown side"),
         ("play --port 99999", "port must be"),
-        ("engine random --game connect4", "no engine protocol for connect4"),
         ("arena material engine:no-such-program", "cannot start 'no-such-program'"),
         ("arena material engine:", "after the colon"),
         ("arena material table", "checkers has no player table"),

@@ -1,6 +1,5 @@
-"""Runs a player of Go, Hex or Othello as a GTP engine."""
+"""Runs a player of any game as an engine, by the Go Text Protocol (GTP)."""
 
-import copy
 import inspect
 import re
 import time
@@ -10,16 +9,12 @@ from typing import Any
 
 from search.engine.limits import Limits
 from search.errors import SelfplayError, quoted
-from search.games.grid_game import EMPTY, OWN
-from search.games.registry import family_of
 from search.position import Position
 from selfplay.installation import release
-from selfplay.interfaces.engine_servers import gtp_go
 from selfplay.interfaces.engine_servers.gtp_clock import Clock
 from selfplay.interfaces.engine_servers.server import read_number
 from selfplay.players.player import Player, SearchPlayer
 from selfplay.players.protocols import gtp
-from selfplay.records.reader import read_records
 from selfplay.records.record import result_in
 
 _COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
@@ -44,31 +39,23 @@ class GtpServer:
             "known_command": lambda name: str(name.lower() in self._commands).lower(),
             "list_commands": lambda: "\n".join(self._commands),
             "quit": lambda: None,
-            "boardsize": self._set_size,
+            "setboard": lambda *text: self._begin(self._game.parse(" ".join(text) or self._game.start_text)),
+            "legal_moves": lambda: "\n".join(gtp.written(self._positions[-1], m) for m in self._positions[-1].moves()),
             "clear_board": lambda: self._begin(self._game.start()),
-            "komi": lambda komi: self._set_komi(read_number("syntax error: the komi", komi)),
-            "play": lambda colour, move: self._play(_side(colour), gtp.read_move(move)),
+            "play": lambda colour, move, *rest: self._play(_side(colour), " ".join([move, *rest])),
             "genmove": self._generate,
             "reg_genmove": lambda colour: self._choose(_side(colour), self._seed),
             "undo": self._undo,
             "time_settings": self._set_times,
             "time_left": self._set_time_left,
             "final_score": self._score,
-            "loadsgf": self._load,
             "showboard": lambda: f"\n{self._positions[-1].board_text()}",
         }
-        if self._game.komi is not None:
-            self._commands |= {
-                "fixed_handicap": lambda count: self._place(gtp_go.fixed_handicap(self._game, _whole(count))),
-                "place_free_handicap": lambda count: self._place(gtp_go.free_handicap(self._game, _whole(count))),
-                "set_free_handicap": self._set_handicap,
-                "final_status_list": self._list_status,
-            }
 
     def serve(self, lines: Iterable[str]) -> None:
         """Handle commands until `quit` or the end of the input."""
         if isinstance(self._player, SearchPlayer):  # compile before any clock runs
-            self._player.within(Limits(depth=1)).think(self._game.start(), self._seed)
+            self._player.within(Limits(depth=1)).choose(self._game.start(), self._seed)
         for line in lines:
             parts = _COMMAND.match(_IGNORED.sub("", line))
             if parts is None or not parts[0].strip():
@@ -98,74 +85,27 @@ class GtpServer:
     def _begin(self, start: Position) -> None:
         self._positions, self._clocks = [start], [self._full_clock] * 2
 
-    def _set_size(self, size: str, *again: str) -> None:
-        """Accept only the game's own size. Programs for Hex give it twice."""
-        if {_whole(text) for text in (size, *again)} != {gtp.board_size(self._game)}:
-            raise SelfplayError("unacceptable size")
-        self._begin(self._game.start())
-
-    def _set_komi(self, komi: float) -> None:
-        """Play by another komi. Only a `conv` that was trained with a `komi_spread` adapts its judgement."""
-        if self._game.komi is None:
-            return
-        self._player = copy.copy(self._player)
-        self._player.game = self._game.with_komi(komi)
-        self._extra_komi = komi - self._game.komi
-        self._positions = [self._game.adopted(position) for position in self._positions]
-
-    def _set_handicap(self, *points: str) -> None:
-        self._place([point.lower() for point in points])
-
-    def _place(self, points: list[str]) -> str:
-        """Put handicap stones on the empty board, where `undo` cannot take them back, and return their points."""
-        names = self._game.cell_names
-        if gtp.stones(self._positions[-1]):
-            raise SelfplayError("board not empty")
-        if not gtp_go.MIN_HANDICAP <= len(points) == len({*points} & {*names}) < len(names):
-            raise SelfplayError("bad vertex list")
-        self._positions = [self._game.position_of([OWN if name in points else EMPTY for name in names], 1)]
-        return " ".join(points)
-
-    def _load(self, path: str, move_number: str | None = None) -> None:
-        """Take any komi from a file's first game, and replay its main line up to the move with this number."""
-        plies = None if move_number is None else max(_whole(move_number) - 1, 0)
-        try:
-            record = next(read_records(path))
-        except SelfplayError:
-            raise SelfplayError("cannot load file") from None
-        theirs, ours = record.start.game, self._game
-        is_alike = family_of(theirs) == family_of(ours) and gtp.board_size(theirs) == gtp.board_size(ours)
-        if not is_alike or (gtp.SWAP in record.moves and gtp.SWAP not in ours.move_names):
-            raise SelfplayError(f"cannot load file: it holds {theirs.name}, and this engine plays {ours.name}")
-        if theirs.komi is not None and "KM" in record.tags:
-            self._set_komi(theirs.komi)
-        self._begin(self._game.parse(str(record.start)))
-        for position, move in zip(record.positions(), record.moves[:plies], strict=False):
-            self._play(position.side, move)
-
     def _play(self, side: int, move: str) -> None:
-        if move == gtp.PASS and self._game.is_idle_pass(self._positions[-1], side):
-            self._positions.append(self._positions[-1])
-            return
+        """Make a move. An outcome of chance may be given with either colour."""
         with suppress(SelfplayError):
-            if (position := self._game.with_turn(self._positions[-1], side)).side == side:
+            if (position := self._positions[-1]).side == side or position.chances():
                 self._positions.append(position.play(move))
                 return
         raise SelfplayError("illegal move")
 
     def _choose(self, side: int, seed: int | None = None) -> str:
-        if self._game.is_idle_pass(self._positions[-1], side):
-            return gtp.PASS
-        if (position := self._game.with_turn(self._positions[-1], side)).outcome is not None:
-            return gtp.RESIGN
-        limits = self._clocks[side].limits()
-        move = (self._player if limits is None else self._player.within(limits)).think(position, seed).move
-        return gtp.SWAP_PIECES if move == gtp.SWAP else move
+        if (position := self._positions[-1]).side != side and position.outcome is None:
+            raise SelfplayError(f"it is {gtp.COLOURS[position.side]}'s turn")
+        return gtp.written(position, self._think(position, seed))
+
+    def _think(self, position: Position, seed: int | None) -> str:
+        limits = self._clocks[position.side].limits()
+        return (self._player if limits is None else self._player.within(limits)).think(position, seed).move
 
     def _generate(self, colour: str) -> str:
         side, began = _side(colour), time.perf_counter()
         if (move := self._choose(side)) != gtp.RESIGN:
-            self._play(side, gtp.read_move(move))
+            self._play(side, move)
         self._clocks[side] = self._clocks[side].after(time.perf_counter() - began)
         return move
 
@@ -175,11 +115,11 @@ class GtpServer:
         self._positions.pop()
 
     def _set_times(self, main: str, period: str, moves: str) -> None:
-        self._full_clock = Clock.of(_seconds(main), _seconds(period), _whole(moves))
+        self._full_clock = Clock.of(_seconds(main), _seconds(period), read_whole(moves))
         self._clocks = [self._full_clock] * 2
 
     def _set_time_left(self, colour: str, seconds: str, moves: str) -> None:
-        self._clocks[_side(colour)] = self._clocks[_side(colour)].set_to(_seconds(seconds), _whole(moves))
+        self._clocks[_side(colour)] = self._clocks[_side(colour)].set_to(_seconds(seconds), read_whole(moves))
 
     def _score(self) -> str:
         """Return the score of the board as it stands, or the winner in a game that has no score."""
@@ -191,12 +131,6 @@ class GtpServer:
             raise SelfplayError("cannot score")
         return f"{'BW'[result < 0]}+"
 
-    def _list_status(self, status: str) -> str:
-        """List the stones of a status, one chain to a line. By this game's rules, all of them are alive."""
-        if status.lower() not in ("alive", "seki", "dead"):
-            raise SelfplayError(f"syntax error: {quoted(status)} is not alive, seki or dead")
-        return "\n".join(map(" ".join, gtp_go.chains(self._positions[-1]))) if status.lower() == "alive" else ""
-
 
 def _side(colour: str) -> int:
     if colour.lower() not in _COLOURS:
@@ -204,7 +138,7 @@ def _side(colour: str) -> int:
     return _COLOURS[colour.lower()]
 
 
-def _whole(text: str) -> int:
+def read_whole(text: str) -> int:
     if not re.fullmatch("[0-9]{1,10}", text):
         raise SelfplayError(f"syntax error: {quoted(text)} is not a whole number")
     return int(text)

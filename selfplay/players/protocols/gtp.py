@@ -1,4 +1,4 @@
-"""The Go Text Protocol (GTP) also serves Hex and Othello. Its client and its server share these parts."""
+"""The Go Text Protocol (GTP) also serves Hex, Othello and any game without a protocol of its own."""
 
 from search.game import Game
 from search.position import Position
@@ -21,3 +21,8 @@ def stones(position: Position) -> dict[str, int]:
     """Return the side that owns each occupied cell, by the cell's name."""
     cells = position.game.diagram(position.state, position.side).cells
     return {cell.name: cell.owner for cell in cells if cell.owner is not None}
+
+
+def written(position: Position, move: str) -> str:
+    """Return a move as a record has it, which is free of the characters that mean something else in GTP."""
+    return position.game.record_moves(position, [move])[0]

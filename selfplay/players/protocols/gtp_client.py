@@ -1,4 +1,4 @@
-"""Asks an outside engine for moves in Go, Hex or Othello."""
+"""Asks an outside engine for moves by the Go Text Protocol (GTP)."""
 
 import itertools
 import math
@@ -69,10 +69,7 @@ class GtpClient(Client):
         self._send("clear_board", seconds)
         if game.komi is not None:
             self._send(f"komi {game.komi:g}", seconds)
-        if limits.tc:
-            self._send(f"time_settings {math.ceil(limits.tc.left)} 0 0", seconds, may_fail=True)
-        elif limits.ms and limits.ms >= 1000:  # GTP counts whole seconds
-            self._send(f"time_settings 0 {int(limits.ms / 1000)} 1", seconds, may_fail=True)
+        self._set_clock(limits, seconds)
         plays = _plays_between(game.start(), position)
         self._knows_history = plays is not None
         if plays is not None:
@@ -80,6 +77,12 @@ class GtpClient(Client):
         if game.has_implied_passes:
             raise SelfplayError(f"a GTP engine must be sent the moves that lead to {position}, and they were not found")
         return [(side, cell) for cell, side in gtp.stones(position).items()]  # no order of these captures anything
+
+    def _set_clock(self, limits: Limits, seconds: float) -> None:
+        if limits.tc:
+            self._send(f"time_settings {math.ceil(limits.tc.left)} 0 0", seconds, may_fail=True)
+        elif limits.ms and limits.ms >= 1000:  # GTP counts whole seconds
+            self._send(f"time_settings 0 {int(limits.ms / 1000)} 1", seconds, may_fail=True)
 
     def _send(self, command: str, seconds: float, may_fail: bool = False) -> str:
         """Send a command, and return the first line of its answer. A refusal is a misunderstanding, not a forfeit."""
@@ -93,6 +96,21 @@ class GtpClient(Client):
             if line.startswith(("=", "?")):
                 return line[1:].strip()
         raise ForfeitError(f"the engine did not answer {command} within its timeout of {seconds:g} s")
+
+
+class PlainGtpClient(GtpClient):
+    """Speaks GTP in any game, to an engine that knows `setboard`."""
+
+    def ask(self, position: Position, limits: Limits, seconds: float) -> Thought:
+        earlier, moves = position.reversible_line()  # so that the engine sees repetitions
+        self._send(f"setboard {earlier}", seconds)
+        for ply, move in enumerate(position.game.record_moves(earlier, moves)):
+            self._send(f"play {gtp.COLOURS[(earlier.side + ply) % 2]} {move}", seconds)
+        self._set_clock(limits, seconds)
+        if (answer := self._send(f"genmove {gtp.COLOURS[position.side]}", seconds)) == gtp.RESIGN:
+            raise ForfeitError("the engine resigned")
+        move = position.game.spell(position.move_code(answer), position.side)
+        return Thought(move, line=[move])
 
 
 def _plays_between(start: Position, end: Position) -> list[Play] | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from search.games import load_game
-from search.support.files import failing_to, locked, user_path
+from search.support.files import as_file_name, failing_to, locked, user_path
 from search.support.standard_error import say
 from selfplay.matches.match import play_match
 from selfplay.players.specs import Spec
@@ -92,7 +92,7 @@ def run_study(
 def planned(file: Spec, game: Spec | None, out: Spec | None) -> tuple[Plan, Path, Folders]:
     """Return a study's plan as any runs so far follow it, its folder, and the folder of each arm and seed."""
     plan = Plan.read(path := user_path(file), None if game is None else os.fspath(game))
-    name = path.stem if game is None else f"{path.stem}-{load_game(plan.game).name}"
+    name = path.stem if game is None else f"{path.stem}-{as_file_name(load_game(plan.game).name)}"
     folder = RUNS / f"{name}-study" if out is None else user_path(out)
     # Every arm gets one seed before any gets a second, so that a mistake in the last arm shows early.
     folders = {(arm, seed): folder / arm / f"seed-{seed}" for seed in plan.seeds for arm in plan.arms}
