@@ -23,7 +23,7 @@ def bare_rate(rules: Any) -> float:
     """Return the plies a second of random games. Their ends are found beforehand, so that `result` is not timed."""
     rng, lines = random.Random(0), []
     for _ in range(20):
-        state, line = rules.start(), []
+        state, line = rules.start(), list[Any]()
         while rules.result(state) is None and len(line) < rules.max_plies:
             line.append(rng.choice(list(rules.moves(state))))
             state = rules.play(state, line[-1])

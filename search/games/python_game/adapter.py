@@ -4,7 +4,6 @@ import copy
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -109,7 +108,7 @@ class Adapter(Game):
     # Notation
 
     def read_position(self, text: str) -> Position:
-        line, moves = self._line_of(()), []
+        line, moves = self._line_of(()), list[str]()
         for number, word in enumerate(text.split(), start=1):
             with self._referee.explaining(line):
                 if len(meant := self.match_move((), 0, word, line.names)) == 1:
@@ -174,9 +173,9 @@ class Adapter(Game):
                 text = shown(values[encoding.layers.flat[square]]) * bool(held.any() or encoding.kinds[0][1].is_amount)
             elif kind is not None:
                 text = str(encoding.kinds[kind][0])
-            marks = {"label": text[:4]} if owner is None else {"letter": text[:2] * (encoding.owners.count(owner) > 1)}
-            cells.append(replace(Cell(self._cell_names[square], *self.squares[square], owner), **marks))
-        return Diagram("felt", *encoding.layers[0].shape, cells)
+            label, letter = (text[:4], "") if owner is None else ("", text[:2] * (encoding.owners.count(owner) > 1))
+            cells.append(Cell(self._cell_names[square], *self.squares[square], owner, label=label, letter=letter))
+        return Diagram("felt", encoding.layers.shape[1], encoding.layers.shape[2], cells)
 
     def gestures(self, state: State, side: int, move: str) -> list[Gesture]:
         """A move that fills one cell is a click there, and one that also empties a cell is a click on both."""
@@ -187,7 +186,7 @@ class Adapter(Game):
             after = self._after(line, line.names.index(move))
         is_own = np.array(self._encoding.owners) == side
         before, now = (self._encoding.planes(self._values(each))[is_own].any(0) for each in (line, after))
-        was_empty = ~self._encoding.planes(self._values(line)).any(0)
+        was_empty = self._encoding.planes(self._values(line)).sum(0) == 0
         left, reached = np.flatnonzero(before & ~now), np.flatnonzero(now & ~before)
         reached = reached[was_empty[reached]] if len(reached) > 1 else reached  # the others have been turned over
         return [tuple(self._cell_names[each] for each in (*left, *reached))] if len(left) <= len(reached) == 1 else []

@@ -61,7 +61,7 @@ def register(learner: object) -> str:
 def learner_in(source: Source) -> str:
     """Run a user's file, register the one learner that it defines, and return that learner's name."""
     source.allow_imports_beside()
-    return register(source.only_subclass(Learner, "selfplay.Learner"))  # type: ignore[type-abstract]
+    return register(source.only_subclass(Learner, "selfplay.Learner"))
 
 
 def learner_named(name: object) -> type[Learner[Any]]:
