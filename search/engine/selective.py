@@ -116,7 +116,7 @@ def selective(
     if options.quick_wins and alpha >= quickest_win:
         return quickest_win
     left = moves_left(rules, state)
-    if left <= min(options.solving_moves, depth + options.solving_margin):  # twice the depth leaves room for passes
+    if left <= min(options.solving_moves, depth):  # twice the depth leaves room for passes
         return negamax.negamax(search, state, children, 2 * left, ply, mover, counts, alpha, beta)
 
     # 3. Probe the transposition table. Past the horizon, a probe's cache miss costs more than it saves.

@@ -106,7 +106,7 @@ def test_each_threshold_is_an_option_that_changes_the_search(option):
 
     default = getattr(Selectivity(), option)
     others = {"quiescence_plies": 0, "iir_depth": 9, "candidates": 1, "candidate_margin": 0.01, "razoring_margin": 0}
-    assert nodes(default) != nodes((others | {"solving_moves": 0}).get(option, 2 * default or 3))
+    assert nodes(default) != nodes((others | {"solving_moves": 0}).get(option, 2 * default))
     with pytest.raises(selfplay.SelfplayError, match=f"{option} must be"):
         nodes(-9)
 
