@@ -160,9 +160,11 @@ def _score(rules: Struct, bits: Words, has_derived: bool, workspace: Words, weig
 
     # 1. List the inputs that changed. An entry is the offset of the input's row, or of its place in the index, shifted
     # left by one bit. Its lowest bit is 1 if the input was added, and 0 if it was removed.
-    count, linear_sum = 0, header.linear_sum
+    count, pieces, linear_sum = 0, 0, header.linear_sum
     for word in range(words):
         changed, last_features[word] = bits[word] ^ last_features[word], bits[word]
+        derived_bits = max((word + 1) * WORD_BITS - rules.feature_count, 0) * has_derived
+        pieces += count_bits(bits[word] << derived_bits) if derived_bits < WORD_BITS else 0
         while changed:
             bit = lowest_bit(changed)
             changed = without_lowest(changed)
@@ -173,9 +175,6 @@ def _score(rules: Struct, bits: Words, has_derived: bool, workspace: Words, weig
     header.linear_sum = linear_sum
 
     # 2. Update the accumulator and sum the units' outputs, `LANES` units at a time so that they stay in registers.
-    pieces = 0
-    for word in range(rules.feature_words):  # the last may go on with derived inputs
-        pieces += count_bits(bits[word] << max((word + 1) * WORD_BITS - rules.feature_count, 0))
     phase = min(pieces * header.phase_step >> _PHASE_BITS, PHASES - 1)
     sums, rows, total = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), 0
     output = advance(as_shorts(advance(weights, header.output_at)), phase * units)
