@@ -1,9 +1,9 @@
 """`Position`, through which Python code reads and plays a game."""
 
-import re
+from array import array
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from search.rules import (
     CHANCE,
     COUNT_BITS,
     DRAWN,
+    EXTRA_TURN,
     FLAGS,
     HINT,
     IRREVERSIBLE,
@@ -20,11 +21,26 @@ from search.rules import (
     QUIET,
     REPETITIONS_TO_DRAW,
     STATE,
-    side_after,
 )
 from search.support.svg import draw_svg
 
 State = tuple[int, ...]
+Value = TypeVar("Value")
+
+
+class _OnDemand(Generic[Value]):
+    """A `cached_property` without its lock, which may also stand behind a field that `play` leaves out."""
+
+    def __init__(self, function: Callable[[Any], Value]) -> None:
+        self._function, self.__doc__ = function, function.__doc__
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: Any = None) -> Value:
+        if instance is None and self._name in owner.__annotations__:
+            raise AttributeError(self._name)  # or the dataclass would take this for a default
+        return self if instance is None else vars(instance).setdefault(self._name, self._function(instance))  # type: ignore[return-value]
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +70,7 @@ class Position:
     """
 
     game: Any  # a `search.game.Game`, which cannot be imported here because its module imports this one
-    state: State
+    state: State = _OnDemand(lambda self: tuple(array("q", self._words)))  # type: ignore[assignment]
     side: int
     history: tuple[State, ...] = ()
     moves_so_far: tuple[str, ...] = field(default=(), compare=False)
@@ -65,7 +81,7 @@ class Position:
         if len(self.state) != self.game.state_words or len(self.history) > self.game.max_idle_plies:
             raise SelfplayError(f"that is no state of {self.game.name}: get positions from start, parse and play")
 
-    @cached_property
+    @_OnDemand
     def status(self) -> int:
         """The board's status, as listed in `search.rules`. It ignores draws that depend on the history."""
         return int(self.game.statuses(np.array([self.state], np.int64))[0])
@@ -88,7 +104,7 @@ class Position:
             return -self.ending_counts
         return len(self.history) if len(self.history) >= self.game.max_idle_plies else None
 
-    @property
+    @_OnDemand
     def outcome(self) -> int | None:
         """The result for the side to move: 1 for a win, 0 for a draw, -1 for a loss, None if unfinished."""
         if self.status < QUIET:
@@ -105,11 +121,12 @@ class Position:
 
     @property
     def _is_drawn_by_rule(self) -> bool:
-        return self.limit_reached is not None or self.repetitions + 1 >= REPETITIONS_TO_DRAW
+        may_repeat = len(self.history) >= 2 * (REPETITIONS_TO_DRAW - 1)
+        return self.limit_reached is not None or (may_repeat and self.repetitions + 1 >= REPETITIONS_TO_DRAW)
 
     def moves(self) -> list[str]:
         """Return the legal moves, sorted. A finished game has none, unless its rules set `moves_outlast_game`."""
-        return list(self._children)
+        return self._moves[:]
 
     def chances(self) -> dict[str, float] | None:
         """Return the probability of each of `moves`, such as the rolls, or None if chance does not move here."""
@@ -138,11 +155,12 @@ class Position:
         """Return those of `moves` that a search follows beyond its depth limit, such as captures."""
         return [move for move, child in self._children.items() if child[FLAGS] & NOISY]
 
-    def play(self, move: str) -> "Position":
+    def play(self, move: str, *, forgets: bool = False) -> "Position":
         """Make a move.
 
         Args:
             move: A legal move. It may be shortened where the game's notation allows.
+            forgets: Whether to start every count of the draw rules afresh, and `moves_so_far` too.
 
         Returns:
             The position after the move. This position does not change.
@@ -152,12 +170,33 @@ class Position:
             IllegalMoveError: The move is not legal here.
             AmbiguousMoveError: The shortened move fits more than one legal move.
         """
-        child = self._child(move)
-        history = () if child[FLAGS] & IRREVERSIBLE else (*self.history, self.state)
-        so_far = (*self.moves_so_far, self.game.spell(child[MOVE], self.side))
-        ply = None if self.ply is None else self.ply + 1
-        side, counts = side_after(self.side, child[FLAGS]), self.game.ending_counts(self.state, child, self.counts)
-        return Position(self.game, tuple(child[STATE:]), side, history, so_far, ply, counts)
+        game, side, history, words = self.game, self.side, self.history, self._words
+        stepper, counts = game.steppers.own, len(history) | self.ending_counts << COUNT_BITS
+        code = stepper.codes[side].get(move) if self._moves else None
+        if code is None or (step := stepper.step(words, side, code, counts)) is None:
+            move = game.spell(code := self.move_code(move), side)
+            step = stepper.step(words, side, code, counts)
+        words, flags, status, counts, moves = step
+
+        # The constructor would take longer than all the rest.
+        after = _new(Position)
+        known = {
+            "game": game,
+            "side": side if flags & EXTRA_TURN else 1 - side,
+            "moves_so_far": () if forgets else self.moves_so_far + (move,),  # noqa: RUF005  (unpacking takes twice as long)
+            "_words": words,
+            "_moves": moves,
+            "status": status,
+            "outcome": status if status < QUIET else None,
+        }
+        _set_attributes(after, known)
+        if self.ply is not None:
+            known["ply"] = self.ply + 1
+        if (counts or not flags & IRREVERSIBLE) and not forgets:
+            known["history"], known["ending_counts"] = () if flags & IRREVERSIBLE else (*history, self.state), counts
+            if after._is_drawn_by_rule:
+                known["_moves"], known["outcome"] = [], status if status < QUIET else DRAWN
+        return after
 
     def without_history(self) -> "Position":
         """Return the same board and side to move, with every count of the draw rules started afresh."""
@@ -192,25 +231,30 @@ class Position:
 
     def move_code(self, move: str) -> int:
         """Return the integer by which the kernels identify a legal move, which is written as `play` takes it."""
-        return self._child(move)[MOVE]
+        if move not in self._moves:
+            meant = self.game.match_move(self.state, self.side, str(move), self.moves())
+            if len(meant) > 1:
+                raise AmbiguousMoveError(f"{quoted(move)} is ambiguous in {self}: write {' or '.join(meant)}")
+            if not meant:
+                choice = f"the legal moves are {', '.join(self._moves)}" if self._moves else "the game is over"
+                raise IllegalMoveError(f"{quoted(move)} is illegal in {self}: {choice}")
+            move = meant[0]
+        return self._children[move][MOVE]
 
-    def _child(self, move: str) -> list[int]:
-        """Return the row of words (move, flags, hint, state) for the legal move that this text means."""
-        if move in self._children:
-            return self._children[move]
-        meant = self.game.match_move(self.state, self.side, str(move), self.moves())
-        if len(meant) > 1:
-            raise AmbiguousMoveError(f"{quoted(move)} is ambiguous in {self}: write {' or '.join(meant)}")
-        if not meant:
-            choice = f"the legal moves are {', '.join(self.moves())}" if self.moves() else "the game is over"
-            raise IllegalMoveError(f"{quoted(move)} is illegal in {self}: {choice}")
-        return self._children[meant[0]]
+    @_OnDemand
+    def _words(self) -> bytearray:
+        return bytearray(array("q", self.state))
 
-    @cached_property
+    @_OnDemand
+    def _moves(self) -> list[str]:
+        return [] if self._is_drawn_by_rule else self.game.steppers.own.moves(self._words, self.side)
+
+    @_OnDemand
     def _children(self) -> dict[str, list[int]]:
-        rows = [] if self._is_drawn_by_rule else self.game.children(self.state).tolist()
+        """The move's code, its flags and its hint, for each of `moves`."""
+        rows = self.game.children(self.state)[:, :STATE].tolist()
         named = {self.game.spell(child[MOVE], self.side): child for child in rows}
-        return {name: named[name] for name in sorted(named, key=_natural_sort_key)}
+        return {name: named[name] for name in self._moves}
 
     def __str__(self) -> str:
         return self.game.write_position(self)
@@ -223,7 +267,4 @@ class Position:
         return f"<{self.game.name} position {self}>"
 
 
-@lru_cache(1 << 16)
-def _natural_sort_key(move: str) -> list[str | int]:
-    """Return a key that compares the numbers in a move by value, so that 9-13 sorts before 10-14."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", move)]
+_new, _set_attributes = object.__new__, vars(Position)["__dict__"].__set__

@@ -42,7 +42,7 @@ def checked_copy(module: object, game: Game) -> torch.nn.Module:
         raise SelfplayError(f"a network must be a torch.nn.Module, not {quoted(module)}")
     if isinstance(module, Model) and module.game != game:
         raise SelfplayError(f"that model is for {module.game.name}, not {game.name}")
-    shape = (TRACED_ROWS, game.feature_count)
+    shape = (TRACED_ROWS, module.input_count if isinstance(module, Model) else game.feature_count)
     try:
         module = copy_of(module).to("cpu", torch.float32).eval()
         for layer in module.modules():

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from search.errors import NotationError, quoted
 from search.game_parts.rules import GameRules
+from search.game_parts.stepping import Steppers
 from search.position import Position, State
 from search.rules import FLAGS, MOVE, STATE, side_after
 
@@ -87,7 +88,7 @@ class GameNotation(GameRules):
         if len(text) > self.max_position_length:
             raise NotationError(f"a position has at most {self.max_position_length:,} characters, not {len(text):,}")
         position = self.read_position(text)
-        if position.outcome is None and not len(self.children(position.state)):
+        if position.outcome is None and not position.moves():
             raise NotationError(f"{quoted(text)} is not finished, by the rules of {self.name}, and yet has no move")
         return position
 
@@ -106,6 +107,10 @@ class GameNotation(GameRules):
     def spell(self) -> Callable[[int, int], str]:
         """A cached version of `write_move`."""
         return lru_cache(_MOVE_CACHE_SIZE)(self.write_move)
+
+    @cached_property
+    def steppers(self) -> Steppers:
+        return Steppers(self)
 
     def resumed(self, state: State) -> State:
         """Return the state from which a record may go on, though the game is over. By default it stays over."""

@@ -253,12 +253,6 @@ class GameRules(ABC):
         """Return the code of the outcome that this seed gives in a chance position."""
         return self._run(walks.drawn_outcome, _words(state), self.room_for_children()[0], seed)
 
-    def ending_counts(self, state: State, child: Sequence[int], counts: int) -> int:
-        """Return the game's own counts after a child's move, given the draw counts before it."""
-        if self.kernels.ending_counts is None:
-            return 0
-        return self._run(walks.ending_counts, _words(state), _words(child), counts)
-
     def margin(self, state: State) -> int:
         """Return a finished game's margin of victory for the side to move, or 0 if the game has no margins."""
         return self._run(walks.margin, _words(state))

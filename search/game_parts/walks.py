@@ -9,13 +9,11 @@ from search.bits import fraction, mix
 from search.compiler import entry_point
 from search.pointers import advance, pointer, scratch
 from search.rules import (
-    COUNT_BITS,
     FLAGS,
     MOVE,
     STATE,
     child_at,
     copy_words,
-    counts_after,
     draw_outcome,
     expand,
     generate,
@@ -82,11 +80,6 @@ def payoff(rules: np.ndarray, state: np.ndarray) -> int:
 def drawn_outcome(rules: np.ndarray, state: np.ndarray, children: np.ndarray, seed: int) -> int:
     count = expand(rules[0], pointer(state), pointer(children))
     return children[draw_outcome(rules[0], pointer(children), count, seed), MOVE]
-
-
-@entry_point
-def ending_counts(rules: np.ndarray, state: np.ndarray, child: np.ndarray, counts: int) -> int:
-    return counts_after(rules[0], pointer(state), pointer(child), counts) >> COUNT_BITS
 
 
 @entry_point

@@ -160,4 +160,5 @@ def _from_records(game: Game, text: str, path: Path, plies: int | None) -> Itera
         if isinstance(entry, Problem):
             raise NotationError(f"{path}, {entry}")
         record = entry.record
-        yield entry.file_line, Opening(entry.states[-1], entry.final_side, record.start, tuple(record.moves))
+        last = entry.positions[-1]
+        yield entry.file_line, Opening(last.state, last.side, record.start, tuple(record.moves))

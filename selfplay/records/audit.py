@@ -76,7 +76,7 @@ def audit(
 def _compare_with_tables(entry: ValidGame, pieces: int, found: Audit) -> None:
     game = entry.record.start.game
     tables = game.endgames  # A file may mix games, whose tables differ.
-    if tables is None or tables.count_pieces(entry.states[-1]) > min(pieces, tables.max_pieces):
+    if tables is None or tables.count_pieces(entry.positions[-1].state) > min(pieces, tables.max_pieces):
         return
     position = entry.record.positions()[-1]
     position = position.played_on() if entry.record.result else position  # the players did not claim the draw

@@ -11,9 +11,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from search.errors import AmbiguousMoveError, IllegalMoveError, SelfplayError, quoted
-from search.game import Game
-from search.position import Position, State
-from search.rules import FLAGS, MOVE, STATE, side_after
+from search.position import Position
 from selfplay.records.record import AFTER_VARIATIONS, Record
 from selfplay.records.words import NULL_MOVE, read_result
 from selfplay.records.written import Node, WrittenLine
@@ -26,8 +24,7 @@ _PASS = "pass"
 class Interpretation(NamedTuple):
     """One way to read the moves so far, as a linked list from the last ply to the start."""
 
-    state: State
-    side: int  # to move
+    position: Position  # without a history, so that no draw rule applies
     move: str = ""
     before: "Interpretation | None" = None
     word: int = -1  # the index of the written word that the move came from
@@ -91,17 +88,16 @@ def resolve_moves(start: Position, written: Sequence[str], plies: int | None = N
 
     The draw rules are not applied, because people play on after a draw could have been claimed.
     """
-    game, interpretations, moves = start.game, [Interpretation(start.state, start.side)], list(enumerate(written))
+    game, interpretations, moves = start.game, [Interpretation(start.without_history())], list(enumerate(written))
     if pattern := game.transcript_move:
         moves = [(word, move) for word, text in moves for move in _split_transcript(pattern, text)]
     for word, text in moves:
         if (plies is not None and interpretations[0].ply >= plies) or len(interpretations) > MAX_INTERPRETATIONS:
             break
         try:
-            extended = [longer for current in interpretations for longer in _extend(game, current, text, word)]
+            extended = [longer for current in interpretations for longer in _extend(current, text, word)]
             if not extended:
-                # This raises an error that lists the legal moves.
-                Position(game, interpretations[0].state, interpretations[0].side).play(text)
+                interpretations[0].position.play(text)  # This raises an error that lists the legal moves.
         except SelfplayError as error:
             raise BadMoveError(word, interpretations[0].ply + 1, str(error)) from None
         interpretations = extended
@@ -109,8 +105,7 @@ def resolve_moves(start: Position, written: Sequence[str], plies: int | None = N
     if len(chains) > 1:
         fork = next(ours for ours, theirs in zip(*chains, strict=False) if ours is not theirs)
         try:
-            before = chains[0][fork.ply - 1]
-            Position(game, before.state, before.side).play(written[fork.word])
+            chains[0][fork.ply - 1].position.play(written[fork.word])
         except AmbiguousMoveError as error:
             raise BadMoveError(fork.word, fork.ply, f"{error}; the moves that follow do not settle it") from None
     return chains[0][: None if plies is None else plies + 1]
@@ -122,40 +117,32 @@ def _split_transcript(pattern: str, text: str) -> list[str]:
     return re.findall(pattern, text, re.IGNORECASE) if is_transcript else [text]
 
 
-def _extend(game: Game, current: Interpretation, text: str, word: int) -> list[Interpretation]:
+def _extend(current: Interpretation, text: str, word: int) -> list[Interpretation]:
     """Return one longer interpretation for each legal move that the written text could mean."""
-
-    def after_move(move: str) -> Interpretation:
-        child = children[move]
-        return Interpretation(
-            tuple(child[STATE:]), side_after(side, child[FLAGS]), move, current, word, current.ply + 1
-        )
-
-    side = current.side
-    children = {game.spell(child[MOVE], side): child for child in game.children(current.state).tolist()}
-    if text in children:
-        return [after_move(text)]
-    if not children and (resumed := game.resumed(current.state)) != current.state:
-        return _extend(game, current._replace(state=resumed), text, word)
+    position, ply = current.position, current.ply + 1
+    game, legal = position.game, position.moves()
+    if text in legal:
+        return [Interpretation(position.play(text, forgets=True), text, current, word, ply)]
+    if not legal and (resumed := position.played_on()) != position:
+        return _extend(current._replace(position=resumed), text, word)
     if NULL_MOVE.fullmatch(text):
-        if _PASS in children:
-            return _extend(game, current, _PASS, word)
-        if game.has_margin and not children:  # Some programs end a game of Othello with a pass by each side.
+        if _PASS in legal:
+            return _extend(current, _PASS, word)
+        if game.has_margin and not legal:  # Some programs end a game of Othello with a pass by each side.
             return [current]
         raise IllegalMoveError(f"{quoted(text)} is a null move, and {game.name} allows no pass here")
-    if list(children) == [_PASS]:  # Records usually leave out a forced pass.
-        (passed,) = _extend(game, current, _PASS, word)
-        if game.children(passed.state)[:, MOVE].tolist() != [children[_PASS][MOVE]]:
-            after = _extend(game, passed, text, word)
-            if not after:
-                Position(game, passed.state, passed.side).play(text)  # This raises an error that lists the legal moves.
+    if legal == [_PASS]:  # Records usually leave out a forced pass.
+        (passed,) = _extend(current, _PASS, word)
+        if passed.position.moves() != [_PASS]:
+            if not (after := _extend(passed, text, word)):
+                passed.position.play(text)  # This raises an error that lists the legal moves.
             return after
+    meant = [
+        Interpretation(position.play(move, forgets=True), move, current, word, ply)
+        for move in game.match_move(position.state, position.side, text, legal)
+    ]
     # A king can jump round a loop in either direction. Both lead to the same position, so they count as one.
-    matches = {
-        tuple(children[move][STATE:]): move
-        for move in reversed(game.match_move(current.state, side, text, list(children)))
-    }
-    return [after_move(move) for move in matches.values()]
+    return meant if len(meant) < 2 else list({each.position: each for each in reversed(meant)}.values())
 
 
 def _unwind(last: Interpretation) -> list[Interpretation]:

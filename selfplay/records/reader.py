@@ -36,8 +36,11 @@ class ValidGame:
     number: int  # from 1
     file_line: int
     record: Record
-    states: Sequence[State]  # the starting state, and the state after each move
-    final_side: int  # to move after the last move
+    positions: Sequence[Position]  # the start, and the position after each move; none has a history
+
+    @property
+    def states(self) -> list[State]:
+        return [position.state for position in self.positions]
 
 
 @dataclass(frozen=True)
@@ -238,7 +241,7 @@ class _Checker:
         if self.plies is not None:
             del written.nodes[chain[-1].word + 2 :]
         record = replace(record_of(start, written, chain), result=result, tags=tags)
-        return ValidGame(number, written.line, record, [link.state for link in chain], chain[-1].side)
+        return ValidGame(number, written.line, record, [link.position for link in chain])
 
     def _start(self, written: WrittenGame) -> Position:
         return identify.start_of(written, self.wanted, self.implied, self._note_once)

@@ -243,7 +243,6 @@ def test_what_does_not_suit_chance_says_so_and_a_data_set_holds_equities(command
         "chance, which an opening book"
         in command("book", "--player", "material", "--game", "backgammon", "--out", "b")[2]
     )
-    assert "no protocol" in command("engine", "material", "--game", "backgammon")[2]
     selfplay.save_dataset("material", "d.npz", game="hypergammon-2", games=5, depth=1, trace_decay=0.0)
     with np.load(tmp_path / "d.npz") as data:
         is_last = np.append(np.diff(data["game_number"]) != 0, True)

@@ -9,14 +9,14 @@ from contextlib import closing
 import pytest
 
 import selfplay
+from selfplay.interfaces.engine_servers.gtp_boards import BoardGtpServer
 from selfplay.interfaces.engine_servers.gtp_clock import Clock
-from selfplay.interfaces.engine_servers.gtp_server import GtpServer
 
 
 def answers(player, game, *commands):
     written = []
     player = selfplay.load_player(player, game) if isinstance(player, str) else player
-    GtpServer(player, written.append).serve(commands)
+    BoardGtpServer(player, written.append).serve(commands)
     assert all(answer.endswith("\n") and "\n\n" not in answer for answer in written)
     return [answer.strip() for answer in written]
 

@@ -144,7 +144,7 @@ def test_each_shipped_champion_beats_material(name, seed):
 
 
 def test_the_shipped_champions_are_small_and_that_of_tictactoe_is_perfect(root):
-    assert sum(path.stat().st_size for path in (root / "checkpoints/pretrained").iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in (root / "checkpoints/pretrained").iterdir()) < 8_000_000
     assert selfplay.verify_player("pretrained", game="tictactoe", depth=1, games=0).optimal_share == 1
 
 

@@ -70,6 +70,7 @@ class Chess(Game):
     record_suffix = ".pgn"
 
     write_move = staticmethod(notation.write_move)
+    match_move = staticmethod(notation.match_move)
 
     def read_position(self, text: str) -> Position:
         """Parse a FEN. The earlier positions that its halfmove clock counts are unknown, so empty boards fill in."""
@@ -80,14 +81,11 @@ class Chess(Game):
     def write_position(self, position: Position) -> str:
         return fen.write_fen(position.state, position.side, len(position.history), position.ply or 0)
 
-    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
-        return notation.match_move(fen.board_of(state, side), text, legal)
-
     def record_moves(self, start: Position, moves: Sequence[str]) -> list[str]:
         written, position = [], start
         for move in moves:
             position = position.played_on()
-            san = notation.write_san(fen.board_of(position.state, position.side), move, position.moves())
+            san = notation.write_san(position.state, position.side, move, position.moves())
             position = position.play(move)
             written.append(san + {LOST: "#", FORCED: "+"}.get(position.status, ""))
         return written

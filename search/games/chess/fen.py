@@ -22,7 +22,6 @@ from search.games.chess.board import (
     PAWNS,
     RIGHTS,
     SQUARES,
-    STATE_WORDS,
     STRAIGHT,
     WHITE,
 )
@@ -37,7 +36,13 @@ Board = dict[int, str]
 _SIDE_LETTERS = "wb"
 _KIND_WORDS = {PAWNS: "p", KNIGHTS: "n", DIAGONAL: "bq", STRAIGHT: "rq", KINGS: "k"}
 _CASTLING = {"K": (7, 4), "Q": (0, 4), "k": (63, 60), "q": (56, 60)}  # the rook's square and the king's
-_STARTING_COUNTS = {"n": 2, "b": 2, "r": 2, "q": 1}
+_GAPS = {ord(str(count)): "." * count for count in range(1, FILES + 1)}
+_RANKS = re.compile("(?:[pnbrqkPNBRQK.]{8}/){7}[pnbrqkPNBRQK.]{8}")
+# For each bitboard of a state but the last, a table that turns its letters into 1 and any other into 0.
+_DIGITS = [
+    bytes(b"01"[chr(code) in letters] for code in range(256))
+    for letters in (LETTERS.upper(), LETTERS, *(each + each.upper() for each in _KIND_WORDS.values()))
+]
 _FEN = re.compile(
     r"(?P<board>[^\s;]+)\s+(?P<side>[wb])(?:\s+(?P<castling>[KQ]+|-)(?:\s+(?P<en_passant>[a-h][36]|-)"
     r"(?:\s+(?P<halfmoves>[0-9]{1,6})(?:\s+(?P<number>[0-9]{1,6}))?)?)?)?"
@@ -59,8 +64,8 @@ def read_fen(text: str) -> tuple[State, int, int, int]:
         halfmoves = _epd_counter(operations, "hmvc", int(fields["halfmoves"] or 0))
         number = _epd_counter(operations, "fmvn", int(fields["number"] or 1))
         board, side = _read_board(fields["board"]), _SIDE_LETTERS.index(fields["side"].lower())
-        state = _state_of(board, side, _castling_rooks(board, fields["castling"] or ""))
-        if _is_in_check(_state_of(board, 1 - side, [])):
+        state, seen_by_other = _states_of(board, _castling_rooks(board, fields["castling"] or ""))[:: -1 if side else 1]
+        if _is_in_check(seen_by_other):
             raise NotationError("the side that has just moved is in check")
         if fields["en_passant"] not in (None, "-"):
             _set_en_passant_square(state, _en_passant_square(board, side, fields["en_passant"].lower()))
@@ -71,6 +76,8 @@ def read_fen(text: str) -> tuple[State, int, int, int]:
 
 def _epd_counter(operations: str, name: str, default: int) -> int:
     """Return the number in the EPD operation `name`, such as `hmvc 99;`, or `default` if there is none."""
+    if not operations:
+        return default
     unquoted = re.sub(r'"([^"]*)"', lambda text: text[1] if text[1].isdecimal() else "?", operations)
     if not (found := re.search(rf"(?:^|;)\s*{name}\b([^;]*)", unquoted, re.IGNORECASE)):
         return default
@@ -107,44 +114,48 @@ def _squares_of(bits: int, side: int) -> list[int]:
     return [bit ^ OTHER_SIDE * side for bit in range(SQUARES) if bits >> bit & 1]
 
 
-def _read_board(placement: str) -> Board:
-    ranks = re.sub("[1-8]", lambda gap: "." * int(gap[0]), placement).split("/")
-    if len(ranks) != FILES or not all(re.fullmatch("[pnbrqkPNBRQK.]{8}", rank) for rank in ranks):
+def _read_board(placement: str) -> str:
+    """Return a letter or a dot for each square, from a1 on."""
+    ranks = (dotted := placement.translate(_GAPS)).split("/")
+    if not _RANKS.fullmatch(dotted):
         raise NotationError("the board needs eight ranks of eight squares, with the letters PNBRQK and pnbrqk")
     if "p" in (ranks[0] + ranks[-1]).lower():
         raise NotationError("a pawn stands on the first or the last rank")
-    for name, case in (("White", str.upper), ("Black", str.lower)):
-        if placement.count(case("k")) != 1:
+    for name, letters in (("White", LETTERS.upper()), ("Black", LETTERS)):
+        pawns, knights, bishops, rooks, queens, kings = map(placement.count, letters)
+        if kings != 1:
             raise NotationError(f"{name} needs exactly one king")
-        promoted = sum(max(placement.count(case(letter)) - count, 0) for letter, count in _STARTING_COUNTS.items())
-        if placement.count(case("p")) + promoted > FILES:  # this check keeps the move count within MAX_MOVES
+        promoted = max(knights - 2, 0) + max(bishops - 2, 0) + max(rooks - 2, 0) + max(queens - 1, 0)
+        if pawns + promoted > FILES:  # this check keeps the move count within MAX_MOVES
             raise NotationError(f"{name} has more pieces than eight pawns could have become")
-    return {square: letter for square, letter in enumerate("".join(reversed(ranks))) if letter != "."}
+    return "".join(reversed(ranks))
 
 
-def _castling_rooks(board: Board, castling: str) -> list[int]:
-    """Return the squares of the rooks that may castle, after checking that they and their kings are at home."""
+def _castling_rooks(board: str, castling: str) -> int:
+    """Return the bitboard of the rooks that may castle, after checking that they and their kings are at home."""
+    rooks = 0
     for letter in castling.strip("-"):
-        if "".join(board.get(square, "") for square in _CASTLING[letter]) != ("RK" if letter.isupper() else "rk"):
+        rook, king = _CASTLING[letter]
+        if board[rook] + board[king] != ("RK" if letter.isupper() else "rk"):
             raise NotationError(f"the castling right {letter} needs its king and its rook at home")
-    return [rook for letter, (rook, _) in _CASTLING.items() if letter in castling]
+        rooks |= 1 << rook
+    return rooks
 
 
-def _en_passant_square(board: Board, side: int, name: str) -> int:
+def _en_passant_square(board: str, side: int, name: str) -> int:
     """Check that a pawn has just passed over the named square, and return it from the mover's point of view."""
     square, ahead = SQUARE_NAMES.index(name), -FILES if side == BLACK else FILES
-    if name[1] != "63"[side] or board.get(square - ahead) != "pP"[side] or {square, square + ahead} & board.keys():
+    if name[1] != "63"[side] or board[square - ahead] + board[square] + board[square + ahead] != "pP"[side] + "..":
         raise NotationError(f"no pawn has just passed over {name}")
     return square ^ OTHER_SIDE * side
 
 
-def _state_of(board: Board, side: int, rooks: list[int]) -> np.ndarray:
-    state = np.zeros(STATE_WORDS, np.uint64)
-    for square, letter in board.items():
-        words = [word for word, letters in _KIND_WORDS.items() if letter.lower() in letters]
-        words += [OWN if letter.isupper() == (side == WHITE) else OTHER, *([RIGHTS] if square in rooks else [])]
-        state[words] |= np.uint64(1 << (square ^ OTHER_SIDE * side))
-    return state.view(np.int64)
+def _states_of(board: str, rooks: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the states with White and with Black to move. Reversing a bitboard's bytes reverses its ranks."""
+    squares = board.encode()[::-1]
+    white, black, *others = *(int(squares.translate(digits), 2) for digits in _DIGITS), rooks
+    states = np.array([[white, black, *others], [black, white, *others]], np.uint64).view(np.int64)
+    return states[WHITE], states[BLACK].byteswap()
 
 
 @entry_point

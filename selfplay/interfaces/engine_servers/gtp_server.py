@@ -129,7 +129,7 @@ class GtpServer:
             return f"{'BW'[lead < 0]}+{abs(lead):.12g}" if lead else "0"
         if (result := result_in(position)) is None:
             raise SelfplayError("cannot score")
-        return f"{'BW'[result < 0]}+"
+        return f"{'BW'[result < 0]}+" if result else "0"
 
 
 def _side(colour: str) -> int:

@@ -42,6 +42,17 @@ _BROKEN_TAG = re.compile(r'\[(.*"| *(FEN|Position)\b.*[:/])', re.IGNORECASE)
 _GLUED_TO_PATH = re.compile(r"(.*[0-9])(1-0|(?<=[0-9]{2})0-1)")
 _BRACKET = re.compile(r"\{[^{}]*\}|\n[;%].*|([()])")  # outside comments
 _ONLY_A_RESULT = re.compile(rf"\s*(?:{words.RESULT})\s*")
+# A run of moves, and one move. The run has no move number 1, and stops well short of where a line may be cut off.
+_PLAIN_CHESS, _PLAIN_DRAUGHTS = (
+    (
+        re.compile(rf"(?: ?(?:(?!1\.)[1-9][0-9]{{0,3}}\. ?)?(?:{move}){check}(?=[ \n])(?! ?[-x:])){{1,40}}"),
+        re.compile(move),
+    )
+    for move, check in (
+        ("[KQRBN][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h][1-8](?:=[QRBN])?|O-O(?:-O)?", "[+#]?"),
+        ("(?!1-1 |1-1\n)[1-9][0-9]?(?:[-x][1-9][0-9]?){1,4}", ""),
+    )
+)
 _STRAY_SIGNS = {
     "{": f"a comment is never closed, or is longer than {MAX_TOKEN:,} characters",
     "}": "a } closes no comment; a comment ends at its first }, even if it holds another {",
@@ -184,6 +195,8 @@ class _GameParser:
     def _movetext(self) -> bool:
         """Parse a number, a move or a result of the main line, as `_part` does."""
         game, scanner = self.game, self.scanner
+        if game.tags and self.is_numbered and 2 < len(game.nodes) < _MAX_UNBROKEN and self._plain_moves():
+            return True
         number = self._number_here(game)
         if number == "1." and self._numbers_begin_again():
             return False
@@ -206,6 +219,15 @@ class _GameParser:
                     self._mark_break(count)
                 self.after_number, self.after_heading, self.line_ends = False, False, 0
         return True
+
+    def _plain_moves(self) -> bool:
+        """Parse any bare moves and numbers up to the line's end in one step. They make up most of a large file."""
+        run, move = _PLAIN_DRAUGHTS if self.game.first_move[0].isdecimal() else _PLAIN_CHESS
+        if found := run.match(self.scanner.line_from_token(LOOKAHEAD) + "\n"):
+            self.game.nodes += map(Node, move.findall(found[0]), itertools.repeat(self.scanner.line))
+            self.after_number, self.after_heading, self.line_ends = False, False, 0
+            self.scanner.skip(found.end())
+        return found is not None
 
     def _numbers_begin_again(self) -> bool:
         """Say whether the move number 1 begins another game here, and is not the 1 of `1. e4 1... e5`."""

@@ -1,0 +1,185 @@
+"""One ply for Python, in one compiled call: it makes a move, and lists the next moves in the order of their names.
+
+The kernel cannot spell, so it has a cache with each move's *rank*, which is the start of its name's sort key. Where a
+move is missing or two ranks are equal, Python sorts the names and fills the cache.
+"""
+
+import functools
+import re
+import threading
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from search.bits import WORD_BYTES
+from search.compiler import compiled, entry_point, loops_are_short
+from search.pointers import (
+    INT,
+    Struct,
+    Words,
+    address,
+    advance,
+    as_words,
+    pointer,
+    struct_viewer,
+    word_struct,
+    words_at,
+)
+from search.rules import (
+    ALL_MOVES,
+    COUNT_BITS,
+    EXTRA_TURN,
+    FLAGS,
+    MOVE,
+    RULES,
+    STATE,
+    child_at,
+    copy_words,
+    counts_after,
+    expand,
+    generate,
+    is_over,
+    state_after,
+    status_of,
+)
+
+Step = tuple[
+    bytearray, int, int, int, list[str]
+]  # a state's words, the flags, the status, the ending counts, the moves
+
+_SLOTS = 16_381  # in the cache, for each side; a prime spreads any game's codes
+_CODE, _RANK = range(2)  # the words of a slot
+_REMEMBERED = 1 << 17  # names
+_ILLEGAL, _UNSORTED = -2, -1  # in place of a number of moves
+_NUMBER, _LONG_NUMBER = re.compile(r"\d+"), 0xD7FF
+
+_ROOM = word_struct("rules_at", "children_at", "cache_at", "ranks_at", "slots_at", "count", "has_stages")
+_room_at, _rules_at = struct_viewer(_ROOM), struct_viewer(RULES)
+_WORDS = types.ByteArray(types.uint8, 1, "C")
+
+
+class Stepper:
+    """Makes the plies of one game on one thread. The latest position's children are kept for the move that follows."""
+
+    def __init__(self, game: Any) -> None:
+        self._game, self._size, self._is_checked = game, game.state_words * WORD_BYTES, not game.is_built_in
+        self._children = game.room_for_children()[0]
+        self._children[:] = 0  # `make_move` may leave unused words as they are
+        self._cache, self._names = np.zeros((2 * _SLOTS, 2), np.int64), np.empty(2 * _SLOTS, object)
+        self._ranks, self._slots = np.empty((2, 2 * game.max_moves), np.int64)
+        arrays = game.rules, self._children, self._cache, self._ranks, self._slots
+        self._room = np.array([(*map(address, arrays), 0, not game.is_in_python)], _ROOM)
+        self._room_at, self._listed = address(self._room), None
+        self._step = _step.compile((INT, _WORDS, _WORDS, INT, INT, INT, types.boolean))  # this skips the dispatcher
+        self.codes: tuple[dict[str, int], dict[str, int]] = {}, {}  # of each side's moves, as they were last seen
+
+    def step(self, words: bytearray, side: int, move: int, counts: int) -> Step | None:
+        """Make the move with this code, given the draw counts. Return None if it is illegal."""
+        after, is_listed, self._listed = bytearray(self._size), words is self._listed, None
+        count, flags, status, counts = self._step(self._room_at, words, after, side, move, counts, is_listed)
+        if self._is_checked:
+            self._game.check_move_counts()
+        if count == _ILLEGAL:
+            return None
+        self._listed = after
+        if count == _UNSORTED:
+            return after, flags, status, counts, self._sorted(side if flags & EXTRA_TURN else 1 - side)
+        return after, flags, status, counts, self._names[self._slots[:count]].tolist()
+
+    def moves(self, words: bytearray, side: int) -> list[str]:
+        """Return a state's moves, sorted."""
+        self._listed, count = None, _list_moves(self._room_at, words, side)
+        self._game.check_move_counts()
+        self._listed = words
+        return self._sorted(side) if count == _UNSORTED else self._names[self._slots[:count]].tolist()
+
+    def _sorted(self, side: int) -> list[str]:
+        moves, spell = self._children[: (count := self._room["count"][0]), MOVE].tolist(), self._game.spell
+        names = [spell(move, side) for move in moves]
+        keys, slots = list(map(_sort_key, names)), self._slots[:count]
+        self._cache[slots, _CODE], self._names[slots] = moves, names
+        self._cache[slots, _RANK] = np.array(keys, f"S{WORD_BYTES}").view(">u8") >> 2 | 1
+        if len(codes := self.codes[side]) > _REMEMBERED:
+            codes.clear()
+        codes.update(zip(names, moves, strict=True))
+        return sorted(dict.fromkeys(names), key=_sort_key)
+
+
+class Steppers(threading.local):
+    """Holds each thread's own `Stepper`."""
+
+    def __init__(self, game: Any) -> None:
+        self.own = Stepper(game)
+
+
+@functools.lru_cache(_REMEMBERED)
+def _sort_key(name: str) -> bytes:
+    """Return a key that compares the numbers in a move by value, so that 9-13 sorts before 10-14."""
+    return _NUMBER.sub(lambda digits: _number_key(digits[0]), name).encode(errors="surrogatepass")
+
+
+@functools.lru_cache(1 << 10)
+def _number_key(digits: str) -> str:
+    return f"\0{chr(number)}" if (number := int(digits)) < _LONG_NUMBER else f"\0{chr(_LONG_NUMBER)}{number:064}"
+
+
+@entry_point
+def _step(
+    room_at: int, words: Any, after: Any, side: int, move: int, counts: int, is_listed: bool
+) -> tuple[int, int, int, int]:
+    loops_are_short()
+    room, before, state = _room_at(room_at), as_words(pointer(words)), as_words(pointer(after))
+    rules, children = _rules_at(room.rules_at), words_at(room.children_at)
+    if not (is_listed and room.has_stages):
+        _generate(room, before, room.has_stages)
+    for index in range(room.count):
+        child = child_at(children, index, rules.state_words)
+        if child[MOVE] == move:
+            made = state_after(rules, before, child) if room.has_stages else advance(child, STATE)
+            flags, counts = child[FLAGS], counts_after(rules, before, child, counts) >> COUNT_BITS
+            for word in range(rules.state_words):
+                state[word], made[word] = made[word], 0
+            status = _generate(room, state, True)
+            return _sort(room, side if flags & EXTRA_TURN else 1 - side), flags, status, counts
+    return _ILLEGAL, 0, 0, 0
+
+
+@entry_point
+def _list_moves(room_at: int, words: Any, side: int) -> int:
+    _generate(_room_at(room_at), as_words(pointer(words)), True)
+    return _sort(_room_at(room_at), side)
+
+
+@compiled
+def _generate(room: Struct, state: Words, in_stages: bool) -> int:
+    """Write a state's children and their count, and return its status."""
+    rules, children = _rules_at(room.rules_at), words_at(room.children_at)
+    status, room.count = status_of(rules, state), 0
+    if rules.moves_outlast_game or not is_over(status):
+        room.count = generate(rules, state, children, ALL_MOVES) if in_stages else expand(rules, state, children)
+    return status
+
+
+@entry_point
+def _sort(room: Struct, side: int) -> int:
+    """Write the children's slots in the order of their ranks, and return their count. Failing that, do not sort."""
+    count, words, is_known, total = room.count, _rules_at(room.rules_at).state_words, True, 0
+    children, ranks, slots = words_at(room.children_at), words_at(room.ranks_at), words_at(room.slots_at)
+    for index in range(count):
+        move = child_at(children, index, words)[MOVE]
+        slots[index] = side * _SLOTS + move % _SLOTS
+        cached = advance(words_at(room.cache_at), 2 * slots[index])
+        ranks[index], is_known = cached[_RANK], is_known & (cached[_CODE] == move) & (cached[_RANK] != 0)
+    if not is_known:
+        return _UNSORTED
+    places = advance(slots, count)
+    for index in range(count):
+        place = 0
+        for other in range(count):  # this vectorises, which beats a cleverer sort on a board's worth of moves
+            place += ranks[other] < ranks[index]
+        places[place], total = slots[index], total + place
+    if total != count * (count - 1) // 2:
+        return _UNSORTED
+    copy_words(places, slots, count)
+    return count
