@@ -24,9 +24,9 @@ class ModelEntry(NamedTuple):
 
 MODELS = {
     "mlp": ModelEntry("models.mlp:MLP", settings.MlpSettings),
-    "nnue": ModelEntry("models.nnue:NNUE", settings.NnueSettings),
+    "nnue": ModelEntry("models.nnue.network:NNUE", settings.NnueSettings),
     "nnue-shared": ModelEntry("models.nnue.shared:SharedNNUE", settings.NnueSettings),
-    "conv": ModelEntry("models.conv:Conv", settings.ConvSettings),
+    "conv": ModelEntry("models.conv.network:Conv", settings.ConvSettings),
     "ntuple": ModelEntry("models.ntuple:NTuple", settings.RootViewSettings),
     "pairs": ModelEntry("models.pairs:Pairs", settings.ModelSettings),
     "fogel1999": ModelEntry("models.fogel:Fogel1999", settings.RootViewSettings),

@@ -8,8 +8,8 @@ is known of its neighbours. The search gets the summed weights, and runs as fast
 import numpy as np
 import torch
 
-from models.nnue import NNUE
 from models.nnue.gradients import Sharing
+from models.nnue.network import NNUE
 from models.settings import NnueSettings
 from search.game import Game
 

@@ -24,6 +24,8 @@ MIN_TABLE_BITS, MAX_TABLE_BITS = 8, 21  # these count the positions that a searc
 _BUCKET_BITS = 2  # one bucket is allowed for every four of those
 _SPARE_BITS, _SLOW_BITS = 4, 10  # added to a table's size in bits; the second if it also caches evaluations
 _NODES_PER_MS = 10_000  # a rough rate, only for sizing the table
+_QUICK_DEPTH, _QUICK_NODES, _QUICK_MS = 2, 2_000, 20
+_NEVER = np.zeros(1, np.int64)  # a stop flag that is never set
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,21 @@ class Searcher:
         assert position.outcome is None
         state, search_state = np.array(position.state, np.int64), self.prepare_state(position, earlier)
         with search_state.helping(position, seed):
-            search_state.run(root.choose_move, 0, state, position.counts, seed)
+            stop = _NEVER if self._is_quick(position.game) else None
+            search_state.run(root.choose_move, 0, state, position.counts, seed, stop=stop)
         return search_state.thought(position)
 
-    def new_state(self, game: Game) -> SearchState:
+    def _is_quick(self, game: Game) -> bool:
+        """Say whether a search ends too soon to need Ctrl-C, so that starting a thread for it would only slow it."""
+        limits, is_compiled = self.limits, self.evaluator.is_compiled and not game.is_in_python
+        is_small = limits.deepest <= _QUICK_DEPTH or (limits.nodes or UNLIMITED) <= _QUICK_NODES
+        return (is_small or (limits.ms or MAX_MS) <= _QUICK_MS) and is_compiled and not self.endgames
+
+    def new_state(self, game: Game, options: np.ndarray | None = None) -> SearchState:
         """Return a new search state for this game, with an empty transposition table."""
-        search_state = SearchState(game, self.options(game), self.thread_count, share_table=True)
+        search_state = SearchState(
+            game, self.options(game) if options is None else options, self.thread_count, share_table=True
+        )
         for seat in range(self.thread_count):
             root.init_workspaces(search_state.searches, seat)
         return search_state
@@ -97,7 +108,7 @@ class Searcher:
             or options["table_buckets"] > search_state.table_buckets
             or len(search_state.searches) != self.thread_count
         ):
-            search_state = self.new_state(game)
+            search_state = self.new_state(game, options)
         search_state.side = position.side
         search_state.evaluator = self.evaluator.for_search(position.side, search_state.abandon)
         options["evaluator"], options["table_buckets"] = search_state.evaluator.as_struct(), search_state.table_buckets

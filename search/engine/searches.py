@@ -19,13 +19,13 @@ as a training target or the size of a mistake, takes the expected payoff that co
 """
 
 from abc import ABC, abstractmethod
-from types import ModuleType
+from functools import cached_property
+from importlib import import_module
 
 import numpy as np
 import numpy.typing as npt
 
 from search.compiler import address_of
-from search.engine import expectiminimax, negamax, selective
 from search.engine.limits import ANALYSIS_LIMITS, DEFAULT_CHANCE_DEPTH, Limits, Selectivity
 from search.engine.structs import KERNELS
 from search.evaluator import MAX_EVALUATION, WIN
@@ -36,8 +36,7 @@ class Search(ABC):
     """A way to search below the root, with the meaning of its scores and the limits that suit it.
 
     Attributes:
-        kernels: The module that defines its three kernels.
-        addresses: Their addresses, by their fields in `OPTIONS`.
+        module: The name of the module that defines its three kernels. Importing it compiles them.
         reduces: Whether the root first tries its later moves with a null window and less depth.
         thresholds: The fields of `Selectivity` that it reads when a player is selective.
         default_limits: The limits of a player that was given none.
@@ -45,15 +44,18 @@ class Search(ABC):
         mistakes: The least that a blunder, a mistake and a dubious move lose, as shares of `clear_lead`.
     """
 
-    kernels: ModuleType
+    module: str
     reduces = False
     thresholds: tuple[str, ...] = ()
     default_limits: Limits
     analysis_limits: Limits
     mistakes: tuple[float, float, float]
 
-    def __init__(self) -> None:
-        self.addresses = {f"{name}_at": address_of(getattr(self.kernels, name), kind) for name, kind in KERNELS.items()}
+    @cached_property
+    def addresses(self) -> dict[str, int]:
+        """The kernels' addresses, by their fields in `OPTIONS`."""
+        kernels = import_module(self.module)
+        return {f"{name}_at": address_of(getattr(kernels, name), kind) for name, kind in KERNELS.items()}
 
     @abstractmethod
     def expected_payoffs(self, scores: npt.ArrayLike, game: Game) -> np.ndarray:
@@ -75,7 +77,7 @@ class Search(ABC):
 class Expectiminimax(Search):
     """The search for games of chance. It averages its scores, so they are expected payoffs already."""
 
-    kernels = expectiminimax
+    module = "search.engine.expectiminimax"
     thresholds = ("candidates", "candidate_margin")
     default_limits = analysis_limits = Limits(DEFAULT_CHANCE_DEPTH)
     mistakes = (0.16, 0.08, 0.04)
@@ -99,7 +101,7 @@ class Negamax(Search):
     Unlike expected payoffs, such scores keep large leads apart, and put a quicker win first.
     """
 
-    kernels = negamax
+    module = "search.engine.negamax"
     default_limits, analysis_limits = Limits(), ANALYSIS_LIMITS
     mistakes = (0.5, 0.24, 0.12)
 
@@ -120,7 +122,7 @@ class Negamax(Search):
 class Selective(Negamax):
     """Alpha-beta that prunes and reduces unpromising lines."""
 
-    kernels = selective
+    module = "search.engine.selective"
     reduces = True
     thresholds = tuple(name for name in Selectivity.flags() if name not in Expectiminimax.thresholds)
 

@@ -17,6 +17,7 @@ from search.support.progress import progress_bar
 from search.support.threads import POLL_SECONDS, check_not_stopped, open_workers
 
 _QUICK_NODES = 200_000  # a search this short is over before anyone would press Ctrl-C
+_FIRST_PAIRS = 1 << 18  # a small job keeps to this much of the table, since the rest takes no memory until it is used
 
 
 class Prover:
@@ -31,6 +32,7 @@ class Prover:
         self._struct, self._buffers = proof.new_prover(game, budget.memory)
         self._stop = np.zeros(1, np.int64)  # this flag is never set, because short searches need no stopping
         self._struct["stop_at"] = address(self._stop)
+        self._pairs, self._searched = int(self._struct["table_pairs"][0]), 0
         self.use_tables(0)
         self.bound(game.start(), 2 * proof.EXACT_WIN)  # compile now, so that no budget pays for it
 
@@ -51,8 +53,12 @@ class Prover:
         history = np.array(position.history, np.int64).reshape(-1, self._game.state_words)
         state, keys = np.array(position.state, np.int64), self._game.keys(history)
         prove = functools.partial(proof.prove, self._struct, state, position.counts, keys, target)
+        before = self.nodes
+        self._struct["table_pairs"] = self._pairs if self._searched > _QUICK_NODES else min(self._pairs, _FIRST_PAIRS)
         bound, self.nodes, halt = prove(min(self.nodes + _QUICK_NODES, self._budget.nodes))
+        self._searched += self.nodes - before
         if halt == proof.STOPPED:
+            self._struct["table_pairs"], self._searched = self._pairs, self._searched + 1
             bound, self.nodes, halt = self._prove_on_thread(prove)
         self._game.check_move_counts()
         if halt != proof.RUNNING:

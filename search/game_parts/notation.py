@@ -71,6 +71,10 @@ class GameNotation(GameRules):
 
     def start(self) -> Position:
         """Return the starting position."""
+        return self._start
+
+    @cached_property
+    def _start(self) -> Position:
         return self.parse(self.start_text)
 
     def parse(self, text: str) -> Position:

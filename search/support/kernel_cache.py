@@ -38,7 +38,7 @@ UNCOMPILED = ("matrix", "support", "trees")  # the packages of `search` from whi
 
 _SEARCH = Path(__file__).parents[1]
 _MODELS = _SEARCH.with_name("models")
-_NAME_LENGTH = 16
+_NAME_LENGTH, _SLOTS = 16, 64
 
 Compiled = TypeVar("Compiled")
 
@@ -69,6 +69,24 @@ def through_cache(function: Callable[..., Any], compile_it: Callable[[bool], Com
         except OSError as error:
             _warn_once(f"Compiled code could not be kept in the temporary folder: {error.strerror}")
     return compile_it(False)
+
+
+def stored(function: Callable[..., Any], key: bytes) -> bytes | None:
+    """Return what `store` kept under this key, if the sources that `function` can call are still the same."""
+    try:
+        with ZipFile(_slot(function, key)) as zipped:
+            return zipped.read(key.hex())
+    except Exception:  # damage can raise almost any exception
+        return None
+
+
+def store(function: Callable[..., Any], key: bytes, content: bytes) -> None:
+    """Keep some bytes under a hash. They replace others, so that the cache stays small."""
+    _pack({key.hex(): content}, _slot(function, key))
+
+
+def _slot(function: Callable[..., Any], key: bytes) -> Path:
+    return _folder(source_hash(function)) / f"stored-{key[0] % _SLOTS}.zip"
 
 
 def source_hash(function: Callable[..., Any]) -> str:

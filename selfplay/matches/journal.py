@@ -140,8 +140,8 @@ def player_checksum(player: Player) -> int:
         return 0
     searcher, evaluator = player.searcher, player.searcher.evaluator
     parts = [str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()]
-    if player.model is not None:
-        parts.append(player.model.vector().astype("<f4").tobytes())
+    if player.load_model is not None:
+        parts.append(player.load_model().vector().astype("<f4").tobytes())
     elif evaluator.is_compiled:
         parts.append(np.unique(evaluator.weights[evaluator.weights != 0]).astype("<f4").tobytes())
     else:

@@ -1,14 +1,20 @@
 """Loads trained players: a checkpoint file, a run's champion, or the pretrained player for a game."""
 
+import hashlib
+import pickle
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from models.registry import CHECKPOINT, game_in_header
+from models.registry import CHECKPOINT, game_in_header, new_model
 from search.errors import SelfplayError
+from search.evaluator import Evaluator
 from search.game import Game
 from search.games import DEFAULT_GAME, load_game
 from search.games.registry import without_komi
+from search.support import kernel_cache
 from search.support.files import check_writable, user_path
 from selfplay.installation import PRETRAINED
 from selfplay.players.specs import Spec
@@ -21,6 +27,7 @@ if TYPE_CHECKING:
 
 BEST = "best.safetensors"  # the champion's file in a run's folder
 STATE, EARLIER_STATE = "state.safetensors", "state-before.safetensors"  # these are beside it, but are no players
+_MOST_CACHED_BYTES = 8_000_000
 
 
 def load_model(spec: Spec, game: Game | str | None = None, *, model: Any = None) -> "Model":
@@ -93,13 +100,35 @@ def load_checkpoint(spec: Spec, game: Game | str | None, model: Any = None) -> "
     from models.checkpoint import Checkpoint  # these load torch, which players without a network do not need
     from selfplay.players.user_networks import UserNetwork
 
-    path = _pretrained(load_game(game or DEFAULT_GAME)) if spec == "pretrained" else _file_in(user_path(spec))
-    wanted = load_game(game) if game else None
+    path, wanted = _file_of(spec, game), load_game(game) if game else None
     if model is not None:
         UserNetwork.of(model).register(wanted or checkpoint_game(path))
     if wanted is not None and wanted.komi is not None and _plays_any_komi(path, wanted):
         return Checkpoint.load(path).for_game(wanted)
     return Checkpoint.load(path, wanted)
+
+
+def load_evaluator(spec: Spec, game: Game, model: Any = None) -> tuple[Evaluator, Mapping[str, Any]]:
+    """Return a checkpoint's evaluator and its origin. The cache keeps them, since torch takes a second to import."""
+    key = _cache_key(spec, game) if game.is_built_in and model is None else None
+    if key and (known := kernel_cache.stored(new_model, key)):
+        return pickle.loads(known)
+    checkpoint = load_checkpoint(spec, game, model)
+    loaded = checkpoint.model.evaluator(), checkpoint.origin
+    if key and loaded[0].is_compiled and key == _cache_key(spec, game):  # a run may have replaced the file meanwhile
+        kernel_cache.store(new_model, key, pickle.dumps(loaded))
+    return loaded
+
+
+def _cache_key(spec: Spec, game: Game) -> bytes | None:
+    with suppress(OSError):  # loading names the cause
+        if (path := _file_of(spec, game)).is_file() and path.stat().st_size <= _MOST_CACHED_BYTES:
+            return hashlib.sha256(game.name.encode() + path.read_bytes()).digest()
+    return None
+
+
+def _file_of(spec: Spec, game: Game | str | None) -> Path:
+    return _pretrained(load_game(game or DEFAULT_GAME)) if spec == "pretrained" else _file_in(user_path(spec))
 
 
 def _plays_any_komi(path: Path, game: Game) -> bool:

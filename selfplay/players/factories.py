@@ -19,7 +19,7 @@ from search.support.settings import NumericOption
 from search.support.user_files import Source
 from selfplay.players import specs
 from selfplay.players.book_file import read_book
-from selfplay.players.checkpoints import load_checkpoint
+from selfplay.players.checkpoints import load_checkpoint, load_evaluator
 from selfplay.players.outside_engine import OutsideEngine
 from selfplay.players.player import PerfectPlayer, Player, SearchPlayer
 from selfplay.players.protocols.gnubg_client import GAMES_PER_CORE, MAX_PLIES, gnubg_command
@@ -75,13 +75,16 @@ def hand_weighted(request: Request) -> Player:
 
 def checkpoint(request: Request) -> Player:
     """Build a search with the network in a checkpoint, in a run's folder, or of `pretrained`."""
-    loaded = load_checkpoint(request.name, request.game, specs.split_file_options(request.options)[1].get("model"))
-    thresholds = loaded.origin.get("thresholds", {})
+    source = request.name, request.game, specs.split_file_options(request.options)[1].get("model")
+    evaluator, origin = load_evaluator(*source)
+    thresholds = origin.get("thresholds", {})
     if not (isinstance(thresholds, dict) and thresholds.keys() <= set(SELECTIVITY)):
         raise CheckpointError(f"{request.name} has a damaged header: its thresholds are {quoted(thresholds)}")
     with request.reading("model", *_SEARCH_OPTIONS) as options:
-        searcher = _searcher(loaded.model.evaluator(), request, thresholds | options)
-    return SearchPlayer(request.label, request.game, searcher, request.seed, loaded)
+        searcher = _searcher(evaluator, request, thresholds | options)
+    player = SearchPlayer(request.label, request.game, searcher, request.seed)
+    player.origin, player.load_model = origin, lambda: load_checkpoint(*source).model
+    return player
 
 
 def python_file(request: Request) -> Player:

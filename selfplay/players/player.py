@@ -4,7 +4,7 @@ import copy
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from types import MappingProxyType
@@ -26,7 +26,7 @@ from search.support.memory import MEGABYTE, allocating
 from search.support.settings import NumericOption
 
 if TYPE_CHECKING:
-    from models.checkpoint import Checkpoint
+    from models.model import Model
     from search.exact.equities import EquitySolver
     from search.exact.solver import Solver
 
@@ -157,13 +157,10 @@ class Player(ABC):
 class SearchPlayer(Player):
     """Runs a search with an evaluator."""
 
-    def __init__(
-        self, name: str, game: Game, searcher: Searcher, seed: int = 0, checkpoint: "Checkpoint | None" = None
-    ) -> None:
+    def __init__(self, name: str, game: Game, searcher: Searcher, seed: int = 0) -> None:
         super().__init__(name, game, seed)
         self.searcher = searcher
-        self.model = checkpoint.model if checkpoint else None  # the searcher uses its compiled evaluator
-        self.origin = checkpoint.origin if checkpoint else {}
+        self.load_model: Callable[[], Model] | None = None  # of a checkpoint; the searcher needs only its evaluator
         self.time_control = searcher.limits.tc
         self.numeric_options = _selectivity_options(searcher, game)
         self._search_state: SearchState | None = None  # see `for_one_game`

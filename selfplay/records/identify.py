@@ -1,6 +1,5 @@
 """Which game a written record is of, and which position it starts from."""
 
-import functools
 import re
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def start_of(written: WrittenGame, wanted: Game | None, implied: Game | None, no
     if not setup and "1" in (tags.get("SetUp"), tags.get("Setup")):
         note(written.line, f"the SetUp tag has no {game.position_tag} tag with it, so the usual start was used")
     game.check_record(tags | {game.position_tag: setup} if setup or game.position_tag in tags else tags, written.moves)
-    return game.parse(setup) if setup else usual_start(game)
+    return game.parse(setup) if setup else game.start()
 
 
 def named_game(written: WrittenGame, wanted: Game | None = None) -> Game | None:
@@ -55,11 +54,6 @@ def game_of_suffix(name: str) -> Game | None:
     """Return the game that a file's name implies, or None."""
     game = GAMES_BY_SUFFIX.get(Path(name).suffix.lower())
     return None if game is None else game_named(game)
-
-
-@functools.lru_cache(typed=True)  # a game that is defined again equals its old version
-def usual_start(game: Game) -> Position:
-    return game.start()
 
 
 def _setup_of(written: WrittenGame, tag: str) -> str:

@@ -263,4 +263,5 @@ def _ready_tools(settings: Settings, workers: Workers, device: torch.device, fir
         _, played = tools.play([network], np.zeros((1, 2), int), 1, rng)
         gradient.fit(tools.model(network), tools.training_set(played, 1.0), 0.0, 1_024, 1, rng)
     tools.output_size(tools.random_weights(rng), played)
+    tools.player(network, 1, nodes=1).searcher.options(tools.game)  # compiles the selective search
     return tools

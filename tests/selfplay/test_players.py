@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -109,3 +111,18 @@ def test_a_function_closes_the_players_that_it_loads_and_no_others(monkeypatch, 
     assert not closed
     selfplay.verify_player("heuristic", games=0, depth=1, **terms)
     assert closed == ["heuristic"]
+
+
+def test_a_checkpoint_that_has_played_before_needs_no_torch(tmp_path):
+    model, path = selfplay.load_model("pretrained"), tmp_path / "net.safetensors"
+    code = (
+        f"import selfplay, sys; p = selfplay.load_player({str(path)!r}, depth=1); print(p.think(p.game.start()).score)"
+    )
+    scores = []
+    for _ in range(2):  # the file changes, and the cache must notice
+        model.phase_bias.data += 1
+        player = selfplay.load_player(selfplay.save_model(model, path, overwrite=True), depth=1)
+        scores.append(player.think(player.game.start()).score)
+    assert scores[1] == pytest.approx(scores[0] - 1, abs=1e-4)
+    command = [sys.executable, "-c", f"{code}; print('torch' in sys.modules)"]
+    assert subprocess.check_output(command, text=True).split() == [str(scores[1]), "False"]

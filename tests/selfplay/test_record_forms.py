@@ -11,6 +11,8 @@ import pytest
 
 import selfplay
 from selfplay.matches.openings import read_openings
+from selfplay.records.pdn import grammar
+from selfplay.records.pdn.prose import FileContext
 from selfplay.records.reader import Problem, check_games
 from selfplay.records.writer import record_file
 
@@ -292,3 +294,21 @@ def test_a_full_disk_leaves_whole_games(checkers, tmp_path, monkeypatch):
         with pytest.raises(selfplay.SelfplayError, match="No space"):
             add(record)
     assert (tmp_path / "a.pdn").read_text() == selfplay.record_text(record)
+
+
+@pytest.mark.parametrize("name", ["chess", "checkers", "othello", "draughts-russian"])
+def test_a_run_of_plain_moves_reads_as_it_does_token_by_token(name, monkeypatch):
+    rng, position, moves = random.Random(0), selfplay.load_game(name).start(), []
+    while position.outcome is None and len(moves) < 60:
+        moves.append(rng.choice(position.moves()))
+        position = position.play(moves[-1])
+    words = selfplay.record_text(selfplay.Record(position.game.start(), moves, 0, {"Event": "a"})).split(" ")
+    extras = ["\n", "\n\n", " 1. ", " 1-1 ", " 1-0\n", "! ", " - ", "  ", " {a} ", "+ ", "* ", " x ", "N ", " 7... "]
+    texts = ["".join(w + (rng.choice(extras) if rng.random() < 0.05 else " ") for w in words) for _ in range(150)]
+
+    def parsed():
+        return [list(grammar.written_games(io.StringIO(text), FileContext(), lambda *_: None)) for text in texts]
+
+    fast = parsed()
+    monkeypatch.setattr(grammar._GameParser, "_plain_moves", lambda _: False)
+    assert fast == parsed()

@@ -151,7 +151,7 @@ def _baselines(player: Player, limits: Limits, seed: int) -> tuple[SearchPlayer,
     if isinstance(player, SearchPlayer) and player.searcher.evaluates:
         material = replace(player.searcher, evaluator=material.evaluator)
     network = new_model("mlp", game)
-    if isinstance(player, SearchPlayer) and player.model is not None:
-        network = type(player.model)(game, player.model.settings)
+    if isinstance(player, SearchPlayer) and player.load_model is not None:
+        network = type(trained := player.load_model())(game, trained.settings)
     untrained = replace(material, evaluator=network.randomise(np.random.default_rng(seed)).evaluator())
     return SearchPlayer("untrained", game, untrained), SearchPlayer("material", game, material)

@@ -1,6 +1,8 @@
 """Parses a command's flags, runs it, and turns its errors into messages and exit statuses."""
 
+import atexit
 import functools
+import gc
 import io
 import itertools
 import os
@@ -19,6 +21,7 @@ from search.games import load_game
 from search.support.standard_error import say, write
 
 USAGE_ERROR, INTERRUPTED = 2, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 _AcceptEdited = Annotated[bool, tyro.conf.arg(help="Use checkpoints and runs from before your game's file was edited.")]
 
@@ -33,6 +36,9 @@ def command(name: str, kind: Any) -> Callable[[Callable[[Any], int | None]], Cal
 
 
 def _run(name: str, kind: Any, function: Callable[[Any], int | None], args: Sequence[str] | None = None) -> int:
+    # Numba and torch make a million lasting objects, and collecting garbage among them takes a third of a launch.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Treat a job scheduler's stop signal like Ctrl-C.
     # Treat a closed terminal like Ctrl-C too, unless the signal is ignored, as under nohup.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:

@@ -16,7 +16,7 @@ from search.position import Position
 from search.support import settings
 from selfplay.interfaces.engine_servers.server import UNLIMITED, Server, limits_of, read_number
 from selfplay.interfaces.engine_servers.uci_options import CHECKS, EMPTY, EVAL_FILE, SPINS, greeting
-from selfplay.players.checkpoints import load_checkpoint
+from selfplay.players.checkpoints import load_evaluator
 from selfplay.players.player import Player, SearchPlayer, check_tables_fit, table_megabytes
 
 _PLIES_PER_MOVE, _MILLISECOND = 2, 0.001
@@ -97,7 +97,7 @@ class UciServer(Server):
         """Return the evaluator of a checkpoint, or without a path, that of the player that the server began with."""
         if path in ("", EMPTY):
             return _searching(self._first_player, EVAL_FILE).searcher.evaluator
-        return load_checkpoint(path, self._player.game).model.evaluator()
+        return load_evaluator(path, self._player.game)[0]
 
     def _change_search(self, option: str, **changes: Any) -> None:
         player = copy.copy(_searching(self._player, option))

@@ -94,6 +94,7 @@ def save_dataset(
                 )
             bar.update(len(played.lengths))
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns["features"] = game.unpack_features(columns["features"])
     write_archive(path, KIND, VERSION, game, {**columns, "trace_decay": trace_decay})
     return count
 
@@ -107,4 +108,5 @@ def _columns(game: Game, played: Trajectories, trace_decay: float, first_game: i
         "game_number": (first_game + numbers).astype(np.int32),
         "ply": plies.astype(np.int32),
     }
-    return {"features": game.features(played.states[is_quiet])} | {name: v[is_quiet] for name, v in columns.items()}
+    features = game.feature_bits(played.states[is_quiet])  # still packed, in an eighth of the memory
+    return {"features": features} | {name: column[is_quiet] for name, column in columns.items()}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from models.model import Model
-from models.nnue import NNUE
+from models.nnue.network import NNUE
 from models.own.comparison import TRACED_ROWS, agree, sample_states
 from models.polynomial import Polynomial
 from search.engine.limits import Limits

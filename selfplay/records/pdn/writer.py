@@ -9,7 +9,6 @@ from contextlib import suppress
 from search.errors import NotationError, SelfplayError, printable, quoted
 from search.games.draughts.records import named_by_tags
 from selfplay.records import words
-from selfplay.records.identify import usual_start
 from selfplay.records.pdn.grammar import written_games
 from selfplay.records.pdn.prose import FileContext
 from selfplay.records.pdn.tokens import MAX_TOKEN
@@ -63,11 +62,11 @@ def _with_position(record: Record, tags: dict[str, str]) -> dict[str, str]:
     start, game, name = record.start, record.start.game, record.start.game.position_tag
     written = tags.get(name, "").strip().removesuffix("?")
     with suppress(SelfplayError):
-        if str(game.parse(written) if written else usual_start(game)) == str(start):
+        if str(game.parse(written) if written else game.start()) == str(start):
             has_flag = not written or any(tag.lower() == "setup" for tag in tags)
             return tags if has_flag else tags | {"SetUp": "1"}
     others = {tag: value for tag, value in tags.items() if tag != name and tag.lower() != "setup"}
-    return others if str(start) == str(usual_start(game)) else others | {"SetUp": "1", name: str(start)}
+    return others if str(start) == str(game.start()) else others | {"SetUp": "1", name: str(start)}
 
 
 def _movetext(record: Record, first_ply: int) -> Iterator[str]:
