@@ -71,7 +71,7 @@ class Position:
 
     game: Any  # a `search.game.Game`, which cannot be imported here because its module imports this one
     state: State = _OnDemand(lambda self: tuple(array("q", self._words)))  # type: ignore[assignment]
-    side: int
+    side: int  # type: ignore[misc]
     history: tuple[State, ...] = ()
     moves_so_far: tuple[str, ...] = field(default=(), compare=False)
     ply: int | None = field(default=None, compare=False)

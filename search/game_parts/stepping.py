@@ -44,9 +44,8 @@ from search.rules import (
     status_of,
 )
 
-Step = tuple[
-    bytearray, int, int, int, list[str]
-]  # a state's words, the flags, the status, the ending counts, the moves
+# A state's words, the move's flags, the status, the ending counts and the moves.
+Step = tuple[bytearray, int, int, int, list[str]]
 
 _SLOTS = 16_381  # in the cache, for each side; a prime spreads any game's codes
 _CODE, _RANK = range(2)  # the words of a slot
@@ -70,7 +69,8 @@ class Stepper:
         self._ranks, self._slots = np.empty((2, 2 * game.max_moves), np.int64)
         arrays = game.rules, self._children, self._cache, self._ranks, self._slots
         self._room = np.array([(*map(address, arrays), 0, not game.is_in_python)], _ROOM)
-        self._room_at, self._listed = address(self._room), None
+        self._room_at = address(self._room)
+        self._listed: bytearray | None = None  # the state whose children are at hand
         self._step = _step.compile((INT, _WORDS, _WORDS, INT, INT, INT, types.boolean))  # this skips the dispatcher
         self.codes: tuple[dict[str, int], dict[str, int]] = {}, {}  # of each side's moves, as they were last seen
 
