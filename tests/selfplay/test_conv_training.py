@@ -81,7 +81,7 @@ def test_conv_has_its_own_defaults_in_every_game_and_the_users_come_first(root):
 def test_only_a_network_that_met_other_komis_plays_them(tmp_path):
     for name, spread in (("one", 0.0), ("any", 2.0)):
         train(tmp_path / name, "go-5", model="conv", komi_spread=spread, generations=0)
-    assert selfplay.load_player(tmp_path / "any", "go-5-k0").model.game.komi == 0
+    assert selfplay.load_player(tmp_path / "any", "go-5-k0").load_model().game.komi == 0
     for name, game in (("one", "go-5-k0"), ("any", "go-6")):
         with pytest.raises(selfplay.CheckpointError, match="is a checkpoint for 'go-5'"):
             selfplay.load_player(tmp_path / name, game)

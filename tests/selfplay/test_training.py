@@ -11,8 +11,9 @@ from models.registry import MODELS
 from search.engine.structs import PLY
 from search.engine.trajectories import Trajectories
 from search.support.threads import open_workers
-from selfplay.training.learners.returns import lambda_returns
+from selfplay.training.learners.returns import lambda_returns, quiet_plies
 from selfplay.training.learners.tools import LearnerTools
+from selfplay.training.learners.training_sets import training_sets
 from selfplay.training.monitoring.piece_values import piece_values
 from selfplay.training.run_folder import RunFolder
 from selfplay.training.settings import settings_from
@@ -247,6 +248,19 @@ def test_only_our_own_drafts_are_cleared_away(tmp_path):
         (tmp_path / name).touch()
     train(tmp_path, generations=0)
     assert {path.name for path in tmp_path.glob(".*")} - {".lock"} == {".notes.part"}
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 40])
+def test_any_number_of_workers_builds_the_plain_training_set(tools, checkers, count):
+    rng = np.random.default_rng(0)
+    _, played = tools.play(tools.random_weights(rng)[None], np.zeros((20, 2), int), 1, rng)
+    with open_workers(count) as workers:
+        (built,) = training_sets(checkers, played, [0.7], workers)
+    returns, keys = lambda_returns(checkers, played, 0.7), checkers.keys(played.states)
+    quiet = quiet_plies(checkers, played)
+    groups = [np.flatnonzero(quiet & (keys == key)) for key in sorted(set(keys[quiet]))]
+    assert np.array_equal(built.features, checkers.input_bits(played.states[[rows[0] for rows in groups]]))
+    assert built.targets == pytest.approx([returns[rows].mean() for rows in groups], abs=1e-6)
 
 
 def test_a_training_set_holds_each_quiet_position_once_with_its_mean_return(tools, checkers):

@@ -18,6 +18,7 @@ from search.errors import SelfplayError
 from search.game import Game
 from search.support.files import check_writable, user_path, write_atomically
 from selfplay.interfaces.exporting import archives
+from selfplay.players.player import SearchPlayer
 from selfplay.players.registry import game_of, opened_player
 from selfplay.players.specs import Spec
 
@@ -78,10 +79,10 @@ def _derived(model: Model) -> dict[str, object]:
 
 def _model_of(player: Spec, game: Game | Spec | None) -> Model:
     with opened_player(player, game_of([player], game), Limits()) as loaded:
-        model = getattr(loaded, "model", None)
-    if model is None:
+        load_model = loaded.load_model if isinstance(loaded, SearchPlayer) else None
+    if load_model is None:
         raise SelfplayError(f"{loaded.name} has no network to export: name a checkpoint, a run's folder or pretrained")
-    return model
+    return load_model()
 
 
 def _checked_onnx(model: Model) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from models import mutation
-from models.model import UNKNOWN_MOVE, Model
+from models.model import Model
 from search.engine.limits import Limits, Refinements, Selectivity
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
@@ -25,8 +25,8 @@ from selfplay.training.learners.genes import thresholds_of
 from selfplay.training.learners.gradient import TrainingSet
 from selfplay.training.learners.network import Design, Member, Network, as_network
 from selfplay.training.learners.restarts import RESTART_PLIES, restart_positions, without_false_draws
-from selfplay.training.learners.returns import lambda_returns, quiet_plies
 from selfplay.training.learners.settings import Settings
+from selfplay.training.learners.training_sets import training_sets
 
 SAMPLED_POSITIONS = 1_000  # roughly how many positions `sample_scores` evaluates
 COSTLY = 10  # a user's network that says it is costly counts as this many times the work
@@ -66,6 +66,7 @@ class LearnerTools(GameTools):
         super().__init__(settings, workers)
         self._settings = settings
         self.device = device
+        self._shapes: dict[Any, Any] = {}  # by design
         self._templates: dict[Any, Model] = {}  # by shape; building a model takes longer than a shallow game
         self._initialiser, self.gave_initial_weights = initialiser or self.random_weights, False
         self.has_given_weights = initialiser is not None  # false when a run resumes
@@ -97,8 +98,10 @@ class LearnerTools(GameTools):
 
     def shape_of(self, design: Design) -> Any:
         """Return something that is equal for two designs if their networks have the same tensors."""
-        settings = self._settings.with_design(design)
-        return settings.model, settings.model_settings
+        if (genes := tuple(design.items())) not in self._shapes:  # checking a design's settings is slow
+            settings = self._settings.with_design(design)
+            self._shapes[genes] = settings.model, settings.model_settings
+        return self._shapes[genes]
 
     def _new_model(self, design: Design) -> Model:
         return self._settings.with_design(design).new_model()
@@ -197,21 +200,7 @@ class LearnerTools(GameTools):
         """Build a training set for each λ. They share their positions, so each further one costs little."""
         if not isinstance(played, Trajectories):
             raise SelfplayError("pass the games alone, as in: scores, games = tools.play(...)")
-        is_quiet = quiet_plies(self.game, played)
-        quiet = np.flatnonzero(is_quiet)
-        _, first, which = np.unique(self.game.keys(played.states)[quiet], return_index=True, return_inverse=True)
-        rows, counts = quiet[first], np.bincount(which)
-        features = self.game.input_bits(states := played.states[rows])
-        is_unknown = (played.plies["is_random"] | played.plies["is_chance"])[rows] | (
-            self.game.kernels.move_square is None
-        )
-        squares = np.where(is_unknown, UNKNOWN_MOVE, self.game.move_squares(states, played.moves[rows]))
-
-        def labelled(trace_decay: float) -> TrainingSet:
-            returns = lambda_returns(self.game, played, trace_decay)[is_quiet]
-            return TrainingSet(features, (np.bincount(which, returns) / counts).astype(np.float32), squares, len(quiet))
-
-        return list(self._workers.map(labelled, trace_decays))
+        return training_sets(self.game, played, trace_decays, self._workers)
 
     def fit(
         self,
