@@ -24,6 +24,7 @@ import pyspiel
 import selfplay
 
 SIZES = (1, 10)
+RNG = random.Random(0)  # no game is played twice, or the caches would flatter us
 Job = Callable[[int], int | object]  # takes a size; if it returns a count, that is the work that it did
 
 SPIEL_GAMES = {"othello": "othello", "checkers": "checkers", "backgammon": "backgammon", "connect4": "connect_four"}
@@ -32,7 +33,7 @@ STUDY = """game = "connect4"\ngames = {}\nseeds = [0]\nopponents = ["random"]\n[
 
 
 def random_games(name: str, size: int) -> int:
-    game, rng, plies = selfplay.load_game(name), random.Random(size), 0
+    game, rng, plies = selfplay.load_game(name), RNG, 0
     while plies < 10_000 * size:
         position = game.start()
         while position.outcome is None:
@@ -41,7 +42,7 @@ def random_games(name: str, size: int) -> int:
 
 
 def spiel_games(name: str, size: int) -> int:
-    game, rng, plies = pyspiel.load_game(name), random.Random(size), 0
+    game, rng, plies = pyspiel.load_game(name), RNG, 0
     while plies < 10_000 * size:
         state = game.new_initial_state()
         while not state.is_terminal():
@@ -51,7 +52,7 @@ def spiel_games(name: str, size: int) -> int:
 
 
 def peer_chess_games(size: int) -> int:
-    rng, plies = random.Random(size), 0
+    rng, plies = RNG, 0
     while plies < 5_000 * size:
         board = chess.Board()
         while board.outcome() is None:
@@ -122,7 +123,7 @@ def commands(size: int) -> list[str]:
     Path(f"sheet-{size}.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
     leaves = [[rng.randrange(100) for _ in range(5)] for _ in range(3 * size)]
     return [
-        f"analyze pretrained@depth={2 * size}",
+        f"analyze pretrained@depth={2 if size == 1 else 10}",
         f"analyze pretrained@depth=2 --file {games} {one}",
         f"train connect4 --games {2_000 * size} {one}",
         f"study study-{size}.toml {one}",

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from search.errors import NotationError, quoted
 from search.game_parts.rules import GameRules
 from search.game_parts.stepping import Steppers
@@ -60,6 +62,10 @@ class GameNotation(GameRules):
         The legal moves of a position must all get different text. The result is cached, so it may depend only on the
         arguments.
         """
+
+    def write_sorted(self, codes: np.ndarray) -> dict[str, int] | None:
+        """Return these move codes by their names, sorted, if the game can write them faster than a cache would."""
+        return None
 
     def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         """Return those of the `legal` moves that a user's `text` can mean, in this state with `side` to move.

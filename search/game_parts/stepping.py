@@ -95,15 +95,20 @@ class Stepper:
         return self._sorted(side) if count == _UNSORTED else self._names[self._slots[:count]].tolist()
 
     def _sorted(self, side: int) -> list[str]:
-        moves, spell = self._children[: (count := self._room["count"][0]), MOVE].tolist(), self._game.spell
-        names = [spell(move, side) for move in moves]
-        keys, slots = list(map(_sort_key, names)), self._slots[:count]
-        self._cache[slots, _CODE], self._names[slots] = moves, names
-        self._cache[slots, _RANK] = np.array(keys, f"S{WORD_BYTES}").view(">u8") >> 2 | 1
+        moves = self._children[: self._room["count"][0], MOVE]
+        named = self._game.write_sorted(moves) or self._ranked(moves.tolist(), side)
         if len(codes := self.codes[side]) > _REMEMBERED:
             codes.clear()
-        codes.update(zip(names, moves, strict=True))
-        return sorted(dict.fromkeys(names), key=_sort_key)
+        codes.update(named)
+        return list(named)
+
+    def _ranked(self, moves: list[int], side: int) -> dict[str, int]:
+        """Return the moves by their names, sorted, and put them into the cache."""
+        names, slots = [self._game.spell(move, side) for move in moves], self._slots[: len(moves)]
+        keys = list(map(_sort_key, names))
+        self._cache[slots, _CODE], self._names[slots] = moves, names
+        self._cache[slots, _RANK] = np.array(keys, f"S{WORD_BYTES}").view(">u8") >> 2 | 1
+        return {name: move for _, name, move in sorted(zip(keys, names, moves, strict=True))}
 
 
 class Steppers(threading.local):

@@ -1,11 +1,13 @@
 """Backgammon without the doubling cube, and Hypergammon, which is backgammon with three men a side or fewer.
 
-`board` lays out a position, `moves` lists the rolls and the plays, `notation` holds their text, and `view` draws the
-board and lets a person make a play one man at a time.
+`board` lays out a position, `moves` lists the rolls and the plays, `notation` and `spelling` hold their text, and
+`view` draws the board and lets a person make a play one man at a time.
 """
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+
+import numpy as np
 
 from search.diagram import Commentary, Diagram, Gesture, Steps
 from search.errors import SelfplayError
@@ -13,6 +15,7 @@ from search.evaluator import HandWeighted
 from search.game import Game, Kernels
 from search.games.backgammon import board, inputs, moves, notation, view
 from search.games.backgammon.board import BAR, DICE, DIGITS, HOME, PLACES, POINTS, Board, board_of, state_of
+from search.games.backgammon.spelling import named_plays
 from search.position import Position, State
 from search.rules import MOVE, STATE
 
@@ -71,7 +74,10 @@ class Backgammon(Game):
         return f"{notation.position_id(board_of(position.state))} {position.state[DICE] or ''}".strip()
 
     def write_move(self, move: int, side: int) -> str:
-        return str(move - moves.ROLL) if move >= moves.ROLL else notation.write_play(move)
+        return str(move - moves.ROLL) if move >= moves.ROLL else next(iter(named_plays(np.array([move]))))
+
+    def write_sorted(self, codes: np.ndarray) -> dict[str, int] | None:
+        return named_plays(codes) if len(codes) and codes[0] < moves.ROLL else None
 
     def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
         """Match a play by the position that it leads to. It may leave out a hit on the way if that is unavoidable."""

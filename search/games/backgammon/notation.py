@@ -1,21 +1,19 @@
-"""Reads and writes backgammon's positions, rolls and plays, as GNU Backgammon does."""
+"""Reads and writes backgammon's positions and rolls, and reads its plays, as GNU Backgammon does."""
 
 import base64
 import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from search.errors import NotationError, quoted
 from search.games.backgammon.board import BAR, OFF, PLACES, POINTS, Board
-from search.games.backgammon.moves import MAX_STEPS, steps_in
+from search.games.backgammon.moves import MAX_STEPS
 
 PASS = "pass"
 
 _ID_BYTES = 10
 _ROLL = r"([1-6])[-, ]?([1-6])"
 _POSITION = re.compile(rf"(?:Position ID:?\s*)?([A-Za-z0-9+/]{{14}})(?:==)?(?:[\s:]+{_ROLL})?")
-_NAMES = {BAR: "bar", OFF: "off"}
 _PLACES = {str(place): place for place in range(PLACES)} | {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
 _PATH = re.compile(r"(\w+\*?(?:[/-]\w+\*?)+)(?:\(([1-4])\))?\*?")
 
@@ -53,25 +51,6 @@ def read_roll(text: str) -> int:
 
 def _dice(one: str, other: str) -> int:
     return int(max(one, other) + min(one, other))
-
-
-def write_play(code: int) -> str:
-    """Write a play as in `24/13`, `8/5(2) 6/3*(2)` or `bar/22*/18`. A man's stop on the way is named if it hits."""
-    steps, paths = steps_in(code), list[list[int]]()
-    for origin, target, _ in steps:
-        if arrived := next((path for path in paths if path[-1] == origin), None):
-            arrived.append(target)
-        else:
-            paths.append([origin, target])
-    hits = {target for _, target, is_hit in steps if is_hit}
-    stops = hits - {path[-1] for path in paths}
-    named = Counter((path[0], *(place for place in path[1:-1] if place in stops), path[-1]) for path in paths)
-    words = []
-    for places, count in sorted(named.items(), reverse=True):
-        parts = (_NAMES.get(place, str(place)) + "*" * (place in hits and place != places[0]) for place in places)
-        words.append("/".join(parts) + (f"({count})" if count > 1 else ""))
-        hits -= set(places[1:])
-    return " ".join(words) or PASS
 
 
 def read_play(text: str) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ import itertools
 import random
 import re
 import subprocess
+from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import selfplay
 from search.games.backgammon.board import BAR, board_of, state_of
 from search.games.backgammon.notation import position_id
+from search.rules import MOVE
 from selfplay.players.protocols.gnubg_client import gnubg_command
 
 OPENING_PLAYS = {"21": 15, "31": 16, "41": 14, "51": 8, "61": 10, "32": 17, "42": 18, "52": 8, "62": 14}
@@ -164,3 +166,48 @@ def test_the_legal_plays_of_10_000_positions_are_gnu_backgammons(backgammon, ins
             assert sorted(map(position.move_code, theirs)) == sorted(map(position.move_code, position.moves())), (
                 position
             )
+
+
+def steps_in(code):
+    """Return each step of a play as its origin, its target, and whether it hits."""
+    steps = []
+    while code:
+        code, step = divmod(code, 1 << 11)
+        origin, target = divmod(step >> 1, 1 << 5)
+        steps.append((origin, target, bool(step & 1)))
+    return steps[::-1]
+
+
+def plain_name(code):
+    """Write a play as in `24/13`, `8/5(2) 6/3*(2)` or `bar/22*/18`. A man's stop on the way is named if it hits."""
+    steps, paths = steps_in(code), []
+    for origin, target, _ in steps:
+        if arrived := next((path for path in paths if path[-1] == origin), None):
+            arrived.append(target)
+        else:
+            paths.append([origin, target])
+    hits = {target for _, target, is_hit in steps if is_hit}
+    stops = hits - {path[-1] for path in paths}
+    named = Counter((path[0], *(place for place in path[1:-1] if place in stops), path[-1]) for path in paths)
+    words = []
+    for places, count in sorted(named.items(), reverse=True):
+        parts = (
+            {BAR: "bar", 0: "off"}.get(place, str(place)) + "*" * (place in hits and place != places[0])
+            for place in places
+        )
+        words.append("/".join(parts) + (f"({count})" if count > 1 else ""))
+        hits -= set(places[1:])
+    return " ".join(words) or "pass"
+
+
+@pytest.mark.parametrize("name", ["backgammon", "hypergammon"])
+def test_compiled_names_are_the_plain_ones(name):
+    game, rng = selfplay.load_game(name), random.Random(0)
+    for _ in range(12):
+        position = game.start()
+        while position.outcome is None:
+            if not position.chances():
+                assert sorted(position.moves()) == sorted(
+                    map(plain_name, game.children(position.state)[:, MOVE].tolist())
+                )
+            position = position.play(rng.choice(position.moves()))

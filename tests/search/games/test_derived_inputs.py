@@ -5,7 +5,6 @@ import pytest
 
 import selfplay
 from search.games.backgammon.board import BAR, board_of, state_of
-from search.games.backgammon.moves import steps_in
 from search.position import Position
 from search.rules import LOST, MOVE
 
@@ -71,7 +70,7 @@ def test_backgammon_counts_the_rolls_that_have_a_hitting_play(backgammon, random
     def hitting_rolls(position):
         def can_hit(roll):
             plays = backgammon.children(position.play(roll).state)[:, MOVE].tolist()
-            return any(hits for play in plays for _, _, hits in steps_in(play))
+            return any("*" in backgammon.spell(play, 0) for play in plays)
 
         return round(36 * sum(chance for roll, chance in position.chances().items() if can_hit(roll)))
 
