@@ -1,80 +1,129 @@
-"""Compare games per second on two Dask workers and on two threads, and estimate the speed-up from many more cores."""
+"""Time one training run on one worker, on two, and on two Dask workers across a slow link, of which one is killed.
 
-import functools
-import pickle
+It then estimates the speed-up on many cores. The link joins two network namespaces of its own, so it needs root, and
+Debian's iproute2, vde-switch and vde-wirefilter.
+"""
+
+import argparse
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
 
-import distributed
 import numpy as np
-import torch
 
 import selfplay
-from search.support.threads import Workers
-from selfplay.interfaces import speed
-from selfplay.matches.batch import open_executor
-from selfplay.matches.cluster import JOB_SECONDS
+from selfplay.training.generation import Trainer
 from selfplay.training.learners.tools import LearnerTools
-from selfplay.training.settings import settings_from
 
-ROUNDS = 5
-GAMES = {2: 5_000, 4: 800}  # This is the number of games in a batch at each search depth.
-CORES = (16, 256, 4_096)
-LINK_BYTES_PER_SECOND = 1e9  # This assumes ten-gigabit Ethernet into the machine that trains the network.
-TASK_SECONDS = 0.001  # This is the time that the scheduler is assumed to spend on each job.
+CORES = (2, 16, 64, 256)
+HOSTS = {"home": "10.77.0.1", "far": "10.77.0.2"}
+SCHEDULER = f"{HOSTS['home']}:8786"
+PYTHON = [sys.executable, "-m"]
 
-
-def champion_tools(workers: Workers) -> tuple[LearnerTools, np.ndarray]:
-    """Return learner tools for the checkers champion's architecture, and the champion's weights as one row."""
-    champion = selfplay.load_model("pretrained")
-    settings = settings_from({"method": "td", "model": champion.name, **champion.architecture})
-    return LearnerTools(settings, workers, torch.device("cpu")), champion.vector()[None]
+Launcher = Callable[..., subprocess.Popen[bytes]]
 
 
-def playing(workers: Workers, depth: int) -> speed.Workload:
-    """Return a workload that plays one batch of self-play games and counts them."""
-    (tools, weights), seats = champion_tools(workers), np.zeros((GAMES[depth], 2), int)
-    return lambda: len(tools.play_once(weights, seats, depth, np.random.default_rng(0)).outcomes)
+@contextmanager
+def network(folder: str, delay_ms: float) -> Iterator[Launcher]:
+    """Join the hosts by a link with this round trip, and yield a function that starts a program on one of them."""
+    names = {host: f"selfplay-{os.getpid()}-{host}" for host in (*HOSTS, "wire")}
+
+    def ip(host: str, *words: str) -> None:
+        subprocess.run(["ip", "-n", names[host], *words], check=True)
+
+    def start(host: str, *words: str, **options: Any) -> subprocess.Popen[bytes]:
+        options = {"stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL, "cwd": folder} | options
+        process = stack.enter_context(subprocess.Popen(["ip", "netns", "exec", names[host], *words], **options))
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        for name in names.values():
+            subprocess.run(["ip", "netns", "add", name], check=True)
+            stack.callback(subprocess.run, ["ip", "netns", "delete", name])
+        start("wire", "vde_switch", "--hub", "--nostdin", "--tap", "home", "--sock", f"{folder}/hub")
+        time.sleep(1)
+        start("wire", "wirefilter", "-v", f"{folder}/hub:tap://far", "-d", str(delay_ms / 2), stdout=subprocess.DEVNULL)
+        time.sleep(1)
+        for host, address in HOSTS.items():
+            ip("wire", "link", "set", host, "netns", names[host])
+            ip(host, "address", "add", f"{address}/24", "dev", host)
+            for device in (host, "lo"):
+                ip(host, "link", "set", device, "up")
+        yield start
 
 
-def seconds(work: Callable[[], object]) -> float:
-    """Return how long one call of `work` takes."""
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+def on_cluster(folder: str, games: int, delay_ms: float, kills_after: float) -> dict[str, Any]:
+    """Train on two distant workers. One is killed on the way, and another takes its place."""
+    no_dashboard = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    worker = ("far", *PYTHON, "dask", "worker", SCHEDULER, "--nthreads", "1", "--no-nanny", *no_dashboard)
+    with network(folder, delay_ms) as start:
+        start("home", *PYTHON, "dask", "scheduler", "--host", HOSTS["home"], *no_dashboard)
+        doomed, _ = start(*worker), start(*worker)
+        time.sleep(5)
+        flags = ("--games", str(games), "--yardstick-games", "0", "--out", "far", "--cluster", SCHEDULER, "--json")
+        run = start("home", *PYTHON, "selfplay.train", "checkers", *flags, stdout=subprocess.PIPE, stderr=None)
+        time.sleep(kills_after)
+        assert run.poll() is None, "the run ended before the kill"
+        doomed.send_signal(signal.SIGKILL)
+        start(*worker)
+        return dict(json.loads(run.communicate()[0]))
 
 
-def estimate(workers: Workers, depth: int) -> None:
-    """Print the speed-up that Amdahl's law predicts for a `td` generation in which only the games run in parallel."""
-    (tools, weights), games, rng = champion_tools(workers), GAMES[depth], np.random.default_rng(0)
-    play = functools.partial(tools.play_once, weights, np.zeros((games, 2), int), depth, rng)
-    size, playing_seconds = len(pickle.dumps(played := play())), seconds(play)
-    learning = min(
-        seconds(lambda: tools.fit(weights, tools.training_set(played, 0.8), 0.001, 1_024, 1, rng)) for _ in range(2)
-    )
-    serial = learning + size / LINK_BYTES_PER_SECOND + TASK_SECONDS * playing_seconds / JOB_SECONDS
-    print(f"depth {depth}: {playing_seconds / games * 1e3:.2f} ms and {size / games:,.0f} bytes a game; ", end="")
-    print(f"{len(pickle.dumps(tools.player(weights[0], depth).searcher)):,} bytes of weights")
-    whole = serial + playing_seconds
-    print(f"  serial share: learning {learning / whole:.1%}, all {serial / whole:.1%}")
-    print("  estimated speed-up:", *(f"{whole / (serial + playing_seconds / n):.1f} on {n:,};" for n in CORES))
+def on_one_worker(train: Callable[[int], selfplay.TrainingResult]) -> selfplay.TrainingResult:
+    """Train, and print what Amdahl's law makes of the times. One member's gradient steps cannot be shared out."""
+    serial, fits = list[float](), list[list[float]]()
+    generation, fit = Trainer.next_generation, LearnerTools._fit
+
+    def timed(function: Callable[..., Any], times: list[float], *args: Any) -> Any:
+        began, result = time.thread_time(), function(*args)
+        times.append(time.thread_time() - began)
+        return result
+
+    with (
+        mock.patch.object(
+            Trainer, "next_generation", lambda *args: fits.append([]) or timed(generation, serial, *args)
+        ),
+        mock.patch.object(LearnerTools, "_fit", lambda *args: timed(fit, fits[-1], *args)),
+    ):
+        run = train(1)
+    whole, learning, longest = run.seconds, sum(map(sum, fits)), sum(map(max, fits))
+    shares = f"serial {sum(serial) / whole:.1%}, gradient steps {learning / whole:.1%}"
+    print(f"one worker: {whole:.1f} s; {shares}, those of each generation's slowest member {longest / whole:.1%}")
+    for cores in CORES:
+        shared = (whole - sum(serial) - learning) / cores + sum(max(*each, sum(each) / cores) for each in fits)
+        print(f"  estimated speed-up on {cores} cores: {whole / (sum(serial) + shared):.2f}")
+    return run
 
 
 def main() -> None:
-    torch.set_num_threads(1)
-    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **on_loopback) as cluster,
-        open_executor(2, None) as threads,
-        open_executor(2, cluster.scheduler_address) as dask,
-    ):
-        for depth in GAMES:
-            workloads = {"threads": playing(threads, depth), "dask": playing(dask, depth)}
-            local, remote = speed.best_rates(workloads, ROUNDS).values()
-            print(f"depth {depth}: threads {local:,.0f} games/s, Dask {remote:,.0f}, ratio {remote / local:.2f}")
-    with open_executor(1, None) as one:
-        for depth in GAMES:
-            estimate(one, depth)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=150_000)
+    parser.add_argument("--delay", type=float, default=20, help="the link's round trip, in ms")
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def train(workers: int) -> selfplay.TrainingResult:
+            out = Path(folder, str(workers))
+            return selfplay.run_training("checkers", games=flags.games, yardstick_games=0, workers=workers, out=out)
+
+        one, two = on_one_worker(train), train(2)
+        print(f"two workers: {two.seconds:.1f} s, a speed-up of {one.seconds / two.seconds:.2f}", two.seconds_by_phase)
+        far = on_cluster(folder, flags.games, flags.delay, kills_after=two.seconds / 2)
+        print(
+            f"Dask: {far['seconds']:.1f} s, {far['seconds'] / two.seconds:.2f} times as long", far["seconds_by_phase"]
+        )
+        weights = [selfplay.load_model(Path(folder, name)).vector() for name in ("1", "2", "far")]
+        print("the same weights:", all(np.array_equal(each, weights[0]) for each in weights))
 
 
 if __name__ == "__main__":
