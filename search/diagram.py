@@ -25,6 +25,7 @@ class Cell:
     owner: int | None = None  # the side whose piece stands here
     is_crowned: bool = False
     label: str = ""  # text to show in the cell
+    turned_label: str = ""  # the same for the side at the top, if it numbers the cells otherwise
     group: str = ""  # a click on any cell of a group, such as a column, selects the group's playable cell
     figure: str = ""  # one of `FIGURES`, drawn in place of a disc
     letter: str = ""  # written on the disc, to tell kinds of piece apart
@@ -48,13 +49,14 @@ class Diagram:
     bottom_side: int | None = None  # the side shown at the bottom; None if the board is never rotated
     has_goal_edges: bool = False  # whether the top and bottom edges have side 0's colour, and the others side 1's
     is_white_first: bool = False  # whether side 0 has the light pieces, on a board where it usually has the dark
-    dice: Sequence[int] = ()  # the dice that are still to be played
+    dice: Sequence[int] = ()  # the dice that are still to be played, or the one just rolled
 
     def seen_by(self, side: int | None) -> "Diagram":
         """Return the diagram with `side` at the bottom. It is unchanged if that is None or the board never rotates."""
         if side is None or self.bottom_side in (None, side):
             return self
         cells = [replace(c, row=self.rows - c.height - c.row, column=self.columns - 1 - c.column) for c in self.cells]
+        cells = [replace(c, label=c.turned_label, turned_label=c.label) if c.turned_label else c for c in cells]
         return replace(
             self, cells=cells, row_names=self.row_names[::-1], column_names=self.column_names[::-1], bottom_side=side
         )
@@ -66,6 +68,7 @@ class Steps:
 
     diagram: Diagram  # the board after the steps so far
     following: Mapping[Gesture, str | None]  # each possible next step, with the move that it completes, if any
+    moves: Mapping[str, Gesture]  # the moves that can still be completed, each with the steps that it lacks
 
 
 @dataclass(frozen=True)

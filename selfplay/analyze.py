@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import selfplay
-from search.engine.limits import ANALYSIS_LIMITS, DEFAULT_CHANCE_DEPTH, Limits
+from search.engine.limits import ANALYSIS_LIMITS, DEFAULT_CHANCE_DEPTH, REVIEW_LIMITS, Limits
 from search.engine.thought import Thought
 from search.errors import SelfplayError
 from search.games import DEFAULT_GAME
@@ -16,7 +16,7 @@ from search.support.files import user_path
 from search.support.threads import open_workers
 from selfplay.interfaces import cli
 
-_DEFAULT_DEPTH = f"{ANALYSIS_LIMITS}; with dice, depth {DEFAULT_CHANCE_DEPTH}"
+_DEFAULT_DEPTH = f"{ANALYSIS_LIMITS}; for a file, {REVIEW_LIMITS}; with dice, depth {DEFAULT_CHANCE_DEPTH}"
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def main(flags: Flags) -> None:
     game = game_of([flags.player], named)
     if flags.file and not named and game.name == DEFAULT_GAME:  # The file's squares may show another variant.
         game = game_in(flags.file) or game
-    with opened_player(flags.player, game, limits.or_else(search_for(game).analysis_limits)) as player:
+    usual = search_for(game).review_limits if flags.file else search_for(game).analysis_limits
+    with opened_player(flags.player, game, limits.or_else(usual)) as player:
         report = _analyze_position(player, flags) if flags.file is None else _review_file(player, flags.file, flags)
     if flags.json:
         cli.print_json({"game": game.name, "player": player.name, **report})

@@ -62,6 +62,7 @@ class Limits:
 
 
 ANALYSIS_LIMITS = Limits(depth=10, nodes=5_000_000)
+REVIEW_LIMITS = Limits(nodes=3_000_000)  # at depth 10, a master's losing move can still look best
 
 
 @dataclass(frozen=True)

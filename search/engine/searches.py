@@ -26,7 +26,7 @@ import numpy as np
 import numpy.typing as npt
 
 from search.compiler import address_of
-from search.engine.limits import ANALYSIS_LIMITS, DEFAULT_CHANCE_DEPTH, Limits, Selectivity
+from search.engine.limits import ANALYSIS_LIMITS, DEFAULT_CHANCE_DEPTH, REVIEW_LIMITS, Limits, Selectivity
 from search.engine.structs import KERNELS
 from search.evaluator import MAX_EVALUATION, WIN
 from search.game import Game
@@ -41,6 +41,7 @@ class Search(ABC):
         thresholds: The fields of `Selectivity` that it reads when a player is selective.
         default_limits: The limits of a player that was given none.
         analysis_limits: The limits of an analysis that was given none.
+        review_limits: The same, for each move of a game.
         mistakes: The least that a blunder, a mistake and a dubious move lose, as shares of `clear_lead`.
     """
 
@@ -49,6 +50,7 @@ class Search(ABC):
     thresholds: tuple[str, ...] = ()
     default_limits: Limits
     analysis_limits: Limits
+    review_limits: Limits
     mistakes: tuple[float, float, float]
 
     @cached_property
@@ -79,7 +81,7 @@ class Expectiminimax(Search):
 
     module = "search.engine.expectiminimax"
     thresholds = ("candidates", "candidate_margin")
-    default_limits = analysis_limits = Limits(DEFAULT_CHANCE_DEPTH)
+    default_limits = analysis_limits = review_limits = Limits(DEFAULT_CHANCE_DEPTH)
     mistakes = (0.16, 0.08, 0.04)
 
     def expected_payoffs(self, scores: npt.ArrayLike, game: Game) -> np.ndarray:
@@ -102,7 +104,7 @@ class Negamax(Search):
     """
 
     module = "search.engine.negamax"
-    default_limits, analysis_limits = Limits(), ANALYSIS_LIMITS
+    default_limits, analysis_limits, review_limits = Limits(), ANALYSIS_LIMITS, REVIEW_LIMITS
     mistakes = (0.5, 0.24, 0.12)
 
     def expected_payoffs(self, scores: npt.ArrayLike, game: Game) -> np.ndarray:

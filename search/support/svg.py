@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from html import escape
 
 from search.diagram import FIGURES, Cell, Diagram
-from search.support.svg_stacks import draw_stacks
+from search.support.svg_stacks import draw_die, draw_stacks
 
 CELL = 100  # the side of a cell, in SVG units
 WIDTH = 360  # the picture's default width, in pixels
@@ -77,10 +77,10 @@ def draw_svg(diagram: Diagram) -> str:
         return draw_stacks(diagram, pieces, WIDTH)
     rim = _HEXAGON_RIM if look == "hexagons" else _NAMED_RIM if diagram.row_names or diagram.column_names else _RIM
     width, height = (each + CELL // 2 for each in _centre(look, diagram.rows - 1, diagram.columns - 1))
-    whole = (-rim, -rim, width + 2 * rim, height + 2 * rim)
-    names = [(*_centre(look, row, -0.5), -rim // 2, 8, name) for row, name in enumerate(diagram.row_names)]
+    whole = (-rim, -rim, width + 2 * rim, height + 2 * rim + CELL * bool(diagram.dice))
+    names = [(*_centre(look, row, -0.5), -rim // 2, 10, name) for row, name in enumerate(diagram.row_names)]
     bottom = diagram.rows - (0 if look == "hexagons" else 0.5)
-    below = 12 if look == "hexagons" else 29
+    below = 12 if look == "hexagons" else 30
     names += [(*_centre(look, bottom, column), 0, below, name) for column, name in enumerate(diagram.column_names)]
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="{look}" viewBox="{" ".join(map(str, whole))}" '
@@ -88,12 +88,14 @@ def draw_svg(diagram: Diagram) -> str:
         '<rect x="{}" y="{}" width="{}" height="{}" rx="12" fill="{}"/>'.format(*whole, colours.rim),
         _ground(diagram, width, height),
         *(
-            f'<text x="{x + right}" y="{y + down}" font-size="22" text-anchor="middle" fill="{colours.ink}">'
+            f'<text x="{x + right}" y="{y + down}" font-size="28" text-anchor="middle" fill="{colours.ink}">'
             f"{escape(name)}</text>"
             for x, y, right, down, name in names
         ),
         *(_cell(cell, diagram) for cell in diagram.cells),
         *(_piece(cell, look, *pieces[cell.owner]) for cell in diagram.cells if cell.owner is not None),
+        *(_label(cell, look) for cell in diagram.cells if cell.label),
+        *(draw_die(face, width / 2, height + rim + CELL // 2 - 4) for face in diagram.dice),
         "</svg>",
     ]
     return "".join(parts)
@@ -148,10 +150,16 @@ def _cell(cell: Cell, diagram: Diagram) -> str:
         top, bottom = -half * (cell.row > 0), half * (cell.row < diagram.rows - 1)
         marks = f'<path d="M{left} 0 H{right} M0 {top} V{bottom}" stroke="{colours.ink}" stroke-width="2.5"/>'
     marks += "" if cell.count is None else _seeds(cell.count)
-    size = {"paper": 9, "pits": 12}.get(look, 16)
-    label = f'<text x="-46" y="{size - 49}" font-size="{size}" fill="{colours.ink}">{escape(cell.label)}</text>'
     ground = f'<{outline} fill="{fill}"/><{outline} class="tint" fill="none"/>'
-    return f"{_open_group(cell, look, 'cell')}{ground}{marks}{label if cell.label else ''}</g>"
+    return f"{_open_group(cell, look, 'cell')}{ground}{marks}</g>"
+
+
+def _label(cell: Cell, look: str) -> str:
+    """Return the text in a cell's corner. It lies above the pieces, with an outline."""
+    (x, y), colours, size = _centre(look, cell.row, cell.column), _COLOURS[look], 12 if look == "paper" else 27
+    pen = f'fill="{colours.ink}" stroke="{colours.rim}" stroke-width="{size // 5}" stroke-linejoin="round"'
+    place = f'x="{x - 47}" y="{y - 47 + 0.8 * size:.0f}" paint-order="stroke"'
+    return f'<text class="label" {place} font-size="{size}" {pen}>{escape(cell.label)}</text>'
 
 
 def _seeds(count: int) -> str:

@@ -31,7 +31,7 @@ def draw_stacks(diagram: Diagram, pieces: Sequence[tuple[str, str]], pixels: int
             for c in columns[::6]
         ),
         *(_stack(cell, diagram, pieces) for cell in diagram.cells),
-        *(_die(face, middle + _DIE_STEP * (at - (len(diagram.dice) - 1) / 2), height / 2) for at, face in dice),
+        *(draw_die(face, middle + _DIE_STEP * (at - (len(diagram.dice) - 1) / 2), height / 2) for at, face in dice),
         "</svg>",
     ]
     return "".join(parts)
@@ -49,7 +49,7 @@ def _stack(cell: Cell, diagram: Diagram, pieces: Sequence[tuple[str, str]]) -> s
         colour = _POINTS[int(cell.name) % 2]
         shapes.append(f'<path d="M-48 {edge} L0 {-edge * 0.9} L48 {edge} Z" fill="{colour}"/>')
         shapes.append(
-            f'<text y="{edge - inward * _RIM // 2 + 11}" font-size="30" fill="{_INK}">{escape(cell.label)}</text>'
+            f'<text y="{edge - inward * _RIM // 2 + 14}" font-size="38" fill="{_INK}">{escape(cell.label)}</text>'
         )
     elif is_tray:
         shapes.append(f'<rect {box} rx="8" transform="scale(0.84 1)" fill="{_TRAY}"/>')
@@ -72,7 +72,7 @@ def _stack(cell: Cell, diagram: Diagram, pieces: Sequence[tuple[str, str]]) -> s
     return f"{group}{''.join(shapes)}</g>{top}"
 
 
-def _die(face: int, x: float, y: float) -> str:
+def draw_die(face: int, x: float, y: float) -> str:
     spots = [(sign * right, sign * down) for right, down in _PAIRS_OF_SPOTS[: face // 2] for sign in (1, -1)]
     drawn = "".join(
         f'<circle cx="{_SPOT * right}" cy="{_SPOT * down}" r="8"/>' for right, down in spots + [(0, 0)] * (face % 2)

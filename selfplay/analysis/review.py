@@ -33,6 +33,7 @@ class MoveReview:
     best_line: Sequence[str]
     mark: str  # The mark is empty unless the move is a mistake.
     expected_payoff: float  # after the move, for the side that made it
+    depth: int  # of the search that judged it
 
     def first_side_points(self, game: Game) -> float:
         """Return side 0's expected points after the move."""
@@ -86,7 +87,8 @@ def review_move(player: Player, position: Position, move: str, ply: int) -> Move
     search = search_for(game)
     lost = (best.expected_payoff - played.expected_payoff) / search.clear_lead(game)
     mark = next((mark for mark, least in zip(MARKS, search.mistakes, strict=True) if lost >= least), "")
-    return MoveReview(ply, position.side, move, played.score, best.score, best.line, mark, played.expected_payoff)
+    scores = played.score, best.score
+    return MoveReview(ply, position.side, move, *scores, best.line, mark, played.expected_payoff, best.depth)
 
 
 def draw_reviews(reviews: Sequence[Review], path: Path) -> None:

@@ -12,12 +12,12 @@ from search.game import Game
 from search.games import GAMES, game_named
 from search.games.registry import is_offered_size
 from selfplay.players.checkpoints import BEST, checkpoint_game, pretrained_file
-from selfplay.players.player import Player, SearchPlayer
+from selfplay.players.player import Player
 from selfplay.players.registry import build_player
 
 MAX_CHECKPOINTS = 2_000
 FOLDER_DEPTH = 3
-ADVICE_LIMITS = Limits(depth=12, ms=250)
+ADVICE_LIMITS = Limits(ms=250)
 
 _PERFECT = "perfect@seconds=5,memory=128"
 _CACHED_PLAYERS = 16
@@ -91,11 +91,11 @@ class Roster:
     def adviser(self, opponent: Player) -> Player:
         """Return the player that gives hints and scores, searching under `ADVICE_LIMITS`.
 
-        It is the opponent itself if that searches with an evaluator, or else the default opponent.
+        It is the strongest at hand: `pretrained`, or else the longer trained of the default opponent and this one.
         """
-        if not isinstance(opponent, SearchPlayer) or not opponent.searcher.evaluates:
-            opponent = self._load(opponent.game.name, self.default_opponent(opponent.game.name))
-        return opponent.within(ADVICE_LIMITS)
+        best = self._load(opponent.game.name, entry := self.default_opponent(opponent.game.name))
+        games = [count if isinstance(count := each.origin.get("games"), int) else 0 for each in (opponent, best)]
+        return (opponent if entry.name != "pretrained" and games[0] > games[1] else best).within(ADVICE_LIMITS)
 
     def _entries(self, name: str) -> dict[str, Entry]:
         game = game_named(name)

@@ -129,6 +129,25 @@ def saved(page):
     return download.value.path()
 
 
+def swipe(page, origin, target, rests=False):
+    """Move a finger from one cell to another, perhaps after resting until it has picked up the piece."""
+    (start, end), finger = (
+        (cell(page, name).bounding_box() for name in (origin, target)),
+        page.context.new_cdp_session(page),
+    )
+    path = [{axis: start[axis] + 20 + (end[axis] - start[axis]) * step / 3 for axis in "xy"} for step in range(4)]
+    # The page's timers stand still, or a slow machine would turn every swipe into a rest.
+    page.evaluate("rests => { window.timer = setTimeout; if (!rests) window.setTimeout = () => {}; }", rests)
+    finger.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": path[:1]})
+    if rests:
+        expect(page.locator(".cell.chosen")).to_be_attached()
+    for point in path[1:]:
+        finger.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [point]})
+    page.evaluate("() => { window.setTimeout = window.timer; }")
+    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_timeout(1_000)
+
+
 def position_of(page):
     settle(page)
     return page.input_value("#position")
@@ -188,6 +207,7 @@ def test_drag_keyboard_typing_hint_undo_and_stepping(page):
     page.fill("#typed input", hinted)
     page.keyboard.press("Enter")
     assert moves(page)[2] == hinted
+    expect(page.locator("#typed input")).to_be_focused()
     page.click("#first")
     expect(page.locator("#position")).to_have_value(str(selfplay.load_game("checkers").start()))
     expect(page.locator("#ranking button")).to_have_count(7)
@@ -315,7 +335,7 @@ def test_undo_redo_and_opening_a_file_lose_nothing(page, tmp_path):
 
 def test_the_game_outlives_its_server(browser, tmp_path):
     with ExitStack() as pages:
-        with serving(tmp_path, "material", "--port", "0") as address:
+        with serving(tmp_path, "material@depth=2", "--port", "0") as address:
             page = pages.enter_context(opened(browser, address))
             click(page, 11, 15)
             played = moves(page)
@@ -324,6 +344,7 @@ def test_the_game_outlives_its_server(browser, tmp_path):
         with serving(tmp_path, "random", "--game", "tictactoe", "--port", address.split(":")[-1].strip("/")):
             page.reload()
             assert (moves(page), len(played)) == (played, 2)
+            expect(page.locator("#notice")).to_contain_text("lacks material@depth=2, so pretrained plays on")
             page.click("#start-launched")
             expect(page.locator("#game-name")).to_have_text("tictactoe")
 
@@ -378,6 +399,14 @@ def test_backgammon_is_played_one_man_at_a_time(page):
     played = moves(page)
     assert (played[0], len(played), page.locator("#moves .roll").count()) == ("8/5 6/5", 4, 2)
     assert next(selfplay.read_records(saved(page))).moves == played
+    page.click("#undo")
+    expect(page.locator(".die")).to_have_count(1)
+    page.click("#undo")
+    click(page, 24, 21)
+    expect(page.locator(".die")).to_have_count(1)
+    page.click("#hint")
+    expect(page.locator("#status")).to_contain_text(re.compile("Try .*24/2[01]"))
+    assert len(marked(page, "hinted")) == 2
 
 
 def test_the_setup_keeps_a_typed_position_and_waits_for_the_right_players(page):
@@ -413,11 +442,7 @@ def test_watching_has_one_opinion_goes_on_in_place_and_keeps_errors(page):
 def test_a_finger_that_scrolls_plays_no_move_and_a_tap_does(phone):
     new_game(phone, game="tictactoe", player=f"{LONG_RUN}/gen-0120")
     settle(phone)
-    box, finger = cell(phone, 7).bounding_box(), phone.context.new_cdp_session(phone)
-    for kind, rise in [("touchStart", 0), *(("touchMove", 20 * step) for step in range(1, 8)), ("touchEnd", None)]:
-        points = [] if rise is None else [{"x": box["x"] + 40, "y": box["y"] + 40 - rise}]
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    phone.wait_for_timeout(1_000)
+    swipe(phone, 7, 1)
     assert (moves(phone), phone.evaluate("scrollY > 0")) == ([], True)
     cell(phone, 4).tap(force=True)
     assert moves(phone)[0] == "4"
@@ -457,3 +482,68 @@ def test_moves_added_to_a_problem_are_not_saved_as_its_players(page, tmp_path):
     settle(page)
     (record,) = selfplay.read_records(saved(page))
     assert (record.moves, record.result, "Black" in record.tags) == (["27-23"], None, False)
+
+
+def test_a_game_of_ones_own_is_kept_by_a_server_that_lacks_it(browser, tmp_path, root):
+    with ExitStack() as pages:
+        with serving(tmp_path, "random", "--game", root / "examples/plain_breakthrough.py", "--port", "0") as address:
+            page = pages.enter_context(opened(browser, address))
+            page.locator("#ranking button:enabled").first.click()
+            assert len(moves(page)) == 2
+        with serving(tmp_path, "--port", address.split(":")[-1].strip("/")):
+            page.reload()
+            expect(page.locator("#notice")).to_contain_text("This server lacks")
+            expect(page.locator("#error")).to_be_hidden()
+            page.click("#games")
+            expect(page.locator("#found button")).to_contain_text("2 plies")
+
+
+def test_comments_clocks_and_the_open_file_are_kept(page, tmp_path):
+    open_text(page, tmp_path, '[White "Ann"]\n1. e4 {[%clk 0:02:59]} 1-0', "a.pgn")
+    expect(page.locator("#record")).to_be_visible()
+    page.click("#forward")
+    expect(page.locator("#comment")).to_contain_text("Time left 02:59.")
+    click(page, "e7", "e5")
+    settle(page)
+    page.click("#write")
+    page.fill("#note textarea", "Solid, <b>née</b> dull")
+    page.click("#note .primary")
+    page.reload()
+    expect(page.locator("#comment")).to_have_text("Solid, <b>née</b> dull")
+    (record,) = selfplay.read_records(saved(page))
+    assert (record.comments, record.variations[1][0].comments) == ({1: "[%clk 0:02:59]"}, {2: "Solid, <b>née</b> dull"})
+    page.click("#games")
+    expect(page.locator("#found button")).to_contain_text(re.compile("Ann.*1-0"))
+
+
+def test_games_shows_the_result_of_ones_own_game(page):
+    new_game(page, "XX.OO....", game="tictactoe")
+    click(page, 2)
+    expect(page.locator("#status")).to_contain_text("You win")
+    new_game(page)
+    page.click("#games")
+    expect(page.locator("#found button")).to_contain_text("1-0")
+
+
+def test_a_finger_drags_a_piece_only_after_resting_on_it(phone):
+    swipe(phone, 11, 15)
+    assert moves(phone) == []
+    phone.evaluate("scrollTo(0, 0)")
+    swipe(phone, 11, 15, rests=True)
+    assert moves(phone)[0] == "11-15"
+
+
+def test_small_screens_show_the_controls(phone):
+    new_game(phone, "OX-------------- X", game="othello-4x4")
+    expect(phone.locator("#extra-moves button")).to_be_visible()
+    for width, height in [(667, 375), (640, 360), (375, 553)]:
+        phone.set_viewport_size({"width": width, "height": height})
+        for name in ("#board", "#open", "#new", "#status", "#extra-moves button", "#undo", "#typed"):
+            expect(phone.locator(name)).to_be_in_viewport(ratio=0.99, timeout=5_000)
+
+
+def test_a_low_window_keeps_room_for_the_moves(page, tmp_path):
+    page.set_viewport_size({"width": 1366, "height": 650})
+    open_text(page, tmp_path, RECORD.replace("1. 11-15", "{" + "A long comment. " * 20 + "} 1. 11-15"))
+    expect(page.locator("#ranking button").first).to_be_visible()
+    assert page.locator("#moves").bounding_box()["height"] > 100

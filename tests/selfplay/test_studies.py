@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 import scipy.stats
 from runs import weights
+from scipy.stats import ttest_ind
 
 import selfplay
 from selfplay.training.studies import run as study_run
 from selfplay.training.studies.plan import Plan
+from selfplay.training.studies.result import Summary, _verdict
 
 pytestmark = pytest.mark.usefixtures("quick_pictures")
 
@@ -94,7 +96,8 @@ def test_a_stopped_study_resumes_to_the_same_result_and_refuses_other_terms(file
     monkeypatch.setattr(study_run, "play_match", stop_once)
     assert selfplay.run_study(file, out=tmp_path / "parts").interrupted
     resumed = selfplay.run_study(file, out=tmp_path / "parts")
-    assert len(calls) == 1 + len(whole.rows)
+    assert len(calls) == 2 + len(whole.untrained) + len(whole.rows)  # the first point is measured again
+    assert resumed.untrained[0].by_seed == whole.untrained[0].by_seed
     assert [row | {"seconds": 0} for row in resumed.rows] == [row | {"seconds": 0} for row in whole.rows]
     assert weights(tmp_path / "whole/td/seed-0") == weights(tmp_path / "parts/td/seed-0")
     assert "<img" in resumed._repr_html_()
@@ -208,3 +211,11 @@ def test_the_studies_in_the_manual_compare_several_arms_over_three_seeds(name, r
     plan = Plan.read(root / name)
     assert len(plan.arms) > 2
     assert len(plan.seeds) >= 3
+
+
+def test_the_table_says_whether_an_arm_differs_from_the_best():
+    seeds = [0.80, 0.83, 0.82], [0.60, 0.66, 0.61], [0.75, 0.84, 0.80]
+    best, far, near = (Summary("a", "b", 1, 0, 0, sum(each) / 3, 0, 1, each) for each in seeds)
+    p = ttest_ind(*seeds[:2], equal_var=False).pvalue
+    assert [_verdict(each, [best, far]) for each in (best, far)] == ["best", f"worse (p = {p:.2g})"]
+    assert _verdict(near, [best, far, near]).startswith("no clear difference")

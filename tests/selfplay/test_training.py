@@ -143,8 +143,10 @@ def test_piece_values_of_a_linear_model_are_its_weights(tools, checkers, random_
     values = piece_values(model, model.inputs(random_positions(checkers, 300)).numpy()).ravel()
     seen = np.isfinite(values)
     assert np.array_equal(values[seen], np.arange(128)[seen])
-    assert seen[:28].all()
+    assert seen[:20].all()
     assert not seen[28:32].any()  # no man stands on its crowning row
+    values = piece_values(model, model.inputs([checkers.parse("B:W21,22:B1")] * 9).numpy())
+    assert np.isfinite(values).sum(axis=1).tolist() == [0, 0, 2, 0]  # a side's last piece is not lifted
 
 
 def test_tensorboard_gets_every_curve_the_settings_and_the_picture(tmp_path):

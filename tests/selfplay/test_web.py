@@ -1,5 +1,6 @@
 """The server, without a browser."""
 
+import itertools
 import shutil
 import socket
 import time
@@ -12,6 +13,7 @@ import selfplay
 from search.games import GAMES
 from search.games.registry import SIZES
 from selfplay.interfaces.web import app as web
+from selfplay.interfaces.web import levels, views
 from selfplay.interfaces.web.validation import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 from selfplay.players.roster import Roster
 
@@ -186,7 +188,13 @@ def test_a_download_has_the_side_lines_and_keeps_its_main_line(client, game, mov
             "You lose. White wins: a chain joins the two edges.",
             ["a2", "b2", "c2", "d1"],
         ),
-        ("go-7", "", ["d4", "pass", "pass"], "You win as Black: 41.5 more points of area, with the komi.", []),
+        (
+            "go-7",
+            "",
+            ["d4", "pass", "pass"],
+            "You win as Black: Black's area is 49, and White's is 0 plus a komi of 7.5.",
+            [],
+        ),
     ],
 )
 def test_an_ending_names_the_winners_colour_and_the_reason(client, game, start, moves, ending, marked):
@@ -230,3 +238,74 @@ def test_a_port_in_use_is_named(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, err = command("play", "random", "--port", str(taken.getsockname()[1]))
     assert (status, "choose another --port" in err) == (2, True)
+
+
+def test_a_review_finds_a_masters_losing_move_and_uses_the_tables(client, data, monkeypatch):
+    monkeypatch.setattr(web, "MAX_REVIEW_MS", 60_000)  # so that only the nodes limit it
+    record = next(itertools.islice(selfplay.read_records(data("pdn/tinsley.pdn")), 3, None))
+    assert record.moves[42] == "16-19"
+    assert post(client, "review", moves=record.moves[:43]).json["mark"]
+    exact = post(client, "review", start="W:WK23,K27:B12,K28", moves=["27-31"]).json
+    assert exact["judge"] == "perfect play"
+
+
+def test_the_strongest_evaluator_advises_whoever_plays(client):
+    assert post(client, "analysis", game="tictactoe", player="run/best").json["player"] == "pretrained"
+    assert post(client, "analysis", game="connect4-4x4", player="material").json["player"] == "heuristic"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["checkers", "connect4", "backgammon"])
+def test_the_levels_are_a_ladder_from_one_that_a_novice_can_beat(game, monkeypatch):
+    monkeypatch.setattr(levels, "TRIAL_SECONDS", 600)
+    player = selfplay.load_player("pretrained", game)
+    ladder = [levels.LEVELS[name].applied_to(player) for name in ("Beginner", "Learner", "Casual")]
+    ladder.insert(0, selfplay.load_player(levels.NOVICE, game))
+    scores = [selfplay.play_match(b, a, games=120, workers=1).score for a, b in itertools.pairwise(ladder)]
+    assert 0.3 < scores[0] < 0.75
+    assert min(scores[1:]) > 0.55
+
+
+def test_a_beginner_takes_a_win_and_varies(client):
+    def moves(start):
+        body = {"game": "tictactoe", "start": start, "player": "pretrained", "strength": "Beginner"}
+        return {post(client, "move", **body).json["move"] for _ in range(30)}
+
+    assert moves("XX.OO....") == {"2"}
+    assert len(moves("X........")) > 1
+
+
+def test_go_explains_a_ko_and_allows_for_the_komi(client):
+    taken = {"game": "go-5", "start": "...../.XO../XO.O./.XO../..... X", "moves": ["c3"]}
+    view = post(client, "position", **taken).json
+    assert (view["remark"], view["marked"]) == ("the ko rule forbids b3 for now", ["b3"])
+    assert "ko rule" in post(client, "position", **taken | {"moves": ["c3", "b3"]}).json["error"]
+    players = [selfplay.load_player("heuristic@depth=2", f"go-5-k{komi}") for komi in (0, 10)]
+    fair, high = (each.think(each.game.start()).score for each in players)
+    assert fair - high == pytest.approx(1)
+
+
+def test_kalah_sweeps_its_seeds_and_announces_an_extra_turn(root):
+    game = selfplay.load_game(root / "examples/kalah.py")
+    assert views.position_view(selfplay.Record(game.start(), ["c1"]), 0)["news"] == "South has an extra turn."
+    end = game.parse("20,1,2,0,0,0,0/0,0,0,0,0,1,24 X").play("f1")
+    assert [cell.count for cell in game.diagram(end.state, end.side).cells] == [23, *[0] * 12, 25]
+    record = selfplay.Record(game.start(), ["c1", "a1", "a2", "b1"])
+    assert "1. c1 a1 a2 2. b1 *" in selfplay.record_text(record)
+
+
+def test_pig_shows_its_die_and_never_turns(root):
+    record = selfplay.Record(selfplay.load_game(root / "examples/pig.py").start(), ["roll", "4"])
+    view = views.position_view(record, 1)
+    assert (view["news"], view["turns"], "a die showing 4" in view["svg"]) == ("X rolled 4.", False, True)
+
+
+def test_backgammons_points_keep_the_numbers_of_the_side_at_the_bottom(backgammon):
+    def labels(position, bottom):
+        return {
+            cell.name: cell.label for cell in backgammon.diagram(position.state, position.side).seen_by(bottom).cells
+        }
+
+    later = backgammon.start().play("31").play("8/5 6/5")
+    assert labels(backgammon.start(), 0) == labels(later, 0)
+    assert (labels(later, 0)["6"], labels(later, 1)["6"]) == ("6", "19")

@@ -141,3 +141,13 @@ def _is_new(children: Words, first: int, end: int, men: Men) -> bool:
         if men_in(advance(child_at(children, index, STATE_WORDS), STATE)) == men:
             return False
     return True
+
+
+def steps_in(code: int) -> list[tuple[int, int, bool]]:
+    """Return each step of a play as its origin, its target, and whether it hits."""
+    steps = []
+    while code:
+        code, step = divmod(code, 1 << STEP_BITS)
+        origin, target = divmod(step >> 1, 1 << PLACE_BITS)
+        steps.append((origin, target, bool(step & 1)))
+    return steps[::-1]

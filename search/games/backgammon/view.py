@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from search.diagram import Cell, Diagram, Gesture, Steps
 from search.errors import IllegalMoveError, quoted
@@ -33,13 +34,13 @@ def _row_and_column(point: int) -> tuple[int, int]:
 
 
 def diagram(board: Board, side: int, dice: Dice) -> Diagram:
-    """Draw the board with side 0 at the bottom. The points have the mover's numbers, as its plays do."""
+    """Draw the board with side 0 at the bottom. The points have the numbers of whichever side is there."""
     first, second = board[::-1] if side else board
     cells = []
     for point in range(1, POINTS + 1):
         owner = 0 if first[point] else 1 if second[BAR - point] else None
-        label, count = str(BAR - point if side else point), first[point] + second[BAR - point]
-        cells.append(Cell(str(point), *_row_and_column(point), owner, label=label, count=count))
+        cell = Cell(str(point), *_row_and_column(point), owner, count=first[point] + second[BAR - point])
+        cells.append(replace(cell, label=str(point), turned_label=str(BAR - point)))
     for owner, men in enumerate((first, second)):
         for place, row, column in ((BAR, owner, _BAR_COLUMN), (OFF, 1 - owner, _TRAY_COLUMN)):
             cells.append(Cell(cell_name(place, owner), row, column, owner if men[place] else None, count=men[place]))
@@ -78,12 +79,18 @@ def steps(board: Board, side: int, dice: Dice, plays: Mapping[Board, str], made:
     """
 
     @functools.cache
-    def can_finish(board: Board, dice: Dice) -> bool:
-        return board in plays or any(can_finish(after, left) for _, _, after, left in _single_steps(board, dice))
+    def finishes(board: Board, dice: Dice) -> dict[str, Gesture]:
+        """Return the plays that can be completed from here, each with its remaining steps."""
+        further = {
+            play: (cell_name(origin, side), cell_name(target, side), *rest)
+            for origin, target, after, left in _single_steps(board, dice)
+            for play, rest in finishes(after, left).items()
+        }
+        return ({plays[board]: ()} if board in plays else {}) | further
 
     def following(board: Board, dice: Dice) -> dict[Gesture, tuple[Board, Dice]]:
         found = dict[Gesture, tuple[Board, Dice]]()
-        routes = [route for route in _single_steps(board, dice) if can_finish(*route[2:])]
+        routes = [route for route in _single_steps(board, dice) if finishes(*route[2:])]
         while routes:
             ends = dict[Gesture, list[tuple[Board, Dice]]]()
             for origin, target, after, left in routes:
@@ -95,7 +102,7 @@ def steps(board: Board, side: int, dice: Dice, plays: Mapping[Board, str], made:
                 (origin, *further[1:])
                 for origin, target, after, left in routes
                 for further in _single_steps(after, left)
-                if further[0] == target and can_finish(*further[2:])
+                if further[0] == target and finishes(*further[2:])
             ]
         return found
 
@@ -104,10 +111,10 @@ def steps(board: Board, side: int, dice: Dice, plays: Mapping[Board, str], made:
             raise IllegalMoveError(f"no man can go from {' to '.join(map(quoted, clicks))} here")
         board, dice = options[tuple(clicks)]
     ahead = {
-        clicks: None if any(can_finish(*each[2:]) for each in _single_steps(after, left)) else plays[after]
+        clicks: None if any(finishes(*each[2:]) for each in _single_steps(after, left)) else plays[after]
         for clicks, (after, left) in following(board, dice).items()
     }
-    return Steps(diagram(board, side, dice), ahead)
+    return Steps(diagram(board, side, dice), ahead, finishes(board, dice))
 
 
 def _single_steps(board: Board, dice: Dice) -> Iterator[tuple[int, int, Board, Dice]]:

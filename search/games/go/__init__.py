@@ -13,12 +13,12 @@ import numpy as np
 import scipy.ndimage
 
 from search.diagram import Commentary
-from search.errors import NotationError, SelfplayError, check_range, quoted
+from search.errors import IllegalMoveError, NotationError, SelfplayError, check_range, quoted
 from search.game import Game
 from search.games.cell_sets import MAX_WIDTH
 from search.games.go import inputs, moves
 from search.games.go.manners import idleness
-from search.games.go.moves import KO, KOMI, PASSES, area_lead, liberty_lead
+from search.games.go.moves import KO, KOMI, PASSES, area_lead, komi_lead, liberty_lead
 from search.games.grid import centre_first, grid_squares, grid_symmetries, windows
 from search.games.grid_game import EMPTY, OTHER, OWN, GridGame
 from search.games.grid_game.kernels import piece_lead
@@ -46,11 +46,11 @@ class Go(GridGame):
 
     material_terms = MappingProxyType({"stone": (piece_lead, 1.0)})
     heuristic_terms = MappingProxyType(
-        {"stone": (piece_lead, 1.0), "area": (area_lead, 0.1), "liberty": (liberty_lead, 0.3)}
+        {"stone": (piece_lead, 1.0), "area": (area_lead, 0.1), "liberty": (liberty_lead, 0.3), "komi": (komi_lead, 0.1)}
     )
     derived_planes, derived_flags = inputs.PLANES, 2 * inputs.KOMI_STEPS
     match_opening_plies = 1
-    balance_margin = None  # the hand-weighted terms know nothing of the komi
+    balance_margin = None  # the hand-weighted terms cannot judge an opening
 
     def __init__(self, size: Sequence[int] = (DEFAULT_SIZE,), komi: float = DEFAULT_KOMI) -> None:
         if len(set(size)) != 1:
@@ -138,7 +138,18 @@ class Go(GridGame):
         whole = round(margin / 4)
         return round(whole + (margin - 4 * whole) * (self.komi % 1), KOMI_DECIMALS)
 
+    def match_move(self, state: State, side: int, text: str, legal: Sequence[str]) -> list[str]:
+        meant = super().match_move(state, side, text, legal)
+        if not meant and text.strip().lower() in self._repeating_moves(Position(self, state, side)):
+            raise IllegalMoveError(f"{quoted(text)} is illegal: by the ko rule, no move may repeat an earlier board")
+        return meant
+
     def commentary(self, state: State, side: int) -> Commentary:
-        if Position(self, state, side).outcome is None or not (margin := self.margin(state)):
-            return Commentary()
-        return Commentary(f"{abs(self.points(margin)):g} more points of area, with the komi")
+        if (position := Position(self, state, side)).outcome is None:
+            kos = self._repeating_moves(position)
+            return Commentary(f"the ko rule forbids {' and '.join(kos)} for now" if kos else "", kos)
+        board = np.reshape(self.cells_of(state, side), (self.rows, self.columns))
+        reached = [scipy.ndimage.binary_propagation(board == each, mask=board != -each) for each in (OWN, OTHER)]
+        black, white = (np.sum(own & ~other) for own, other in (reached, reached[::-1]))
+        text = f"Black's area is {black}, and White's is {white} plus a komi of {self.komi:g}"
+        return Commentary(text, counts=[f"{black} points", f"{white + self.komi:g} points"])

@@ -91,6 +91,12 @@ def final_score(sizes: Words, board: Bytes) -> int:
 
 
 @compiled
+def komi_lead(sizes: Words, board: Bytes) -> float:
+    """Return the points that the komi gives the mover, or takes from it."""
+    return final_score(sizes, board) / 4 - area_lead(sizes, board)
+
+
+@compiled
 def status(sizes: Words, board: Bytes) -> int:
     if extras(sizes, board)[PASSES] < 2:
         return ONGOING

@@ -12,7 +12,7 @@ from search.diagram import FIGURES, Cell, Diagram, Gesture
 from search.games.grid_game.board import EMPTY, OTHER, OWN
 from search.games.grid_game.shapes import LOOKS
 from search.games.grid_game.symmetries import GridSymmetries
-from search.position import State
+from search.position import Position, State
 from search.rules import MOVE
 
 __all__ = ["EMPTY", "OTHER", "OWN", "GridGame"]  # `cells_of` returns the first three
@@ -105,10 +105,19 @@ class GridGame(GridSymmetries):
         return "\n".join(map(str.rstrip, lines))
 
     def diagram(self, state: State, side: int) -> Diagram:
-        shape, bottom = self._shape, 0 if self.turns_round else None
-        cells = list(map(self._filled, shape.cells, self.cells_of(state, side)))
+        shape, bottom = self._shape, 0 if self.turns_round and self.rows > 1 else None
+        cells = list(map(self._filled, shape.cells, self._swept(state, side)))
         names = shape.row_names, shape.column_names
         return Diagram(LOOKS[shape.name], self.rows, len(names[1]), cells, *names, bottom, self.goal_edges)
+
+    def _swept(self, state: State, side: int) -> list[int]:
+        """Return the cells. At the end each row's seeds go to its store, if that is how the final score counts them."""
+        cells = self.cells_of(state, side)
+        if self._shape.has_stores and self.has_margin and Position(self, state, side).outcome is not None:
+            upper, lower = sum(cells[: self.columns]), sum(cells[self.columns :])
+            if abs(upper - lower) == abs(self.margin(state)):
+                return [upper, *[0] * (len(cells) - 2), lower]
+        return cells
 
     def _filled(self, cell: Cell, value: int) -> Cell:
         """Return a cell with its content. A piece that is named after a chess piece is drawn as one."""

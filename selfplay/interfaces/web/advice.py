@@ -3,8 +3,9 @@
 A `score` or `points` is for the side to move. The page shows `firstScore` and `firstPoints`, which are for side 0.
 """
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from search.engine.thought import Thought
 from search.errors import SelfplayError
@@ -15,6 +16,9 @@ from selfplay.analysis.review import SHOWN_PLIES, MoveReview, review_move
 from selfplay.interfaces.web.views import side_names
 from selfplay.players.player import PerfectPlayer, Player
 from selfplay.records.record import Record
+
+if TYPE_CHECKING:
+    from search.exact.solution import Solution
 
 
 def analysis_view(adviser: Player, position: Position) -> dict[str, Any]:
@@ -27,9 +31,15 @@ def review_view(adviser: Player, record: Record) -> dict[str, Any]:
     """Describe the record's last move as `selfplay analyze` judges it. A move of chance gives an empty dictionary."""
     if not record.moves or (position := record.positions()[-2]).chances() or position.outcome is not None:
         return {}
-    review = review_move(adviser, position, record.moves[-1], len(record.moves))
+    review, judge = None, "perfect play"
+    if perfect := _perfect_in(position):
+        with suppress(SelfplayError):  # a bad move may be too hard to solve
+            review = review_move(perfect[0], position, record.moves[-1], len(record.moves))
+    if review is None:
+        review = review_move(adviser, position, record.moves[-1], len(record.moves))
+        judge = f"{adviser.name}, depth {review.depth}"
     better = position.game.record_moves(position, review.best_line[:SHOWN_PLIES])
-    return {"mark": review.mark, "better": better, **_for_first_side(position, review)}
+    return {"mark": review.mark, "better": better, "judge": judge, **_for_first_side(position, review)}
 
 
 def exact_view(position: Position, ranks: bool = False) -> dict[str, Any]:
@@ -37,11 +47,9 @@ def exact_view(position: Position, ranks: bool = False) -> dict[str, Any]:
 
     With `ranks`, each move's exact value comes too, from best to worst.
     """
-    from search.exact.quick import quick_solution, quick_solver  # compiles the proof search, so it waits until needed
-
-    if (solution := quick_solution(position)) is None:
+    if not (solved := _perfect_in(position)):
         return {}
-    game, perfect = position.game, PerfectPlayer("perfect", quick_solver(position.game))
+    game, (perfect, solution) = position.game, solved
     verdict = solution.verdict(position).replace(game.sides[position.side], side_names(game)[position.side], 1)
     view: dict[str, Any] = {"verdict": verdict, "best": solution.best_moves}
     if ranks:
@@ -50,6 +58,14 @@ def exact_view(position: Position, ranks: bool = False) -> dict[str, Any]:
             for each in _exact_ranking(perfect, position, solution.best_moves)
         ]
     return view
+
+
+def _perfect_in(position: Position) -> tuple[Player, "Solution"] | None:
+    """Return a perfect player and its solution, if it can solve this position at once."""
+    from search.exact.quick import quick_solution, quick_solver  # compiles the proof search, so it waits until needed
+
+    solution = quick_solution(position)
+    return solution and (PerfectPlayer("perfect", quick_solver(position.game)), solution)
 
 
 def _exact_ranking(perfect: Player, position: Position, best: list[str]) -> list[Thought]:

@@ -7,18 +7,17 @@ import io
 import mimetypes
 import random
 import threading
-from dataclasses import replace
 from typing import Any
 
 from flask import Flask, Response, request
 
-from search.engine.limits import Limits
 from search.engine.searches import search_for
 from search.errors import check_range, unknown
 from search.game import Game
 from search.position import Position
 from search.support.threads import available_cores
 from selfplay.interfaces.web import advice, views
+from selfplay.interfaces.web.levels import DEFAULT_LEVEL, LEVELS, MAX_THINKING_MS
 from selfplay.interfaces.web.requested_game import annotated_record_in, record_in, steps_in
 from selfplay.interfaces.web.validation import add_request_checks, field, json_body
 from selfplay.players.player import SEED_BITS, Player
@@ -27,15 +26,6 @@ from selfplay.records.audit import Audit
 from selfplay.records.reader import check_games, decoded
 from selfplay.records.writer import record_text
 
-MAX_THINKING_MS = 5_000
-STRENGTHS = {
-    "Beginner": Limits(depth=1, ms=MAX_THINKING_MS),
-    "Casual": Limits(depth=2, ms=MAX_THINKING_MS),
-    "Club": Limits(depth=4, ms=MAX_THINKING_MS),
-    "Expert": Limits(depth=8, ms=2_000),
-    "Full": Limits(ms=1_000),
-}
-DEFAULT_STRENGTH = "Club"
 MAX_REVIEW_MS = 1_000  # for each move
 
 # Python looks these types up in the Windows registry, which often lists .js as text/plain. A browser will not run such
@@ -52,7 +42,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int, seed:
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     add_request_checks(app)
-    search_slots, dice = threading.Semaphore(max(available_cores(), 2)), random.Random(seed)
+    search_slots, dice, ties = threading.Semaphore(max(available_cores(), 2)), random.Random(seed), random.Random(~seed)
 
     def adviser_in(body: dict[str, Any], game: Game) -> Player:
         name = field(body, "player", str, roster.default_opponent(game.name).name)
@@ -66,19 +56,14 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int, seed:
     def setup() -> dict[str, Any]:
         roster.rescan()
         players = [None if each == side else opponent.name for each in range(2)]
-        first = {"game": start.game.name, "start": str(start), "players": players, "strength": DEFAULT_STRENGTH}
-        return {
-            "games": roster.games(),
-            "strengths": _described(STRENGTHS),
-            "first": first,
-            "keepsOwnLimit": roster.keeps_own_limit,
-        }
+        first = {"game": start.game.name, "start": str(start), "players": players, "strength": DEFAULT_LEVEL}
+        return {"games": roster.games(), "first": first, "keepsOwnLimit": roster.keeps_own_limit}
 
     @app.post("/api/game")
     def describe_game() -> dict[str, Any]:
         game = record_in(json_body(), roster).start.game
-        offered = {"players": roster.names(game.name), "strengths": _described(_strengths_in(game))}
-        return views.game_view(game) | offered
+        strengths = [{"name": name, "about": level.about(game)} for name, level in LEVELS.items()]
+        return views.game_view(game) | {"players": roster.names(game.name), "strengths": strengths}
 
     @app.post("/api/position")
     def show_position() -> dict[str, Any]:
@@ -90,13 +75,13 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int, seed:
     def choose_move() -> dict[str, Any]:
         body = json_body()
         position, name = record_in(body, roster).positions()[-1], field(body, "player", str)
-        if (strength := field(body, "strength", str, DEFAULT_STRENGTH)) not in STRENGTHS:
-            raise unknown("strength", strength, STRENGTHS)
+        if (strength := field(body, "strength", str, DEFAULT_LEVEL)) not in LEVELS:
+            raise unknown("strength", strength, LEVELS)
         player = roster.player(position.game.name, name)
-        if (position.game.name, name) != roster.keeps_own_limit:
-            player = player.within(_strengths_in(position.game)[strength])
         with search_slots:
-            return {"move": player.at_most(MAX_THINKING_MS).think(position).move}
+            if (position.game.name, name) != roster.keeps_own_limit:
+                player = LEVELS[strength].applied_to(player)
+            return {"move": player.at_most(MAX_THINKING_MS).think(position, ties.getrandbits(SEED_BITS)).move}
 
     @app.post("/api/roll")
     def roll() -> dict[str, Any]:
@@ -113,7 +98,7 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int, seed:
     def review_last_move() -> dict[str, Any]:
         body = json_body()
         record = record_in(body, roster)
-        adviser = adviser_in(body, record.start.game).within(search_for(record.start.game).analysis_limits)
+        adviser = adviser_in(body, record.start.game).within(search_for(record.start.game).review_limits)
         with search_slots:
             return advice.review_view(adviser.at_most(MAX_REVIEW_MS), record)
 
@@ -136,15 +121,3 @@ def make_app(roster: Roster, opponent: Player, start: Position, side: int, seed:
         return view
 
     return app
-
-
-def _strengths_in(game: Game) -> dict[str, Limits]:
-    search = search_for(game)
-    return {name: replace(each, depth=each.depth and search.depth_like(each.depth)) for name, each in STRENGTHS.items()}
-
-
-def _described(strengths: dict[str, Limits]) -> list[dict[str, str]]:
-    return [
-        {"name": name, "about": str(replace(limits, ms=None) if limits.depth else limits)}
-        for name, limits in strengths.items()
-    ]

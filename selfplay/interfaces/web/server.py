@@ -27,6 +27,7 @@ def serve(app: Flask, port: int | None, open_browser: bool) -> None:
         if open_browser and _has_a_screen():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.serve_forever()
+    app.logger.disabled = True  # a search that is still under way fails as Python shuts down
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from search.diagram import FIGURES, Gesture
@@ -16,7 +17,7 @@ from selfplay.records.record import Record, result_in, write_ending
 
 MAX_LISTED_GAMES, MAX_LISTED_PROBLEMS = 100_000, 500
 
-_PASS = "pass"
+_PASS, _DIE_FACES = "pass", set("123456")
 _CLICKS_BY_LENGTH = (  # of the longest gesture
     "Use the buttons beside the board.",
     "Click a marked cell to play there.",
@@ -46,6 +47,8 @@ def position_view(record: Record, bottom: int, made: Sequence[Gesture] = ()) -> 
     game, state, side = position.game, position.state, position.side
     steps = None if position.outcome is not None else game.steps(state, side, made)
     diagram = (steps.diagram if steps else game.diagram(state, side)).seen_by(bottom)
+    if earlier and earlier[-1].chances() and record.moves[-1] in _DIE_FACES:
+        diagram = replace(diagram, dice=[int(record.moves[-1])])
     commentary, names, is_over = game.commentary(state, side), side_names(game), position.outcome is not None
     return {
         "svg": draw_svg(diagram),
@@ -69,9 +72,10 @@ def position_view(record: Record, bottom: int, made: Sequence[Gesture] = ()) -> 
         "isChance": bool(position.chances()),
         "mustCapture": bool(position.moves()) and position.noisy_moves() == position.moves(),
         "mustPass": position.moves() == [_PASS],
-        "legal": _legal(position),
+        "legal": [{"move": m, "gestures": [rest]} for m, rest in steps.moves.items()] if steps else _legal(position),
         "steps": steps and [{"path": path, "move": move} for path, move in steps.following.items()],
-        **_last_move(earlier, record.moves),
+        "last": _last_cells(earlier, record.moves),
+        "news": _news([*earlier, position], record.moves),
     }
 
 
@@ -99,18 +103,25 @@ def _legal(position: Position) -> list[dict[str, Any]]:
     return legal
 
 
-def _last_move(before: Sequence[Position], moves: Sequence[str]) -> dict[str, Any]:
-    """Describe the last move that a player made: its cells, and what to say if it was a pass."""
+def _last_cells(before: Sequence[Position], moves: Sequence[str]) -> Gesture:
+    """Return the cells of the last move that a player made."""
     if (ply := next((ply for ply in reversed(range(len(moves))) if not before[ply].chances()), None)) is None:
-        return {"last": [], "passed": ""}
-    position, game = before[ply], before[ply].game
-    paths, how = game.gestures(position.state, position.side, moves[ply]), "passed"
-    if position.moves() == [_PASS]:
-        how = "could not move, and had to pass"
-    return {
-        "last": paths[0] if len({(path[0], path[-1]) for path in paths}) == 1 else [],
-        "passed": f"{side_names(game)[position.side]} {how}." if moves[ply] == _PASS else "",
-    }
+        return ()
+    paths = before[ply].game.gestures(before[ply].state, before[ply].side, moves[ply])
+    return paths[0] if len({(path[0], path[-1]) for path in paths}) == 1 else ()
+
+
+def _news(positions: Sequence[Position], moves: Sequence[str]) -> str:
+    """Say what the board does not show of the last move: a single die, a pass or an extra turn."""
+    if not moves:
+        return ""
+    before, after, move = *positions[-2:], moves[-1]
+    name = side_names(before.game)[before.side]
+    if before.chances():
+        return f"{name} rolled {move}." if move in _DIE_FACES else _news(positions[:-1], moves[:-1])
+    if move == _PASS:
+        return f"{name} could not move, and had to pass." if before.moves() == [_PASS] else f"{name} passed."
+    return f"{name} has an extra turn." if after.side == before.side and not after.chances() else ""
 
 
 @functools.lru_cache(typed=True)  # a redefined game equals its old version

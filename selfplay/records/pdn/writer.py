@@ -69,15 +69,18 @@ def _with_position(record: Record, tags: dict[str, str]) -> dict[str, str]:
     return others if str(start) == str(game.start()) else others | {"SetUp": "1", name: str(start)}
 
 
-def _movetext(record: Record, first_ply: int) -> Iterator[str]:
-    """Yield the moves with their numbers, marks, comments and variations. `first_ply` plies came before them.
+def _movetext(record: Record, first_turn: int) -> Iterator[str]:
+    """Yield the moves with their numbers, marks, comments and variations. `first_turn` turns came before them.
 
     If the starting position has no ply count, the side that moves first gets move 1, as in books of problems.
     """
-    is_interrupted = True
-    for ply, move in enumerate(["", *record.start.game.record_moves(record.start, record.moves)]):
-        turn, is_reply = divmod(first_ply + ply - 1, 2)
-        number = "" if not ply or (is_reply and not is_interrupted) else f"{turn + 1}{'...' if is_reply else '.'} "
+    is_interrupted, game, turn = True, record.start.game, first_turn - 1
+    sides = [position.side for position in record.positions()] if game.has_extra_turns else []
+    for ply, move in enumerate(["", *game.record_moves(record.start, record.moves)]):
+        is_extra = ply > 1 and bool(sides) and sides[ply - 1] == sides[ply - 2]
+        turn += bool(ply) and not is_extra
+        goes_on = is_extra or turn % 2
+        number = "" if not ply or (goes_on and not is_interrupted) else f"{turn // 2 + 1}{'...' if goes_on else '.'} "
         if marked := _marked(move, record.marks.get(ply, "").split()):
             yield number + marked
         comment, later = (
@@ -88,7 +91,7 @@ def _movetext(record: Record, first_ply: int) -> Iterator[str]:
         variations, unplayed = record.variations.get(ply, ()), record.unplayed.get(ply, ())
         yield from _comments(before)
         for line in variations:
-            yield from ("(", *_movetext(line, first_ply + ply - 1), *[_closing(line)] * (line.result is not None), ")")
+            yield from ("(", *_movetext(line, turn), *[_closing(line)] * (line.result is not None), ")")
         yield from map(_bracketed, unplayed)
         yield from _comments("".join(after))
         is_interrupted = not ply or bool(variations or unplayed or (comment and _is_pgn(record)))

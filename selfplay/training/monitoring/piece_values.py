@@ -19,13 +19,17 @@ def can_draw(model: Model) -> bool:
 def piece_values(model: Model, features: np.ndarray) -> np.ndarray:
     """Return each piece's value on each square: the mean drop in the model's score when that piece is removed.
 
-    The mean is over the rows of `features` that have the piece there. It is NaN if there are too few of them.
+    The mean is over the rows of `features` that have the piece there, and another of its side: no network has seen a
+    side without pieces in a game of captures. It is NaN if there are too few such rows.
     """
-    values = np.full(features.shape[1], np.nan)
+    values, liftable = np.full(features.shape[1], np.nan), features.astype(bool)
+    for owner in ("own ", "opposing "):
+        is_its = np.repeat([piece.startswith(owner) for piece in model.game.pieces], len(model.game.squares))
+        liftable[:, is_its] &= features[:, is_its].sum(axis=1, keepdims=True) > 1
     with torch.no_grad():
         before = model(rows := torch.from_numpy(features).float())
-        for feature in np.flatnonzero(features.sum(axis=0) >= MIN_SIGHTINGS):
-            has_piece = rows[:, feature] == 1
+        for feature in np.flatnonzero(liftable.sum(axis=0) >= MIN_SIGHTINGS):
+            has_piece = torch.from_numpy(liftable[:, feature].copy())
             positions = rows[has_piece]
             positions[:, feature] = 0
             values[feature] = (before[has_piece] - model(positions)).mean().item()

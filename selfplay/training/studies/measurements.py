@@ -31,11 +31,13 @@ class Measurements:
     def __init__(self, folder: Path, fingerprint: dict[str, Any]) -> None:
         """Read the points that the folder holds. Refuse them if they were made with another fingerprint."""
         self._path, self._fingerprint = folder / FILE, fingerprint
+        self.untrained: dict[str, float] = {}  # generation 0's score against each opponent, if that was measured
         self.points = self._read() if self._path.exists() else []
 
     def save(self) -> None:
         """Write the file."""
         content = {"fingerprint": self._fingerprint, "points": [asdict(point) for point in self.points]}
+        content["untrained"] = self.untrained
         write_atomically(self._path, json.dumps({"kind": KIND, "format_version": VERSION, **content}).encode())
 
     def _read(self) -> list[Point]:
@@ -43,6 +45,7 @@ class Measurements:
         try:
             saved = json.loads(text)
             self._check_terms(saved["format_version"], saved["fingerprint"])
+            self.untrained = {name: float(score) for name, score in saved.get("untrained", {}).items()}
             return [_point(each, opponents) for each in saved["points"]]
         except SelfplayError:
             raise

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from search.support.files import check_writable, failing_to, write_atomically
 from search.support.notebook import html_picture, html_text
 from search.support.tables import csv_bytes, table_text, text_cell
 from selfplay.matches.statistics import CONFIDENCE
-from selfplay.training.studies.measurements import Point
+from selfplay.training.studies.measurements import Measurements, Point
 from selfplay.training.studies.plan import Plan, Terms
 
 TABLE, CSV, FIGURE = "table.txt", "results.csv", "figure.png"
@@ -22,6 +23,7 @@ WRITTEN = ".written.sha256"  # lists every version of those that the study has w
 
 _AXES = {"games": "training games", "seconds": "seconds of training"}
 _BAR_SHIFT = 0.015  # each arm's intervals stand this much further right, so that none hides another
+_TINY = 1e-12  # stands for the variance of equal scores
 _COLOURS = 10  # in Matplotlib's cycle; further arms get dashed lines
 
 
@@ -51,6 +53,7 @@ class StudyResult:
         rows: The rows of the CSV file, as dictionaries: one for each arm, seed, point and opponent.
         summaries: The means, each with its `arm`, `opponent`, `point`, `games`, `seconds` and `score`, and with that
             score's interval over the seeds, from `score_low` to `score_high`. It is NaN for a single seed.
+        untrained: The same for generation 0, where the figure begins.
         interrupted: Whether Ctrl-C stopped the study.
 
     Example:
@@ -69,22 +72,26 @@ class StudyResult:
     differences: dict[str, dict[str, Any]]
     rows: list[dict[str, Any]]
     summaries: list[Summary]
+    untrained: list[Summary]
     interrupted: bool
 
     @staticmethod
-    def of(plan: Plan, folder: Path, runs: Mapping[tuple[str, int], Sequence[Point]], stopped: bool) -> "StudyResult":
+    def of(plan: Plan, folder: Path, runs: Mapping[tuple[str, int], Measurements], stopped: bool) -> "StudyResult":
         """Gather the points of each arm and seed. Only finished runs count towards the summaries."""
-        rows, summaries = [], []
+        rows, summaries, untrained = [], [], []
         for arm in plan.arms:
             for seed in plan.seeds:
-                for number, point in enumerate(runs[arm, seed], start=1):
+                for number, point in enumerate(runs[arm, seed].points, start=1):
                     counts = {"generations": point.generations, "games": point.games, "seconds": point.seconds}
                     where = {"arm": arm, "seed": seed, "point": number, **counts}
                     rows += [{**where, "opponent": name, "score": score} for name, score in point.scores.items()]
-            finished = [runs[arm, seed] for seed in plan.seeds if len(runs[arm, seed]) == plan.terms.points]
-            for number, points in enumerate(zip(*finished, strict=True), start=1):
+            finished = [runs[arm, seed] for seed in plan.seeds if len(runs[arm, seed].points) == plan.terms.points]
+            for opponent in plan.opponents:
+                if starts := [Point(0, 0, 0, run.untrained) for run in finished if opponent in run.untrained]:
+                    untrained.append(_summary(arm, opponent, 0, starts))
+            for number, points in enumerate(zip(*(run.points for run in finished), strict=True), start=1):
                 summaries += [_summary(arm, opponent, number, points) for opponent in plan.opponents]
-        return StudyResult(folder, plan.terms, plan.differences(), rows, summaries, stopped)
+        return StudyResult(folder, plan.terms, plan.differences(), rows, summaries, untrained, stopped)
 
     def report(self) -> dict[str, Any]:
         """Return the result as `selfplay study --json` prints it.
@@ -97,17 +104,18 @@ class StudyResult:
 
     def text(self) -> str:
         """Return a table of the settings in which the arms differ, and then one of their final scores."""
+        last = [each for each in self.summaries if each.point == self.terms.points]
         rows = [
             (
                 *(each.arm, each.opponent, f"{each.games:,.0f}", f"{each.seconds:.0f}", f"{each.score:.3f}"),
                 f"{each.score_low:.3f} to {each.score_high:.3f}" if len(each.by_seed) > 1 else "needs two seeds",
                 " ".join(f"{score:.3f}" for score in each.by_seed),
+                _verdict(each, [other for other in last if other.opponent == each.opponent]),
             )
-            for each in self.summaries
-            if each.point == self.terms.points
+            for each in last
         ]
-        heads = ("arm", "against", "games", "seconds", "score", "95% interval over seeds", "by seed")
-        return f"{differences_text(self.differences)}\n\n{table_text(heads, rows, text_columns=(0, 1, 6))}"
+        heads = ("arm", "against", "games", "seconds", "score", "95% interval over seeds", "by seed", "beside the best")
+        return f"{differences_text(self.differences)}\n\n{table_text(heads, rows, text_columns=(0, 1, 6, 7))}"
 
     def save(self, overwrite: bool = False) -> None:
         """Write the table, the CSV file and the figure into the study's folder.
@@ -130,19 +138,21 @@ class StudyResult:
     def _picture(self) -> bytes:
         """Draw the scores against each opponent in a row of two panels: by games, and by seconds."""
         arms, opponents = (dict.fromkeys(getattr(each, key) for each in self.summaries) for key in ("arm", "opponent"))
+        points = self.untrained + self.summaries
         with drawing(picture := io.BytesIO(), 10.5, 0.7 + 3.4 * len(opponents)) as figure:
             panels = figure.subplots(len(opponents), len(_AXES), sharey=True, squeeze=False)
             for row, opponent in zip(panels, opponents, strict=True):
                 row[0].set(ylabel=f"score against {label(opponent)}", ylim=(0, 1.01))
                 for axes, (key, title) in zip(row, _AXES.items(), strict=True):
-                    axes.set(xlabel=f"{title} (log scale)", xscale="log")
+                    along = [getattr(each, key) for each in self.summaries]
+                    axes.set_xscale("symlog", linthresh=min(filter(None, along), default=1), linscale=0.3)
+                    axes.set(xlabel=f"{title} (log scale, after 0)", xticks=_ticks(along))
                     axes.xaxis.set_major_formatter("{x:,.10g}")
-                    axes.tick_params("x", which="minor", labelbottom=False)
+                    axes.minorticks_off()
                     axes.tick_params("x", labelrotation=45)  # long numbers would overlap
-                    axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
                     axes.grid(alpha=0.25)
                     for index, arm in enumerate(arms):
-                        curve = [each for each in self.summaries if (each.arm, each.opponent) == (arm, opponent)]
+                        curve = [each for each in points if (each.arm, each.opponent) == (arm, opponent)]
                         _draw_curve(axes, curve, key, index)
             figure.legend(panels[0, 0].lines, arms, loc="outside right center")
             figure.suptitle(f"{Path(self.terms.game).name}: the mean over the seeds, with its 95% interval")
@@ -196,8 +206,29 @@ def _summary(arm: str, opponent: str, number: int, points: Sequence[Point]) -> S
     return Summary(arm, opponent, number, games, seconds, mean, low, high, scores)
 
 
+def _verdict(one: Summary, rivals: Sequence[Summary]) -> str:
+    """Say whether an arm differs from the best, by Welch's test. Bonferroni's correction allows for picking that."""
+    from scipy.special import stdtr
+
+    if one is (best := max(rivals, key=lambda each: each.score)):
+        return "best"
+    counts = np.array([len(one.by_seed), len(best.by_seed)])
+    if counts.min() < 2:
+        return "needs two seeds"
+    variances = np.maximum([np.var(each.by_seed, ddof=1) for each in (one, best)], _TINY) / counts
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / (counts - 1))
+    p = min(2 * stdtr(freedom, (one.score - best.score) / variances.sum() ** 0.5) * math.comb(len(rivals), 2), 1)
+    return f"{'worse' if p < 1 - CONFIDENCE else 'no clear difference'} (p = {p:.2g})"
+
+
+def _ticks(along: Sequence[float]) -> list[float]:
+    """Return 0, and the round numbers in this range."""
+    least = min(filter(None, along), default=1)
+    ticks = (step * 10.0**power for power in range(-3, 13) for step in (1, 2, 5))
+    return [0, *([tick for tick in ticks if least <= tick <= max(along)] or [float(f"{least:.2g}")])]
+
+
 def _draw_curve(axes: Any, curve: Sequence[Summary], key: str, index: int) -> None:
-    curve = [each for each in curve if getattr(each, key) > 0]  # a logarithmic axis has no place for zero
     along, colour = [getattr(each, key) for each in curve], f"C{index}"
     axes.plot(along, [each.score for each in curve], "o-" if index < _COLOURS else "o--", color=colour, markersize=3)
     lows, highs = [each.score_low for each in curve], [each.score_high for each in curve]

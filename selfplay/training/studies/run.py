@@ -83,7 +83,7 @@ def run_study(
                         say(_progress_line(arm, seed, run.points[-1]))
         except KeyboardInterrupt:
             interrupted = True
-        result = StudyResult.of(plan, folder, {key: run.points for key, run in runs.items()}, interrupted)
+        result = StudyResult.of(plan, folder, runs, interrupted)
         if not interrupted:
             result.save(overwrite)
     return result
@@ -128,12 +128,18 @@ def _add_point(
             continue
         player = first.best if opponent == FIRST_ARM else plan.player(opponent)
         # Each seed has openings of its own, so the interval over seeds also covers the luck of the openings.
-        match = play_match(trained.best, player, seed=seed, **plan.match_options(), **machine)
-        if match.interrupted:
-            raise KeyboardInterrupt
-        scores[opponent] = match.score
+        options = {"seed": seed, **plan.match_options(), **machine}
+        scores[opponent] = _score(trained.best, player, options)
+        if not run.points and opponent != FIRST_ARM:
+            run.untrained[opponent] = _score(folder.generation(0), player, options)
     run.points.append(Point(trained.generations, trained.games, trained.seconds, scores))
     run.save()
+
+
+def _score(player: Path, opponent: Spec, options: dict[str, Any]) -> float:
+    if (match := play_match(player, opponent, **options)).interrupted:
+        raise KeyboardInterrupt
+    return match.score
 
 
 def _progress_line(arm: str, seed: int, point: Point) -> str:

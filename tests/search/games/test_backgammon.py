@@ -11,6 +11,7 @@ import pytest
 
 import selfplay
 from search.games.backgammon.board import BAR, board_of, state_of
+from search.games.backgammon.moves import steps_in
 from search.games.backgammon.notation import position_id
 from search.rules import MOVE
 from selfplay.players.protocols.gnubg_client import gnubg_command
@@ -166,16 +167,6 @@ def test_the_legal_plays_of_10_000_positions_are_gnu_backgammons(backgammon, ins
             assert sorted(map(position.move_code, theirs)) == sorted(map(position.move_code, position.moves())), (
                 position
             )
-
-
-def steps_in(code):
-    """Return each step of a play as its origin, its target, and whether it hits."""
-    steps = []
-    while code:
-        code, step = divmod(code, 1 << 11)
-        origin, target = divmod(step >> 1, 1 << 5)
-        steps.append((origin, target, bool(step & 1)))
-    return steps[::-1]
 
 
 def plain_name(code):

@@ -32,9 +32,11 @@ export async function analyse(game, view, body, isCurrent, play) {
   showRanking(game, [...exact.moves, ...worse], play, "with perfect play");
 }
 
-export async function bestMove(game, body) {
+// Return the best of the moves that `view` allows, which may be only those that complete a move under way.
+export async function bestMove(game, view, body) {
   const [{ moves }, { best }] = await Promise.all([ask("analysis", { ...body, player: adviserOf(game) }), ask("exact", body)]);
-  return moves.find(({ move }) => !best || best.includes(move));
+  const allowed = moves.filter(({ move }) => view.legal.some((legal) => legal.move === move));
+  return allowed.find(({ move }) => best?.includes(move)) ?? allowed[0];
 }
 
 // Have each move of the main line judged, one at a time, if the game asks for that. `onJudged` follows each answer.

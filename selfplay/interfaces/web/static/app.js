@@ -4,7 +4,7 @@ import { analyse, bestMove, review, searches } from "./analysis.js";
 import { Board } from "./board.js";
 import { $, ask, element, report, showText } from "./dom.js";
 import { openFile, openGames } from "./games.js";
-import { showMoves } from "./moves.js";
+import { editComment, showMoves } from "./moves.js";
 import { namesOf, showHeading, showPlayers, statusOf } from "./panels.js";
 import { keepsOwnLimit, openSetup } from "./setup.js";
 import { hasMoves, isNewLaunch, store, storedGame } from "./storage.js";
@@ -13,8 +13,8 @@ import { follow, forkOf, lineAfter, mainLine, movesOf, newNodes, nextOf, pathTo,
 // A move that no person makes waits at least this long, so that a person can follow the game.
 const PAUSE_MS = { rolling: 250, replying: 300, replyingToDice: 900, watching: 700 };
 
-const board = new Board($("#board"), { onMove: (move) => playOwn(move, false), onStep: addStep });
-let setup; // This holds the games and strengths that the server offers.
+const board = new Board($("#board"), { onMove: (move) => playOwn(move, false, steps), onStep: addStep });
+let setup; // This holds the games that the server offers.
 let game; // This is the current game; `begin` creates it.
 let view; // This is the server's description of the position on the board.
 let steps = []; // These are the steps of a move that is under way, as in backgammon.
@@ -26,7 +26,7 @@ const isWatching = () => game.players.every(Boolean);
 const isAutomatic = () => !view.ending && (view.isChance || Boolean(game.players[view.side]));
 const isPlayable = () => !view.ending && !isAutomatic();
 const isOwnChoice = (id) => !game.nodes[id].isChance && !game.players[game.nodes[id].side];
-const undoTarget = () => game.nodes[pathTo(game, game.at).findLast(isOwnChoice)]?.parent;
+const lastOwnMove = () => game.nodes[pathTo(game, game.at).findLast(isOwnChoice)];
 
 // Start a game. A game is plain data, so that it can be stored. It has these fields:
 //   game, start          the game's name, and its first position as text
@@ -44,9 +44,24 @@ function begin({ moves = [], comments, marks, unplayed, properties, cube, variat
   return resume({ ...made, bottom: Math.max(made.players.indexOf(null), 0) });
 }
 
-function resume(earlier) {
-  [game, steps, $("#notice").hidden] = [earlier, [], true];
+// Put a game on the board. The server may have been started again since, without that game or its players.
+async function resume(earlier) {
+  document.body.dataset.ready = false;
+  const offered = await ask("game", { game: earlier.game }).catch(() => null);
+  if (!offered && earlier.game !== setup.first.game) {
+    await begin(structuredClone(setup.first));
+    return showNotice(`This server lacks ${earlier.game}. Start selfplay play with that --game, and find yours under Games.`);
+  }
+  const missing = earlier.players.find((player) => player && offered?.players.includes(player) === false);
+  if (missing) earlier.players = earlier.players.map((player) => (player && !offered.players.includes(player) ? offered.players[0] : player));
+  [game, steps] = [earlier, []];
+  showNotice(missing && `This server lacks ${missing}, so ${offered.players[0]} plays on.`);
   return refresh();
+}
+
+function showNotice(text, offersLaunch = false) {
+  $("#notice span").textContent = text || "";
+  [$("#notice").hidden, $("#start-launched").hidden] = [!text, !offersLaunch];
 }
 
 // Show the current position, and make the next move if no person is to make it. `known` is a view already fetched.
@@ -90,9 +105,9 @@ function show(animate) {
   showHeading(game, view);
   showMoves(game, goTo);
   $("#status").textContent = statusOf(game, view);
-  $("#undo").disabled = undoTarget() === undefined && !steps.length;
+  $("#undo").disabled = !lastOwnMove() && !steps.length;
   $("#redo").disabled = !nextOf(game, game.at);
-  $("#hint").disabled = $("#typed input").disabled = !isPlayable();
+  $("#hint").disabled = !isPlayable();
   for (const id of ["undo", "redo", "hint", "typed"]) $(`#${id}`).hidden = isWatching();
   $("#flip").hidden = !view.turns;
   $("#play-on").hidden = !game.names || Boolean(view.ending);
@@ -119,20 +134,20 @@ async function playAutomatic(isCurrent) {
   if (isCurrent()) await play(move);
 }
 
-function playOwn(move, animate) {
+function playOwn(move, animate, made) {
   showText($("#error"), "");
-  return play(move, animate);
+  return play(move, animate, made);
 }
 
-// Play a move, which the server checks and expands to full notation.
-async function play(move, animate = true) {
+// Play a move, which the server checks and expands to full notation. `made` holds its steps, but for the last.
+async function play(move, animate = true, made = []) {
   const [version, body] = [++latestVersion, requestFor(game.at)];
   document.body.dataset.ready = false;
   try {
     const known = await ask("position", { ...body, moves: [...body.moves, move], bottom: game.bottom });
     if (version !== latestVersion) return;
     Object.assign(game, { at: follow(game, game.at, known.moves.at(-1)), isPaused: false });
-    Object.assign(game.nodes[game.at], known.plies.at(-1));
+    Object.assign(game.nodes[game.at], known.plies.at(-1), { end: { result: known.result }, steps: made });
     steps = [];
     await refresh({ animate, known });
   } catch (failure) {
@@ -149,11 +164,11 @@ function addStep(path) {
 }
 
 // Show another position of the game. Play goes on by itself only at the end of a person's game.
-function goTo(id) {
+function goTo(id, made = []) {
   if (id === undefined || id === game.at) return;
   const animate = game.nodes[id].parent === game.at;
   Object.assign(game, { at: id, isPaused: isWatching() || game.recorded > 0 || Boolean(nextOf(game, id)) });
-  steps = [];
+  steps = [...made];
   refresh({ animate });
 }
 
@@ -164,7 +179,7 @@ function change(settings) {
 
 async function hint() {
   const version = latestVersion;
-  const { move, labels } = await bestMove(game, requestFor(game.at));
+  const { move, labels } = await bestMove(game, view, requestFor(game.at));
   if (version !== latestVersion) return;
   board.hint(move);
   $("#status").textContent = `Try ${labels[0]}.`;
@@ -193,7 +208,8 @@ const actions = {
   games: () => openGames(game, begin, resume),
   save,
   hint,
-  undo: () => (steps.pop() ? refresh() : goTo(undoTarget())),
+  write: () => editComment(game, refresh),
+  undo: () => (steps.pop() ? refresh() : goTo(lastOwnMove().parent, lastOwnMove().steps)),
   redo: () => goTo(lineAfter(game, game.at).find((id) => !nextOf(game, id) || isOwnChoice(nextOf(game, id)))),
   flip: () => change({ bottom: 1 - game.bottom }),
   pause: () => change({ isPaused: !game.isPaused }),
@@ -247,10 +263,12 @@ document.addEventListener("click", (event) => {
 try {
   setup = await ask("setup");
   const [kept, isNew] = [storedGame(), isNewLaunch(setup.first)];
-  const started = kept && (!isNew || hasMoves(kept)) ? resume(kept) : begin(structuredClone(setup.first));
-  $("#notice").hidden = !(isNew && hasMoves(kept));
-  $("#notice span").textContent = `Your game is kept. The server now offers ${setup.first.game} against ${setup.first.players.find(Boolean)}.`;
-  await started;
+  const goesOn = kept && (!isNew || hasMoves(kept));
+  await (goesOn ? resume(kept) : begin(structuredClone(setup.first)));
+  if (isNew && game === kept) {
+    const launched = `The server now offers ${setup.first.game} against ${setup.first.players.find(Boolean)}.`;
+    showNotice(`Your game is kept. ${$("#notice span").textContent} ${launched}`, true);
+  }
 } catch (failure) {
   report(failure);
 }

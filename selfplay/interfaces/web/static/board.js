@@ -7,6 +7,7 @@ import { $, element, svgElement } from "./dom.js";
 
 const HOP_MS = 170;
 const TAP_PIXELS = 10; // A finger that moves further than this is scrolling.
+const HOLD_MS = 250; // A finger picks up a piece once it has rested on it for this long.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const centre = (node) => [Number(node.dataset.x), Number(node.dataset.y)];
@@ -152,16 +153,18 @@ export class Board {
   press(event) {
     const cell = this.cellUnder(event);
     if (!cell || event.button || !this.gestures.length) return;
-    // A finger may be starting to scroll, so it plays only when it lifts again. It may pick up a piece at once.
-    if (event.pointerType !== "mouse" && !this.onlyPicksUp(cell.dataset.cell)) {
-      this.tap = { cell, x: event.clientX, y: event.clientY };
-      return;
-    }
+    if (event.pointerType === "mouse") return this.pickUp(cell, event);
+    // A finger may be starting to scroll, so it plays only when it lifts again, and drags only after a rest.
+    const tap = this.tap = { cell, x: event.clientX, y: event.clientY };
+    if (this.onlyPicksUp(cell.dataset.cell)) setTimeout(() => this.tap === tap && this.pickUp(cell, event), HOLD_MS);
+  }
+
+  pickUp(cell, { pointerId }) {
     if (cell.dataset.cell !== this.touched.at(-1)) this.touch(cell);
     if (this.gestures.length && !$("#choose").open && cell.dataset.cell === this.touched.at(-1) && this.pieces.has(this.touched[0])) {
       this.held = this.pieces.get(this.touched[0]);
       this.svg.append(this.held);
-      this.holder.setPointerCapture(event.pointerId);
+      this.holder.setPointerCapture(pointerId);
     }
   }
 
@@ -171,15 +174,15 @@ export class Board {
   }
 
   drag(event) {
+    if (this.tap && Math.hypot(event.clientX - this.tap.x, event.clientY - this.tap.y) > TAP_PIXELS) this.tap = null;
     if (!this.held) return;
     const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.svg.getScreenCTM().inverse());
     this.held.style.transform = at([point.x, point.y]);
   }
 
   release(event) {
-    const isTap = this.tap && Math.hypot(event.clientX - this.tap.x, event.clientY - this.tap.y) <= TAP_PIXELS;
-    const cell = this.held ? this.cellUnder(event) : isTap && this.tap.cell;
     if (!this.held && !this.tap) return;
+    const cell = this.held ? this.cellUnder(event) : this.tap.cell;
     this.drop();
     if (cell && cell.dataset.cell !== this.touched.at(-1)) this.touch(cell);
   }

@@ -2,12 +2,12 @@
 
 import { $, ask, element, showText } from "./dom.js";
 import { eventOf, namesOf, resultOf } from "./panels.js";
-import { earlierGames, hasMoves, hasOwnMoves } from "./storage.js";
+import { earlierGames, hasMoves, hasOwnWork, storedFile, storeFile } from "./storage.js";
 import { mainLine } from "./tree.js";
 
 const ROWS_AT_ONCE = 100; // More are added as the list is scrolled.
 
-let file = { games: [], problems: [] };
+let file;
 
 export async function openFile(chosen, current, begin, resume) {
   showText($("#reading"), `Reading ${chosen.name}…`);
@@ -16,18 +16,20 @@ export async function openFile(chosen, current, begin, resume) {
   } finally {
     showText($("#reading"), "");
   }
+  storeFile(file).catch(() => {}); // If the browser has no room, the file itself is still there.
   $("#search").value = "";
   if (file.games.length === 1 && !file.problems.length && !hasMoves(current)) return begin(file.games[0]);
-  openGames(current, begin, resume, { onlyFile: true });
+  return openGames(current, begin, resume, { onlyFile: true });
 }
 
-export function openGames(current, begin, resume, { onlyFile = false } = {}) {
+export async function openGames(current, begin, resume, { onlyFile = false } = {}) {
+  file ??= await storedFile() ?? { games: [], problems: [] };
   const [dialog, list] = [$("#pick"), $("#found")];
   const earlier = onlyFile ? [] : earlierGames().filter(({ id }) => id !== current.id);
   const rows = [
-    ...earlier.map((game) => ({ game, number: "", open: resume, about: `${game.game}, ${mainLine(game).length} plies, ${new Date(game.id).toLocaleString()}` })),
-    ...file.games.map((game) => ({ game, number: `${game.number}`, open: begin, about: eventOf(game) })),
-  ].map((row) => ({ ...row, names: namesOf(row.game).join(" – "), result: row.number || row.game.recorded ? resultOf(row.game) : "" }));
+    ...earlier.map((game) => ({ game, number: "", open: resume, result: resultOf(game.recorded ? game : game.nodes[mainLine(game).at(-1) ?? 0].end ?? {}), about: `${game.game}, ${mainLine(game).length} plies, ${new Date(game.id).toLocaleString()}` })),
+    ...file.games.map((game) => ({ game, number: `${game.number}`, open: begin, result: resultOf(game), about: eventOf(game) })),
+  ].map((row) => ({ ...row, names: namesOf(row.game).join(" – ") }));
   let matching;
 
   function addRows() {
@@ -55,7 +57,7 @@ export function openGames(current, begin, resume, { onlyFile = false } = {}) {
   $("#search").oninput = search;
   list.onscroll = () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && addRows();
   search();
-  $("#replacing").hidden = !hasOwnMoves(current);
+  $("#replacing").hidden = !hasOwnWork(current);
   showText($(".error", dialog), file.problems.join("\n"));
   dialog.showModal();
 }

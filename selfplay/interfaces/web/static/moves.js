@@ -5,6 +5,7 @@ import { forkOf, mainLine, markOf, nextOf, sideLinesAt } from "./tree.js";
 
 const GRAPH = { width: 340, height: 56, margin: 5 };
 const MARK_NAMES = { "?!": "dubious", "?": "mistake", "??": "blunder" };
+const CLOCKS = { clk: "Time left", emt: "Time taken" };
 const NUMBERED_MARKS = ["!", "?", "!!", "??", "!?", "?!"]; // PGN writes these as $1 to $6.
 
 export function showMoves(game, goTo, { keepScroll = false } = {}) {
@@ -13,14 +14,26 @@ export function showMoves(game, goTo, { keepScroll = false } = {}) {
   list.replaceChildren(...rowsOf(game, main, goTo));
   list.scrollTop = keepScroll ? scroll : ($("[aria-current]", list)?.offsetTop ?? 0) - list.clientHeight / 2;
   showGraph(game, main, goTo);
-  const { mark, better } = node.review ?? {};
-  const remarks = [mark && `${node.label}${mark} Better was ${better.join(" ")}.`, node.before?.comment, node.comment];
+  const { mark, better, judge } = node.review ?? {};
+  const comment = node.comment?.replace(/\[%(clk|emt)\s+([\d:.]+)\s*\]/g, (_, kind, time) => `${CLOCKS[kind]} ${time.replace(/^0+:/, "")}.`);
+  const remarks = [mark && `${node.label}${mark} Better was ${better.join(" ")}${judge ? ` (${judge})` : ""}.`, node.before?.comment, comment];
   showText($("#comment"), [...remarks, node.cube?.map(([, action]) => action).join(", ")].filter(Boolean).join(" "));
   $("#first").disabled = $("#back").disabled = !game.at;
   $("#last").disabled = $("#forward").disabled = !nextOf(game, game.at);
   $("#main-line").hidden = forkOf(game, game.at) === game.at;
   $("#review").hidden = game.wantsReview;
   $("#review").disabled = !main.length;
+}
+
+// Let the person write the comment of the move on the board.
+export function editComment(game, onKept) {
+  const [dialog, node] = [$("#note"), game.nodes[game.at]];
+  $("textarea", dialog).value = node.comment ?? "";
+  $("form", dialog).onsubmit = () => {
+    Object.assign(node, { comment: $("textarea", dialog).value.trim(), isEdited: true });
+    onKept();
+  };
+  dialog.showModal();
 }
 
 // Return the cells of a grid with a column for each side. A side's moves in a row, such as a roll and its play, share

@@ -41,12 +41,12 @@ export function statusOf(game, view) {
   const you = game.players.filter(Boolean).length === 1 ? game.players.indexOf(null) : -1;
   if (view.ending) return view.endingsFor[you] ?? view.ending;
   const remark = view.remark || (view.mustCapture && "a capture is forced") || (view.mustPass && "there is none, so pass");
-  const sentence = (turn) => [view.passed, `${turn}${remark ? `: ${remark}` : ""}.`].filter(Boolean).join(" ");
+  const sentence = (turn) => [view.news, `${turn}${remark ? `: ${remark}` : ""}.`].filter(Boolean).join(" ");
   if (game.isPaused || game.recorded) {
     const [ply, isMain] = [pathTo(game, game.at).length, forkOf(game, game.at) === game.at];
     return sentence(`${side} to ${view.isChance ? "roll" : "move"}, ${isMain ? `at ply ${ply} of ${mainLine(game).length}` : "in a side line"}`);
   }
   if (view.isChance) return `${side} rolls…`;
-  if (player) return `${player} is thinking…`;
+  if (player) return `${view.news} ${player} is thinking…`.trim();
   return sentence(you < 0 ? `${side} to move` : "Your move");
 }

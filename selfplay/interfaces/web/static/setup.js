@@ -36,7 +36,7 @@ export async function openSetup(current, begin, from) {
     const about = await ask("game", { game: name });
     if (name !== wanted) return;
     const [first, second] = name === current.game ? current.players.filter(Boolean) : [];
-    const seat = from?.side ?? current.players.indexOf(null);
+    const seat = from && current.names ? from.side : current.players.indexOf(null);
     const sizes = about.sizes.map((each) => [each.name, each.about]);
     sides = about.sideNames;
     fillSelect(size, about.sizes.some((each) => each.name === name) ? sizes : [[name], ...sizes], name);

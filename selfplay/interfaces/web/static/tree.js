@@ -99,6 +99,8 @@ export const markOf = ({ mark, review }) => mark ?? review?.mark ?? "";
 
 // A variation must replace a move, so one that goes on after the last move repeats that move first.
 function goingOn(game, last, line) {
-  const { moves, variations } = written(game, line);
-  return { moves: [game.nodes[last].move, ...moves], variations: variations.map((side) => ({ ...side, ply: side.ply + 1 })) };
+  const { moves, variations, ...rest } = written(game, line);
+  const later = (byPly) => Object.fromEntries(Object.entries(byPly).map(([ply, value]) => [Number(ply) + 1, value]));
+  const annotations = Object.fromEntries(Object.keys(ANNOTATIONS).map((name) => [name, later(rest[name])]));
+  return { moves: [game.nodes[last].move, ...moves], variations: variations.map((side) => ({ ...side, ply: side.ply + 1 })), ...annotations };
 }
