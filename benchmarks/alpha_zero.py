@@ -27,7 +27,7 @@ FLAGS = {"nn_api": "nnx", "nn_model": "mlp", "nn_width": 128, "evaluators": 0, "
 
 
 def train_alpha_zero(name: str, folder: Path, minutes: float) -> None:
-    flags = {**FLAGS, "game": name, "path": folder, "actors": os.cpu_count()}
+    flags = {**FLAGS, "game": name, "path": folder, "actors": len(os.sched_getaffinity(0))}
     command = [sys.executable, "-m", "open_spiel.python.examples.alpha_zero", *(f"--{k}={v}" for k, v in flags.items())]
     with subprocess.Popen(command, stdout=sys.stderr, start_new_session=True) as process:
         try:

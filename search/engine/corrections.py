@@ -14,6 +14,9 @@ from search.pointers import Struct, Words
 _MOST_WORDS = 7
 _MOST_DEPTH = 8  # a deeper search counts for more, up to this
 _MOST_ERROR = 0.25  # in units of `pruning_scale`; a larger one is tactics, which similar positions do not share
+# Each score is drawn towards 0, so as to stay within this. The searches that it learns from use the corrections
+# themselves, so without that pull a long search drifts in one side's favour.
+_MOST_SCORE = 0.12
 
 
 @compiled
@@ -30,10 +33,11 @@ def correction(search: Struct, state: Words, ply: int, mover: int) -> float:
 def learn_correction(search: Struct, state: Words, ply: int, mover: int, depth: int, error: float) -> None:
     """Learn that a search to this depth found a value of `error` more than the corrected evaluation."""
     loops_are_short()
-    most = _MOST_ERROR * search.options.pruning_scale
+    most, limit = _MOST_ERROR * search.options.pruning_scale, _MOST_SCORE * search.options.pruning_scale
     step = search.options.correction_rate * min(depth, _MOST_DEPTH) * max(min(error, most), -most)
     for part in range(_parts(search)):
-        search.corrections[_slot(search, state, ply, mover, part)] += step
+        slot = _slot(search, state, ply, mover, part)
+        search.corrections[slot] += step - search.corrections[slot] * abs(step) / limit
 
 
 @compiled

@@ -35,6 +35,13 @@ def test_near_the_end_it_is_exact_however_much_it_would_prune(random_positions):
     assert results(8) == outcomes != results(0)
 
 
+def test_corrections_do_not_drift_in_a_long_search(checkers):
+    position = checkers.start().play("11-15").play("23-18")
+    players = (selfplay.load_player(f"pretrained@nodes=3000000{more}") for more in ("", ",correction_rate=0"))
+    corrected, plain = (selfplay.rank_moves(player, position)[0].score for player in players)
+    assert corrected == pytest.approx(plain, abs=0.3)
+
+
 def test_correction_history_learns_which_way_the_evaluator_is_wrong(checkers):
     """This evaluator always flatters the side to move, so a search of one ply more finds its scores too high."""
     model = selfplay.load_model("pretrained")
