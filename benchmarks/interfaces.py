@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -70,8 +71,19 @@ def records(game: str, size: int) -> Path:
 
 
 @cache
-def chess_records(size: int) -> list[selfplay.Record]:
-    return list(selfplay.read_records(records("chess", size)))
+def plain_pgn(size: int) -> Path:
+    """Return those games of chess without the comment after each move."""
+    bare = (replace(each, comments={}) for each in selfplay.read_records(records("chess", size)))
+    (path := Path(f"plain-{size}.pgn")).write_text("".join(map(selfplay.record_text, bare)))
+    return path
+
+
+def read(file: Callable[[int], Path], size: int) -> list[selfplay.Record]:
+    return list(selfplay.read_records(file(size)))
+
+
+def peer_read(file: Callable[[int], Path], size: int) -> list[chess.pgn.Game]:
+    return list(iter(partial(chess.pgn.read_game, io.StringIO(file(size).read_text())), None))
 
 
 @cache
@@ -85,22 +97,19 @@ def fens(size: int) -> list[str]:
     return list(map(str, positions("chess", size)))
 
 
-@cache
-def peer_records(size: int) -> list[chess.pgn.Game]:
-    return list(iter(partial(chess.pgn.read_game, io.StringIO(records("chess", size).read_text())), None))
-
-
 def functions() -> dict[str, tuple[Job, ...]]:
     """Return our job and any peer's, by name. The functions behind the commands are timed as those."""
     game, player = selfplay.load_game("chess"), selfplay.load_player("pretrained@depth=1")
-    model = selfplay.load_model("pretrained")
+    model, annotated = selfplay.load_model("pretrained"), partial(records, "chess")
+    chess_records, peer_records = cache(partial(read, annotated)), cache(partial(peer_read, annotated))
     jobs: dict[str, tuple[Job, ...]] = {
         f"moves, play: {name}": (partial(random_games, name), partial(spiel_games, theirs))
         for name, theirs in SPIEL_GAMES.items()
     }
     return jobs | {
         "moves, play: chess": (partial(random_games, "chess"), peer_chess_games),
-        "read_records": (chess_records.__wrapped__, peer_records.__wrapped__),
+        "read_records": (partial(read, plain_pgn), partial(peer_read, plain_pgn)),
+        "read_records, with comments": (partial(read, annotated), partial(peer_read, annotated)),
         "record_text": (
             lambda n: [*map(selfplay.record_text, chess_records(n))],
             lambda n: [*map(str, peer_records(n))],
