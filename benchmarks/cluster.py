@@ -41,8 +41,9 @@ def network(folder: str, delay_ms: float) -> Iterator[Launcher]:
         subprocess.run(["ip", "-n", names[host], *words], check=True)
 
     def start(host: str, *words: str, **options: Any) -> subprocess.Popen[bytes]:
-        options = {"stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL, "cwd": folder} | options
-        process = stack.enter_context(subprocess.Popen(["ip", "netns", "exec", names[host], *words], **options))
+        command = ["ip", "netns", "exec", names[host], *words]
+        options.setdefault("stderr", subprocess.DEVNULL)
+        process = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, **options))
         stack.callback(process.kill)
         return process
 
@@ -89,10 +90,12 @@ def on_one_worker(train: Callable[[int], selfplay.TrainingResult]) -> selfplay.T
         times.append(time.thread_time() - began)
         return result
 
+    def timed_generation(*args: Any) -> Any:
+        fits.append([])
+        return timed(generation, serial, *args)
+
     with (
-        mock.patch.object(
-            Trainer, "next_generation", lambda *args: fits.append([]) or timed(generation, serial, *args)
-        ),
+        mock.patch.object(Trainer, "next_generation", timed_generation),
         mock.patch.object(LearnerTools, "_fit", lambda *args: timed(fit, fits[-1], *args)),
     ):
         run = train(1)

@@ -65,7 +65,7 @@ def _perfect_in(position: Position) -> tuple[Player, "Solution"] | None:
     from search.exact.quick import quick_solution, quick_solver  # compiles the proof search, so it waits until needed
 
     solution = quick_solution(position)
-    return solution and (PerfectPlayer("perfect", quick_solver(position.game)), solution)
+    return None if solution is None else (PerfectPlayer("perfect", quick_solver(position.game)), solution)
 
 
 def _exact_ranking(perfect: Player, position: Position, best: list[str]) -> list[Thought]:
