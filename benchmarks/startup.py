@@ -16,7 +16,7 @@ def seconds_to_first_games(folder: str) -> float:
     began, seen = time.perf_counter(), b""
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         assert run.stderr
-        while b"generation 0" not in seen:
+        while b"% |" not in seen:
             if not (more := os.read(run.stderr.fileno(), 4096)):
                 raise SystemExit(seen.decode())
             seen += more
