@@ -18,7 +18,7 @@ from search.game import Game
 from search.games.cell_sets import MAX_WIDTH
 from search.games.go import inputs, moves
 from search.games.go.manners import idleness
-from search.games.go.moves import KO, KOMI, PASSES, area_lead, komi_lead, liberty_lead
+from search.games.go.moves import KO, KOMI, PASSES, liberty_lead, point_lead
 from search.games.grid import centre_first, grid_squares, grid_symmetries, windows
 from search.games.grid_game import EMPTY, OTHER, OWN, GridGame
 from search.games.grid_game.kernels import piece_lead
@@ -46,7 +46,7 @@ class Go(GridGame):
 
     material_terms = MappingProxyType({"stone": (piece_lead, 1.0)})
     heuristic_terms = MappingProxyType(
-        {"stone": (piece_lead, 1.0), "area": (area_lead, 0.1), "liberty": (liberty_lead, 0.3), "komi": (komi_lead, 0.1)}
+        {"stone": (piece_lead, 1.0), "area": (point_lead, 0.1), "liberty": (liberty_lead, 0.3)}
     )
     derived_planes, derived_flags = inputs.PLANES, 2 * inputs.KOMI_STEPS
     match_opening_plies = 1

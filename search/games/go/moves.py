@@ -91,9 +91,9 @@ def final_score(sizes: Words, board: Bytes) -> int:
 
 
 @compiled
-def komi_lead(sizes: Words, board: Bytes) -> float:
-    """Return the points that the komi gives the mover, or takes from it."""
-    return final_score(sizes, board) / 4 - area_lead(sizes, board)
+def point_lead(sizes: Words, board: Bytes) -> float:
+    """Return the mover's lead in area, with the komi."""
+    return final_score(sizes, board) / 4
 
 
 @compiled

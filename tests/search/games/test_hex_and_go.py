@@ -153,7 +153,7 @@ def test_the_winning_first_moves_of_hex_are_the_published_ones(size, winning):
     [
         ("hex-3", ".X./OX./... O", "distance", -2),
         ("go-3", ".X./XX./..O X", "stone", 2),
-        ("go-3", ".X./XX./..O X", "area", 3),
+        ("go-3", ".X./XX./..O X", "area", 3 - 7.5),
         ("go-3", ".X./XX./..O O", "liberty", -3),
     ],
 )
