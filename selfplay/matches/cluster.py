@@ -12,8 +12,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import wait
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -104,18 +104,19 @@ class Cluster(Workers):
         batch_id = (_version(), self._client.id, hashlib.sha256(players).hexdigest())
         limits, sent = frozenset(searcher.limits for searcher in searchers), 0
         in_flight: deque[tuple[Schedule, Any]] = deque()
-        with self._reporting_errors():
+        with self._reporting_errors(), ExitStack() as ending:
+            ending.callback(lambda: [transfer.cancel() for _, transfer in in_flight])
             self._client.set_metadata([self._client.id], (batch_id[-1], players))
             self._await_workers()
             while in_flight or sent < len(schedule):
                 while sent < len(schedule) and len(in_flight) < _JOBS_PER_THREAD * self._threads:
                     job = schedule[sent : sent + 2 * self._pairs_per_job(limits, (len(schedule) - sent) // 2)]
-                    in_flight.append((job, self._client.submit(_play, *batch_id, job, pure=False)))
+                    in_flight.append((job, self._submit(batch_id, job)))
                     sent += len(job)
                 if time.monotonic() > self._counted_at + _POLL_SECONDS:
                     self._await_workers()
-                job, future = in_flight.popleft()
-                played, seconds = self._result(future, batch_id, job)
+                job, transfer = in_flight.popleft()
+                played, seconds = self._result(transfer, batch_id, job)
                 self._pair_seconds[limits] = 2 * seconds / len(job)
                 yield played
 
@@ -126,27 +127,25 @@ class Cluster(Workers):
             int(np.clip(pairs_left / (2 * self._threads), SHORTEST_JOB_SECONDS / seconds, JOB_SECONDS / seconds)), 1
         )
 
-    def _result(self, future: Any, batch_id: tuple[str, ...], job: Schedule) -> tuple[Trajectories, float]:
-        """Return a job's games and their duration, submitting the job again if Dask gives up on it."""
+    def _submit(self, batch_id: tuple[str, ...], job: Schedule) -> Future[Any]:
+        """Start a job, and ask for its result at once, or every job in turn would wait for a round trip."""
+        gather = self._client.gather(self._client.submit(_play, *batch_id, job, pure=False), asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(gather, self._client.loop.asyncio_loop)
+
+    def _result(self, transfer: Future[Any], batch_id: tuple[str, ...], job: Schedule) -> tuple[Trajectories, float]:
+        """Return a job's games and their duration, while watching the cluster. If Dask gives up on it, try again."""
         deaths = 0
         while True:
             try:
-                return self._fetch(future)
+                while not wait([transfer], _POLL_SECONDS).done:
+                    self._await_workers()
+                return transfer.result()
             except self._dask.KilledWorker:
                 if (deaths := deaths + 1) == _MAX_DEATHS:
                     raise
-                future = self._client.submit(_play, *batch_id, job, pure=False)
-
-    def _fetch(self, future: Any) -> tuple[Trajectories, float]:
-        """Wait for a job's result while watching the cluster. A timeout on `future.result` would drop the transfer."""
-        gather = self._client.gather(future, asynchronous=True)
-        transfer = asyncio.run_coroutine_threadsafe(gather, self._client.loop.asyncio_loop)
-        try:
-            while not wait([transfer], _POLL_SECONDS).done:
-                self._await_workers()
-            return transfer.result()
-        finally:
-            transfer.cancel()
+            finally:
+                transfer.cancel()
+            transfer = self._submit(batch_id, job)
 
     def _count_threads(self) -> int:
         try:
