@@ -16,7 +16,7 @@ from search.exact.budget import Budget
 from search.game import Game
 from search.support.files import user_path
 from search.support.settings import NumericOption
-from search.support.user_files import Source
+from search.support.user_files import Source, digest_of_helpers
 from selfplay.players import specs
 from selfplay.players.book_file import read_book
 from selfplay.players.checkpoints import load_checkpoint, load_evaluator
@@ -93,10 +93,13 @@ def python_file(request: Request) -> Player:
     source.allow_imports_beside()
     if not hasattr(source.run(), "evaluate") and defines_player(source):
         with request.reading():
-            return FilePlayer(source, request.label, request.game, request.seed)
-    evaluator = evaluator_in(source, request.game)
-    with request.reading(*_SEARCH_OPTIONS) as options:
-        return SearchPlayer(request.label, request.game, _searcher(evaluator, request, options), request.seed)
+            player: Player = FilePlayer(source, request.label, request.game, request.seed)
+    else:
+        evaluator = evaluator_in(source, request.game)
+        with request.reading(*_SEARCH_OPTIONS) as options:
+            player = SearchPlayer(request.label, request.game, _searcher(evaluator, request, options), request.seed)
+    player.code_digest = source.digest + (digest_of_helpers(source.helpers()) or "")
+    return player
 
 
 def random_mover(request: Request) -> Player:

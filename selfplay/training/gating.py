@@ -24,6 +24,7 @@ LEAD_OVER_INIT = 2.5  # replaces the network that the user gave; any other ancho
 
 REMEMBERED_PAIRS = 400  # a result's weight in the tally falls to 1/e over this many later pairs of games
 ENOUGH_PAIRS, MAX_GROWTH = 100, 16  # a promising candidate's match doubles until it reaches either
+MOVE_WORK = 2e-4  # in games between networks of different shapes; `profile.py` has the unit
 
 
 def hold_gate(
@@ -37,8 +38,7 @@ def hold_gate(
     """Play the candidate's gating games, and return the state with the champion that they choose."""
     if candidate == state.champions[-1]:
         return state
-    # Games at equal depth would favour a slower model. Selection has compared the two at equal cost.
-    if not settings.title_games or candidate.weights.shape != state.champions[-1].weights.shape:
+    if not settings.title_games:
         return replace(state, crowned=state.generation, champions=[candidate], gate={})
     if not state.gate:
         state = _anchored(state, state.champions[-1], state.crowned)
@@ -46,10 +46,15 @@ def hold_gate(
     pairs = min(max(settings.title_games // 4, 1), most_pairs)
     enough = min(ENOUGH_PAIRS, MAX_GROWTH * pairs, 2 * most_pairs)
 
+    def against(other: Network, pairs: int) -> np.ndarray:
+        # Games at equal depth would favour a slower model, so other shapes meet at equal cost.
+        options = {} if candidate.weights.shape == other.weights.shape else {"work": MOVE_WORK}
+        return tools.duel(candidate, other, pairs, settings.gating_depth, rng, **options)
+
     # 1. The candidate plays the anchor.
-    leads = tools.duel(candidate, anchor, pairs, settings.gating_depth, rng)
+    leads = against(anchor, pairs)
     while len(leads) < enough and PROMISE <= _standard_errors(_sums(leads)) < PROOF:
-        leads = np.append(leads, tools.duel(candidate, anchor, len(leads), settings.gating_depth, rng))
+        leads = np.append(leads, against(anchor, len(leads)))
     tally = np.exp(-len(leads) / REMEMBERED_PAIRS * np.array([1, 2])) * state.gate["tally"] + _sums(leads)
     tally[0] = max(tally[0], -PROOF * tally[1] ** 0.5)  # or a run that recovers would long pay for its bad spell
     own, recent = _standard_errors(_sums(leads)), _standard_errors(tally)
@@ -62,9 +67,7 @@ def hold_gate(
 
     # 3. The candidate must hold its own against both the anchor and the champion. It wins a tie, or the champion would
     # never change in a game where good play always draws.
-    if own < 0 or any(
-        tools.duel(candidate, champion, pairs, settings.gating_depth, rng).sum() < 0 for champion in state.champions[1:]
-    ):
+    if own < 0 or any(against(champion, pairs).sum() < 0 for champion in state.champions[1:]):
         return state
     if max(own, recent) >= PROOF:
         return _anchored(state, candidate, state.generation)

@@ -96,6 +96,8 @@ class Trainer:
         if not state.progress:  # a new run has none, nor has a run folder of version 1
             state = replace(state, progress=first_progress(state))
         state = replace(state, plan=(plan := self._plan(state, budget)))
+        if budget.pause_at < 1 and not plan.has_budget:
+            raise SelfplayError("pause_at is a share of a budget: give minutes or games too")
         try:
             with interrupts_held():  # this also repairs whatever an earlier invocation left half written
                 self._save(state)

@@ -100,8 +100,9 @@ class TrainingRequest:
             own = self._network.model(game_named(before.game))
             if not own.has_architecture(before.model_settings):
                 raise SelfplayError(f"the run in {folder.path} trains another network: leave model out, or start anew")
-        folder.check_unchanged(before.by_name(), {name: v for name, v in given.items() if name not in MAY_CHANGE})
-        return settings_from({}, saved, given)
+        fixed = {name: value for name, value in before.by_name().items() if name not in MAY_CHANGE}
+        folder.check_unchanged(fixed, given)
+        return settings_from({}, saved, {name: value for name, value in given.items() if name not in fixed})
 
 
 def _describing(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -113,8 +113,6 @@ def _game_to_learn(name: object) -> "Game":
 
 def _check_names(names: set[str], method: str) -> None:
     for name in names.difference(setting_names(method)):
-        if name == "scheme":
-            raise SelfplayError("scheme is no longer a setting, since the Lamarckian scheme is gone: leave it out")
         if owners := [other for other in LEARNERS if name in setting_names(other)]:
             listed = " and ".join(filter(None, [", ".join(owners[:-1]), owners[-1]]))
             raise SelfplayError(f"{name} is a setting of {listed}, not of the method {method}")

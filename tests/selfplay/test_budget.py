@@ -70,6 +70,17 @@ def test_a_run_with_two_limits_keeps_to_both_even_if_it_pauses(tmp_path, checker
     assert selfplay.run_training(out=tmp_path, resume=True).generations == 4
 
 
+def test_a_pause_needs_a_budget(tmp_path):
+    with pytest.raises(selfplay.SelfplayError, match="pause_at is a share of a budget"):
+        selfplay.run_training("connect4", generations=2, pause_at=0.5, out=tmp_path, **QUIET)
+
+
+def test_repeating_a_runs_depth_on_resuming_keeps_its_nodes(tmp_path):
+    selfplay.run_training("connect4", generations=0, depth=2, nodes=30, out=tmp_path, **QUIET)
+    selfplay.run_training(out=tmp_path, resume=True, depth=2, generations=1)
+    assert "\nnodes = 30\n" in (tmp_path / "settings.toml").read_text()
+
+
 def test_a_longer_budget_has_more_and_larger_generations_but_begins_as_small(checkers):
     def work(seconds, progress):
         return Plan(seconds).stage(progress, profile_of(checkers), 2, 2.0).work

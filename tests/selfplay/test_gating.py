@@ -48,6 +48,18 @@ def test_the_champion_does_not_follow_a_run_downhill(seed, fall):
     assert final_ratings(candidates, seed).mean() > 500 - 50
 
 
+@pytest.mark.parametrize(("rating", "is_promoted"), [(-400.0, False), (400.0, True)])
+def test_a_wider_network_must_win_the_title_at_equal_cost(seed, rating, is_promoted):
+    class AtEqualCost(RatedPlayers):
+        def duel(self, *arguments, work):
+            return super().duel(*arguments)
+
+    state = RunState(1, games=0, seconds=0.0, crowned=0, champions=[Network(np.zeros(1))], learner={})
+    wider, settings = Network(np.full(2, rating)), settings_from({"title_games": 200})
+    state = hold_gate(wider, state, settings, AtEqualCost(), np.random.default_rng(seed))
+    assert (state.champions[-1] is wider) == is_promoted
+
+
 def test_a_slightly_weaker_network_does_not_replace_the_one_that_the_user_gave(seed):
     assert np.count_nonzero(final_ratings(-30.0 - GENERATIONS / 1000, seed, init="pretrained")) <= 1
 

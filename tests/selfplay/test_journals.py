@@ -93,6 +93,27 @@ def test_changed_weights_are_noticed(tmp_path):
         selfplay.play_match(selfplay.save_model(model, path, overwrite=True), "random", **terms)
 
 
+FIRST_MOVE = """
+import selfplay
+
+class First(selfplay.Player):
+    def choose(self, position, seed):
+        return selfplay.Thought(position.moves()[NUMBER])
+"""
+
+
+@pytest.mark.parametrize("code", [FIRST_MOVE, "def evaluate(position):\n    return NUMBER"], ids=["player", "evaluate"])
+@pytest.mark.parametrize("edited", ["own.py", "journal_helper.py"])
+def test_an_edit_of_a_players_code_is_noticed(tmp_path, code, edited):
+    (tmp_path / "journal_helper.py").write_text("NUMBER = 0")
+    (path := tmp_path / "own.py").write_text(f"from journal_helper import NUMBER\n{code}")
+    terms = {"game": "tictactoe", "games": 2, "depth": 1, "journal": tmp_path / "journal"}
+    assert selfplay.play_match(path, "random", **terms).score == selfplay.play_match(path, "random", **terms).score
+    (tmp_path / edited).write_text((tmp_path / edited).read_text() + "\nNUMBER = -1")
+    with pytest.raises(selfplay.SelfplayError, match="begun with players of checksum"):
+        selfplay.play_match(path, "random", **terms)
+
+
 @pytest.fixture(params=["checkers", pytest.param("backgammon", marks=pytest.mark.slow)])
 def stopped_match(request, tmp_path):
     """A function that resumes a half-finished match, its file of records, and that file's text in the end."""

@@ -33,11 +33,11 @@ class Sample:
     movers: set[Any] = field(default_factory=set)
 
 
-def play_sample(referee: Referee, games: int = GAMES, seed: int = 0, enough_plies: float = ENOUGH_PLIES) -> Sample:
+def play_sample(referee: Referee, games: int = GAMES, seed: int = 0) -> Sample:
     """Play random games, and raise `SelfplayError` at the first fault."""
     sample, rng = Sample(), random.Random(seed)
     for _ in range(games):
-        if len(sample.steps) < enough_plies:
+        if len(sample.steps) < ENOUGH_PLIES:
             with referee.explaining():
                 line = referee.line()
             with referee.explaining(line):

@@ -66,7 +66,7 @@ class RunSettings(CheckedSettings):
     )
     measure_every: int = setting(
         0,
-        "Generations between those measurements. 0 fits them, and their games, into a tenth of the time.",
+        "Generations between those measurements. 0 fits them, and their games, into 8% of the time.",
         0,
         MAX_GENERATIONS,
     )
