@@ -148,6 +148,7 @@ def _summary(result: "selfplay.TrainingResult", files: dict[str, str]) -> str:
         shell_word(Path(f"{path}{suffix}")) for path in (result.folder, RunFolder(result.folder).generation(0))
     )
     more = "" if result.interrupted else f" --minutes {max(round(result.seconds / 60), 1)}"
+    opponent = "mcts --ms 10" if model.game.is_in_python else "heuristic"  # which knows nothing of such a game
     program, folder = own_program("selfplay"), shell_word(result.folder)
     return "\n".join(
         [
@@ -155,7 +156,7 @@ def _summary(result: "selfplay.TrainingResult", files: dict[str, str]) -> str:
             "",
             f"See the curves:      {own_program('tensorboard')} --logdir {shell_word(result.folder.parent)}",
             f"Play it:             {program} play {champion}{game}",
-            f"Test the champion:   {program} arena {champion} heuristic{game}",
+            f"Test the champion:   {program} arena {champion} {opponent}{game}",
             f"Meet its ancestor:   {program} arena {champion} {first}{game}",
             f"Train on:            {program} train{again} --resume --out {folder}{more}",
         ]
