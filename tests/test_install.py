@@ -15,6 +15,7 @@ import pytest
 import selfplay
 
 
+@pytest.mark.slow
 def test_the_python_examples_in_the_docs_run(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(root / "examples", tmp_path / "examples")

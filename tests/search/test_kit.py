@@ -18,6 +18,7 @@ def forget_games(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["kalah", "skirmish"])
+@pytest.mark.slow
 def test_an_example_is_short_and_conforms(root, name):
     assert len((root / f"examples/{name}.py").read_text().splitlines()) < 100
     assert selfplay.find_faults(root / f"examples/{name}.py", games=3) == []

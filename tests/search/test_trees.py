@@ -59,6 +59,7 @@ def test_with_the_best_move_first_the_leaves_are_knuth_and_moores(algorithm, wid
     assert visited == width ** math.ceil(depth / 2) + width ** (depth // 2) - 1
 
 
+@pytest.mark.slow
 def test_a_game_whose_name_has_a_full_stop_is_not_taken_for_a_file(command):
     assert "Principal variation" in command("tree", "go-2-k0.5", "--depth", "1")[1]
 

@@ -37,6 +37,7 @@ def test_plain_gtp_scores_a_draw_as_zero():
     assert answers("tictactoe", "setboard XOXXOOOXX", "final_score") == ["=", "= 0"]
 
 
+@pytest.mark.slow
 def test_plain_gtp_takes_the_rolls_from_its_controller():
     refused, _, moves, played, _ = answers(
         "backgammon", "genmove b", "play w 65", "legal_moves", "play b 24/18 13/8", "play b 11"

@@ -66,6 +66,7 @@ def test_the_commands_in_the_summary_work_whatever_the_folder_is_called(command)
         shlex.split(line.partition(":")[2]) for line in out.splitlines() if re.search("selfplay (arena|train)", line)
     ]
     assert len(suggested) == 3
+    suggested[-1] += ["--generations", "2"]  # or it would train for a whole minute
     assert [command(*words[1:])[0] for words in suggested] == [0, 0, 0]
 
 

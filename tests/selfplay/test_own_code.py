@@ -71,6 +71,7 @@ def test_a_checkpoint_or_a_run_asks_for_the_file_and_refuses_another(example, tm
         opening(tmp_path / "moved.py")
 
 
+@pytest.mark.slow
 def test_comments_may_be_edited_and_other_edits_need_a_flag(command, example, tmp_path, quick_pictures):
     train("run", example, generations=0)
     assert (tmp_path / "run/game.py").read_text() == example.read_text()

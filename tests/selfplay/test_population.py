@@ -163,6 +163,7 @@ def test_what_the_user_gives_is_pinned_except_the_rate():
     assert evolving(genes="noise", noise=0.1) == ({"noise"}, "conv")
 
 
+@pytest.mark.slow
 def test_a_rival_of_another_model_can_become_champion_and_the_run_resumes_exactly(tmp_path, seed):
     # A network that can hardly learn, against one that can.
     settings = {"learning_rate": 1e-9, "rivals": "nnue-shared@hidden=8,learning_rate=0.01", "genes": "noise depth"}

@@ -74,6 +74,7 @@ def test_every_value_agrees_with_its_successors(checkers, pieces, chinook_count,
 
 
 @pytest.mark.parametrize("variant", ["international", "russian", "brazilian", "pool", "italian"])
+@pytest.mark.slow
 def test_every_value_of_a_variant_agrees_with_its_successors(variant):
     game = selfplay.load_game(f"draughts-{variant}")
     game.endgames.load(3)
@@ -117,6 +118,7 @@ def test_published_slices(checkers, material, expected):
     assert (len(wins), positions - len(plies), len(plies) - len(wins), wins.max()) == expected
 
 
+@pytest.mark.slow
 def test_the_tables_agree_with_a_search_that_has_none(checkers):
     solver, searcher = Solver(checkers), selfplay.load_player("material@man=0,king=0,depth=9,repetition=off")
     decided = 0
