@@ -132,19 +132,19 @@ def open_journal(
 
 
 def player_checksum(player: Player) -> int:
-    """Return a checksum of a player's file of code, and of a search's weights, limits, noise and book.
+    """Return a checksum of a player's Python file, if any, and of a search's weights, limits, noise and book.
 
     It must not depend on how compiled code lays these out, since that may change in a later release.
     """
     if not isinstance(player, SearchPlayer):
-        return zlib.crc32(player.code_digest.encode())
+        return zlib.crc32(player.file_digest.encode())
     searcher, evaluator = player.searcher, player.searcher.evaluator
     parts = [str([searcher.limits.deepest, searcher.limits.nodes, searcher.limits.ms, searcher.noise]).encode()]
     if player.load_model is not None:
         parts.append(player.load_model().vector().astype("<f4").tobytes())
     elif evaluator.is_compiled:
         parts.append(np.unique(evaluator.weights[evaluator.weights != 0]).astype("<f4").tobytes())
-    parts.append(player.code_digest.encode())
+    parts.append(player.file_digest.encode())
     if searcher.book and (book := split_file_options(split_spec(player.name)[1])[1].get("book")):
         with failing_to("read", path := user_path(book)):
             parts.append(path.read_bytes())

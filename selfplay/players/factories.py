@@ -98,7 +98,7 @@ def python_file(request: Request) -> Player:
         evaluator = evaluator_in(source, request.game)
         with request.reading(*_SEARCH_OPTIONS) as options:
             player = SearchPlayer(request.label, request.game, _searcher(evaluator, request, options), request.seed)
-    player.code_digest = source.digest + (digest_of_helpers(source.helpers()) or "")
+    player.file_digest = source.digest + (digest_of_helpers(source.helpers()) or "")
     return player
 
 

@@ -70,7 +70,7 @@ class Player(ABC):
     numeric_options: Mapping[str, NumericOption] = MappingProxyType({})
     time_control: TimeControl | None = None
     games_per_core = 1
-    code_digest = ""  # of the file that defines it, with its helpers, so that a journal notices an edit
+    file_digest = ""  # of the Python file that defines it, with its helpers, so that a journal notices an edit
 
     def __init__(self, name: str, game: Game | str, seed: int = 0) -> None:
         self.name = printable(str(name))

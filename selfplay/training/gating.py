@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from selfplay.matches import MAX_GAMES
+from selfplay.training.learners.contests import SEARCH_MOVE_WORK
 from selfplay.training.learners.game_tools import GameTools
 from selfplay.training.learners.network import Network
 from selfplay.training.learners.settings import RunSettings, Settings
@@ -24,7 +25,6 @@ LEAD_OVER_INIT = 2.5  # replaces the network that the user gave; any other ancho
 
 REMEMBERED_PAIRS = 400  # a result's weight in the tally falls to 1/e over this many later pairs of games
 ENOUGH_PAIRS, MAX_GROWTH = 100, 16  # a promising candidate's match doubles until it reaches either
-MOVE_WORK = 2e-4  # in games between networks of different shapes; `profile.py` has the unit
 
 
 def hold_gate(
@@ -48,7 +48,7 @@ def hold_gate(
 
     def against(other: Network, pairs: int) -> np.ndarray:
         # Games at equal depth would favour a slower model, so other shapes meet at equal cost.
-        options = {} if candidate.weights.shape == other.weights.shape else {"work": MOVE_WORK}
+        options = {} if candidate.weights.shape == other.weights.shape else {"work": SEARCH_MOVE_WORK}
         return tools.duel(candidate, other, pairs, settings.gating_depth, rng, **options)
 
     # 1. The candidate plays the anchor.
