@@ -49,7 +49,7 @@ def hold_gate(
     def against(other: Network, pairs: int) -> np.ndarray:
         # Games at equal depth would favour a slower model, so other shapes meet at equal cost.
         options = {} if candidate.weights.shape == other.weights.shape else {"work": SEARCH_MOVE_WORK}
-        return tools.duel(candidate, other, pairs, settings.gating_depth, rng, **options)
+        return tools.duel(candidate, other, pairs, settings.gating_depth(candidate.design), rng, **options)
 
     # 1. The candidate plays the anchor.
     leads = against(anchor, pairs)

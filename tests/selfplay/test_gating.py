@@ -106,3 +106,14 @@ def test_gating_games_differ_even_if_training_games_all_begin_at_the_start(seed)
         rng = np.random.default_rng(seed)
         one, other = (learner.tools.random_weights(rng) for _ in range(2))
         assert len(set(learner.tools.duel(one, other, 40, 1, rng))) > 1
+
+
+def test_a_candidate_whose_games_have_grown_deeper_is_gated_at_their_depth(seed):
+    class BestAtOwnDepth(RatedPlayers):
+        def duel(self, one, other, pairs, depth, rng):
+            return np.full(pairs, 2 if depth == one.design["depth"] else -2)
+
+    shallow, deep = (Network(np.full(1, depth, float), {"depth": depth}) for depth in (2, 3))
+    state = RunState(1, games=0, seconds=0.0, crowned=0, champions=[shallow], learner={})
+    state = hold_gate(deep, state, settings_from({}), BestAtOwnDepth(), np.random.default_rng(seed))
+    assert state.champions[-1] is deep

@@ -110,9 +110,9 @@ class PopulationSettings(GradientSettings):
     def network_count(self) -> int:
         return 2 * (self.population + len(self.rivals.split()))
 
-    @property
-    def gating_depth(self) -> int:
-        return min(self.match_depth, self.depth)  # generations are short, and deeper games would outlast them
+    def gating_depth(self, design: Design) -> int:
+        """Gate at the candidate's own depth. Deeper games would outlast a generation, and shallower ones wrong it."""
+        return min(self.match_depth, design.get("depth", self.depth))
 
     def search_in(self, design: Design, generation: int) -> tuple[int, dict[str, Any]]:
         """Return the depth and the search options of this generation's training games."""

@@ -71,8 +71,7 @@ class RunSettings(CheckedSettings):
         MAX_GENERATIONS,
     )
 
-    @property
-    def gating_depth(self) -> int:
+    def gating_depth(self, design: Design) -> int:
         return self.match_depth
 
     def rng(self, generation: int, stream: int) -> np.random.Generator:
