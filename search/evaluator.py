@@ -121,7 +121,8 @@ class Evaluator:
         """Return the value of each row of `states` for its side to move. `rules` is the game's `RULES` struct."""
         check_range("mover", mover, SEARCHER, OPPONENT)
         values = np.empty(len(states))
-        _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), self.dimensions.copy(), mover, values)
+        workspace = aligned_copy(self.dimensions)
+        _evaluate_all(self.as_struct(), rules, np.ascontiguousarray(states), workspace, mover, values)
         return values
 
     def __call__(self, position: Position, mover: int = SEARCHER) -> float:

@@ -6,11 +6,12 @@ depend on which positions were evaluated before.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from models.vectors.floats import LANES, store_row
-from models.vectors.integers import PRODUCT_SHIFT, add_signed, load_shorts, weighted_products
+from models.vectors.integers import PRODUCT_SHIFT, add_signed, add_weighted_products, load_shorts, no_totals, total_of
 from search.bits import WORD_BITS, count_bits, lowest_bit, without_lowest
 from search.compiler import compiled, loops_are_short
 from search.evaluator import Evaluator
@@ -101,7 +102,7 @@ def quantised_evaluator(game: Game, weights: QuantisedWeights) -> Evaluator:
     units = hidden + -hidden % LANES
 
     def padded(rows: np.ndarray) -> np.ndarray:
-        return np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))).ravel()
+        return (np.pad(rows.reshape(-1, hidden), ((0, 0), (0, units - hidden))) if units > hidden else rows).ravel()
 
     by_phase = np.stack([weights.phase_bias, weights.phase_scale], axis=1).ravel()
     parts = [padded(weights.weight), padded(weights.output), weights.linear, by_phase]
@@ -158,9 +159,10 @@ def _score(rules: Struct, bits: Words, has_derived: bool, workspace: Words, weig
     last_features = advance(workspace, _HEADER_WORDS + 2 * units // _WORD_SHORTS)
     changes, linear = advance(last_features, words), as_words(advance(weights, header.linear_at))
 
-    # 1. List the inputs that changed. An entry is the offset of the input's row, or of its place in the index, shifted
-    # left by one bit. Its lowest bit is 1 if the input was added, and 0 if it was removed.
-    count, pieces, linear_sum = 0, 0, header.linear_sum
+    # 1. List the inputs that changed, each by the offset of its row or its place in the index. Those that were added
+    # go to the front of `changes`, and those that were removed to its back. Writing both saves a branch.
+    inputs = (header.phase_at - header.linear_at) // _WORD_FLOATS
+    added, removed, pieces, linear_sum, back = 0, 0, 0, header.linear_sum, advance(changes, inputs - 1)
     for word in range(words):
         changed, last_features[word] = bits[word] ^ last_features[word], bits[word]
         derived_bits = max((word + 1) * WORD_BITS - rules.feature_count, 0) * has_derived
@@ -169,28 +171,36 @@ def _score(rules: Struct, bits: Words, has_derived: bool, workspace: Words, weig
             bit = lowest_bit(changed)
             changed = without_lowest(changed)
             feature, is_added = word * WORD_BITS + bit, bits[word] >> bit & 1
-            changes[count] = (feature if has_derived else feature * 2 * units) << 1 | is_added
+            changes[added] = back[-removed] = feature if has_derived else feature * 2 * units
             linear_sum += linear[feature] * (2 * is_added - 1)
-            count += 1
+            added, removed = added + is_added, removed + 1 - is_added
     header.linear_sum = linear_sum
 
     # 2. Update the accumulator and sum the units' outputs, `LANES` units at a time so that they stay in registers.
     phase = min(pieces * header.phase_step >> _PHASE_BITS, PHASES - 1)
-    sums, rows, total = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), 0
+    sums, rows, totals = as_shorts(advance(workspace, _HEADER_WORDS)), as_shorts(weights), no_totals()
     output = advance(as_shorts(advance(weights, header.output_at)), phase * units)
-    second_sums, second_rows = advance(sums, units), advance(rows, LANES if has_derived else units)
-    inputs = (header.phase_at - header.linear_at) // _WORD_FLOATS
+    second_sums, apart, one, gain = advance(sums, units), LANES if has_derived else units, header.one, header.gain
     places = as_words(advance(weights, header.phase_at + 2 * PHASES))
     for block in range(units // LANES):
-        first, second = load_shorts(sums, block), load_shorts(second_sums, block)
-        for index in range(count):
-            row, sign = changes[index] >> 1, 2 * (changes[index] & 1) - 1
-            row = places[block * inputs + row] if has_derived else row + block * LANES
-            first = add_signed(first, load_shorts(advance(rows, row), 0), sign)
-            second = add_signed(second, load_shorts(advance(second_rows, row), 0), sign)
-        store_row(advance(sums, block * LANES), first)
-        store_row(advance(second_sums, block * LANES), second)
-        total += weighted_products(first, second, load_shorts(output, block), header.one, header.gain)
+        factors = load_shorts(sums, block), load_shorts(second_sums, block)
+        own_rows, own_places = advance(rows, 0 if has_derived else block * LANES), advance(places, block * inputs)
+        for index in range(added):
+            row = own_places[changes[index]] if has_derived else changes[index]
+            factors = _with_row(factors, advance(own_rows, row), apart, 1)
+        for index in range(removed):
+            row = own_places[back[-index]] if has_derived else back[-index]
+            factors = _with_row(factors, advance(own_rows, row), apart, -1)
+        store_row(advance(sums, block * LANES), factors[0])
+        store_row(advance(second_sums, block * LANES), factors[1])
+        totals = add_weighted_products(totals, *factors, load_shorts(output, block), one, gain)
 
     bias_and_scale = advance(weights, header.phase_at + 2 * phase)
-    return bias_and_scale[0] + bias_and_scale[1] * total + linear_sum * (1 / _LINEAR_ONE)
+    return bias_and_scale[0] + bias_and_scale[1] * total_of(totals) + linear_sum * (1 / _LINEAR_ONE)
+
+
+@compiled
+def _with_row(factors: tuple[Any, Any], row: Words, apart: int, sign: int) -> tuple[Any, Any]:
+    """Add or subtract one block of an input's row. Its two factors lie so far `apart`."""
+    first, second = load_shorts(row, 0), load_shorts(advance(row, apart), 0)
+    return add_signed(factors[0], first, sign), add_signed(factors[1], second, sign)

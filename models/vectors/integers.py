@@ -16,7 +16,7 @@ PRODUCT_SHIFT = 16  # the product of two int16 values drops this many low bits
 
 _SHORT, _LONG = ir.IntType(16), ir.IntType(32)
 _HALF = LANES // 2
-_ROW, _HALF_ROW, _HALF_FLOATS = Lanes(LANES, _SHORT), Lanes(_HALF, _SHORT), Lanes(_HALF)
+_ROW, _HALF_ROW, _HALF_FLOATS, _TOTALS = Lanes(LANES, _SHORT), Lanes(_HALF, _SHORT), Lanes(_HALF), Lanes(_HALF, _LONG)
 
 load_shorts = row_loader(LANES, _SHORT)
 
@@ -34,20 +34,36 @@ def add_signed(_: Any, sums: Any, row: Any, sign: Any) -> Any:
 
 
 @intrinsic
-def weighted_products(_: Any, left: Any, right: Any, weights: Any, one: Any, gain: Any) -> Any:
-    """Return the sum over the lanes of `(left * gain * weights >> PRODUCT_SHIFT) * right`.
+def no_totals(_: Any) -> Any:
+    """Return zeros, for `add_weighted_products`."""
+    return _TOTALS(), lambda *_: _TOTALS.parts(None)
+
+
+@intrinsic
+def add_weighted_products(_: Any, totals: Any, left: Any, right: Any, weights: Any, one: Any, gain: Any) -> Any:
+    """Add each lane's `(left * gain * weights >> PRODUCT_SHIFT) * right` to one of the int32 totals.
 
     `left` and `right` are first clipped to between 0 and `one`.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        left, right, weights = (_vector(builder, row) for row in args[:3])
-        one, gain = (broadcast(builder, left, builder.trunc(number, _SHORT)) for number in args[3:])
+        totals, left, right, weights = (_vector(builder, row) for row in args[:4])
+        one, gain = (broadcast(builder, left, builder.trunc(number, _SHORT)) for number in args[4:])
         high = _high_product(builder, builder.mul(_clipped(builder, left, one), gain), weights)
         terms = _paired_products(builder, high, _clipped(builder, right, one))
-        return builder.sext(horizontal_sum(builder, terms, builder.add), ir.IntType(64))
+        return cgutils.pack_array(builder, [builder.add(totals, terms)])
 
-    return INT(_ROW, _ROW, _ROW, INT, INT), emit
+    return _TOTALS(_TOTALS, _ROW, _ROW, _ROW, INT, INT), emit
+
+
+@intrinsic
+def total_of(_: Any, totals: Any) -> Any:
+    """Return the sum of those totals."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sext(horizontal_sum(builder, _vector(builder, args[0]), builder.add), ir.IntType(64))
+
+    return INT(_TOTALS), emit
 
 
 @intrinsic

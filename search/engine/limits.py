@@ -1,6 +1,8 @@
 """Settings that say when a search stops, and which refinements of alpha-beta it uses."""
 
+import functools
 from dataclasses import dataclass, replace
+from typing import Any
 
 from search.engine.time_control import TimeControl
 from search.errors import check_range
@@ -126,3 +128,11 @@ class Selectivity(CheckedSettings):
     lmr_policy: float = setting(0.3, "Plies of reduction added for each unit of that gap.", -8, 8)
     candidates: int = setting(8, "The most moves that are searched further, of those that look best.", 1, 4_096)
     candidate_margin: float = setting(0.16, "The points by which such a move may look worse than the best.", 0, 200)
+
+
+def selectivity_of(game: Any, **changes: float) -> Selectivity:
+    """Return a game's thresholds, with any changes."""
+    return _selectivity(**{**game.selectivity, **changes})
+
+
+_selectivity = functools.lru_cache(typed=True)(Selectivity)  # checking the ranges takes longer than a shallow search

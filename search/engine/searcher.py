@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from search.engine import root
-from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity
+from search.engine.limits import MAX_HASH, MAX_MS, MAX_THREADS, Limits, Refinements, Selectivity, selectivity_of
 from search.engine.opening_book import OpeningBook
 from search.engine.search_state import SearchState
 from search.engine.searches import search_for
@@ -179,7 +179,7 @@ class Searcher:
             follows_policy=search.reduces and refinements.ordering and self.evaluator.policy is not None,
             by_depth_alone=limits.by_depth_alone,
             **vars(refinements) | {"manners": has_manners},
-            **vars(self.selectivity or Selectivity(**game.selectivity)),
+            **vars(self.selectivity or selectivity_of(game)),
             **search.addresses,
         )
 

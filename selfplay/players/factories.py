@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from search.engine.limits import MAX_NODES, Limits, Refinements, Selectivity
+from search.engine.limits import MAX_NODES, Limits, Refinements, selectivity_of
 from search.engine.mcts import Mcts
 from search.engine.opening_book import OpeningBook
 from search.engine.searcher import Searcher
@@ -157,7 +157,7 @@ def _searcher(evaluator: Evaluator, request: Request, options: dict[str, Any]) -
     limits, refinements = _limits(request, options), Refinements(**_pick(options, REFINEMENTS))
     if options.get("endgames"):
         request.game.require_endgames().load(options["endgames"])
-    selectivity = Selectivity(**{**request.game.selectivity, **_pick(options, SELECTIVITY)})
+    selectivity = selectivity_of(request.game, **_pick(options, SELECTIVITY))
     book = OpeningBook(request.game, read_book(user_path(options["book"]), request.game)) if "book" in options else None
     return Searcher(
         evaluator, limits, refinements, selectivity=selectivity, book=book, **_pick(options, _SEARCHER_OPTIONS)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from search.engine.limits import Limits, Selectivity
+from search.engine.limits import Limits, Selectivity, selectivity_of
 from search.engine.search_state import SearchState
 from search.engine.searcher import Searcher
 from search.engine.searches import search_for
@@ -240,7 +240,7 @@ def _selectivity_options(searcher: Searcher, game: Game) -> dict[str, NumericOpt
     """Return the thresholds of the selective search that have an effect on this searcher."""
     if not searcher.evaluates or not searcher.refinements.under(searcher.limits).selective:
         return {}
-    selectivity = searcher.selectivity or Selectivity(**game.selectivity)
+    selectivity = searcher.selectivity or selectivity_of(game)
     prunes = math.isfinite(searcher.evaluator.pruning_scale)
     return {
         name: NumericOption(getattr(selectivity, name), low, high, field.type is int)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from selfplay.matches import MAX_GAMES
-from selfplay.training.learners.contests import SEARCH_MOVE_WORK
+from selfplay.training.learners.contests import MOVE_WORK
 from selfplay.training.learners.game_tools import GameTools
 from selfplay.training.learners.network import Network
 from selfplay.training.learners.settings import RunSettings, Settings
@@ -48,7 +48,7 @@ def hold_gate(
 
     def against(other: Network, pairs: int) -> np.ndarray:
         # Games at equal depth would favour a slower model, so other shapes meet at equal cost.
-        options = {} if candidate.weights.shape == other.weights.shape else {"work": SEARCH_MOVE_WORK}
+        options = {} if candidate.weights.shape == other.weights.shape else {"work": MOVE_WORK[0]}
         return tools.duel(candidate, other, pairs, settings.gating_depth(candidate.design), rng, **options)
 
     # 1. The candidate plays the anchor.

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
-from search.engine.limits import MAX_DEPTH, Selectivity
+from search.engine.limits import MAX_DEPTH, Selectivity, selectivity_of
 from selfplay.training.learners.network import Design
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def may_grow(design: Design, run_work: float) -> bool:
 
 def thresholds_of(design: Design, game: "Game") -> dict[str, float]:
     """Return those of the selective search's thresholds that a design changes."""
-    usual, flags = Selectivity(**game.selectivity), Selectivity.flags()
+    usual, flags = selectivity_of(game), Selectivity.flags()
     return {
         name: min(round(getattr(usual, name) * design[gene], 6), flags[name].metadata["range"][1])
         for gene, names in _THRESHOLDS.items()

@@ -11,7 +11,7 @@ import torch
 
 from models import mutation
 from models.model import Model
-from search.engine.limits import Limits, Refinements, Selectivity
+from search.engine.limits import Limits, Refinements, selectivity_of
 from search.engine.searcher import Searcher
 from search.engine.trajectories import Trajectories
 from search.errors import SelfplayError
@@ -149,7 +149,7 @@ class LearnerTools(GameTools):
         if work:
             design = as_network(weights).design
             nodes, thresholds = max(round(work / self.node_work(design)), 1), thresholds_of(design, self.game)
-            options["selectivity"] = Selectivity(**{**self.game.selectivity, **thresholds})
+            options["selectivity"] = selectivity_of(self.game, **thresholds)
         limits = Limits(nodes=nodes) if nodes else Limits(depth)
         options.setdefault(
             "refinements", Refinements(deepening=bool(nodes) or depth >= _DEEPENING_PAYS, exchanges=False)
