@@ -39,12 +39,16 @@ def compiled(function: Callable[..., Any]) -> Kernel:
     """
     source_hash(function)  # hash the sources now, because they may be edited before the function is compiled
     options = {"boundscheck": is_users(function), **_OPTIONS}  # for any NumPy table that it reads
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    kernel = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    if not is_users(function):  # Numba would compile it again for each constant argument, which inlining folds anyway
+        compile_for = kernel.compile
+        kernel.compile = lambda arguments: compile_for(tuple(map(numba.types.unliteral, arguments)))
+    return kernel
 
 
 def entry_point(function: Callable[..., Any]) -> Kernel:
     """Compile a function that Python calls. Its machine code is cached on disk, and it releases the GIL."""
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     compile_for = kernel.compile
     source_hash(function)  # as in `compiled`
 
