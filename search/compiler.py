@@ -46,9 +46,9 @@ def compiled(function: Callable[..., Any]) -> Kernel:
     return kernel
 
 
-def entry_point(function: Callable[..., Any]) -> Kernel:
+def entry_point(function: Callable[..., Any], releases_gil: bool = True) -> Kernel:
     """Compile a function that Python calls. Its machine code is cached on disk, and it releases the GIL."""
-    kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    kernel = numba.njit(nogil=releases_gil, no_cfunc_wrapper=True, **_OPTIONS)(function)
     compile_for = kernel.compile
     source_hash(function)  # as in `compiled`
 
@@ -62,6 +62,9 @@ def entry_point(function: Callable[..., Any]) -> Kernel:
 
     kernel.compile = compile_through_cache  # Numba calls this when it meets new types of arguments
     return kernel
+
+
+python_entry_point = functools.partial(entry_point, releases_gil=False)  # for one that touches Python's objects
 
 
 def recursive(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:

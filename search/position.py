@@ -12,7 +12,6 @@ from search.rules import (
     CHANCE,
     COUNT_BITS,
     DRAWN,
-    EXTRA_TURN,
     FLAGS,
     HINT,
     IRREVERSIBLE,
@@ -109,7 +108,7 @@ class Position:
         """The result for the side to move: 1 for a win, 0 for a draw, -1 for a loss, None if unfinished."""
         if self.status < QUIET:
             return self.status
-        return DRAWN if self._is_drawn_by_rule else None
+        return DRAWN if self._is_drawn_by_rule() else None
 
     @property
     def payoff(self) -> int | None:
@@ -119,10 +118,10 @@ class Position:
         """
         return self.game.payoff(self.state) if self.outcome else self.outcome
 
-    @property
     def _is_drawn_by_rule(self) -> bool:
-        may_repeat = len(self.history) >= 2 * (REPETITIONS_TO_DRAW - 1)
-        return self.limit_reached is not None or (may_repeat and self.repetitions + 1 >= REPETITIONS_TO_DRAW)
+        if self.ending_counts < 0 or (idle := len(self.history)) >= self.game.max_idle_plies:
+            return True
+        return idle >= 2 * (REPETITIONS_TO_DRAW - 1) and self.repetitions + 1 >= REPETITIONS_TO_DRAW
 
     def moves(self) -> list[str]:
         """Return the legal moves, sorted. A finished game has none, unless its rules set `moves_outlast_game`."""
@@ -170,19 +169,19 @@ class Position:
             IllegalMoveError: The move is not legal here.
             AmbiguousMoveError: The shortened move fits more than one legal move.
         """
-        game, side, history, words = self.game, self.side, self.history, self._words
+        game, side, history = self.game, self.side, self.history
         stepper, counts = game.steppers.own, len(history) | self.ending_counts << COUNT_BITS
         code = stepper.codes[side].get(move) if self._moves else None
-        if code is None or (step := stepper.step(words, side, code, counts)) is None:
+        if code is None or (step := stepper.step(self._words, side, code, counts)) is None:
             move = game.spell(code := self.move_code(move), side)
-            step = stepper.step(words, side, code, counts)
-        words, flags, status, counts, moves = step
+            step = stepper.step(self._words, side, code, counts)
+        words, side, flags, status, counts, moves = step
 
         # The constructor would take longer than all the rest.
         after = _new(Position)
         known = {
             "game": game,
-            "side": side if flags & EXTRA_TURN else 1 - side,
+            "side": side,
             "moves_so_far": () if forgets else self.moves_so_far + (move,),  # noqa: RUF005  (unpacking takes twice as long)
             "_words": words,
             "_moves": moves,
@@ -192,10 +191,13 @@ class Position:
         _set_attributes(after, known)
         if self.ply is not None:
             known["ply"] = self.ply + 1
-        if (counts or not flags & IRREVERSIBLE) and not forgets:
-            known["history"], known["ending_counts"] = () if flags & IRREVERSIBLE else (*history, self.state), counts
-            if after._is_drawn_by_rule:
-                known["_moves"], known["outcome"] = [], status if status < QUIET else DRAWN
+        if forgets or counts or not flags & IRREVERSIBLE:  # the state will soon be read
+            known["state"] = stepper.unpack(words)
+            if not forgets:
+                known["history"] = () if flags & IRREVERSIBLE else history + (self.state,)  # noqa: RUF005
+                known["ending_counts"] = counts
+                if after._is_drawn_by_rule():
+                    known["_moves"], known["outcome"] = [], status if status < QUIET else DRAWN
         return after
 
     def without_history(self) -> "Position":
@@ -247,7 +249,7 @@ class Position:
 
     @_OnDemand
     def _moves(self) -> list[str]:
-        return [] if self._is_drawn_by_rule else self.game.steppers.own.moves(self._words, self.side)
+        return [] if self._is_drawn_by_rule() else self.game.steppers.own.moves(self._words, self.side)
 
     @_OnDemand
     def _children(self) -> dict[str, list[int]]:

@@ -4,8 +4,10 @@ The kernel cannot spell, so it has a cache with each move's *rank*, which is the
 move is missing or two ranks are equal, Python sorts the names and fills the cache.
 """
 
+import ctypes
 import functools
 import re
+import struct
 import threading
 from typing import Any
 
@@ -13,7 +15,7 @@ import numpy as np
 from numba import types
 
 from search.bits import WORD_BYTES
-from search.compiler import compiled, entry_point, loops_are_short
+from search.compiler import compiled, entry_point, loops_are_short, python_entry_point
 from search.pointers import (
     INT,
     Struct,
@@ -21,6 +23,8 @@ from search.pointers import (
     address,
     advance,
     as_words,
+    c_address,
+    caller,
     pointer,
     struct_viewer,
     word_struct,
@@ -35,7 +39,6 @@ from search.rules import (
     RULES,
     STATE,
     child_at,
-    copy_words,
     counts_after,
     expand,
     generate,
@@ -44,8 +47,8 @@ from search.rules import (
     status_of,
 )
 
-# A state's words, the move's flags, the status, the ending counts and the moves.
-Step = tuple[bytearray, int, int, int, list[str]]
+# A state's words, its side, the move's flags, the status, the ending counts and the moves.
+Step = tuple[bytearray, int, int, int, int, list[str]]
 
 _SLOTS = 16_381  # in the cache, for each side; a prime spreads any game's codes
 _CODE, _RANK = range(2)  # the words of a slot
@@ -53,7 +56,10 @@ _REMEMBERED = 1 << 17  # names
 _ILLEGAL, _UNSORTED = -2, -1  # in place of a number of moves
 _NUMBER, _LONG_NUMBER = re.compile(r"\d+"), 0xD7FF
 
-_ROOM = word_struct("rules_at", "children_at", "cache_at", "ranks_at", "slots_at", "count", "has_stages")
+_ROOM = word_struct(
+    *("rules_at", "children_at", "cache_at", "names_at", "ranks_at", "slots_at", "append_at", "count", "has_stages")
+)
+_call_append = caller(types.intc(INT, INT))
 _room_at, _rules_at = struct_viewer(_ROOM), struct_viewer(RULES)
 _WORDS = types.ByteArray(types.uint8, 1, "C")
 
@@ -67,39 +73,44 @@ class Stepper:
         self._children[:] = 0  # `make_move` may leave unused words as they are
         self._cache, self._names = np.zeros((2 * _SLOTS, 2), np.int64), np.empty(2 * _SLOTS, object)
         self._ranks, self._slots = np.empty((2, 2 * game.max_moves), np.int64)
-        arrays = game.rules, self._children, self._cache, self._ranks, self._slots
-        self._room = np.array([(*map(address, arrays), 0, not game.is_in_python)], _ROOM)
+        arrays = game.rules, self._children, self._cache, self._names, self._ranks, self._slots
+        append_at = c_address(ctypes.pythonapi.PyList_Append)
+        self._room = np.array([(*map(address, arrays), append_at, 0, not game.is_in_python)], _ROOM)
         self._room_at = address(self._room)
         self._listed: bytearray | None = None  # the state whose children are at hand
-        self._step = _step.compile((INT, _WORDS, _WORDS, INT, INT, INT, types.boolean))  # this skips the dispatcher
+        self._step = _step.compile(
+            (INT, _WORDS, _WORDS, INT, INT, INT, INT, types.boolean)
+        )  # this skips the dispatcher
+        self.unpack = struct.Struct(f"{game.state_words}q").unpack  # turns words into a state
         self.codes: tuple[dict[str, int], dict[str, int]] = {}, {}  # of each side's moves, as they were last seen
 
     def step(self, words: bytearray, side: int, move: int, counts: int) -> Step | None:
         """Make the move with this code, given the draw counts. Return None if it is illegal."""
         after, is_listed, self._listed = bytearray(self._size), words is self._listed, None
-        count, flags, status, counts = self._step(self._room_at, words, after, side, move, counts, is_listed)
+        moves: list[str] = []
+        count, flags, status, counts = self._step(self._room_at, words, after, id(moves), side, move, counts, is_listed)
         if self._is_checked:
             self._game.check_move_counts()
         if count == _ILLEGAL:
             return None
-        self._listed = after
-        if count == _UNSORTED:
-            return after, flags, status, counts, self._sorted(side if flags & EXTRA_TURN else 1 - side)
-        return after, flags, status, counts, self._names[self._slots[:count]].tolist()
+        self._listed, side = after, side if flags & EXTRA_TURN else 1 - side
+        return after, side, flags, status, counts, self._sorted(side) if count == _UNSORTED else moves
 
     def moves(self, words: bytearray, side: int) -> list[str]:
         """Return a state's moves, sorted."""
-        self._listed, count = None, _list_moves(self._room_at, words, side)
+        self._listed, moves = None, list[str]()
+        count = _list_moves(self._room_at, words, id(moves), side)
         self._game.check_move_counts()
         self._listed = words
-        return self._sorted(side) if count == _UNSORTED else self._names[self._slots[:count]].tolist()
+        return self._sorted(side) if count == _UNSORTED else moves
 
     def _sorted(self, side: int) -> list[str]:
         moves = self._children[: self._room["count"][0], MOVE]
+        if len(self.codes[side]) > _SLOTS:
+            self.codes[side].clear()
+            self._cache[:] = 0  # or the moves in it would never get their codes again
         named = self._game.write_sorted(moves) or self._ranked(moves.tolist(), side)
-        if len(codes := self.codes[side]) > _REMEMBERED:
-            codes.clear()
-        codes.update(named)
+        self.codes[side].update(named)
         return list(named)
 
     def _ranked(self, moves: list[int], side: int) -> dict[str, int]:
@@ -129,9 +140,9 @@ def _number_key(digits: str) -> str:
     return f"\0{chr(number)}" if (number := int(digits)) < _LONG_NUMBER else f"\0{chr(_LONG_NUMBER)}{number:064}"
 
 
-@entry_point
+@python_entry_point
 def _step(
-    room_at: int, words: Any, after: Any, side: int, move: int, counts: int, is_listed: bool
+    room_at: int, words: Any, after: Any, moves_at: int, side: int, move: int, counts: int, is_listed: bool
 ) -> tuple[int, int, int, int]:
     loops_are_short()
     room, before, state = _room_at(room_at), as_words(pointer(words)), as_words(pointer(after))
@@ -146,14 +157,14 @@ def _step(
             for word in range(rules.state_words):
                 state[word], made[word] = made[word], 0
             status = _generate(room, state, True)
-            return _sort(room, side if flags & EXTRA_TURN else 1 - side), flags, status, counts
+            return _sort(room, moves_at, side if flags & EXTRA_TURN else 1 - side), flags, status, counts
     return _ILLEGAL, 0, 0, 0
 
 
-@entry_point
-def _list_moves(room_at: int, words: Any, side: int) -> int:
+@python_entry_point
+def _list_moves(room_at: int, words: Any, moves_at: int, side: int) -> int:
     _generate(_room_at(room_at), as_words(pointer(words)), True)
-    return _sort(_room_at(room_at), side)
+    return _sort(_room_at(room_at), moves_at, side)
 
 
 @compiled
@@ -167,8 +178,8 @@ def _generate(room: Struct, state: Words, in_stages: bool) -> int:
 
 
 @entry_point
-def _sort(room: Struct, side: int) -> int:
-    """Write the children's slots in the order of their ranks, and return their count. Failing that, do not sort."""
+def _sort(room: Struct, moves_at: int, side: int) -> int:
+    """Append the children's names to a Python list by their ranks, and return their count, or `_UNSORTED`."""
     count, words, is_known, total = room.count, _rules_at(room.rules_at).state_words, True, 0
     children, ranks, slots = words_at(room.children_at), words_at(room.ranks_at), words_at(room.slots_at)
     for index in range(count):
@@ -186,5 +197,6 @@ def _sort(room: Struct, side: int) -> int:
         places[place], total = slots[index], total + place
     if total != count * (count - 1) // 2:
         return _UNSORTED
-    copy_words(places, slots, count)
+    for index in range(count):
+        _call_append(room.append_at, (moves_at, words_at(room.names_at)[places[index]]))
     return count

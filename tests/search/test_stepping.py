@@ -52,3 +52,12 @@ def test_names_sort_by_the_values_of_their_numbers():
     parts = ["a", "ab", "é", "-", " ", "x", "2", "10", "127", "128", "55295", "55296", "1000000"]
     names = list({"".join(rng.choices(parts, k=rng.randint(1, 4))) for _ in range(2_000)})
     assert sorted(names, key=_sort_key) == sorted(names, key=natural_key)
+
+
+def test_a_move_keeps_its_quick_path_after_many_others_have_been_forgotten(monkeypatch):
+    start, rng = selfplay.load_game("backgammon").start(), random.Random(0)
+    position = start.without_history()
+    monkeypatch.setattr(selfplay.Position, "move_code", lambda *_: pytest.fail("the slow path was taken"))
+    for _ in range(10_000):
+        position = position if position.outcome is None else start.without_history()  # `start` remembers its moves
+        position = position.play(rng.choice(position.moves()))

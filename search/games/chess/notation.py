@@ -42,8 +42,8 @@ def match_move(state: State, side: int, text: str, legal: Sequence[str]) -> list
         return [move for move in legal if _castling(state, side, move) == readings]
     meant = []
     for piece, file, rank, target, promotion in readings:
-        for move in legal:
-            fits = target in move and move[2:4] == target and file in move[0] and rank in move[1]
+        for move in [move for move in legal if target in move]:
+            fits = move[2:4] == target and file in move[0] and rank in move[1]
             if fits and promotion in move[4:] and piece in _piece(state, side, move) and move not in meant:
                 meant.append(move)
     return meant
