@@ -230,7 +230,8 @@ def training_settings(
     game, path = _game_and_folder(game, out, resume)
     request = TrainingRequest(game, preset, config, settings)
     if not resume:
-        return request.new_run()[0].by_name()
+        (chosen := request.new_run()[0]).new_model()  # this refuses a model that does not suit the game
+        return chosen.by_name()
     folder = _run_to_resume(request, path)
     return request.resumed_run(folder.load()[1], folder).by_name()
 

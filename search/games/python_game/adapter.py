@@ -64,6 +64,10 @@ class Adapter(Game):
 
         sample = play_sample(self._referee)
         self.has_chance = self._referee.has_chance
+        if sample.has_extra_turns and len(sample.movers) == 1 and not self.has_chance:
+            raise SelfplayError(
+                f"{type(rules).__name__}: mover always gives {quoted(*sample.movers)}, so one side never moves"
+            )
         self.has_extra_turns = rules.has_extra_turns or sample.has_extra_turns or self.has_chance
         self.max_moves = rules.max_moves or min(max(_SPARE_MOVES * sample.most_moves, _LEAST_MOVES), MAX_MOVES)
         with self._referee.explaining():
@@ -85,6 +89,10 @@ class Adapter(Game):
     @property
     def defining_class(self) -> type:
         return type(self.python)
+
+    def own_state(self, position: Position) -> Any:
+        """Return the state that the game's own methods take."""
+        return self._line(position.state).state
 
     def check_by_play(self, games: int, seed: int) -> None:
         """Play more random games than loading does, and raise `SelfplayError` at the first fault."""

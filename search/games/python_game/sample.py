@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
@@ -82,8 +83,9 @@ def _check_state(referee: Referee, line: Line, sample: Sample) -> None:
     if len(sample.movers) > 2:
         raise SelfplayError(f"mover must give one of two values, and gave {quoted(sample.movers)}")
     if line.status == CHANCE:
-        chances = (rules.chances(state) or {}).values()
-        if min(chances) <= 0 or not math.isclose(sum(chances), 1, abs_tol=1e-3):
+        if not isinstance(chances := rules.chances(state), Mapping):
+            raise SelfplayError("chances must return a dict from each outcome to its probability, or None")
+        if min(chances.values()) <= 0 or not math.isclose(sum(chances.values()), 1, abs_tol=1e-3):
             raise SelfplayError("the probabilities in chances must be positive, and add up to 1")
         return
     by_name = dict(zip(line.names, map(line.moves[1].__getitem__, line.moves[0]), strict=True))

@@ -188,6 +188,16 @@ def test_a_game_that_runs_out_of_plies_is_drawn():
     assert game.start().play("[1]").play("[1]").play("[1]").outcome == 1
 
 
+def test_a_position_gives_the_games_own_state(noughts):
+    position, rules = noughts.start().play("(1, 1)"), Noughts()
+    assert noughts.own_state(position) == rules.play(rules.start(), (1, 1))
+
+
+def test_a_dry_run_refuses_a_model_that_cannot_play_the_game(noughts):
+    with pytest.raises(selfplay.SelfplayError, match="cannot play"):
+        selfplay.training_settings(noughts, model="nnue-shared")
+
+
 def broken(**methods):
     return type("Broken", (Noughts,), methods)()
 
@@ -207,6 +217,8 @@ def broken(**methods):
         ({"play": lambda self, state, move: ((random.random(),) * 3,) * 3}, "two different states for one move"),
         ({"features": lambda self, state: frozenset(enumerate(sum(state, ())))}, "define features"),
         ({"chances": lambda self, state: {(0, 0): 0.5}}, "add up to 1"),
+        ({"chances": lambda self, state: [(0, 0)]}, "must return a dict"),
+        ({"mover": lambda self, state: 0}, "mover always gives 0"),
         ({"play": lambda self, state, move: 1 // 0}, r"test_python_games.py, line \d+: ZeroDivisionError"),
     ],
 )
