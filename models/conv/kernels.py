@@ -11,27 +11,10 @@ import numpy as np
 from models.conv.layout import BLOCK, END_LINK, FIRST_LINK, FIRST_ROW, REACH
 from models.conv.tables import head, load_block, query_of
 from models.vectors.floats import add_scaled, dot, rectified, store_row
-from models.vectors.integers import (
-    add_products,
-    add_signed,
-    as_floats,
-    load_shorts,
-    no_products,
-    weighted_rows,
-)
+from models.vectors.integers import add_products, add_signed, as_floats, load_shorts, no_products, weighted_rows
 from search.bits import WORD_BITS, lowest_bit, without_lowest
 from search.compiler import compiled, loops_are_short
-from search.pointers import (
-    Reals,
-    Struct,
-    Words,
-    advance,
-    as_reals,
-    as_shorts,
-    as_words,
-    scratch,
-    struct_caster,
-)
+from search.pointers import Reals, Struct, Words, advance, as_reals, as_shorts, as_words, scratch, struct_caster
 from search.rules import HINT, MOVE, child_at, square_of_move, write_inputs
 
 _REACH_WORDS = len(REACH)

@@ -21,23 +21,10 @@ from search.engine.continuations import (
     rank_by_history,
 )
 from search.engine.corrections import correction, learn_correction
-from search.engine.nodes import (
-    cached_evaluation,
-    evaluation,
-    extend_line,
-    is_past_horizon,
-    known_value,
-    out_of_budget,
-)
+from search.engine.nodes import cached_evaluation, evaluation, extend_line, is_past_horizon, known_value, out_of_budget
 from search.engine.ordering import NO_CHILD, keep_noisy, take_next
 from search.engine.policy import is_too_surprising, rank_by_policy, surprise
-from search.engine.pruning import (
-    NULL_WINDOW,
-    is_null_window,
-    is_too_late,
-    null_move_depth,
-    reduction,
-)
+from search.engine.pruning import NULL_WINDOW, is_null_window, is_too_late, null_move_depth, reduction
 from search.engine.structs import MAX_PLY, SEARCH_TYPE
 from search.engine.table import bucket_address, causes_cutoff, entry_for, refined, store, stored_value
 from search.evaluator import MAX_EVALUATION, SEARCHER, WIN

@@ -23,16 +23,7 @@ from search.games.cell_sets import (
     without,
 )
 from search.games.grid_game import history, layout
-from search.games.grid_game.board import (
-    EMPTY,
-    NOWHERE,
-    ONGOING,
-    OTHER,
-    OWN,
-    extras,
-    row_count,
-    side_to_move,
-)
+from search.games.grid_game.board import EMPTY, NOWHERE, ONGOING, OTHER, OWN, extras, row_count, side_to_move
 from search.games.grid_game.kernels import board_of, cells_holding, list_move, list_placements, set_side, turn_board
 from search.pointers import Bytes, Words, advance, as_words
 from search.rules import DRAWN, LOST, NOISY_MOVES, WON

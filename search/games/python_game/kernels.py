@@ -8,18 +8,7 @@ stores the features, so that learning from a game does not need that.
 from search.compiler import compiled, loops_are_short
 from search.games.python_game.referee import CODE_BITS
 from search.pointers import INT, WORDS, Words, advance, caller
-from search.rules import (
-    ALL_MOVES,
-    EXTRA_TURN,
-    FLAGS,
-    IRREVERSIBLE,
-    LOST,
-    MOVE,
-    STATE,
-    add_child,
-    child_at,
-    copy_words,
-)
+from search.rules import ALL_MOVES, EXTRA_TURN, FLAGS, IRREVERSIBLE, LOST, MOVE, STATE, add_child, child_at, copy_words
 
 KEY, PLY, HAS_FEATURES, FEATURES = range(4)  # the words of a state; the path follows the features
 LIST_AT, PLAY_AT, ENCODE_AT, FEATURE_WORDS, STATE_WORDS = range(5)  # the words of `sizes`

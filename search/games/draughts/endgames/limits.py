@@ -16,16 +16,7 @@ from search.compiler import compiled, entry_point
 from search.game import Game
 from search.games.draughts.board import KINGS, OTHER, OWN, STATE_WORDS, variant_at
 from search.games.draughts.draws import counts_diagonal, ending_limit
-from search.games.draughts.endgames.index import (
-    CONVERSION,
-    DRAW,
-    LOST_NOW,
-    VALUE,
-    Material,
-    entry_at,
-    index_of,
-    place,
-)
+from search.games.draughts.endgames.index import CONVERSION, DRAW, LOST_NOW, VALUE, Material, entry_at, index_of, place
 from search.games.draughts.endgames.retrograde import CHUNK, is_win, mirror, predecessors, stays_in_slices
 from search.pointers import Struct, Words, advance, bytes_at, pointer, scratch
 from search.rules import COUNT_BITS, COUNT_MASK, STATE, child_at, counts_after, expand
