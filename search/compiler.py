@@ -47,7 +47,7 @@ def compiled(function: Callable[..., Any]) -> Kernel:
 
 
 def entry_point(function: Callable[..., Any], releases_gil: bool = True) -> Kernel:
-    """Compile a function that Python calls. Its machine code is cached on disk, and it releases the GIL."""
+    """Compile a function that Python calls. Its machine code is cached on disk."""
     kernel = numba.njit(nogil=releases_gil, no_cfunc_wrapper=True, **_OPTIONS)(function)
     compile_for = kernel.compile
     source_hash(function)  # as in `compiled`

@@ -1,7 +1,8 @@
 """One ply for Python, in one compiled call: it makes a move, and lists the next moves in the order of their names.
 
 The kernel cannot spell, so it has a cache with each move's *rank*, which is the start of its name's sort key. Where a
-move is missing or two ranks are equal, Python sorts the names and fills the cache.
+move is missing or two ranks are equal, Python sorts the names and fills the cache. Otherwise the kernel appends them to
+a Python list itself, which NumPy would take twice as long to make.
 """
 
 import ctypes
@@ -62,6 +63,7 @@ _ROOM = word_struct(
 _call_append = caller(types.intc(INT, INT))
 _room_at, _rules_at = struct_viewer(_ROOM), struct_viewer(RULES)
 _WORDS = types.ByteArray(types.uint8, 1, "C")
+_STEP_ARGUMENTS = (INT, _WORDS, _WORDS, INT, INT, INT, INT, types.boolean)
 
 
 class Stepper:
@@ -78,9 +80,7 @@ class Stepper:
         self._room = np.array([(*map(address, arrays), append_at, 0, not game.is_in_python)], _ROOM)
         self._room_at = address(self._room)
         self._listed: bytearray | None = None  # the state whose children are at hand
-        self._step = _step.compile(
-            (INT, _WORDS, _WORDS, INT, INT, INT, INT, types.boolean)
-        )  # this skips the dispatcher
+        self._step = _step.compile(_STEP_ARGUMENTS)  # this skips the dispatcher
         self.unpack = struct.Struct(f"{game.state_words}q").unpack  # turns words into a state
         self.codes: tuple[dict[str, int], dict[str, int]] = {}, {}  # of each side's moves, as they were last seen
 
