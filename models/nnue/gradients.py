@@ -86,9 +86,9 @@ class FusedLoss:
         width = _BLOCK * -(-len(self._parameters[0].output) // (views * _BLOCK))
         sizes = (inputs + views) * 2 * width, PHASES * views * width, inputs
         self._tables = [_Tables(*(aligned_zeros(size, _FLOAT) for size in sizes)) for _ in range(2)]
-        numbers = (np.empty(shape, np.int64) for shape in ((_CHUNK, inputs + 1), _CHUNK, _CHUNK))
-        chunk = _Chunk(*numbers, np.empty(_CHUNK, _FLOAT), aligned_zeros(_CHUNK * 2 * views * width, _FLOAT))
-        self._others = sharing, squares, chunk
+        active, (counts, phases) = np.empty((_CHUNK, inputs + 1), np.int64), np.empty((2, _CHUNK), np.int64)
+        sums = aligned_zeros(_CHUNK * 2 * views * width, _FLOAT)
+        self._others = sharing, squares, _Chunk(active, counts, phases, np.empty(_CHUNK, _FLOAT), sums)
 
     def __call__(self, features: np.ndarray, points: np.ndarray, squares: np.ndarray) -> float:
         return _mean_loss(*self._parameters, *self._tables, *self._others, features, points)
