@@ -67,6 +67,8 @@ def learning_defaults(game: "Game", given: Mapping[str, Any], is_model_open: boo
         values |= {"hidden": 256} if is_model_open and profile.positions > _MANY_POSITIONS else {}
     if game.has_chance:
         values |= _WITH_CHANCE | (_WITH_FEW_MOVES if profile.branching < _FEW_MOVES else {})
+        if profile.branching < _FEW_MOVES and not given.get("init"):
+            values["title_games"] = 0  # luck drowns the skill in gating games, which would keep an early champion
     return values
 
 

@@ -24,6 +24,7 @@ from selfplay.players.player import SearchPlayer
 from selfplay.players.protocols import gnubg_client
 from selfplay.records.reader import check_games
 from selfplay.training.learners.returns import lambda_returns
+from selfplay.training.settings import settings_from
 
 pytestmark = pytest.mark.usefixtures("quick_pictures")
 
@@ -111,6 +112,11 @@ def test_a_run_repeats_and_resumes_exactly(tmp_path, settings):
     train(tmp_path / "parts", "hypergammon-2", workers=3, generations=1, **QUIET, **settings)
     selfplay.run_training(out=tmp_path / "parts", resume=True, generations=2)
     assert weights(tmp_path / "whole") == weights(tmp_path / "parts")
+
+
+def test_where_luck_would_decide_the_title_only_a_given_network_is_defended():
+    assert settings_from({"game": "hypergammon-2"}).title_games == 0
+    assert settings_from({"game": "hypergammon-2", "init": "given"}).title_games > 0
 
 
 @pytest.mark.slow
