@@ -53,7 +53,7 @@ class Pool:
     @staticmethod
     def of(state: LearnerState, usual: Design) -> "Pool":
         """Read a state. Its designs take what they lack from the `usual` one."""
-        notes = json.loads(json.dumps(state["notes"]))  # a deep copy
+        notes = json.loads(json.dumps(state["notes"]))  # a deep copy, which is quicker this way
         pairs, count = zip(state["networks"], state["averages"], strict=True), notes.pop("siblings")
         members = [Individual(_filled(each.design, usual), each.weights, average.weights) for each, average in pairs]
         return Pool(members[:count], members[count:], **notes | {"parent": _filled(notes["parent"], usual)})

@@ -111,7 +111,7 @@ class PopulationSettings(GradientSettings):
         return 2 * (self.population + len(self.rivals.split()))
 
     def gating_depth(self, design: Design) -> int:
-        """Gate at the candidate's own depth. Deeper games would outlast a generation, and shallower ones wrong it."""
+        """Return the depth of the candidate's training games. Deeper games are slow; shallower ones underrate it."""
         return min(self.match_depth, design.get("depth", self.depth))
 
     def search_in(self, design: Design, generation: int) -> tuple[int, dict[str, Any]]:
